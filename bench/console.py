@@ -21,7 +21,7 @@ from bench.load import AUTHORS, EMISSIONS_PER_CLAIM, make_load
 from bench.nodes import new_node, served
 from sayso import Node
 from sayso.caller import Caller
-from sayso.faces.cli.console import sign_in_link
+from sayso.interfaces.cli.console import sign_in_link
 
 _SMALL = 1000
 _ROUNDS = 3

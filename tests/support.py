@@ -10,7 +10,7 @@ from pathlib import Path
 
 from sayso import Node
 from sayso.caller import Caller
-from sayso.faces.cli import main
+from sayso.interfaces.cli import main
 from sayso_router.home import Home
 from sayso_router.router import World
 from sayso_router.wire import packets

@@ -4,7 +4,7 @@ import argparse
 from collections.abc import Iterator
 from pathlib import Path
 
-from sayso.faces.cli import arguments, catalogue
+from sayso.interfaces.cli import arguments, catalogue
 from sayso.operations import OPERATIONS, description
 
 TARGET = Path(__file__).parent.parent / "docs" / "reference.md"

@@ -14,9 +14,9 @@ from typing import Any
 import sayso
 import sayso.reasoners
 import sayso.results
-from sayso.faces.cli import arguments, catalogue
-from sayso.faces.http.served import served
-from sayso.faces.mcp.tools import tools
+from sayso.interfaces.cli import arguments, catalogue
+from sayso.interfaces.http.served import served
+from sayso.interfaces.mcp.tools import tools
 from sayso.operations import OPERATIONS
 from sayso_conformance.cases import CASES
 from sayso_conformance.cli import _parser as conformance_parser
@@ -28,7 +28,7 @@ _PRODUCT = ("node/**/*.py", "router/**/*.py")
 _LITERALS = (
     ("code", _PRODUCT, r'\b(?:SaysoError|Refusal|StoreError|LinkFailure)\(\s*"([a-z-]+)"'),
     ("variable", _PRODUCT, r'"(SAYSO_[A-Z_]+)"'),
-    ("metric", ("node/sayso/faces/http/metrics.py",), r'"((?:sayso|process)_[a-z_]+)":'),
+    ("metric", ("node/sayso/interfaces/http/metrics.py",), r'"((?:sayso|process)_[a-z_]+)":'),
 )
 
 

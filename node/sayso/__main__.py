@@ -1,3 +1,3 @@
-from sayso.faces.cli import main
+from sayso.interfaces.cli import main
 
 raise SystemExit(main())

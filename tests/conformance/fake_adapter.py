@@ -43,7 +43,7 @@ def hang(pid_file):
 
 
 def relay(change):
-    command = [sys.executable, "-m", "sayso.faces.adapter"]
+    command = [sys.executable, "-m", "sayso.interfaces.adapter"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as real:
 
         def ask(request):

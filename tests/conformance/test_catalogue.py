@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from sayso.faces.adapter.driver import PROFILES as REFERENCE_PROFILES
+from sayso.interfaces.adapter.driver import PROFILES as REFERENCE_PROFILES
 from sayso_conformance import cli, commands
 from sayso_conformance.cases import CASES
 from sayso_conformance.coverage import Coverage

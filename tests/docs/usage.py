@@ -9,7 +9,7 @@ from itertools import groupby
 from pathlib import Path
 
 from sayso import SaysoError
-from sayso.faces.cli import arguments, catalogue
+from sayso.interfaces.cli import arguments, catalogue
 from sayso_conformance import cli as conformance
 from sayso_conformance.cases import select
 from sayso_conformance.harness.checks import Unusable

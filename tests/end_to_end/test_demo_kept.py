@@ -5,7 +5,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from tests.node.faces.http.client import Client
+from tests.node.interfaces.http.client import Client
 from tests.support import LONG, run_json
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import psutil
 
-from sayso.faces.cli.dispatch import INTERRUPTED
+from sayso.interfaces.cli.dispatch import INTERRUPTED
 from tests.support import PATIENCE, command, run, until
 
 

@@ -15,7 +15,7 @@ from sayso_router.net import tls
 from sayso_router.wire import frames
 from sayso_router.wire.frames import frame
 from sayso_router.wire.tickets import Endpoint
-from tests.node.faces.http.client import Client
+from tests.node.interfaces.http.client import Client
 from tests.support import PATIENCE, Server, held, until
 
 MB = 1 << 20

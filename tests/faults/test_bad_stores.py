@@ -13,7 +13,7 @@ import pytest
 from sayso import Node, SaysoError
 from sayso_router.store.db import FORMAT
 from tests.faults import privilege
-from tests.node.faces.http.client import Client
+from tests.node.interfaces.http.client import Client
 from tests.support import held, run, until
 
 PAGE = 4096

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from sayso.claims import Statement, observation_content, proposal_content
+from sayso.rules.claims import Statement, observation_content, proposal_content
 from sayso_router.errors import SaysoError
 from sayso_router.wire import cbor, control, emission, keys, names, packets
 from sayso_router.wire.emission import Item

@@ -9,7 +9,7 @@ from collections import Counter
 import pytest
 
 import sayso.results
-from tests.node.faces.http.client import served
+from tests.node.interfaces.http.client import served
 from tools import surface
 
 # These are no operations, so the table does not list them.

@@ -23,7 +23,7 @@ _LOG_TAIL = 2_000
 
 def command_line(adapter: str) -> list[str]:
     if adapter == "reference":
-        return [sys.executable, "-m", "sayso.faces.adapter"]
+        return [sys.executable, "-m", "sayso.interfaces.adapter"]
     try:
         words = shlex.split(adapter)
     except ValueError as error:

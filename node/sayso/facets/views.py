@@ -7,9 +7,9 @@ from typing import TypedDict
 
 from sayso import times
 from sayso.facets.base import Facet
-from sayso.fold import Folded, Key
 from sayso.projection.beliefs import Before
 from sayso.results.knowing import Belief, Change, Dissent, LogEntry
+from sayso.rules.fold import Folded, Key
 from sayso_router.errors import Refusal
 from sayso_router.store.journal import Entry
 from sayso_router.wire import bodies, cbor, names

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from sayso import claims
-from sayso.claims import Author, Claim, Observation, Proposal, Statement
 from sayso.credentials import refuse_credentials
 from sayso.facets.base import Facet
+from sayso.rules import claims
+from sayso.rules.claims import Author, Claim, Observation, Proposal, Statement
 from sayso_router.errors import Refusal, SaysoError
 from sayso_router.wire import bodies, cbor
 from sayso_router.wire.bodies import Content

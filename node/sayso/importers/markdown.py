@@ -11,7 +11,7 @@ from markdown_it import MarkdownIt
 from sayso.importers.front_matter import Field, split_front_matter
 from sayso.importers.rows import Row, one_of_many, place_of
 from sayso.importers.text import read_text
-from sayso.local.ontology import NOTE
+from sayso.rules.ontology import NOTE
 from sayso_router import files
 from sayso_router.errors import SaysoError
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from sayso import times
 from sayso.importers.rows import Row, fault, listed, one_of_many, required_text
-from sayso.local.ontology import NOTE
+from sayso.rules.ontology import NOTE
 from sayso_router.errors import SaysoError
 
 _OWNERS = ("user_id", "agent_id", "app_id", "run_id")

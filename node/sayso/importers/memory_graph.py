@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from sayso.importers.rows import Row, fault, listed, one_of_many, required_text
-from sayso.local.ontology import NOTE
+from sayso.rules.ontology import NOTE
 
 
 def recognises(record: Mapping[str, Any]) -> bool:

@@ -14,11 +14,11 @@ from typing import Any, NamedTuple
 import jsonschema_rs
 
 from sayso import times
-from sayso.claims import value_text
-from sayso.local.items import CLAIMED_CORRECTIONS, Fields, Name
-from sayso.local.ontology import checker
 from sayso.policy_file.lines import Place, line_of
-from sayso.trust import Entry
+from sayso.rules.claims import value_text
+from sayso.rules.items import CLAIMED_CORRECTIONS, Fields, Name
+from sayso.rules.ontology import checker
+from sayso.rules.trust import Entry
 from sayso_router.errors import SaysoError
 from sayso_router.wire import names
 

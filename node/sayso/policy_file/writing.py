@@ -5,9 +5,9 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from sayso.local.items import Fields, LocalPolicy
-from sayso.local.rules import Rule
-from sayso.trust import Entry
+from sayso.rules.conditions import Rule
+from sayso.rules.items import Fields, LocalPolicy
+from sayso.rules.trust import Entry
 from sayso_router.wire import names
 
 _HEADING = "# A Sayso policy. Apply it with `sayso policy import FILE`, first with --dry-run."

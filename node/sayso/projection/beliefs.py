@@ -8,14 +8,14 @@ from itertools import groupby
 from operator import itemgetter
 from typing import Any, TypedDict, Unpack
 
-from sayso import fold
-from sayso.claims import value_text
-from sayso.fold import Backing, Folded, Key, Tally
-from sayso.local.ontology import RESERVED
 from sayso.projection.config import Config
 from sayso.projection.index import Index
 from sayso.projection.merges import ELSEWHERE, Merges, Namings
 from sayso.projection.search import Search, all_of
+from sayso.rules import fold
+from sayso.rules.claims import value_text
+from sayso.rules.fold import Backing, Folded, Key, Tally
+from sayso.rules.ontology import RESERVED
 from sayso_router.store.db import Database
 
 # The beliefs on each key that a piece of work touched, as they stood before it.

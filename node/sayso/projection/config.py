@@ -5,12 +5,12 @@ Each is journalled in a local area, and only a row that was written here counts 
 
 from collections.abc import Iterable, Mapping
 
-from sayso import policy
 from sayso.caller import Caller
-from sayso.claims import Adjudication, Verdict, value_text
-from sayso.local.items import Fields, LocalPolicy, Name
 from sayso.projection import local_items
-from sayso.trust import Entry, Trust
+from sayso.rules import policy
+from sayso.rules.claims import Adjudication, Verdict, value_text
+from sayso.rules.items import Fields, LocalPolicy, Name
+from sayso.rules.trust import Entry, Trust
 from sayso_router.router import Router
 from sayso_router.store import journal
 from sayso_router.wire import bodies, cbor

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from sayso.fold import Key
+from sayso.rules.fold import Key
 from sayso_router.errors import SaysoError
 from sayso_router.router import Router
 from sayso_router.store.journal import Point

@@ -10,13 +10,13 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from sayso.local.items import LocalPolicy
 from sayso.projection import reach
 from sayso.projection.beliefs import Before, Beliefs
 from sayso.projection.config import CONFIG_AREA, Config
 from sayso.projection.index import Index
 from sayso.projection.merges import Merges
 from sayso.projection.verdicts import Verdicts
+from sayso.rules.items import LocalPolicy
 from sayso_router.errors import SaysoError
 from sayso_router.router import Router
 from sayso_router.store.journal import Entry, Point

@@ -4,10 +4,10 @@ from bisect import bisect_right
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from sayso import fold
-from sayso.fold import Backing, Folded, Key
 from sayso.projection.follower import Projection
 from sayso.projection.history import History, Outlook
+from sayso.rules import fold
+from sayso.rules.fold import Backing, Folded, Key
 
 State = dict[Key, list[Folded]]
 

@@ -7,17 +7,17 @@ Both come down to support with a start and an end, which the ordinary fold then 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from sayso import fold, policy
-from sayso.claims import Proposal, Verdict
-from sayso.fold import Backing, Folded, Key
-from sayso.local.items import LocalPolicy
-from sayso.local.ontology import RESERVED
-from sayso.policy import Evidence
 from sayso.projection.beliefs import Wanted
 from sayso.projection.follower import Projection
 from sayso.projection.index import Record, Withdrawal, start_of
 from sayso.projection.merges import Namings
 from sayso.recall import terms as search_terms
+from sayso.rules import fold, policy
+from sayso.rules.claims import Proposal, Verdict
+from sayso.rules.fold import Backing, Folded, Key
+from sayso.rules.items import LocalPolicy
+from sayso.rules.ontology import RESERVED
+from sayso.rules.policy import Evidence
 from sayso_router.router import Router
 
 _PROPOSALS = "FROM claims CROSS JOIN journal USING (pos) WHERE key = ref AND kind = 'proposal'"

@@ -5,10 +5,10 @@ from functools import lru_cache
 from typing import NamedTuple
 from zlib import crc32
 
-from sayso.claims import CLAIM_KINDS, Author, Claim, Proposal, read_claim
-from sayso.fold import Key
 from sayso.projection.config import Config
-from sayso.trust import Voice
+from sayso.rules.claims import CLAIM_KINDS, Author, Claim, Proposal, read_claim
+from sayso.rules.fold import Key
+from sayso.rules.trust import Voice
 from sayso_router.errors import Refusal
 from sayso_router.router import Router
 from sayso_router.store.journal import Entry

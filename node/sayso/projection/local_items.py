@@ -4,10 +4,10 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 from hashlib import sha256
 
-from sayso import policy
-from sayso.claims import value_text
 from sayso.credentials import texts_within
-from sayso.local.items import EMPTY, Fields, LocalPolicy, Name, item_id
+from sayso.rules import policy
+from sayso.rules.claims import value_text
+from sayso.rules.items import EMPTY, Fields, LocalPolicy, Name, item_id
 from sayso_router.errors import SaysoError
 from sayso_router.store.db import Database
 from sayso_router.store.journal import Entry

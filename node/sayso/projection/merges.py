@@ -4,12 +4,12 @@ import json
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from sayso import fold
-from sayso.fold import Backing, Key
-from sayso.local.items import LocalPolicy
-from sayso.local.merging import Merger, Pair, Refused
-from sayso.local.ontology import CORRECTIONS, RESERVED, SAME_AS
-from sayso.trust import REASONER
+from sayso.rules import fold
+from sayso.rules.fold import Backing, Key
+from sayso.rules.items import LocalPolicy
+from sayso.rules.merges import Merger, Pair, Refused
+from sayso.rules.ontology import CORRECTIONS, RESERVED, SAME_AS
+from sayso.rules.trust import REASONER
 from sayso_router.router import Router
 
 # Stands for every area in which no correction has been claimed.

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from sayso.local.items import LocalPolicy
+from sayso.rules.items import LocalPolicy
 from sayso_router.store.db import Database
 
 

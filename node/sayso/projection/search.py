@@ -11,9 +11,9 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
 
-from sayso.fold import Folded, Key
-from sayso.local.ontology import RESERVED
 from sayso.recall import terms as search_terms
+from sayso.rules.fold import Folded, Key
+from sayso.rules.ontology import RESERVED
 from sayso_router.store.db import Database
 
 # A word's newest matches only, if it has more. The best candidates are then tested for it.

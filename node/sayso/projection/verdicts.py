@@ -5,11 +5,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from sayso import fold, policy
-from sayso.claims import Adjudication, Proposal, Support, Verdict, value_text
-from sayso.policy import Evidence
 from sayso.projection.config import Config
 from sayso.projection.index import Index, Record
+from sayso.rules import fold, policy
+from sayso.rules.claims import Adjudication, Proposal, Support, Verdict, value_text
+from sayso.rules.policy import Evidence
 from sayso_router.router import NODE_ACTOR, Router
 from sayso_router.store.journal import Entry
 from sayso_router.wire import names

@@ -7,7 +7,7 @@ from sayso.pulse.signals import Owner
 from sayso_router.router import Router
 
 if TYPE_CHECKING:
-    from sayso.trust import Trust
+    from sayso.rules.trust import Trust
 
 Regard = Literal["trusted", "stranger", "blocked"]
 
@@ -23,7 +23,7 @@ class Regarder:
         is_ours = owner.node == self._router.node
         if is_ours and not self._blocks_its_own:
             return "trusted"
-        from sayso.claims import Author
+        from sayso.rules.claims import Author
 
         author = Author(owner.node, owner.actor)
         found = self._trust.regard(author, area) if area else self._trust.overall(author)
@@ -46,6 +46,6 @@ class Regarder:
 
     @cached_property
     def _trust(self) -> "Trust":
-        from sayso.trust import Entry, Trust
+        from sayso.rules.trust import Entry, Trust
 
         return Trust(Entry(*row) for row in self._entries)

@@ -4,7 +4,7 @@ import json
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
-from sayso.claims import value_text
+from sayso.rules.claims import value_text
 from sayso_router.wire.bodies import Content
 
 

@@ -10,7 +10,7 @@ import re
 import shlex
 from collections.abc import Callable, Sequence
 
-from sayso.claims import value_text
+from sayso.rules.claims import value_text
 from sayso.team.conditions import Condition, Conditions
 from sayso.team.steps import Step
 from sayso_router.errors import SaysoError

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import combinations
 from typing import Literal, NamedTuple
 
-from sayso.claims import Proposal
+from sayso.rules.claims import Proposal
 from sayso.team.conditions import Condition, Conditions, read_all
 from sayso.team.steps import Step, address
 from sayso_router.errors import Refusal

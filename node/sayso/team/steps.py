@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
-from sayso.claims import Author, value_text
+from sayso.rules.claims import Author, value_text
 from sayso.team.conditions import Condition, Conditions, read_all
 from sayso_router.wire.bodies import Content
 

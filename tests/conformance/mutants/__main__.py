@@ -6,7 +6,7 @@ With `@FILE` for the name, the file is read at each `start`, so one adapter serv
 import sys
 from pathlib import Path
 
-from sayso.faces.adapter import process, worker
+from sayso.interfaces.adapter import process, worker
 from tests.conformance.mutants import MUTANTS
 
 (choice,) = sys.argv[1:]

@@ -3,26 +3,26 @@
 import json
 import unicodedata
 
-from sayso.claims import Observation, Support, Verdict
-from sayso.trust import Voice, node_voice
+from sayso.rules.claims import Observation, Support, Verdict
+from sayso.rules.trust import Voice, node_voice
 from tests.conformance.mutants.patching import mutant, returning
 
-JUDGE, REGARD = "sayso.policy:judge", "sayso.trust:Trust.regard"
-FOLD, BACKING = "sayso.fold:fold", "sayso.fold:backing"
+JUDGE, REGARD = "sayso.rules.policy:judge", "sayso.rules.trust:Trust.regard"
+FOLD, BACKING = "sayso.rules.fold:fold", "sayso.rules.fold:backing"
 LIVE = "sayso.projection.index:Record.live"
 
 
-@mutant("CLAIM-1", "sayso.claims:observation_content")
+@mutant("CLAIM-1", "sayso.rules.claims:observation_content")
 def writes_confidence_as_a_fraction(real, *arguments, **options):
     return real(*arguments, **options) | {"confidence": 0.9}
 
 
-@mutant("CLAIM-2", "sayso.claims:value_text")
+@mutant("CLAIM-2", "sayso.rules.claims:value_text")
 def takes_true_for_one(real, value):
     return real(int(value) if isinstance(value, bool) else value)
 
 
-@mutant("CLAIM-2", "sayso.claims:Statement.read")
+@mutant("CLAIM-2", "sayso.rules.claims:Statement.read")
 def normalises_unicode(real, *arguments):
     said = real(*arguments)
     return said._replace(subject=unicodedata.normalize("NFC", said.subject))
@@ -52,7 +52,7 @@ def believes_a_revoked_key(real, record):
     return real(record._replace(entry=record.entry._replace(standing=True)))
 
 
-@mutant("POL-1", "sayso.trust:_specificity")
+@mutant("POL-1", "sayso.rules.trust:_specificity")
 def prefers_the_widest_entry(real, entry):
     return [-it if isinstance(it, int) else it for it in real(entry)]
 
@@ -137,7 +137,7 @@ def keeps_a_conclusion_without_grounds(real, proposal, evidence, trust, *argumen
 returning(
     "never-revises-for-trust", "POL-13", "sayso.projection.verdicts:Verdicts.resting_on", set()
 )
-returning("ignores-validity-times", "FOLD-1", "sayso.fold:Backing.holds", True)
+returning("ignores-validity-times", "FOLD-1", "sayso.rules.fold:Backing.holds", True)
 
 
 @mutant("FOLD-2", BACKING)
@@ -180,12 +180,12 @@ def mixes_areas(real, index, keys):
     return {key: mixed(*key) for key in keys}
 
 
-@mutant("FOLD-7", "sayso.fold:digest")
+@mutant("FOLD-7", "sayso.rules.fold:digest")
 def sorts_keys_as_utf_16(real, beliefs):
     return real(sorted(beliefs, key=lambda it: [text.encode("utf-16-be") for text in it[0]]))
 
 
-@mutant("FOLD-7", "sayso.fold:digest_row")
+@mutant("FOLD-7", "sayso.rules.fold:digest_row")
 def sorts_dissent_as_json(real, *arguments, **options):
     *row, dissent = real(*arguments, **options)
     return [*row, sorted(dissent, key=json.dumps)]

@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 
 from sayso import Node
-from sayso.claims import Verdict
-from sayso.local.merging import Merger
 from sayso.projection.config import Config
+from sayso.rules.claims import Verdict
+from sayso.rules.merges import Merger
 from sayso_lab.cli import main
 from sayso_lab.swap.definition import VARIATIONS
 from tests.support import LONG

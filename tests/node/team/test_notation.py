@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sayso.claims import value_text
+from sayso.rules.claims import value_text
 from sayso.team import notation
 from sayso.team.conditions import Condition, truth
 from sayso.team.steps import Step

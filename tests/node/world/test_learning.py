@@ -3,8 +3,8 @@ import random
 
 import pytest
 
-from sayso.local import learning
-from sayso.local.items import LocalPolicy, learned_items
+from sayso.rules import learning
+from sayso.rules.items import LocalPolicy, learned_items
 from tests.support import carry, files_holding
 
 

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sayso import SaysoError
-from sayso.local.merging import Merger
+from sayso.rules.merges import Merger
 from tests.support import files_holding, held
 
 

@@ -5,11 +5,11 @@ from datetime import timedelta
 from typing import Any
 
 from sayso import times
-from sayso.claims import Author
 from sayso.credentials import refuse_credentials
 from sayso.facets import hubs
 from sayso.facets.base import Facet, bound, several
 from sayso.results.mail import Acknowledged, Inbox, Message, Outbox, Route, Sent
+from sayso.rules.claims import Author
 from sayso_router.errors import SaysoError
 from sayso_router.routes import Topology
 from sayso_router.store.mailboxes import Outgoing

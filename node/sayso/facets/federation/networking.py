@@ -16,7 +16,7 @@ from sayso.facets.hubs import become_hub
 from sayso.projection.follower import Progress, quiet
 from sayso.pulse import board
 from sayso.results.federating import Joined, PeerSync, Synced
-from sayso.trust import Entry
+from sayso.rules.trust import Entry
 from sayso_router import upkeep
 from sayso_router.errors import LinkFailure, SaysoError
 from sayso_router.net.exchange import Exchange

@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from datetime import timedelta
 
 from sayso import reasoners
-from sayso.claims import Proposal, Verdict
 from sayso.facets.base import bound, operator_only, several
 from sayso.facets.judging.questioning import Questioning
 from sayso.facets.writing import Writing
@@ -23,6 +22,7 @@ from sayso.reasoners.contract import (
 )
 from sayso.reasoners.discretion import discreet
 from sayso.results.consulting import Consultation, Consulted, Outcome
+from sayso.rules.claims import Proposal, Verdict
 from sayso_router.errors import SaysoError
 from sayso_router.wire import names
 

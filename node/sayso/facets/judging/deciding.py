@@ -4,13 +4,14 @@ import json
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any, Literal
 
-from sayso import policy, times
-from sayso.claims import Decision, Proposal, Statement, Verdict, value_text
+from sayso import times
 from sayso.facets import writing
 from sayso.facets.base import bound, operator_only, several, skip
 from sayso.facets.views import Views
 from sayso.facets.writing import Writing
 from sayso.results.deciding import Decided, Deferred, Pending, Published
+from sayso.rules import policy
+from sayso.rules.claims import Decision, Proposal, Statement, Verdict, value_text
 from sayso_router.errors import SaysoError
 from sayso_router.wire import names
 

@@ -6,8 +6,6 @@ from datetime import timedelta
 from sayso import times
 from sayso.facets.base import operator_only
 from sayso.facets.judging.revising import Edit, Revising
-from sayso.local.items import CLAIMED_CORRECTIONS, LocalPolicy
-from sayso.local.merging import Pair
 from sayso.policy_file.writing import predicate_row
 from sayso.projection.merges import ELSEWHERE
 from sayso.results.governing import (
@@ -19,6 +17,8 @@ from sayso.results.governing import (
     Revised,
     SubjectNote,
 )
+from sayso.rules.items import CLAIMED_CORRECTIONS, LocalPolicy
+from sayso.rules.merges import Pair
 from sayso_router.errors import SaysoError
 
 

@@ -7,11 +7,11 @@ from typing import Literal
 from sayso.facets.base import StrPath, operator_only
 from sayso.facets.judging.revising import Edit, Revising, in_words
 from sayso.importers.text import read_text
-from sayso.local.items import LocalPolicy
 from sayso.policy_file import reading
 from sayso.policy_file.writing import rule_row, write_toml
 from sayso.results.governing import PolicyText, Revised
-from sayso.trust import Entry
+from sayso.rules.items import LocalPolicy
+from sayso.rules.trust import Entry
 from sayso_router import files
 from sayso_router.errors import SaysoError
 

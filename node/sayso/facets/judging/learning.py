@@ -4,16 +4,15 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import count
 
-from sayso import fold
 from sayso.facets.base import operator_only
 from sayso.facets.judging.revising import Revising
-from sayso.fold import Backing, Key
-from sayso.local import learning
-from sayso.local.items import learned_items
-from sayso.local.learning import Question
-from sayso.local.reliability import Reliability, label
 from sayso.projection.follower import Progress, quiet
 from sayso.results.governing import Confusion, Learned, VoiceRecord
+from sayso.rules import fold, learning
+from sayso.rules.fold import Backing, Key
+from sayso.rules.items import learned_items
+from sayso.rules.learning import Question
+from sayso.rules.reliability import Reliability, label
 from sayso_router.wire import names
 
 # A mistake made less often than this is no habit.

@@ -4,13 +4,14 @@ import json
 from collections.abc import Iterable, Sequence
 from typing import TypeVar
 
-from sayso import policy, times
-from sayso.claims import Claim, Observation, Proposal, Verdict
+from sayso import times
 from sayso.credentials import credential_in
 from sayso.facets.views import Views
 from sayso.reasoners import contract
 from sayso.reasoners.contract import Question
-from sayso.trust import Voice
+from sayso.rules import policy
+from sayso.rules.claims import Claim, Observation, Proposal, Verdict
+from sayso.rules.trust import Voice
 from sayso_router.wire import names
 
 _MOST_BELIEFS = 32

@@ -3,12 +3,12 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from sayso.claims import value_text
 from sayso.credentials import refuse_credentials
 from sayso.facets.views import Views
-from sayso.local.items import Fields, LocalPolicy, Name
 from sayso.policy_file.reading import read_document
 from sayso.results.governing import Revised
+from sayso.rules.claims import value_text
+from sayso.rules.items import Fields, LocalPolicy, Name
 from sayso_router.wire import cbor
 
 # None removes an item.

@@ -6,7 +6,7 @@ from sayso.credentials import refuse_credentials
 from sayso.facets.base import operator_only, several
 from sayso.facets.views import EffectFields, Views
 from sayso.results.deciding import TrustEntry, TrustList
-from sayso.trust import MAX_WEIGHT, Entry
+from sayso.rules.trust import MAX_WEIGHT, Entry
 from sayso_router.errors import SaysoError
 from sayso_router.wire import names
 

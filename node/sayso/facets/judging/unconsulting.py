@@ -1,9 +1,9 @@
 """Taking back what a reasoner decided."""
 
-from sayso.claims import Adjudication, Verdict
 from sayso.facets.base import operator_only
 from sayso.facets.views import Views
 from sayso.results.consulting import Unconsulted
+from sayso.rules.claims import Adjudication, Verdict
 from sayso_router.errors import SaysoError
 from sayso_router.wire import names
 

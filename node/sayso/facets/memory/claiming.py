@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 from typing import Any
 
-from sayso import claims, policy, times
-from sayso.claims import CLAIM_KINDS, Author, displaces, remainder
+from sayso import times
 from sayso.credentials import refuse_credentials
 from sayso.facets import writing
 from sayso.facets.base import several
@@ -14,6 +13,8 @@ from sayso.facets.pulse.attending import Attending
 from sayso.facets.writing import DEFAULT_CONFIDENCE, DEFAULT_METHOD, Writing
 from sayso.projection.index import Record
 from sayso.results.claiming import Claimed, Observed, Proposed, Retracted, Rival
+from sayso.rules import claims, policy
+from sayso.rules.claims import CLAIM_KINDS, Author, displaces, remainder
 from sayso_router.errors import Refusal, SaysoError
 
 

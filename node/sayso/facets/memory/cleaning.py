@@ -3,13 +3,13 @@
 import json
 from collections.abc import Iterator, Mapping, Sequence
 
-from sayso import claims
-from sayso.claims import CLAIM_KINDS, Author, Claim, Observation, Proposal
 from sayso.facets import writing
 from sayso.facets.views import Views
 from sayso.facets.writing import Writing
 from sayso.projection.index import Record, Withdrawal
 from sayso.results.recalling import Cleaned, Statement
+from sayso.rules import claims
+from sayso.rules.claims import CLAIM_KINDS, Author, Claim, Observation, Proposal
 from sayso_router.errors import SaysoError
 from sayso_router.wire import names
 

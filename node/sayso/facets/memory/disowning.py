@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from sayso import trust
-from sayso.claims import Adjudication
 from sayso.facets.base import Facet
 from sayso.projection.config import CONFIG_AREA
 from sayso.projection.verdicts import VERDICTS_AREA
 from sayso.pulse.registry import Registry
+from sayso.rules import trust
+from sayso.rules.claims import Adjudication
 from sayso_router.store.journal import Entry
 from sayso_router.wire import bodies, cbor
 

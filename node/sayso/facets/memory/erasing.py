@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import timedelta
 
 from sayso import times
-from sayso.claims import CLAIM_KINDS, Adjudication, Author, Claim, Observation, Proposal
 from sayso.credentials import texts_within
 from sayso.facets import hubs
 from sayso.facets.base import operator_only
@@ -15,6 +14,7 @@ from sayso.projection.config import CONFIG_AREA, DECISIONS_AREA
 from sayso.projection.verdicts import VERDICTS_AREA
 from sayso.results.claiming import Erased
 from sayso.results.running import Grace
+from sayso.rules.claims import CLAIM_KINDS, Adjudication, Author, Claim, Observation, Proposal
 from sayso_router import upkeep
 from sayso_router.errors import Refusal, SaysoError, StoreError
 from sayso_router.store.erasures import DEFAULT_GRACE_MS

@@ -8,14 +8,14 @@ from pathlib import Path
 from typing import Literal
 
 from sayso import times
-from sayso.claims import Observation
 from sayso.exporters import json_lines, markdown, tables
 from sayso.exporters.rows import Row
 from sayso.facets.base import StrPath
 from sayso.facets.views import Views
-from sayso.fold import Backing, Folded, Key, Tally
 from sayso.projection.follower import Progress, quiet
 from sayso.results.running import Exported
+from sayso.rules.claims import Observation
+from sayso.rules.fold import Backing, Folded, Key, Tally
 from sayso_router import files
 from sayso_router.errors import SaysoError
 from sayso_router.wire import names

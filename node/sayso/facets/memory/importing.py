@@ -6,16 +6,16 @@ from itertools import chain
 from pathlib import Path
 
 from sayso import times
-from sayso.claims import Proposal, Statement, displaces, remainder
 from sayso.facets import writing
 from sayso.facets.base import StrPath
 from sayso.facets.pulse.attending import Attending
 from sayso.facets.writing import Draft, Writing
-from sayso.fold import Key
 from sayso.importers.formats import read_rows
 from sayso.importers.rows import Row, fault
 from sayso.projection.follower import Progress, quiet
 from sayso.results.claiming import Imported
+from sayso.rules.claims import Proposal, Statement, displaces, remainder
+from sayso.rules.fold import Key
 from sayso_router.errors import SaysoError
 from sayso_router.wire import names
 

@@ -6,8 +6,7 @@ from datetime import datetime
 from itertools import islice
 from typing import Literal
 
-from sayso import fold, policy, times
-from sayso.claims import Adjudication, Observation, Proposal, Verdict
+from sayso import times
 from sayso.facets.base import bound, skip
 from sayso.facets.views import Views
 from sayso.projection.beliefs import Wanted
@@ -26,6 +25,8 @@ from sayso.results.knowing import (
     State,
     Support,
 )
+from sayso.rules import fold, policy
+from sayso.rules.claims import Adjudication, Observation, Proposal, Verdict
 from sayso_router.errors import Refusal, SaysoError
 from sayso_router.store.journal import Entry
 from sayso_router.wire import names

@@ -9,13 +9,13 @@ from sayso import times
 from sayso.facets.memory.claiming import Claiming
 from sayso.facets.views import Views
 from sayso.facets.writing import Writing
-from sayso.fold import Folded, Key
-from sayso.local.items import LocalPolicy
-from sayso.local.ontology import NOTE, RESERVED
 from sayso.recall import text as recall_text
 from sayso.results.claiming import Claimed
 from sayso.results.knowing import Belief
 from sayso.results.recalling import Recall, Recalled
+from sayso.rules.fold import Folded, Key
+from sayso.rules.items import LocalPolicy
+from sayso.rules.ontology import NOTE, RESERVED
 from sayso_router.errors import SaysoError
 from sayso_router.wire import names
 

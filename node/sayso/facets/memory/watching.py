@@ -7,9 +7,9 @@ from functools import partial
 from typing import Self
 
 from sayso.facets.views import Views
-from sayso.fold import Key
 from sayso.projection.feed import Cursor, Feed
 from sayso.results.watching import Update
+from sayso.rules.fold import Key
 from sayso_router.store.doorbell import Doorbell, Listener
 from sayso_router.wire import names
 

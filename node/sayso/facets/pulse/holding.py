@@ -10,12 +10,12 @@ from sayso.facets import writing
 from sayso.facets.pulse.attending import checked_text, working_folder
 from sayso.facets.pulse.views import PulseViews
 from sayso.facets.writing import Writing
-from sayso.local.ontology import NOTE
 from sayso.pulse import signals, tasks
 from sayso.pulse.board import HOLD_MS, Board
 from sayso.pulse.places import Places
 from sayso.pulse.signals import Signal
 from sayso.results.pulse import Announced, Held, Promoted, Released
+from sayso.rules.ontology import NOTE
 from sayso_router.errors import SaysoError
 from sayso_router.wire.bodies import Content
 

@@ -9,13 +9,13 @@ from hashlib import sha256
 from itertools import islice
 from typing import Any, NamedTuple
 
-from sayso.claims import value_text
 from sayso.facets.pulse.attending import Attending
 from sayso.facets.views import Views
 from sayso.pulse import signals
 from sayso.pulse.regard import Regarder
 from sayso.pulse.signals import Owner
 from sayso.results.pulse import ChangedBelief, EndedSession, Hold, ReleasedHold, Roster, Session
+from sayso.rules.claims import value_text
 from sayso.team.records import PREFIX
 from sayso_router.wire import names
 

@@ -8,7 +8,6 @@ from collections.abc import Sequence
 from typing import NamedTuple, cast
 
 from sayso import times
-from sayso.claims import Claim
 from sayso.facets import writing
 from sayso.facets.base import operator_only, several
 from sayso.facets.pulse.attending import working_folder
@@ -18,6 +17,7 @@ from sayso.pulse import probes
 from sayso.pulse.probes import Check, Finding
 from sayso.pulse.registry import Shelf
 from sayso.results.pulse import Divergence, FailedProbe, Probe, ProbeKind, Probes
+from sayso.rules.claims import Claim
 from sayso_router.errors import SaysoError
 
 _MOST_PROBES = 64

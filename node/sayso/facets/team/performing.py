@@ -3,9 +3,9 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from sayso.claims import value_text
 from sayso.facets.team.planning import Planning
 from sayso.results.team import Performance
+from sayso.rules.claims import value_text
 from sayso.team import records
 from sayso.team.board import Standing
 from sayso.team.conditions import Condition, Conditions, truth

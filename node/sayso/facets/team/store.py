@@ -10,13 +10,13 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
-from sayso.claims import Claim, Observation, Proposal
 from sayso.projection.config import CONFIG_AREA
 from sayso.projection.follower import Projection
+from sayso.rules.claims import Claim, Observation, Proposal
+from sayso.rules.trust import Voice
 from sayso.team.board import Board
 from sayso.team.conditions import Condition, Conditions
 from sayso.team.records import PREFIX, Body, Record, is_reserved, read_body, record_of
-from sayso.trust import Voice
 from sayso_router.errors import Refusal
 from sayso_router.router import Router
 from sayso_router.store.journal import Point

@@ -5,11 +5,11 @@ from functools import partial
 from typing import Any
 
 from sayso import times
-from sayso.claims import Author, value_text
 from sayso.facets.team.store import Store
 from sayso.facets.views import Views
 from sayso.quoting import quoted
 from sayso.results import team as results
+from sayso.rules.claims import Author, value_text
 from sayso.team import foresight, notation, records, steps
 from sayso.team.board import Board, Standing
 from sayso.team.conditions import Condition, Conditions, truth

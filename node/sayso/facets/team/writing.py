@@ -4,14 +4,14 @@ import json
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeVar
 
-from sayso import claims
-from sayso.claims import CLAIM_KINDS, Author, Proposal
 from sayso.credentials import refuse_credentials
 from sayso.facets import writing
 from sayso.facets.base import several
 from sayso.facets.team.views import TeamViews
 from sayso.facets.writing import Writing
 from sayso.results.team import Recorded
+from sayso.rules import claims
+from sayso.rules.claims import CLAIM_KINDS, Author, Proposal
 from sayso.team import notation, records, steps
 from sayso.team.records import Record
 from sayso_router.errors import Refusal, SaysoError

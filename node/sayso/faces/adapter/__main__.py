@@ -1,3 +1,0 @@
-from sayso.faces.adapter.process import main
-
-main()

@@ -1,5 +1,0 @@
-"""`sayso setup`: wires a coding agent to this node, and takes the wiring out again."""
-
-from sayso.faces.setup.command import setup
-
-__all__ = ["setup"]

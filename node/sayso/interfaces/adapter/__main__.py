@@ -1,0 +1,3 @@
+from sayso.interfaces.adapter.process import main
+
+main()

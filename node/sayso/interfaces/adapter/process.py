@@ -1,0 +1,97 @@
+"""The adapter's own process: it reads requests, and starts and kills the one that runs nodes.
+
+That one is forked, so that a start takes milliseconds and a kill is a real one.
+"""
+
+import encodings.idna  # noqa: F401  Loaded before the fork, not after each.
+import gc
+import json
+import multiprocessing
+import sys
+from functools import cache, partial
+from multiprocessing.process import BaseProcess
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from sayso.interfaces.adapter import worker
+from sayso.interfaces.adapter.driver import PROFILES, Driver
+from sayso.interfaces.adapter.messages import Message, answer, read
+from sayso.node import Node
+from sayso_router.errors import SaysoError
+from sayso_router.net import tls
+from sayso_router.wire import sealing  # noqa: F401  Likewise.
+
+
+@cache
+def _rehearse() -> None:
+    """Loads what a node loads on first use, once before the forks and not after each."""
+    tls.server_context()
+    with TemporaryDirectory() as home, Node.init(home, name="rehearsal", role="operator") as node:
+        said = {"subject": "s", "predicate": "p", "value": 0}
+        Driver(node).claim({"actor": "a", "area": "a", "statement": said})
+    gc.freeze()  # Or a child's collector would touch, and so copy, every page.
+
+
+class Adapter:
+    def __init__(self) -> None:
+        self._process: BaseProcess | None = None
+        self._pipe: Any = None
+        self._running = False
+
+    def handle(self, line: bytes) -> Message | None:
+        request = read(line)
+        match request["op"]:
+            case "describe":
+                return {"name": "sayso (Python reference)", "profiles": PROFILES}
+            case "start":
+                return self.start(request)
+            case "stop" if self._running:
+                self._running = False
+            case "stop" | "kill":
+                self.kill()
+                return None
+            case _ if not self._running:
+                raise SaysoError("not-running", "no node has been started")
+        return self._ask(request)
+
+    def start(self, request: Message) -> Message:
+        # A fork costs more than most cases do, so a new node takes over the idle process.
+        # One that comes back gets a fresh process, to be sure that it has only its files.
+        if self._running or worker.has_run(Path(request["home"])):
+            self.kill()
+        if self._process is None:
+            _rehearse()
+            context = multiprocessing.get_context("fork")
+            self._pipe, theirs = context.Pipe()
+            self._process = context.Process(target=worker.work, args=(theirs, self._pipe))
+            self._process.start()
+            theirs.close()
+        reply = self._ask(request)
+        self._running = True
+        return reply
+
+    def _ask(self, request: Message) -> Message:
+        try:
+            self._pipe.send(request)
+            reply: Message = self._pipe.recv()
+        except (EOFError, OSError):
+            self.kill()
+            raise SaysoError("crashed", "the node's process ended") from None
+        return reply
+
+    def kill(self) -> None:
+        if self._process:
+            self._process.kill()
+            self._pipe.close()
+            self._process.join()
+        self._process, self._running = None, False
+
+
+def main() -> None:
+    adapter = Adapter()
+    try:
+        for line in sys.stdin.buffer:
+            print(json.dumps(answer(partial(adapter.handle, line))), flush=True)
+    finally:
+        adapter.kill()

@@ -1,0 +1,64 @@
+"""The process that runs nodes, one after another. A fault ends it, with a traceback."""
+
+import os
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import trio
+
+from sayso.interfaces.adapter.driver import Driver
+from sayso.interfaces.adapter.messages import Message, answer
+from sayso.node import Node
+from sayso_router.errors import SaysoError
+
+_PORT_FILE = "adapter-port"
+
+
+def has_run(home: Path) -> bool:
+    return (home / _PORT_FILE).exists()
+
+
+def work(pipe: Any, adapter_end: Any) -> None:
+    adapter_end.close()  # Then the pipe ends when the adapter does, however it goes.
+    while True:
+        start = _next_request(pipe)
+        home, name = Path(start["home"]), start["name"]
+        opening = Node if has_run(home) else partial(Node.init, name=name)
+        with opening(home, role="operator") as node:
+            node.card(name=name, transit=start["transit"])
+            trio.run(_serve, node, home / _PORT_FILE, pipe)
+        pipe.send({})
+
+
+async def _serve(node: Node, port_file: Path, pipe: Any) -> None:
+    """Returns when asked to stop."""
+    port = _last_port(port_file)
+    async with trio.open_nursery() as nursery:
+        try:
+            endpoint = await nursery.start(partial(node.serve, listen=f"127.0.0.1:{port}"))
+        except SaysoError:
+            endpoint = await nursery.start(partial(node.serve, listen="127.0.0.1:0"))
+        obey = partial(_obey, node, endpoint, port_file, pipe)
+        await trio.to_thread.run_sync(obey, abandon_on_cancel=True)
+        nursery.cancel_scope.cancel()
+
+
+def _last_port(port_file: Path) -> str:
+    return port_file.read_text() if port_file.exists() else "0"
+
+
+def _obey(node: Node, endpoint: str, port_file: Path, pipe: Any) -> None:
+    port_file.write_text(endpoint.rpartition(":")[2])
+    pipe.send({"node": node.id, "endpoint": endpoint})
+    driver = Driver(node)
+    while (request := _next_request(pipe))["op"] != "stop":
+        pipe.send(answer(partial(driver, request)))
+
+
+def _next_request(pipe: Any) -> Message:
+    try:
+        request: Message = pipe.recv()
+    except EOFError:
+        os._exit(0)
+    return request

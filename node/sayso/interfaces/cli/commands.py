@@ -1,0 +1,77 @@
+"""Commands that need no open node, or that choose between two operations."""
+
+import sys
+
+from sayso.caller import Caller
+from sayso.facets.base import StrPath
+from sayso.facets.care.running import Running
+from sayso.facets.memory.erasing import Erasing
+from sayso.importers.text import decode
+from sayso.interfaces.cli.arguments import UsageError
+from sayso.projection.follower import Progress, quiet
+from sayso.results.claiming import Erased
+from sayso.results.running import Identity, Verification
+from sayso_router.wire.emission import MAX_BYTES
+
+
+def init(caller: Caller, *, name: str, root: StrPath | None = None) -> Identity:
+    """Create a node, or carry on a lost one under its id.
+
+    Args:
+        name: What the node suggests that others call it.
+        root: The root key of the node to carry on. It is not copied.
+    """
+    with Running.init(name=name, root=root, **caller._asdict()) as node:
+        return node.identity()
+
+
+def restore(
+    caller: Caller, file: StrPath, *, root: StrPath | None = None, force: bool = False
+) -> Identity:
+    """Bring a node back from a backup.
+
+    Its peers supply what happened since.
+
+    Args:
+        file: From `sayso backup`.
+        root: The root key's file, if the backup has none. With it the node gets fresh keys.
+        force: Replace the node that is in the folder, which is moved to a subfolder.
+    """
+    with Running.restore(file, root=root, force=force, **caller._asdict()) as node:
+        return node.identity()
+
+
+def verify(
+    caller: Caller, file: StrPath | None = None, *, progress: Progress = quiet
+) -> Verification:
+    """Check the journal or a packet, and look for forks.
+
+    Args:
+        file: A packet. Checking one needs no node.
+    """
+    if file is not None:
+        return Running.verify_packet(file, progress=progress)
+    with Running(**caller._asdict()) as node:
+        return node.verify(progress=progress)
+
+
+def erase(
+    caller: Caller, id: str | None = None, *, local: bool = False, matching: bool = False
+) -> Erased:
+    """Remove the text of a claim, here and on other nodes.
+
+    Args:
+        id: The claim's observation or proposal, or a piece of mail.
+        local: Erase from this node only, whoever wrote it.
+        matching: In place of an id, erase every claim and message that holds the text on standard
+            input, which keeps a secret out of the shell's history.
+    """
+    if matching == (id is not None):
+        raise UsageError("give either an id, or --matching with the text on standard input")
+    with Erasing(**caller._asdict()) as node:
+        if id is not None:
+            return node.erase(id, local=local)
+        if sys.stdin.isatty():
+            print("Type the text to erase, then Enter and Ctrl-D:", file=sys.stderr)
+        text = decode(sys.stdin.buffer.read(4 * MAX_BYTES), "standard input")
+        return node.erase_matching(text.strip(), local=local)

@@ -1,0 +1,174 @@
+"""Shell completion. The shell asks at each Tab, so the answers follow the table of commands."""
+
+import argparse
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import closing, suppress
+from dataclasses import dataclass
+from typing import Literal
+
+from sayso.caller import Caller
+from sayso.interfaces.cli import arguments, catalogue
+from sayso.interfaces.cli.output import show_text
+from sayso.operations import description, parameters
+from sayso.quoting import printable
+from sayso_router.errors import SaysoError
+from sayso_router.home import Home
+from sayso_router.store.db import Database
+
+# Each script passes the words up to the cursor in this variable, one to a line, and reads back
+# lines of a word, a tab and its help. A single line of `_FILES` hands over to the shell.
+_WORDS = "SAYSO_COMPLETE"
+_FILES = ":files"
+_SCRIPTS = {
+    "bash": r"""_sayso() {
+    local IFS=$'\n' line words
+    # COMP_WORDS would split ember@lab and --home=DIR.
+    IFS=$' \t' read -a words <<< "${COMP_LINE:0:COMP_POINT}"
+    [[ ${COMP_LINE:COMP_POINT-1:1} == ' ' ]] && words+=('')
+    local typed=${words[${#words[@]}-1]}
+    COMPREPLY=()
+    while read -r line; do
+        line=${line%%$'\t'*}
+        if [[ $line == :files ]]; then
+            compopt -o filenames 2>/dev/null
+            while read -r line; do COMPREPLY+=("$line"); done < <(compgen -f -- "$2")
+        else
+            COMPREPLY+=("${line:${#typed}-${#2}}")
+        fi
+    done < <(SAYSO_COMPLETE="${words[*]}" "$1" completion bash 2>/dev/null)
+}
+complete -F _sayso sayso""",
+    "zsh": r"""#compdef sayso
+_sayso() {
+    local -a lines
+    lines=(${(f)"$(SAYSO_COMPLETE=${(F)words[1,CURRENT]} $words[1] completion zsh 2>/dev/null)"})
+    if [[ $lines[1] == :files ]]; then
+        _files
+    else
+        lines=("${(@)lines//:/\\:}")
+        lines=("${(@)lines/$'\t'/:}")
+        _describe sayso lines
+    fi
+}
+if [[ $funcstack[1] == _sayso ]]; then _sayso "$@"; else compdef _sayso sayso; fi""",
+    "fish": r"""function __sayso
+    set -l typed (commandline -ct)
+    set -l words (commandline -opc) "$typed"
+    set -lx SAYSO_COMPLETE (string join \n -- $words | string collect -N | string split0)
+    set -l lines ($words[1] completion fish 2>/dev/null)
+    if test "$lines[1]" = :files
+        __fish_complete_path "$typed"
+    else
+        string join \n -- $lines
+    end
+end
+complete -c sayso -f -a '(__sayso)'""",
+}
+_BEFORE_THE_COMMAND = "status"  # It has no options of its own, only those of every command.
+
+
+@dataclass(frozen=True)
+class _Offer:
+    word: str
+    help: str = ""
+
+
+def completion(caller: Caller, shell: Literal["bash", "zsh", "fish"], *, in_json: bool) -> None:
+    """Print the script that completes commands in a shell.
+
+    Load it with `source <(sayso completion bash)` in ~/.bashrc, the same with zsh in ~/.zshrc, or
+    `sayso completion fish | source` in config.fish.
+
+    Args:
+        shell: The shell.
+    """
+    if (typed := os.environ.get(_WORDS)) is None:
+        show_text("script", _SCRIPTS[shell], in_json)
+        return
+    # fish ends the last word with a line break too.
+    words = (typed.removesuffix("\n") if shell == "fish" else typed).split("\n")[1:] or [""]
+    for line in complete(caller, words):
+        print(line)
+
+
+def complete(caller: Caller, words: Sequence[str]) -> list[str]:
+    """What the last word could become. The words are those after `sayso`."""
+    *before, typed = words
+    offers = list(_offers(caller, before, typed))
+    if _Offer(_FILES) in offers:
+        return [_FILES]
+    fitting = (each for each in offers if each.word.startswith(typed))
+    return [f"{each.word}\t{printable(each.help)}".rstrip() for each in fitting]
+
+
+def _offers(caller: Caller, before: list[str], typed: str) -> Iterator[_Offer]:
+    common = _flags(_parser(_BEFORE_THE_COMMAND))
+    wants_value = bool(before) and before[-1] in common and common[before[-1]].nargs != 0
+    try:
+        command, rest = arguments.split_command(before[:-1] if wants_value else before)
+    except SaysoError:
+        return
+    rest += before[-1:] if wants_value else []
+    known = command in catalogue.COMMANDS
+    name = command if command and known else _BEFORE_THE_COMMAND
+    parser = _parser(name)
+    flags, given, awaited = _flags(parser), 0, None
+    for word in rest:
+        if awaited and awaited.dest == "home":
+            caller = Caller.resolve(word, caller.actor, caller.session, caller.role)
+        given += not awaited and not word.startswith("-")
+        awaited = (
+            action if not awaited and (action := flags.get(word)) and action.nargs != 0 else None
+        )
+    if awaited:
+        yield from _values(caller, name, awaited, typed)
+    elif typed.startswith("-"):
+        yield from (_Offer(flag, _first_sentence(each.help)) for flag, each in flags.items())
+    else:
+        if not given:
+            yield from _commands(command, typed)
+        places = [each for each in parser._actions if not each.option_strings]
+        repeating = [each for each in places[-1:] if each.nargs in ("*", "+")]
+        for action in places[given : given + 1] or repeating:
+            yield from _values(caller, name, action, typed)
+
+
+def _parser(command: str) -> argparse.ArgumentParser:
+    return arguments.parser_of(command, catalogue.function_of(command))
+
+
+def _flags(parser: argparse.ArgumentParser) -> dict[str, argparse.Action]:
+    return {flag: action for action in parser._actions for flag in action.option_strings}
+
+
+def _commands(first: str | None, typed: str) -> Iterator[_Offer]:
+    """A summary means loading its command, so a long list goes without them."""
+    start = f"{first} " if first else ""
+    names = [each for each in catalogue.COMMANDS if each.startswith(start + typed)]
+    for word in dict.fromkeys(each.removeprefix(start).split()[0] for each in names):
+        described = (first or typed) and start + word in names
+        summary = description(catalogue.function_of(start + word)) if described else ""
+        yield _Offer(word, _first_sentence(summary))
+
+
+def _values(caller: Caller, command: str, action: argparse.Action, typed: str) -> Iterator[_Offer]:
+    kinds = {each.name: str(each.type) for each in parameters(catalogue.function_of(command))}
+    if action.choices:
+        yield from map(_Offer, action.choices)
+    elif action.metavar in ("FILE", "DIR", "PATH") or "Path" in kinds.get(action.dest, ""):
+        yield _Offer(_FILES)
+    elif action.metavar == "WHO":
+        actor = typed[: typed.rfind("@") + 1]
+        yield from (_Offer(actor + each) for each in ("self", *_nicknames(caller)))
+
+
+def _nicknames(caller: Caller) -> list[str]:
+    """Their alphabet is too narrow to mean anything to a shell."""
+    with suppress(SaysoError), closing(Database(Home(caller.home).store, busy_seconds=0.2)) as db:
+        return db.column("SELECT name FROM nicknames ORDER BY name")
+    return []
+
+
+def _first_sentence(text: str | None) -> str:
+    return (text or "").partition("\n")[0].partition(". ")[0].removesuffix(".").replace("%%", "%")

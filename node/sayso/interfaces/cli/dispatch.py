@@ -1,0 +1,143 @@
+"""Runs one command: parses it, calls its function, prints the result and picks the exit status."""
+
+import io
+import os
+import sys
+from collections.abc import Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+from sayso.caller import Caller, project_area
+from sayso.interfaces.cli import arguments, catalogue, outcomes
+from sayso.interfaces.cli.arguments import HelpWanted, UsageError
+from sayso.interfaces.cli.output import fail, show, show_text
+from sayso.interfaces.cli.progress import progress_bar
+from sayso.operations import OPERATIONS, takes
+from sayso_router.errors import SaysoError
+
+INTERRUPTED = 130
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    given = list(sys.argv[1:] if argv is None else argv)
+    wants_json = "--json" in given[: given.index("--") if "--" in given else None]
+    _prepare_streams()
+    try:
+        status = _attempt(given, wants_json)
+        sys.stdout.flush()
+    except OSError as error:
+        # Output has nowhere to go, and Python must not try again as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if not isinstance(error, BrokenPipeError):
+            fail(_system_error(error), in_json=False)
+        return 1
+    return status
+
+
+def _prepare_streams() -> None:
+    """One that the shell has closed is None, and none may fail on what it cannot encode."""
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            setattr(sys, name, Path(os.devnull).open(mode))  # noqa: SIM115
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            # Line by line, so that the two keep their order in one pipe or log.
+            stream.reconfigure(errors="backslashreplace", line_buffering=True)
+
+
+def _attempt(argv: list[str], in_json: bool) -> int:
+    try:
+        return _run(argv)
+    except HelpWanted as wanted:
+        show_text("help", str(wanted), in_json)
+        return 0
+    except SaysoError as error:
+        fail(error, in_json)
+        return 2 if error.code == "usage" else 1
+    except KeyboardInterrupt:
+        fail(SaysoError("interrupted", "interrupted; what was unfinished changed nothing"), in_json)
+        return INTERRUPTED
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        sys.stdout.flush()  # If the output is what failed, this raises again.
+        fail(_system_error(error), in_json)
+        return 1
+    except Exception as error:
+        # A bug keeps its traceback, but a script still gets its one object.
+        fail(SaysoError("internal", f"a fault in Sayso: {type(error).__name__}"), in_json)
+        raise
+
+
+def _system_error(error: OSError) -> SaysoError:
+    cause = (error.strerror or str(error)).lower()
+    return SaysoError("system", f"{error.filename}: {cause}" if error.filename else cause)
+
+
+def _project_area() -> str | None:
+    try:
+        return project_area(Path.cwd())
+    except FileNotFoundError:  # The working folder has been deleted.
+        return None
+
+
+def _run(argv: list[str]) -> int:
+    command, rest = arguments.split_command(argv)
+    if command == "help":
+        command, rest = arguments.split_command([*rest, "--help"])
+    if command not in catalogue.COMMANDS:
+        return _no_such_command(command, rest)
+    assert command is not None
+    function = catalogue.function_of(command)
+    options, given = arguments.parse(command, function, rest)
+    caller = Caller.resolve(options.home, options.as_actor, options.session, options.role)
+    with ExitStack() as stack:
+        if takes(function, "progress"):
+            given["progress"] = stack.enter_context(progress_bar(command))
+        first: Any = caller
+        if catalogue.is_operation(command):
+            facet = OPERATIONS[command].facet
+            home, actor, session, role = caller
+            area = _project_area()
+            first = stack.enter_context(
+                facet(home, actor=actor, session=session, role=role, area=area)
+            )
+        if takes(function, "named_session"):
+            given["named_session"] = options.session
+        if takes(function, "in_json"):
+            given["in_json"] = options.json
+        result = function(first, **given)
+    if result is None:
+        return 0
+    failure = outcomes.failure(command, result)
+    show(command, result, options.json, failure)
+    if failure:
+        fail(failure, in_json=False)
+    return 1 if failure else 0
+
+
+def _no_such_command(word: str | None, rest: list[str]) -> int:
+    if word is None and "--version" in rest:
+        from importlib.metadata import version
+
+        in_json = "--json" in rest
+        show_text("version", version("sayso") if in_json else f"sayso {version('sayso')}", in_json)
+        return 0
+    family = [
+        each for each in catalogue.COMMANDS if word and each.startswith(f"{word.split()[0]} ")
+    ]
+    if not {"-h", "--help"}.isdisjoint(rest) and (word in (None, "help") or family):
+        raise HelpWanted(catalogue.overview(word.split()[0] if word and family else None))
+    if word is None:
+        if "--json" not in rest:
+            usage_summary_and_first_group = catalogue.overview().split("\n\n")[:3]
+            print(*usage_summary_and_first_group, sep="\n\n", end="\n\n", file=sys.stderr)
+        raise UsageError("name a command: try `sayso demo`, or see them all with `sayso --help`")
+    import difflib
+
+    close = family or difflib.get_close_matches(word, catalogue.COMMANDS, n=2)
+    hint = (
+        f"try {' or '.join(f'`sayso {each}`' for each in close)}" if close else "see `sayso --help`"
+    )
+    raise UsageError(f"there is no command {word[:40]!r}: {hint}")

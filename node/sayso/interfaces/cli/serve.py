@@ -1,0 +1,95 @@
+"""`sayso serve`: runs the node until a signal stops it."""
+
+import ctypes
+import gc
+import logging
+import signal
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Literal
+
+import trio
+
+from sayso.caller import Caller
+from sayso.facets.federation.networking import ungrouped
+from sayso.interfaces.cli import logs
+from sayso.interfaces.cli.arguments import UsageError
+from sayso.interfaces.cli.output import show
+from sayso.node import Node
+
+log = logging.getLogger("sayso")
+
+_M_ARENA_MAX = -8
+
+
+@dataclass(frozen=True)
+class Serving:
+    node: str
+    name: str
+    listening: str | None
+    http: str | None
+    router_only: bool
+
+
+def serve(
+    caller: Caller,
+    *,
+    listen: str | None = None,
+    http: str | None = None,
+    http_name: Sequence[str] = (),
+    router_only: bool = False,
+    log_format: Literal["text", "json"] = "text",
+    in_json: bool,
+) -> None:
+    """Run the node and keep its links up.
+
+    Args:
+        listen: Accept peers here. Port 0 picks a free one. Without it the node only dials out.
+        http: Serve the HTTP API, the console and metrics at HOST:PORT, or at a PORT of 127.0.0.1.
+        http_name: A host name to answer HTTP under, such as that of a proxy in front.
+        router_only: Be a hub: carry emissions and mail, and keep no beliefs.
+        log_format: How to write the log on standard error.
+    """
+    if http_name and http is None:
+        raise UsageError("--http-name needs --http")
+    _tune_interpreter()
+    logs.start(as_json=log_format == "json")
+
+    async def run(node: Node) -> None:
+        web = None
+        if http is not None:
+            from sayso.interfaces.http.server import HttpServer  # Slow to load.
+
+            web = HttpServer(node, http, http_name)
+        with trio.open_signal_receiver(signal.SIGINT, signal.SIGTERM) as signals:
+            async with trio.open_nursery() as nursery:
+                bound = await nursery.start(
+                    partial(node.serve, listen=listen, router_only=router_only)
+                )
+                url = await nursery.start(web.run) if web else None
+                serving = Serving(node.id, node.identity().name, bound, url, router_only)
+                show("serve", serving, in_json)
+                if log_format == "json":
+                    log.info("started", extra={"facts": {"event": "started", **vars(serving)}})
+                cause = signal.Signals(await anext(signals)).name
+                if web:
+                    await web.stop()
+                nursery.cancel_scope.cancel()
+        log.info("stopped by %s", cause, extra={"facts": {"event": "stopped", "signal": cause}})
+
+    # Over HTTP it is the token that gives the role, whoever started the server.
+    with Node(**caller._replace(role="operator")._asdict()) as node, ungrouped():
+        trio.run(run, node)
+
+
+def _tune_interpreter() -> None:
+    """What a library may not do to the program that imports it."""
+    # The event loop waits this long for a busy worker at every read of a socket.
+    sys.setswitchinterval(0.0005)
+    # A batch is thousands of tuples that live for a moment and form no cycle.
+    gc.set_threshold(20_000)
+    # glibc gives each thread a heap, and each would keep its own peak of SQLite's cache.
+    if sys.platform == "linux" and hasattr(libc := ctypes.CDLL(None), "mallopt"):
+        libc.mallopt(_M_ARENA_MAX, 1)

@@ -1,0 +1,124 @@
+"""The nodes and processes that the demo plays on."""
+
+import io
+import json
+import os
+import shlex
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable
+from contextlib import ExitStack, chdir, redirect_stderr, redirect_stdout
+from pathlib import Path
+from typing import Any
+
+from sayso.interfaces.cli import dispatch
+from sayso.interfaces.cli.render.page import FAINT, STRONG, Page
+from sayso.node import Node
+from sayso_router.errors import SaysoError
+
+_PATIENCE_SECONDS = 60
+_ACTORS = {"lab": "ember", "desk": "moss", "field": "lumen", "hub": "admin"}
+
+
+class Stage:
+    """Four nodes in a scratch folder, and the servers that are running on them.
+
+    The servers of a `lasting` stage are detached, so that they outlive the terminal.
+    """
+
+    def __init__(
+        self,
+        folder: Path,
+        stack: ExitStack,
+        page: Page | None,
+        stopped: threading.Event,
+        *,
+        lasting: bool,
+    ) -> None:
+        self.folder = folder
+        self.lasting = lasting
+        self.shown: list[str] = []
+        self._page = page
+        self._stopped = stopped
+        self.servers: dict[str, subprocess.Popen[str]] = {}
+        stack.callback(self._kill_servers)
+        self.nodes = {
+            name: stack.enter_context(
+                Node.init(folder / name, name=name, actor=actor, role="operator")
+            )
+            for name, actor in _ACTORS.items()
+        }
+
+    def scene(self, title: str) -> None:
+        self.shown.append(title)
+        if self._page:
+            self._page.line()
+            self._page.line((f"{len(self.shown)}. {title}", STRONG))
+
+    def say(self, text: str) -> None:
+        if self._page:
+            self._page.line((f"   {text}", FAINT))
+
+    def run(self, name: str, line: str, *, status: int = 0) -> None:
+        """Shows a command, and what it prints. Only the servers need processes of their own."""
+        printed, said = io.StringIO(), io.StringIO()
+        with chdir(self.folder), redirect_stdout(printed), redirect_stderr(said):
+            found = dispatch.main([*_caller(name), *shlex.split(line)])
+        if found == dispatch.INTERRUPTED:
+            raise KeyboardInterrupt
+        self.expect(found == status, f"`sayso {line}` said: {said.getvalue().strip()}")
+        if self._page:
+            self._page.line((f"   {name}$ ", FAINT), (f"sayso {line}", "cyan"))
+            for each in printed.getvalue().splitlines():
+                self._page.line(f"     {each}")
+
+    def serve(self, name: str, *options: str) -> None:
+        server = subprocess.Popen(
+            [sys.executable, "-m", "sayso", *_caller(name), "serve", "--json", *options],
+            stdin=subprocess.DEVNULL,
+            cwd=self.folder,
+            env=_environment(),
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            text=True,
+            start_new_session=self.lasting,
+        )
+        self.servers[name] = server
+        assert server.stdout is not None
+        with server.stdout:
+            ready = json.loads(server.stdout.readline() or "{}")
+        self.expect("node" in ready, f"{name} did not start: {ready.get('error')}")
+
+    def stop(self, name: str) -> None:
+        self.servers[name].terminate()
+        self.servers.pop(name).wait()
+
+    def _kill_servers(self) -> None:
+        for server in self.servers.values():
+            server.kill()
+            server.wait()
+
+    def until(self, happened: Callable[[], Any], what: str) -> None:
+        give_up = time.monotonic() + _PATIENCE_SECONDS
+        while not happened():
+            self.expect(time.monotonic() < give_up, f"it waited in vain for {what}")
+            time.sleep(0.02)
+
+    def expect(self, condition: object, complaint: str) -> None:
+        if self._stopped.is_set():  # Every step comes by here, with no server half started.
+            raise KeyboardInterrupt
+        if not condition:
+            raise SaysoError("demo-failed", f"the demo went wrong: {complaint}")
+
+    def states(self, name: str, subject: str) -> list[tuple[str, Any]]:
+        return [(each.status, each.value) for each in self.nodes[name].beliefs(subject).beliefs]
+
+
+def _caller(name: str) -> list[str]:
+    return ["--home", name, "--as", _ACTORS[name], "--role", "operator"]
+
+
+def _environment() -> dict[str, str]:
+    return {name: value for name, value in os.environ.items() if not name.startswith("SAYSO_")}

@@ -1,0 +1,77 @@
+"""Checks each link, by dialling the peer unless a server has it connected already."""
+
+from collections.abc import Iterator, Sequence
+
+import trio
+
+from sayso.interfaces.doctor.findings import Finding
+from sayso.quoting import plural
+from sayso_router.errors import LinkFailure
+from sayso_router.home import Home
+from sayso_router.link.connection import Connection
+from sayso_router.net.switchboard import Switchboard, explain
+from sayso_router.post import Post
+from sayso_router.router import Router
+from sayso_router.store.links import Link
+from sayso_router.wire import names
+
+
+def links(home: Home, router: Router, *, dial: bool) -> Iterator[Finding]:
+    every, served = router.links.all(), home.is_served()
+    if not every:
+        yield Finding("links", "ok", "there are none; `sayso join TICKET` makes one")
+    up = {link.peer for link in every if served and link.connected}
+    to_dial = [link for link in every if dial and link.endpoints and link.peer not in up]
+    troubles = trio.run(_dial_all, router, to_dial) if to_dial else {}
+    listening = served and router.settings.get("listening")
+    for link in every:
+        name = router.directory.nickname(link.peer) or names.node_text(link.peer)[:12]
+        check, backlog = f"link {name}", router.backlog(link)
+        behind = f", {plural(backlog, 'emission')} behind" if backlog else ""
+        if link.peer in up:
+            yield Finding(check, "ok", f"connected{behind}")
+        elif trouble := troubles.get(link.peer, link.trouble if link.endpoints else None):
+            cause, colon, remedy = trouble.rpartition(": ")
+            moved = f"if it has moved, `sayso link set {name} --endpoint HOST:PORT`"
+            yield Finding(
+                check, "failed", cause or remedy, f"{remedy}; {moved}" if colon else moved
+            )
+        elif link.peer in troubles:
+            idle = "; `sayso sync` or `sayso serve` catches it up" if backlog and not served else ""
+            yield Finding(check, "ok", f"it answers and proves its id{behind}{idle}")
+        elif link.endpoints:
+            yield Finding(check, "skipped", f"not dialled, and no trouble is on record{behind}")
+        elif listening:
+            text = f"it dials this node, and is not connected{behind}"
+            yield Finding(check, "warning", text, "run `sayso serve` or `sayso doctor` there")
+        else:
+            yield Finding(
+                check,
+                "warning",
+                f"it has no address to dial, and this node is not listening{behind}",
+                "run `sayso serve --listen HOST:PORT`,"
+                f" or `sayso link set {name} --endpoint HOST:PORT`",
+            )
+        if postponed := router.links.count_postponed(link.peer):
+            text = f"{plural(postponed, 'emission')} from it had to be put off"
+            yield Finding(check, "warning", text, "wait, or raise the limit with `sayso quota`")
+
+
+async def _dial_all(router: Router, to_dial: Sequence[Link]) -> dict[bytes, str | None]:
+    switchboard = Switchboard(router, Post(router))
+    troubles: dict[bytes, str | None] = {}
+
+    async def accepted(connection: Connection) -> bool:
+        return connection.sender is not None
+
+    async def visit(link: Link) -> None:
+        try:
+            await switchboard.dial(link.peer, link.endpoints, accepted)
+            troubles[link.peer] = None
+        except LinkFailure as failure:
+            troubles[link.peer] = explain(failure)
+
+    async with trio.open_nursery() as nursery:
+        for link in to_dial:
+            nursery.start_soon(visit, link)
+    return troubles

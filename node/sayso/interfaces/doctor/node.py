@@ -1,0 +1,97 @@
+"""Checks of the store, the keys and the clock."""
+
+from collections.abc import Iterator
+
+from sayso.interfaces.doctor.findings import Finding
+from sayso.projection.search import Search
+from sayso.quoting import plural
+from sayso_router import audit, rekey
+from sayso_router.errors import SaysoError
+from sayso_router.home import Home
+from sayso_router.router import Router
+from sayso_router.wire import names
+from sayso_router.wire.emission import SKEW_MS
+from sayso_router.wire.keys import verify_grant
+
+RESTORE = "stop any server, then `sayso restore FILE --force`; peers supply what happened since"
+
+_ROTATE = "run `sayso key rotate`"
+_SET_CLOCK = "set it, best by turning on network time"
+# A clock that has been put right stops being reported after this.
+_RECENT_MS = 86_400_000
+
+
+def store(router: Router) -> Iterator[Finding]:
+    db = router.db
+    if damage := [line for line in db.column("PRAGMA quick_check(1)") if line != "ok"]:
+        yield Finding("store", "failed", f"it is damaged: {damage[0].splitlines()[-1]}", RESTORE)
+        return
+    router.settings.check()
+    with db.writing():
+        Search(db).check()
+        emissions = plural(db.value("SELECT count(*) FROM journal"), "emission")
+    yield Finding("store", "ok", f"sound and writable, with {emissions}")
+    if forks := audit.count_forks(router):
+        yield Finding(
+            "store",
+            "warning",
+            f"it holds {plural(forks, 'fork')}, as after a rollback or a stolen key",
+            "`sayso verify` names the signer; if it restored no backup, it should revoke that key",
+        )
+
+
+def keys(home: Home, router: Router) -> Iterator[Finding]:
+    node, key, generation, signature = router.keyring.signer()
+    if not verify_grant(node, key.public, generation, signature):
+        yield Finding("keys", "failed", "the root has not signed the signing key", _ROTATE)
+    elif router.is_revoked():
+        yield Finding("keys", "failed", "the signing key has been revoked", _ROTATE)
+    elif router.has_clone():
+        remedy = f"stop the other; if it is not yours, {_ROTATE}"
+        yield Finding("keys", "failed", "another copy of this node seems to be running", remedy)
+    else:
+        yield Finding("keys", "ok", f"signing key {key.public.hex()[:12]} is in good standing")
+    yield _root(home, node)
+
+
+def _root(home: Home, node: bytes) -> Finding:
+    if not home.root_file.exists():
+        return Finding("keys", "ok", "the root key is kept off this machine")
+    remedy = "put back a good copy; without one, this node can never rotate its keys"
+    try:
+        root = rekey.read_root(home.root_file)
+    except SaysoError:
+        return Finding("keys", "failed", f"{home.root_file} cannot be read as a root key", remedy)
+    if root.public != node:
+        other = names.node_text(root.public)[:12]
+        return Finding("keys", "failed", f"{home.root_file} is the root of node {other}", remedy)
+    return Finding("keys", "ok", "the root key is here; `sayso key export-root FILE` moves it off")
+
+
+def clock(router: Router) -> Iterator[Finding]:
+    """No time server is asked. The evidence is when emissions were dated and when they came."""
+    now = router.now()
+    latest = router.db.value("SELECT max(received) FROM journal") or now
+    if latest > now + SKEW_MS:
+        text = f"the journal was written {_span(latest - now)} from now, so the clock has gone back"
+        yield Finding("clock", "failed", text, _SET_CLOCK)
+        return
+    # A node's newest emission is its fairest witness: an old one may just have been slow to come.
+    ahead = router.db.rows(
+        "SELECT node, time - received FROM journal WHERE time - received > ? AND pos IN"
+        " (SELECT max(pos) FROM journal WHERE NOT here AND received > ? GROUP BY node)",
+        (SKEW_MS, now - _RECENT_MS),
+    )
+    for node, lead in ahead:
+        name = router.directory.nickname(node) or names.node_text(node)[:12]
+        text = f"{name}'s clock is {_span(lead)} ahead of this one, so its claims are deferred"
+        yield Finding("clock", "warning", text, f"find which is wrong, and {_SET_CLOCK}")
+    if not ahead:
+        yield Finding("clock", "ok", "it has not gone back, and no other node's is ahead of it")
+
+
+def _span(milliseconds: int) -> str:
+    minutes = round(milliseconds / 60_000)
+    if minutes < 120:
+        return plural(minutes, "minute")
+    return plural(minutes // 60, "hour") if minutes < 2880 else plural(minutes // 1440, "day")

@@ -1,0 +1,81 @@
+"""`sayso hook AGENT`: takes one event on standard input, and exits 0 in time whatever happens.
+
+The work is done in a thread that is abandoned at the deadline, since neither a locked store nor
+input that never ends can be interrupted.
+"""
+
+import gc
+import json
+import os
+import threading
+import time
+from contextlib import suppress
+from typing import NoReturn
+
+from sayso.interfaces.hook import dialects
+from sayso.interfaces.hook.dialects import Call
+
+# Starting Python and leaving it take some of the second too.
+_SECONDS = 0.75
+_MAX_INPUT = 32 * 1024 * 1024
+
+
+def run_and_exit(argv: list[str]) -> NoReturn:
+    """For a process of its own, which is too short-lived to gain from tidying its memory."""
+    gc.disable()
+    try:
+        run(argv)
+    finally:
+        os._exit(0)
+
+
+def run(argv: list[str]) -> int:
+    call = Call(argv, time.monotonic() + _seconds())
+    worker = threading.Thread(target=_work, args=(call,), daemon=True)
+    worker.start()
+    with suppress(KeyboardInterrupt):
+        worker.join(call.time_left())
+    if worker.is_alive():
+        call.trouble = (
+            "it ran out of time, because its store is locked or the machine is busy;"
+            " `sayso boot` gives the briefing without a deadline"
+        )
+    if reply := dialects.reply(call):
+        _write(1, json.dumps(reply))
+    elif call.agent in dialects.JSON_ONLY:
+        _write(1, "{}")
+    if call.trouble:
+        _write(2, f"sayso: {ascii(call.trouble)[1:-1]}")
+    return 0
+
+
+def _work(call: Call) -> None:
+    try:
+        call.read_event(_input())
+        if call.trouble is None and call.moment:
+            from sayso.interfaces.hook.events import handle
+
+            handle(call)
+    except Exception as error:
+        known = getattr(error, "text", None) if hasattr(error, "code") else None
+        call.trouble = known or f"{type(error).__name__}: {error}"[:200]
+
+
+def _input() -> bytes:
+    """Not through `sys.stdin`, whose lock Python would wait for as it exits."""
+    data = bytearray()
+    while len(data) <= _MAX_INPUT and (chunk := os.read(0, 1 << 20)):
+        data += chunk
+    return bytes(data)
+
+
+def _write(descriptor: int, line: str) -> None:
+    with suppress(OSError), open(descriptor, "w", closefd=False) as stream:
+        print(line, file=stream)
+
+
+def _seconds() -> float:
+    with suppress(ValueError):
+        if 0 < (seconds := float(os.environ.get("SAYSO_HOOK_SECONDS", ""))) <= 600:
+            return seconds
+    return _SECONDS

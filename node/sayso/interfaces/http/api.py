@@ -1,0 +1,178 @@
+"""The routes. Whatever touches the node runs in a worker thread."""
+
+import json
+from collections import Counter
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from functools import partial
+from typing import Literal, TypeVar
+
+import trio
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Router
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from sayso import times
+from sayso.caller import Role
+from sayso.interfaces.arguments import Signature, read_json
+from sayso.interfaces.http import metrics, openapi
+from sayso.interfaces.http.events import CountedResponse, EventStream
+from sayso.interfaces.http.exchange import bearer_secret, fixed, in_json, read_body, route
+from sayso.interfaces.http.guard import Guard
+from sayso.interfaces.http.served import Served, path_of, served
+from sayso.interfaces.http.static import static_files
+from sayso.node import Node
+from sayso.operations import OPERATIONS, Parameter
+from sayso.results.access import NewToken, Token
+from sayso.tokens import Pass, Passes
+from sayso_router.errors import SaysoError
+
+_SIGNED_IN = timedelta(hours=12)
+# Apart from trio's own pool, so that busy callers cannot starve the links.
+_THREADS = 16
+_SIGN_IN = Signature([Parameter("code", str, False, True, None, "From `sayso console`.")])
+
+_Result = TypeVar("_Result")
+
+
+@dataclass(frozen=True)
+class Bearer:
+    node: str
+    name: str
+    hub: bool
+    actor: str
+    role: Role
+    expires: datetime | None
+
+
+@dataclass(frozen=True)
+class Health:
+    status: Literal["ok"]
+
+
+class Api:
+    def __init__(self, node: Node, stopping: trio.Event) -> None:
+        """`node` has the operator's role. Each request gets a view of it, as its token says."""
+        self._node = node
+        self._stopping = stopping
+        self._tokens = Passes(node.home, node._router)
+        self._codes = Passes(node.home, node._router, "code")
+        self._threads = trio.CapacityLimiter(_THREADS)
+        self._answered: Counter[int] = Counter()
+        self._streams: Counter[str] = Counter()
+
+    def app(self, names: Iterable[str]) -> ASGIApp:
+        operations = served()
+        own = [
+            openapi.Own("GET", "/healthz", self._health, Health, is_open=True),
+            openapi.Own("POST", "/v1/sign-in", self._sign_in, NewToken, _SIGN_IN, is_open=True),
+            openapi.Own("POST", "/v1/sign-out", self._sign_out, Token),
+            openapi.Own("GET", "/v1/whoami", self._whoami, Bearer),
+            openapi.Own("GET", "/v1/events", self._events, "text/event-stream"),
+            openapi.Own("GET", "/metrics", self._metrics, "text/plain"),
+        ]
+        withheld = [path for path in map(path_of, OPERATIONS) if path not in operations]
+        description = json.dumps(openapi.describe(operations, own)).encode()
+        routes = [
+            route("GET", "/openapi.json", partial(fixed, description, "application/json")),
+            *(route(each.method, each.path, each.handler) for each in own),
+            *(route("POST", path, partial(self._call, each)) for path, each in operations.items()),
+            *(route("POST", path, _not_served) for path in withheld),
+            *(route("GET", path, handler) for path, handler in static_files().items()),
+        ]
+        router = Router(routes, redirect_slashes=False, default=_not_found)
+        return Guard(router, names, self._answered)
+
+    async def _call(self, target: Served, request: Request) -> Response:
+        _, node = await self._admit(request)
+        if target.operation.role == "operator":
+            node._caller.require_operator(f"`{target.operation.name}`")
+        body = await read_body(request)
+
+        def call() -> Response:
+            given = target.signature.read(read_json(body))
+            return in_json(target.operation.function(node, **given))
+
+        return await self._in_thread(call)
+
+    async def _health(self, request: Request) -> Response:
+        """Say whether the node is up and can read its store."""
+        try:
+            await self._in_thread(self._node._router.journal.tip)
+        except SaysoError as error:
+            # Anyone may ask, and the text names paths.
+            return in_json({"error": "the store cannot be read", "code": error.code}, 503)
+        return in_json(Health("ok"))
+
+    async def _sign_in(self, request: Request) -> Response:
+        """Exchange a one-use code for a token that lasts 12 hours."""
+        body = await read_body(request, most=1024)
+
+        def redeem() -> NewToken:
+            code = self._codes.find(_SIGN_IN.read(read_json(body))["code"])
+            if code is None or not self._codes.revoke(code):
+                raise SaysoError(
+                    "unauthorized", "this link is used or expired: run `sayso console` again"
+                )
+            is_operator = code.role == "operator"
+            return self._node.token_create(code.actor, operator=is_operator, ttl=_SIGNED_IN)
+
+        return in_json(await self._in_thread(redeem))
+
+    async def _sign_out(self, request: Request) -> Response:
+        """Revoke the caller's own token."""
+        held, _ = await self._admit(request)
+        return in_json(await self._in_thread(partial(self._node.token_revoke, held.id)))
+
+    async def _whoami(self, request: Request) -> Response:
+        """Say which node this is, and who the token makes the caller."""
+        held, node = await self._admit(request)
+
+        def describe() -> Bearer:
+            name, hub = node.identity().name, bool(node._router.settings.get("hub"))
+            expires = times.optional_moment(held.expires)
+            return Bearer(node.id, name, hub, held.actor, held.role, expires)
+
+        return in_json(await self._in_thread(describe))
+
+    async def _events(self, request: Request) -> Response:
+        """Follow changes as server-sent events: `ready`, `belief`, `reset` and `journal`."""
+        held, node = await self._admit(request)
+        is_admitted = partial(self._tokens.find, bearer_secret(request))
+        stream = await self._in_thread(partial(EventStream, node, request, is_admitted))
+        return CountedResponse(
+            stream.chunks(self._in_thread, self._stopping), self._streams, held.id
+        )
+
+    async def _metrics(self, request: Request) -> Response:
+        """Give figures in the text format of Prometheus."""
+        _, node = await self._admit(request)
+        report = partial(metrics.report, node, dict(self._answered), self._streams.total())
+        return Response(await self._in_thread(report), media_type=metrics.MEDIA_TYPE)
+
+    async def _admit(self, request: Request) -> tuple[Pass, Node]:
+        held = await self._in_thread(partial(self._tokens.find, bearer_secret(request)))
+        if held is None:
+            raise SaysoError(
+                "unauthorized",
+                "the token is unknown, expired or revoked: make one with `sayso token create`",
+            )
+        request.state.note_token(held.id)
+        session = request.headers.get("sayso-session")
+        return held, self._node.acting_as(held.actor, session=session, role=held.role)
+
+    async def _in_thread(self, work: Callable[[], _Result]) -> _Result:
+        # A call that outlasts the server is left behind: it commits whole or not at all.
+        return await trio.to_thread.run_sync(work, limiter=self._threads, abandon_on_cancel=True)
+
+
+async def _not_found(scope: Scope, receive: Receive, send: Send) -> None:
+    raise SaysoError("not-found", "there is no such route: /openapi.json lists them")
+
+
+async def _not_served(request: Request) -> Response:
+    raise SaysoError(
+        "not-served", "this reaches into the node's machine, so only its command line has it"
+    )

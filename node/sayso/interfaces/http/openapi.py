@@ -1,0 +1,100 @@
+"""The API's description, in OpenAPI 3.1."""
+
+import typing
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from importlib.metadata import version
+from typing import Any, NamedTuple
+
+from sayso.interfaces.arguments import Signature
+from sayso.interfaces.http.served import Served
+from sayso.interfaces.schemas import Catalogue, Schema
+from sayso.operations import description
+from sayso.results.watching import Update
+
+_JSON = "application/json"
+
+
+def _optional(name: str, place: str, text: str) -> Schema:
+    return {"name": name, "in": place, "description": text, "schema": {"type": "string"}}
+
+
+_SESSION = _optional("Sayso-Session", "header", "Which run of the token's actor is calling.")
+_OF_EVENTS = [
+    _optional("Last-Event-ID", "header", "Resume after the event with this id."),
+    _optional("area", "query", "Only beliefs in areas that match this pattern."),
+    _optional("subject", "query", "Only beliefs about this."),
+]
+
+
+@dataclass(frozen=True)
+class Failure:
+    """`code` is for programs. `error` names the cause and the remedy."""
+
+    error: str
+    code: str
+
+
+class Own(NamedTuple):
+    """A route that is no operation. `result` is a class, or else a media type."""
+
+    method: str
+    path: str
+    handler: Callable[..., Any]
+    result: type | str
+    signature: Signature | None = None
+    is_open: bool = False
+
+
+def describe(operations: Mapping[str, Served], own: Sequence[Own]) -> Schema:
+    catalogue = Catalogue()
+    paths: dict[str, Schema] = {}
+    for path, (operation, signature) in operations.items():
+        result = typing.get_type_hints(operation.function)["return"]
+        entry = _entry(catalogue, path, operation.function, signature, result)
+        paths[path] = {"post": entry | {"parameters": [_SESSION], "x-role": operation.role}}
+    for each in own:
+        entry = _entry(catalogue, each.path, each.handler, each.signature, each.result)
+        paths[each.path] = {each.method.lower(): entry | ({"security": []} if each.is_open else {})}
+    paths["/v1/events"]["get"] |= {"parameters": _OF_EVENTS, "x-event": catalogue.of(Update)}
+    return {
+        "openapi": "3.1.0",
+        "info": {"title": "Sayso", "version": version("sayso")},
+        "security": [{"token": []}],
+        "paths": paths,
+        "components": {
+            "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}},
+            "schemas": catalogue.schemas,
+        },
+    }
+
+
+def _entry(
+    catalogue: Catalogue,
+    path: str,
+    function: Callable[..., Any],
+    signature: Signature | None,
+    result: Any,
+) -> Schema:
+    summary, _, more = description(function).partition("\n\n")
+    if isinstance(result, str):
+        content = {result: {"schema": {"type": "string"}}}
+    else:
+        content = {_JSON: {"schema": catalogue.of(result)}}
+    failure = {_JSON: {"schema": catalogue.of(Failure)}}
+    entry: Schema = {
+        "operationId": path.removeprefix("/v1").strip("/").replace("/", "_").replace("-", "_"),
+        "summary": summary,
+        "responses": {
+            "200": {"description": "Done.", "content": content},
+            "default": {"description": "Refused or failed.", "content": failure},
+        },
+    }
+    if more:
+        entry["description"] = more
+    if signature:
+        entry["requestBody"] = {
+            "required": bool(signature.schema["required"]),
+            "content": {_JSON: {"schema": signature.schema}},
+        }
+    return entry

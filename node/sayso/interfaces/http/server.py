@@ -1,0 +1,74 @@
+"""Serves HTTP beside a running node."""
+
+import ipaddress
+from collections.abc import Sequence
+from functools import partial
+
+import trio
+
+from sayso.interfaces.http.api import Api
+from sayso.interfaces.http.guard import host_name, log
+from sayso.interfaces.http.protocol import speak
+from sayso.interfaces.http.seats import Seats
+from sayso.node import Node
+from sayso_router.errors import SaysoError
+from sayso_router.net.server import open_listeners
+from sayso_router.wire.tickets import Endpoint
+
+_LOOPBACK = {"0.0.0.0": "127.0.0.1", "::": "::1"}
+# How long calls in hand get to finish, when the server stops.
+_GRACE_SECONDS = 2
+
+
+class HttpServer:
+    def __init__(self, node: Node, address: str, names: Sequence[str] = ()) -> None:
+        port = address.removeprefix(":")
+        self._endpoint = Endpoint.read(f"127.0.0.1:{port}" if port.isdecimal() else address)
+        self._node = node
+        self._stopping, self._stopped = trio.Event(), trio.Event()
+        known = [self._endpoint.host.lower(), *map(_name, names)]
+        self._app = Api(node, self._stopping).app(known)
+        self._seats = Seats()
+
+    async def run(self, task_status: trio.TaskStatus[str] = trio.TASK_STATUS_IGNORED) -> None:
+        """Runs until `stop`. Reports its URL once it listens."""
+        listeners = await open_listeners(self._endpoint)
+        address, port = listeners[0].socket.getsockname()[:2]
+        if not ipaddress.ip_address(address).is_loopback:
+            log.warning("HTTP is open to other machines and is not encrypted: put TLS before it")
+        host = self._endpoint.host
+        url = f"http://{Endpoint(_LOOPBACK.get(host, host), port)}"
+        async with trio.open_nursery() as connections:
+            async with trio.open_nursery() as accepting:
+                accept = partial(trio.serve_listeners, handler_nursery=connections)
+                await accepting.start(accept, self._converse, listeners)
+                await trio.to_thread.run_sync(self._publish, url)
+                task_status.started(url)
+                await self._stopping.wait()
+                accepting.cancel_scope.cancel()
+            connections.cancel_scope.relative_deadline = _GRACE_SECONDS
+        self._stopped.set()
+
+    async def stop(self) -> None:
+        self._stopping.set()
+        await self._stopped.wait()
+
+    def _publish(self, url: str) -> None:
+        """For `sayso console`."""
+        with self._node._router.db.writing():
+            self._node._router.settings.set("http", url)
+
+    async def _converse(self, stream: trio.SocketStream) -> None:
+        try:
+            with self._seats.taken() as note_token:
+                await speak(self._app, stream, {"note_token": note_token}, self._stopping)
+        except Exception as error:  # Whatever one connection meets, the others go on.
+            log.warning("an HTTP connection broke: %r", error)
+
+
+def _name(given: str) -> str:
+    if name := host_name(given):
+        return name
+    raise SaysoError(
+        "bad-name", f"{given[:80]!r} is not a host name: write it like hub.example.org"
+    )

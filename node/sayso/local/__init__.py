@@ -1,1 +1,0 @@
-"""What an operator adds to the baseline policy: rules, an ontology and learned trust. No I/O."""

@@ -1,0 +1,253 @@
+"""Folds the support for one key into beliefs, and beliefs into the digest (FOLD-1 to FOLD-7)."""
+
+import json
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from hashlib import sha256
+from typing import Literal, NamedTuple
+
+from sayso.rules.claims import Proposal, Support, Verdict
+from sayso.rules.items import LocalPolicy
+from sayso.rules.ontology import Predicate
+from sayso.rules.policy import Evidence, source
+from sayso.rules.reliability import Votes, chances
+from sayso_router.wire import cbor
+
+Status = Literal["believed", "contested"]
+# Area, subject and predicate.
+Key = tuple[str, str, str]
+Scorer = Callable[[Votes], dict[str, int]]
+
+_PLAIN = Predicate()
+
+
+class Backing(NamedTuple):
+    """A support, with what the fold needs from the statements behind it.
+
+    `source` is the journal position of the claim, and `quorum` how many voices its value needs.
+    """
+
+    value: str
+    voice: str
+    weight: int
+    plural: bool
+    start: int | None
+    end: int | None
+    time: int
+    source: int = 0
+    quorum: int = 1
+
+    def holds(self, now: int) -> bool:
+        return (self.start is None or self.start <= now) and (self.end is None or now < self.end)
+
+
+class Tally(NamedTuple):
+    """One value, the voices for it, and when and at what position it was last stated."""
+
+    value: str
+    weight: int
+    voices: Sequence[str]
+    time: int
+    source: int = 0
+
+
+class Folded(NamedTuple):
+    """One belief. `winner` is None when it is contested.
+
+    `likelihood` is a percentage, and is there when learned trust chose the winner.
+    """
+
+    winner: Tally | None
+    dissent: Sequence[Tally] = ()
+    many: bool = False
+    stale: bool = False
+    likelihood: int | None = None
+    aliases: Sequence[str] = ()
+
+    @property
+    def status(self) -> Status:
+        return "believed" if self.winner else "contested"
+
+
+def backing(
+    proposal: Proposal, evidence: Sequence[Evidence], support: Support, quorum: int = 1
+) -> Backing:
+    """An echo cannot stretch what was observed: it counts only while both statements hold."""
+    claim = source(proposal, evidence, support)
+    ours, theirs = proposal.statement, claim.statement
+    start = max((t for t in (ours.start, theirs.start) if t is not None), default=None)
+    end = min((t for t in (ours.end, theirs.end) if t is not None), default=None)
+    voice, weight, _ = support
+    return Backing(
+        ours.value, voice, weight, theirs.many, start, end, claim.time, claim.pos, quorum
+    )
+
+
+def backings(
+    proposal: Proposal, evidence: Sequence[Evidence], verdict: Verdict, local: LocalPolicy
+) -> list[Backing]:
+    """What the operator accepts by hand needs no other voice."""
+    rules = local.rules if local.rules.all and verdict.rule != "manual" else None
+    return [
+        backing(
+            proposal, evidence, each, rules.quorum(source(proposal, evidence, each)) if rules else 1
+        )
+        for each in verdict.support
+    ]
+
+
+def fold(
+    backings: Iterable[Backing], now: int, meaning: Predicate = _PLAIN, score: Scorer | None = None
+) -> list[Folded]:
+    """The beliefs on one key. The ontology gives `meaning`, and learned trust gives `score`."""
+    counting = _quorate(_current(backings, now, meaning))
+    if not counting:
+        return []
+    oldest = None if meaning.stale_after is None else now - meaning.stale_after
+    if holds_many(counting, meaning):
+        return [
+            Folded(tally, many=True, stale=oldest is not None and tally.time <= oldest)
+            for tally in sorted(tallies(counting), key=encoded)
+        ]
+    fresh = counting if oldest is None else _quorate([b for b in counting if b.time > oldest])
+    folded = _choose(fresh or counting, score)
+    if not fresh:
+        return [folded._replace(stale=True)]
+    if len(fresh) < len(counting):
+        standing = {each.value for each in fresh}
+        yielded = _ranked(tallies([each for each in counting if each.value not in standing]))
+        folded = folded._replace(dissent=[*folded.dissent, *yielded])
+    return [folded]
+
+
+def short_of_voices(backings: Iterable[Backing], now: int, meaning: Predicate) -> set[Backing]:
+    """The support that would count, if only more voices agreed with it."""
+    current = _current(backings, now, meaning)
+    return set(current).difference(_quorate(current))
+
+
+def votes(backings: Iterable[Backing]) -> Votes:
+    return {value: _weights(group) for value, group in _by_value(backings).items()}
+
+
+def deciding(backings: Iterable[Backing], now: int, meaning: Predicate) -> list[Backing]:
+    """The support that a key with a single value is decided on, or nothing if it holds many."""
+    counting = _quorate(_current(backings, now, meaning))
+    return [] if not counting or holds_many(counting, meaning) else counting
+
+
+def next_change(backings: Iterable[Backing], now: int, meaning: Predicate = _PLAIN) -> int | None:
+    """When some support next starts or stops counting, or goes stale."""
+    return min((edge for edge in edges(backings, meaning) if edge > now), default=None)
+
+
+def edges(backings: Iterable[Backing], meaning: Predicate) -> Iterator[int]:
+    for each in backings:
+        stale = None if meaning.stale_after is None else each.time + meaning.stale_after
+        yield from (edge for edge in (each.start, each.end, stale) if edge is not None)
+
+
+def tallies(backings: Iterable[Backing]) -> list[Tally]:
+    return [_tally(value, group) for value, group in _by_value(backings).items()]
+
+
+def _current(backings: Iterable[Backing], now: int, meaning: Predicate) -> list[Backing]:
+    holding = [each for each in backings if each.holds(now)]
+    if not meaning.latest:
+        return holding
+    # A voice is compared only with itself, so no sender outranks another by its clock.
+    newest = {each.voice: each.time for each in sorted(holding, key=lambda each: each.time)}
+    return [each for each in holding if each.time == newest[each.voice]]
+
+
+def _quorate(backings: list[Backing]) -> list[Backing]:
+    if all(each.quorum == 1 for each in backings):
+        return backings
+    return [
+        each
+        for group in _by_value(backings).values()
+        if len(_weights(group)) >= min(each.quorum for each in group)
+        for each in group
+    ]
+
+
+def _choose(backings: Sequence[Backing], score: Scorer | None) -> Folded:
+    ranked = _ranked(tallies(backings))
+    if len(ranked) == 1:
+        return Folded(ranked[0])
+    scores = score(votes(backings)) if score else {each.value: each.weight for each in ranked}
+    # However good its record, a lone voice does not prevail over heavier ones that agree.
+    agreed = max((each.weight for each in ranked if len(each.voices) > 1), default=0)
+    rank = {t.value: (len(t.voices) > 1 or t.weight >= agreed, scores[t.value]) for t in ranked}
+    ranked.sort(key=lambda tally: rank[tally.value], reverse=True)
+    first, second = ranked[:2]
+    # No record can say which of its own values a voice meant.
+    split = (first.voices, first.weight) == (second.voices, second.weight)
+    if split or rank[first.value] == rank[second.value]:
+        return Folded(None, ranked)
+    chance = round(100 * chances(scores)[first.value]) if score else None
+    return Folded(first, ranked[1:], likelihood=chance)
+
+
+def _ranked(tallies: list[Tally]) -> list[Tally]:
+    return sorted(tallies, key=lambda tally: (-tally.weight, tally.value))
+
+
+def _by_value(backings: Iterable[Backing]) -> dict[str, list[Backing]]:
+    by_value: dict[str, list[Backing]] = {}
+    for each in backings:
+        by_value.setdefault(each.value, []).append(each)
+    return by_value
+
+
+def _weights(backings: Iterable[Backing]) -> dict[str, int]:
+    """FOLD-2: each voice once, at its greatest weight."""
+    weights: dict[str, int] = {}
+    for each in backings:
+        if each.weight > weights.get(each.voice, -1):
+            weights[each.voice] = each.weight
+    return weights
+
+
+def _tally(value: str, backings: Sequence[Backing]) -> Tally:
+    weights = _weights(backings)
+    newest = max((each.time, each.source) for each in backings)
+    return Tally(value, sum(weights.values()), sorted(weights), *newest)
+
+
+def holds_many(backings: Sequence[Backing], meaning: Predicate) -> bool:
+    """FOLD-3: the hint is put to the vote, or one voice could slip a value in beside a belief."""
+    if meaning.many is not None:
+        return meaning.many
+    plural = {each.voice for each in backings if each.plural}
+    if not plural:
+        return False
+    weights = _weights(backings)
+    return 2 * sum(weights[voice] for voice in plural) >= sum(weights.values())
+
+
+def fold_key(key: Key, backings: Sequence[Backing], now: int, local: LocalPolicy) -> list[Folded]:
+    area, _, predicate = key
+    # Learned trust is read only when there is a dispute for it to settle.
+    disputed = any(each.value != backings[0].value for each in backings)
+    learned = local.learned.get(area) if disputed else None
+    score = partial(learned.scores, predicate) if learned else None
+    return fold(backings, now, local.predicate(predicate), score)
+
+
+def digest(beliefs: Iterable[tuple[Key, Folded]]) -> str:
+    """FOLD-7. Takes the beliefs in the digest's order."""
+    running = sha256()
+    for key, folded in beliefs:
+        running.update(cbor.encode(digest_row(key, folded)))
+    return running.hexdigest()
+
+
+def digest_row(key: Key, folded: Folded) -> list[object]:
+    dissent = [json.loads(each.value) for each in sorted(folded.dissent, key=encoded)]
+    value = json.loads(folded.winner.value) if folded.winner else None
+    return [*key, folded.status, value, dissent]
+
+
+def encoded(tally: Tally) -> bytes:
+    return cbor.encode(json.loads(tally.value))
