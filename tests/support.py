@@ -30,6 +30,11 @@ def until(condition, what="the condition"):
     return value
 
 
+def shared_rows(router, after=0):
+    """The journal's rows past a position, in areas that can leave the node."""
+    return [e for e in router.journal.after(after) if e.area and not e.area.startswith("local.")]
+
+
 def free_port():
     """A port on which nothing listens just now."""
     with socket.create_server(("127.0.0.1", 0)) as probe:

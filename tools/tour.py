@@ -124,7 +124,7 @@ def examples(alice: Node, bob: Node) -> dict[str, list[str]]:
     pair = Pair(bob.join(ticket, areas), alice.listen(), alice.clock)
     opening = pair.settle()
     known = {alice.id: "Alice", bob.id: "Bob", ticket.secret: "secret", first.id: "observation"}
-    for each in alice.router.journal.entries("kind = 'card'"):
+    for each in alice.router.journal.latest(kind="card"):
         known[each.id] = f"{known[each.node]}'s card"
     known[_observe(alice, 5433).id] = "second observation"
     push = pair.settle()

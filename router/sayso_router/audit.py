@@ -72,8 +72,8 @@ def audit_packet(path: Path, progress: Progress) -> Audit:
 def audit_journal(router: Router, progress: Progress) -> Audit:
     db = router.db
     with db.reading():
-        damage = [line for line in db.column("PRAGMA quick_check(10)") if line != "ok"]
-        total = db.value("SELECT count(*) FROM journal")
+        damage = db.damage(10)
+        total = router.journal.count()
         faults = list(_check_rows(router, total, progress))
         valid = total - len(faults)
         faults += [Fault(0, "corrupt", line) for line in damage]

@@ -70,7 +70,7 @@ class Scene:
             twin.decide(self.proposals["pending"], "accept")
             twin.publish(areas=["*"])
             twin.block("friend")
-            entries = router.journal.entries("pos > ?", (start,))
+            entries = router.journal.after(start)
             return [router.journal.emission(each.id) for each in entries]
 
     def assert_unmoved(self):

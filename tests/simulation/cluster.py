@@ -13,6 +13,7 @@ from tests.simulation.network import Network
 from tests.simulation.record import Erasure, Mail, Record, Revocation, Shown
 from tests.simulation.sealing import repeatable_sealing
 from tests.simulation.timeline import DAY, SECOND, START, Timeline
+from tests.support import shared_rows
 
 # Crashes are simulated above the file system, so waiting for a real disk would prove nothing.
 _MEMORY = "/dev/shm" if Path("/dev/shm").is_dir() else None
@@ -126,7 +127,7 @@ class Cluster:
         self.tell(f"{machine.name} rotates")
         machine.note_journal()
         key = machine.key
-        kept = self._held_under(machine, key, "(standing OR here)")
+        kept = self._held_under(machine, key, lambda row: row.standing or row.here)
         machine.node.key_rotate(root=machine.root_file)
         written = frozenset(self._written(machine, "revocation"))
         self.record.revocations.append(Revocation(written, key, kept))
@@ -139,13 +140,13 @@ class Cluster:
         revoked = machine.node.key_revoke(root=victim.root_file, cut=cut.hex())
         written = frozenset(self._written(machine, "revocation"))
         for key in (bytes.fromhex(each.key) for each in revoked.keys):
-            kept = self._held_under(machine, key, f"pos < {first_lost.pos}")
+            kept = self._held_under(machine, key, lambda row: row.pos < first_lost.pos)
             self.record.revocations.append(Revocation(written, key, kept))
 
     def _written(self, machine, kind):
         return [each for each in machine.note_journal() if self.record.facts[each].kind == kind]
 
     def _held_under(self, machine, key, condition):
-        lasting = f"{condition} AND kind != 'card' AND expires IS NULL AND area NOT GLOB 'local.*'"
-        held = machine.router.journal.entries(lasting)
+        lasting = (e for e in shared_rows(machine.router) if e.kind != "card" and e.expires is None)
+        held = filter(condition, lasting)
         return frozenset(each.id for each in held if self.record.facts[each.id].key == key)

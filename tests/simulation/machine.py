@@ -170,7 +170,7 @@ class Machine:
         return View(
             journal={
                 each.id: Held(bool(each.standing), each.body is not None)
-                for each in self.router.journal.entries("1")
+                for each in self.router.journal.after(0)
             },
             links=dict(self.links),
             outbox={bytes.fromhex(m.id): m.status for m in self.node.outbox(all=True).messages},

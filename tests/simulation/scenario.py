@@ -126,8 +126,8 @@ class Scenario:
             if state == before and not waiting:
                 break
             before = state
-            missing = "body IS NULL AND erased IS NULL LIMIT 1"
-            asking = final and any(each.router.journal.entries(missing) for each in world.honest)
+            rows = (row for each in world.honest for row in each.router.journal.after(0))
+            asking = final and any(row.body is None and row.erased is None for row in rows)
             pause = _ASKING if asking else _ROUND
             if waiting and round_number >= 2:
                 self._sync_by_hand()

@@ -4,6 +4,7 @@ from itertools import pairwise
 
 from sayso_router.wire.verify import verify_all
 from tests.simulation.timeline import SECOND
+from tests.support import shared_rows
 
 # Time enough to connect and pass everything on, and too little for a ping or a retry.
 MOMENT = 3 * SECOND
@@ -40,7 +41,7 @@ def statuses(machine):
 
 def shareable(machine, after=0):
     """The items that a machine holds in shared areas, past a position."""
-    rows = machine.router.journal.entries("pos > ? AND area NOT GLOB 'local.*'", (after,))
+    rows = shared_rows(machine.router, after)
     return [machine.router.journal.emission(each.id).item for each in rows]
 
 

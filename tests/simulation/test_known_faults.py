@@ -309,7 +309,7 @@ class TestOwnMessagesComeBackHarmlessly:
         world.send(ann, ann)
         world.send(ann, bob)
         before = ann.view()
-        addressed = ann.router.journal.entries("area IS NULL AND here")
+        addressed = [e for e in ann.router.journal.after(0) if e.area is None and e.here]
         items = [ann.router.journal.emission(each.id).item for each in addressed]
         ann.post.take([Parcel(Item(*each), 3, 9) for each in items], hub.id)
         hand(ann, shareable(ann))

@@ -21,8 +21,8 @@ def test_a_lying_peer_gets_nothing_from_an_area_that_it_may_not_read(world):
         for end in list(world.network.ends(ann)):
             end.close()
         world.run(2 * SECOND)
-    assert len(liar.router.journal.entries("area = 'general'")) > 10
-    assert liar.router.journal.entries("area = 'hr'") == []
+    assert len(liar.router.journal.latest(pattern="general")) > 10
+    assert liar.router.journal.latest(pattern="hr") == []
     assert secret in world.record.facts
     assert list(checkers.confinement(world.record)) == []
 

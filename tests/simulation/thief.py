@@ -10,6 +10,7 @@ from sayso_router.router import World
 from sayso_router.wire.verify import verify_all
 from tests.simulation.machine import ACTOR, note_fact
 from tests.simulation.timeline import DAY
+from tests.support import shared_rows
 
 
 class Loot(NamedTuple):
@@ -35,7 +36,7 @@ def steal(cluster, victim, claims):
             node.claim("s0", "is", "stolen", area=area)
         for each in router.journal.entries_for(claims):
             router.erase([each.id], each.area, ACTOR)
-        written = router.journal.entries("pos > ? AND area NOT GLOB 'local.*'", (start,))
+        written = shared_rows(router, start)
         emissions = [router.journal.emission(each.id) for each in written]
     chance.shuffle(emissions)
     for each in emissions:

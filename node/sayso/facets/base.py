@@ -162,8 +162,8 @@ class Facet:
             raise SaysoError(
                 "bad-id", f"{prefix[:80]!r} is not an id: give 4 to 64 of its hex digits"
             )
-        bounds = [bytes.fromhex(digits.ljust(_ID_DIGITS, pad)) for pad in "0f"]
-        found = self._router.journal.entries("id BETWEEN ? AND ? LIMIT 2", bounds)
+        lowest, highest = (bytes.fromhex(digits.ljust(_ID_DIGITS, pad)) for pad in "0f")
+        found = self._router.journal.between_ids(lowest, highest, limit=2)
         if len(found) > 1:
             raise SaysoError("ambiguous", f"several ids start with {digits}: give more of it")
         if not found:

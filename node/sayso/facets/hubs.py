@@ -40,8 +40,5 @@ def writing(router: Router, projection: Projection) -> Iterator[None]:
 def _keep_only_configuration(router: Router, projection: Projection) -> None:
     projection.clear()
     router.settings.set("projection", None)
-    projection.config.apply(
-        router.journal.entries(
-            "here AND area IN (?, ?) ORDER BY pos", (CONFIG_AREA, DECISIONS_AREA)
-        )
-    )
+    for area in (CONFIG_AREA, DECISIONS_AREA):
+        projection.config.apply(router.journal.written_here(router.node, area))

@@ -8,11 +8,11 @@ from typing import TypedDict
 from sayso import times
 from sayso.facets.base import Facet
 from sayso.projection.beliefs import Before
+from sayso.projection.contents import open_entry
 from sayso.results.knowing import Belief, Change, Dissent, LogEntry
 from sayso.rules.fold import Folded, Key
-from sayso_router.errors import Refusal
 from sayso_router.store.journal import Entry
-from sayso_router.wire import bodies, cbor, names
+from sayso_router.wire import names
 
 _CHANGES_SHOWN = 100
 
@@ -42,8 +42,7 @@ class Views(Facet):
         voice, label = cache(self._voice), cache(self._label)
         sources = {
             pos: (label(node, actor), emission.hex())
-            for pos, emission, node, actor in self._router.db.rows_for(
-                "SELECT pos, id, node, actor FROM journal WHERE pos IN (?)",
+            for pos, emission, node, actor in self._router.journal.authors(
                 {newest.source for *_, newest in listed},
             )
         }
@@ -120,10 +119,6 @@ class Views(Facet):
         )
 
     def _log_entry(self, entry: Entry) -> LogEntry:
-        try:
-            content = cbor.decode((entry.body or b"")[bodies.SALT_BYTES :], allow_bytes=False)
-        except Refusal:
-            content = None
         return LogEntry(
             position=entry.pos,
             id=entry.id.hex(),
@@ -139,7 +134,7 @@ class Views(Facet):
             standing=bool(entry.standing),
             erased=entry.erased is not None,
             withdraws=[each.hex() for each in entry.withdraws],
-            content=content,
+            content=open_entry(entry).content,
         )
 
 

@@ -109,7 +109,7 @@ class Writing(Facet):
         return first.id
 
     def _own_claims(
-        self, area: str, subject: str, predicate: str, holding: str = ""
+        self, area: str, subject: str, predicate: str, value: str | None = None
     ) -> list[tuple[Proposal, list[bytes]]]:
         """This actor's live proposals on a key, each with the ids that withdraw it whole.
 
@@ -120,7 +120,7 @@ class Writing(Facet):
         records = [
             record
             for ref in index.sharing(key, self._projection.merges.current().operators_names(key))
-            for record in index.by_key(ref, live_only=True, author=author, holding=holding)
+            for record in index.by_key(ref, live_only=True, author=author, value=value)
         ]
         live = {each.entry.id: each.live for each in records if each.live}
         return [

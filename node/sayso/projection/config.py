@@ -7,8 +7,10 @@ from collections.abc import Iterable, Mapping
 
 from sayso.caller import Caller
 from sayso.projection import local_items
+from sayso.projection.contents import open_entry
+from sayso.projection.trust_entries import trust_rows
 from sayso.rules import policy
-from sayso.rules.claims import Adjudication, Verdict, value_text
+from sayso.rules.claims import Adjudication, Verdict
 from sayso.rules.items import Fields, LocalPolicy, Name
 from sayso.rules.trust import Entry, Trust
 from sayso_router.router import Router
@@ -30,11 +32,7 @@ class Config:
         self._put(Entry(self._router.node, None, "*", 1))
 
     def trust(self) -> Trust:
-        rows = self._db.rows(
-            "SELECT node, nullif(actor, ''), pattern, weight, voice, each_actor, nullif(after, 0)"
-            " FROM trust"
-        )
-        return Trust(map(Entry._make, rows))
+        return Trust(map(Entry._make, trust_rows(self._db)))
 
     def local(self) -> LocalPolicy:
         return self.items.current()
@@ -57,10 +55,19 @@ class Config:
 
     def decided_in(self, proposal: bytes) -> journal.Entry | None:
         """The adjudication that holds the manual verdict in force."""
-        found = self._router.journal.entries(
-            "pos = (SELECT adjudication FROM decisions WHERE proposal = ?)", (proposal,)
+        at = self._db.column("SELECT adjudication FROM decisions WHERE proposal = ?", (proposal,))
+        return next(iter(self._router.journal.entries_at(at)), None)
+
+    def by_reasoners(self, pattern: str) -> dict[bytes, Verdict]:
+        """The verdicts of reasoners that are in force in these areas, by proposal, oldest first."""
+        rows = self._db.rows(
+            "SELECT proposal, adjudication FROM decisions CROSS JOIN journal ON id = proposal"
+            " WHERE rule = 'reasoner' AND decision != 'defer' AND area GLOB ? ORDER BY pos",
+            (pattern,),
         )
-        return found[0] if found else None
+        entries = self._router.journal.entries_at({at for _, at in rows})
+        verdicts = {e.pos: Adjudication.read(open_entry(e).content).verdicts for e in entries}
+        return {proposal: verdicts[at][proposal] for proposal, at in rows}
 
     def write_trust(self, caller: Caller, entry: Entry, *, remove: bool = False) -> None:
         content = {
@@ -79,20 +86,16 @@ class Config:
 
     def disown(self, caller: Caller, text: str) -> list[bytes]:
         """Takes a text out of the local policy. Returns the rows that then have to be erased."""
-        escaped = value_text(text)[1:-1]
-        rows = self._router.journal.entries(
-            "here AND kind = 'policy' AND area = ? AND instr(body, ?)",
-            (CONFIG_AREA, escaped.encode(errors="replace")),
-        )
-        rows = [
-            row
-            for row in rows
-            if any(local_items.mentions(each, text) for each in _content(row)["items"].values())
+        edits = [
+            (row.id, content["items"])
+            for row in self._router.journal.written_here(self._router.node, CONFIG_AREA)
+            if row.kind == "policy" and (content := open_entry(row).content)
+            if any(local_items.mentions(each, text) for each in content["items"].values())
         ]
-        items = [item for row in rows for item in _content(row)["items"]]
+        items = [item for _, edited in edits for item in edited]
         for content in self.items.restated(items, text):
             self._write(caller, "policy", content)
-        return [row.id for row in rows]
+        return [row for row, _ in edits]
 
     def write_decisions(self, caller: Caller, verdicts: Mapping[bytes, Verdict]) -> None:
         heading = Heading("adjudication", caller.actor, caller.session, DECISIONS_AREA)
@@ -109,21 +112,22 @@ class Config:
         decided: list[bytes] = []
         edited = False
         for entry in entries:
-            if not entry.here or entry.body is None:
+            if not (entry.here and entry.area in (CONFIG_AREA, DECISIONS_AREA) and entry.body):
                 continue
-            if (entry.kind, entry.area) == ("adjudication", DECISIONS_AREA):
-                verdicts = Adjudication.read(entry.body).verdicts
+            area, kind, content = open_entry(entry)
+            if (kind, area) == ("adjudication", DECISIONS_AREA):
+                verdicts = Adjudication.read(content).verdicts
                 self._db.run_many(
                     "REPLACE INTO decisions SELECT ?1, ?2, ?3, ?4 WHERE ?3 = 'manual' OR NOT EXISTS"
                     " (SELECT 1 FROM decisions WHERE proposal = ?1 AND rule = 'manual')",
                     ((each, v.decision, v.rule, entry.pos) for each, v in verdicts.items()),
                 )
                 decided += verdicts
-            elif (entry.kind, entry.area) == ("policy", CONFIG_AREA):
-                self.items.apply(entry, _content(entry))
+            elif (kind, area) == ("policy", CONFIG_AREA):
+                self.items.apply(entry, content)
                 edited = True
-            elif entry.area == CONFIG_AREA:
-                nodes.update(self._configure(entry.kind, _content(entry)))
+            elif area == CONFIG_AREA:
+                nodes.update(self._configure(kind, content))
         if edited:
             self.items.seal()
         return nodes, decided
@@ -152,8 +156,3 @@ class Config:
             "INSERT INTO trust VALUES (?, ?, ?, ?, ?, ?, ?)",
             entry._replace(actor=entry.actor or "", after=entry.after or 0),
         )
-
-
-def _content(entry: journal.Entry) -> bodies.Content:
-    content: bodies.Content = cbor.decode((entry.body or b"")[bodies.SALT_BYTES :])
-    return content

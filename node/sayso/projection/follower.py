@@ -22,7 +22,7 @@ from sayso_router.router import Router
 from sayso_router.store.journal import Entry, Point
 
 # Raising this makes every home rebuild its projection on first use.
-_FORMAT = 3
+_FORMAT = 4
 _BATCH = 2048
 _CROWD = 64
 # If the clock is set back further than this, verdicts given "later" no longer hold.
@@ -198,7 +198,7 @@ class Projection:
         return set(self.index.about(self.merges.keep(namings)))
 
     def _read_after(self, pos: int) -> list[Entry]:
-        return self._journal.entries("pos > ? ORDER BY pos LIMIT ?", (pos, _BATCH))
+        return self._journal.after(pos, _BATCH)
 
     def _revise(self, proposals: Iterable[int], now: int) -> set[int]:
         """Judges proposals again, and returns the keys to fold again."""

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from sayso.projection.beliefs import Wanted
+from sayso.projection.contents import may_contain
 from sayso.projection.follower import Projection
 from sayso.projection.index import Record, Withdrawal, start_of
 from sayso.projection.merges import Namings
@@ -21,7 +22,6 @@ from sayso.rules.policy import Evidence
 from sayso_router.router import Router
 
 _PROPOSALS = "FROM claims CROSS JOIN journal USING (pos) WHERE key = ref AND kind = 'proposal'"
-_SAYS = f"EXISTS (SELECT 1 {_PROPOSALS} AND instr(CAST(lower(body) AS BLOB), ?))"
 
 
 class Clocks(NamedTuple):
@@ -75,11 +75,16 @@ class History:
             (f"(predicate GLOB '{RESERVED}*') = ?", wanted.get("reserved")),
         ]
         terms = search_terms.terms(search or "")
+        candidates = None
         if not namings:  # These only spare the folding of keys that cannot match.
             filters.append((f"(SELECT count(*) {_PROPOSALS}) >= ?", 2 if contested else None))
-            filters += [(_SAYS, term.encode()) for term in terms if term.isascii()]
+            if longest := max(filter(str.isascii, terms), key=len, default=None):
+                positions = may_contain(self._router.journal, longest, any_case=True)
+                candidates = set(self._index.keys_at(positions).values())
         done: set[Key] = set()
         for ref, key in self._keys(clocks, namings.any_name(subject) if subject else [], filters):
+            if candidates is not None and ref not in candidates:
+                continue
             home = namings.home(key)
             if home in done or (subject and namings.home((key[0], subject, key[2])) != home):
                 continue

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from zlib import crc32
 
 from sayso.projection.config import Config
+from sayso.projection.contents import open_entry
 from sayso.rules.claims import CLAIM_KINDS, Author, Claim, Proposal, read_claim
 from sayso.rules.fold import Key
 from sayso.rules.trust import Voice
@@ -83,12 +84,13 @@ class Index:
 
     def withdrawn_by_leave(self) -> list[Entry]:
         """The claims whose withdrawal hangs on trust or on a rule."""
-        return self._journal.entries(
-            """pos IN (SELECT t.pos FROM withdrawals w CROSS JOIN journal t ON t.id = target
-                       CROSS JOIN claims c ON c.pos = t.pos CROSS JOIN journal b ON b.pos = w.pos
-                       WHERE c.live OR b.node != t.node
-                       OR w.pos > (SELECT min(after) FROM trust WHERE after))"""
+        positions = self._db.column(
+            """SELECT DISTINCT t.pos FROM withdrawals w CROSS JOIN journal t ON t.id = target
+               CROSS JOIN claims c ON c.pos = t.pos CROSS JOIN journal b ON b.pos = w.pos
+               WHERE c.live OR b.node != t.node
+               OR w.pos > (SELECT min(after) FROM trust WHERE after)"""
         )
+        return self._journal.entries_at(sorted(positions))
 
     def by_id(self, ids: Iterable[bytes]) -> list[Record]:
         return self.records(self._journal.entries_for(ids))
@@ -97,20 +99,27 @@ class Index:
         return self.records(self._journal.entries_at(positions))
 
     def by_key(
-        self, key: int, *, live_only: bool, author: Author | None = None, holding: str = ""
+        self, key: int, *, live_only: bool, author: Author | None = None, value: str | None = None
     ) -> list[Record]:
-        """`holding` leaves unread those of the author's claims that lack a text."""
-        where = f"key = ? AND live IN {'(1)' if live_only else '(0, 1)'}"
-        if author is None:
-            sql = f"pos IN (SELECT pos FROM claims WHERE {where}) ORDER BY pos"
-            return self.records(self._journal.entries(sql, (key,)))
-        return self.records(
-            self._journal.entries(
-                f"pos IN (SELECT pos FROM claims WHERE {where} AND author = ?)"
-                " AND node = ? AND actor = ? AND instr(coalesce(body, x''), ?) ORDER BY pos",
-                (key, _checksum(author), *author, holding.encode()),
-            )
+        """The claims on a key, oldest first. Only those that match the filters are read."""
+        filters = {
+            "key": key,
+            "author": author and _checksum(author),
+            "value": value and _value_checksum(value),
+        }
+        given = {column: each for column, each in filters.items() if each is not None}
+        positions = self._db.column(
+            f"SELECT pos FROM claims WHERE live IN {'(1)' if live_only else '(0, 1)'}"
+            + "".join(f" AND {column} = :{column}" for column in given),
+            given,
         )
+        # Two authors or values can share a checksum.
+        return [
+            each
+            for each in self.by_position(sorted(positions))
+            if author in (None, (each.entry.node, each.entry.actor))
+            if value is None or (each.claim and each.claim.statement.value == value)
+        ]
 
     def keys(self, subject: str, predicate: str) -> dict[str, int]:
         """The keys with this subject and predicate, by area."""
@@ -136,10 +145,17 @@ class Index:
         keyed = [(r, c, (c.area, *c.statement[:2])) for r in records if (c := r.claim)]
         refs = self._key_refs(list({key: None for *_, key in keyed}))
         rows = [
-            (c.pos, refs[key], int(r.live is not None), _checksum(c.author), start_of(c, r.entry))
+            (
+                c.pos,
+                refs[key],
+                int(r.live is not None),
+                _checksum(c.author),
+                _value_checksum(c.statement.value),
+                start_of(c, r.entry),
+            )
             for r, c, key in keyed
         ]
-        self._db.run_many("REPLACE INTO claims VALUES (?, ?, ?, ?, ?)", rows)
+        self._db.run_many("REPLACE INTO claims VALUES (?, ?, ?, ?, ?, ?)", rows)
         unreadable = self._db.rows_for(
             "DELETE FROM claims WHERE pos IN (?) RETURNING pos, key",
             (r.entry.pos for r in records if r.entry.kind in CLAIM_KINDS and not r.claim),
@@ -212,13 +228,16 @@ def _checksum(author: Author) -> int:
     return crc32(author.node + author.actor.encode()) >> 1
 
 
+def _value_checksum(value: str) -> int:
+    return crc32(value.encode()) >> 1
+
+
 def _claim(entry: Entry) -> Claim | None:
     if entry.kind not in CLAIM_KINDS or entry.area is None:
         return None
+    _, kind, content = open_entry(entry)
     try:
         author = Author(entry.node, entry.actor)
-        return read_claim(
-            entry.kind, entry.id, author, entry.area, entry.time, entry.body, entry.pos
-        )
+        return read_claim(kind, entry.id, author, entry.area, entry.time, content, entry.pos)
     except Refusal:
         return None

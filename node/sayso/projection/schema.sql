@@ -19,9 +19,10 @@ CREATE TABLE claims (
     key INTEGER NOT NULL,
     live INTEGER NOT NULL,
     author INTEGER NOT NULL,   -- A checksum of node and actor, to find one's own among many.
+    value INTEGER NOT NULL,    -- A checksum of the value, to find one note among many.
     start INTEGER NOT NULL     -- When it says that it starts to hold, or else when it was stated.
 );
-CREATE INDEX claims_key ON claims (key, live, author);
+CREATE INDEX claims_key ON claims (key, live, author, value);
 
 CREATE TABLE withdrawals (
     target BLOB NOT NULL, pos INTEGER NOT NULL, PRIMARY KEY (target, pos)

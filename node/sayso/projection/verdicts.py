@@ -1,14 +1,16 @@
 """Runs the policy over proposals, and journals each verdict that differs from the last."""
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
 from sayso.projection.config import Config
+from sayso.projection.contents import open_entry
 from sayso.projection.index import Index, Record
 from sayso.rules import fold, policy
 from sayso.rules.claims import Adjudication, Proposal, Support, Verdict, value_text
+from sayso.rules.ontology import RESERVED
 from sayso.rules.policy import Evidence
 from sayso_router.router import NODE_ACTOR, Router
 from sayso_router.store.journal import Entry
@@ -77,6 +79,38 @@ class Verdicts:
     def short_of_voices(self, keys: Iterable[int]) -> set[int]:
         rows = self._db.rows_for("SELECT proposal FROM short_of_voices WHERE key IN (?)", keys)
         return {pos for (pos,) in rows}
+
+    def by_id(self) -> list[tuple[bytes, str, str]]:
+        """Every verdict in force, as the proposal's id, the decision and the rule."""
+        return self._db.rows(
+            "SELECT id, decision, rule FROM verdicts JOIN journal ON pos = proposal"
+        )
+
+    def by_hand(self, keys: Iterable[int]) -> dict[int, str]:
+        """The operator's own decisions on the live proposals of these keys, by position."""
+        rows = self._db.rows_for(
+            "SELECT pos, decision FROM claims CROSS JOIN verdicts ON proposal = pos"
+            " WHERE key IN (?) AND live AND rule = 'manual'",
+            keys,
+        )
+        return dict(rows)
+
+    def activity_after(
+        self, pos: int, *, but: tuple[bytes, str, str | None]
+    ) -> Iterator[tuple[int, bytes, str, str]]:
+        """The position, node, actor and area of each acceptance or withdrawal, newest first.
+
+        It leaves out one node's actor in one session, and the team's records.
+        """
+        return self._db.scan(
+            "SELECT j.pos, node, actor, j.area FROM journal j LEFT JOIN claims USING (pos)"
+            " LEFT JOIN belief_keys ON ref = key LEFT JOIN verdicts ON proposal = j.pos"
+            " WHERE j.pos > ? AND kind IN ('proposal', 'retraction') AND standing"
+            " AND j.area NOT NULL AND (decision = 'accept' OR withdraws NOT NULL)"
+            f" AND coalesce(predicate, '') NOT GLOB '{RESERVED}*'"
+            " AND NOT (node = ? AND actor = ? AND session IS ?) ORDER BY j.pos DESC",
+            (pos, *but),
+        )
 
     def depending_on(self, records: Sequence[Record]) -> set[int]:
         """The proposals that cite any of these rows."""
@@ -206,7 +240,7 @@ class Verdicts:
                 and entry.body
                 and (entry.kind, entry.area) == ("adjudication", VERDICTS_AREA)
             ):
-                verdicts = Adjudication.read(entry.body).verdicts
+                verdicts = Adjudication.read(open_entry(entry).content).verdicts
                 found = self._db.rows_for("SELECT id, pos FROM journal WHERE id IN (?)", verdicts)
                 rows = [(pos, verdicts[each], None, entry.pos, None) for each, pos in found]
                 self._retire(rows)

@@ -198,12 +198,10 @@ class Board:
         self.registry.put(entry._replace(areas=entry.areas | renewed))
 
     def _task_erased(self, entry: Registration) -> bool:
-        return bool(entry.task) and bool(
-            self._router.db.value(
-                "SELECT 1 FROM journal INDEXED BY journal_expiring WHERE expires > ? AND time >= ?"
-                " AND erased AND here AND kind = 'presence' AND actor = ? AND session = ?",
-                (entry.task_since, entry.task_since, entry.actor, entry.session),
-            )
+        return bool(entry.task) and any(
+            (each.kind, each.actor, each.session) == ("presence", entry.actor, entry.session)
+            and each.time >= entry.task_since
+            for each in self._router.journal.erased_and_expiring(entry.task_since)
         )
 
     def _adopt(self, nameless: Registration | None, me: Owner, process: Process) -> None:
@@ -217,12 +215,7 @@ class Board:
 
     def _current(self, owner: Owner | None = None) -> list[Signal]:
         """With an owner, only theirs. Another actor's release may have ended one of them."""
-        entries = self._router.journal.entries(
-            "pos IN (SELECT pos FROM journal INDEXED BY journal_expiring WHERE expires > ?1)"
-            f" AND standing AND kind IN {signals.KINDS} AND (?2 IS NULL OR (node = ?2"
-            " AND (kind = 'release' OR (actor = ?3 AND session IS ?4)))) ORDER BY pos",
-            (self._router.now(), *(owner or (None, None, None))),
-        )
+        entries = self._router.journal.unexpired(self._router.now(), signals.KINDS, owner)
         return signals.current(entries)
 
     def _owner(self, entry: Registration) -> Owner:

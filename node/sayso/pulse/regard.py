@@ -3,6 +3,7 @@
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
+from sayso.projection.trust_entries import is_built, trust_rows
 from sayso.pulse.signals import Owner
 from sayso_router.router import Router
 
@@ -34,10 +35,7 @@ class Regarder:
     @cached_property
     def _entries(self) -> list[Any]:
         db = self._router.db
-        # The projection has no table until it is first used.
-        built = db.value("SELECT 1 FROM sqlite_schema WHERE name = 'trust'")
-        query = "SELECT node, nullif(actor, ''), pattern, weight FROM trust"
-        return db.rows(query) if built else []
+        return [row[:4] for row in trust_rows(db)] if is_built(db) else []
 
     @cached_property
     def _blocks_its_own(self) -> bool:

@@ -41,11 +41,7 @@ class Shelf:
         self._prefix = prefix
 
     def all(self) -> list[Any]:
-        stored = self._router.db.column(
-            "SELECT value FROM settings WHERE name > ?1 || ' ' AND name < ?1 || '!'",
-            (self._prefix,),
-        )
-        return [json.loads(each) for each in stored]
+        return self._router.settings.under(self._prefix)
 
     def get(self, *key: str | None) -> Any:
         return self._router.settings.get(f"{self._prefix} {json.dumps(key)}")

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from sayso_router.errors import Refusal
-from sayso_router.wire import bodies, cbor, shapes
+from sayso.projection.contents import open_entry
+from sayso_router.wire import bodies, shapes
 
 if TYPE_CHECKING:
     from sayso_router.store.journal import Entry
@@ -82,16 +82,13 @@ def current(entries: Sequence["Entry"]) -> list[Signal]:
 
 def read(entry: "Entry") -> Signal | None:
     """None unless a row of one of the pulse's kinds is a signal, written as PULSE-1 says."""
-    if entry.kind == "release" or not (entry.area and entry.expires and entry.body):
+    area, kind, content = open_entry(entry)
+    if kind == "release" or not (area and entry.expires) or content is None:
         return None
-    try:
-        content = cbor.decode(entry.body[bodies.SALT_BYTES :], allow_bytes=False)
-    except Refusal:
-        return None
-    if fault(entry.kind, content) or (entry.kind == "presence" and not entry.session):
+    if fault(kind, content) or (kind == "presence" and not entry.session):
         return None
     owner = Owner(entry.node, entry.actor, entry.session)
-    return Signal(entry.id, entry.kind, entry.area, owner, entry.time, entry.expires, content)
+    return Signal(entry.id, kind, area, owner, entry.time, entry.expires, content)
 
 
 def leading(presences: Iterable[Signal]) -> dict[Owner, Signal]:

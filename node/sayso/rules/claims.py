@@ -121,11 +121,11 @@ def read_claim(
     author: Author,
     area: str,
     time: int,
-    body: bytes | None,
+    content: Any,
     pos: int = 0,
 ) -> Claim:
-    """Raises a Refusal if the body is not one of its kind."""
-    content = bodies.read(kind, body)
+    """Raises a Refusal unless the content meets the schema of its kind."""
+    bodies.validate(kind, content)
     statement = Statement.read(content["statement"])
     if kind == "proposal":
         evidence = tuple(map(bytes.fromhex, content["evidence"]))
@@ -179,8 +179,8 @@ class Adjudication(NamedTuple):
     verdicts: Mapping[bytes, Verdict]
 
     @classmethod
-    def read(cls, body: bytes | None) -> "Adjudication":
-        content = bodies.read("adjudication", body)
+    def read(cls, content: Any) -> "Adjudication":
+        bodies.validate("adjudication", content)
         verdicts = {}
         for group in content["verdicts"]:
             support = tuple(

@@ -23,6 +23,15 @@ class Waiting(NamedTuple):
     units: int
 
 
+class Held(NamedTuple):
+    """A parcel as the operator sees it. `via` is the peer that brought it."""
+
+    item: Item
+    via: bytes | None
+    attempts: int
+    until: int
+
+
 class Custody:
     def __init__(self, db: Database, settings: Settings) -> None:
         self._db = db
@@ -76,6 +85,14 @@ class Custody:
     def counts(self) -> dict[bytes, int]:
         """How many parcels wait for each recipient."""
         return dict(self._db.rows("SELECT recipient, count(*) FROM custody GROUP BY recipient"))
+
+    def oldest(self, limit: int = -1, offset: int = 0) -> list[Held]:
+        rows = self._db.rows(
+            "SELECT envelope, body, via, attempt, until FROM custody"
+            " ORDER BY number LIMIT ? OFFSET ?",
+            (limit, offset),
+        )
+        return [Held(Item(envelope, body), *rest) for envelope, body, *rest in rows]
 
     def recipients(self) -> list[bytes]:
         return self._db.column("SELECT DISTINCT recipient FROM custody")

@@ -174,6 +174,10 @@ class Database:
             self._watcher = self._watcher or self._connect()
             return int(self._watcher.execute("PRAGMA data_version").fetchone()[0])
 
+    def damage(self, limit: int) -> list[str]:
+        """What SQLite's own quick check finds wrong with the file."""
+        return [line for line in self.column(f"PRAGMA quick_check({limit:d})") if line != "ok"]
+
     def rewrite(self) -> None:
         """Builds the file anew. `secure_delete` misses the copies that rows leave as they move."""
         with self._writer, self._borrowed() as connection:

@@ -136,16 +136,138 @@ class Journal:
         self._db.run("UPDATE journal SET body = ? WHERE id = ?", (emission.body, emission.id))
         self.note_changes([emission.id])
 
-    def entries(self, where: str, parameters: Parameters = ()) -> list[Entry]:
-        """Rows that meet a condition, which may go on to order and limit them."""
+    def _entries(self, where: str, parameters: Parameters = ()) -> list[Entry]:
         return list(map(Entry._make, self._db.rows(f"{_SELECT_ENTRIES} WHERE {where}", parameters)))
 
     def entries_for(self, ids: Iterable[bytes]) -> list[Entry]:
         return list(map(Entry._make, self._db.rows_for(f"{_SELECT_ENTRIES} WHERE id IN (?)", ids)))
 
-    def entries_at(self, positions: Iterable[int]) -> list[Entry]:
-        rows = self._db.rows_for(f"{_SELECT_ENTRIES} WHERE pos IN (?)", positions)
-        return list(map(Entry._make, rows))
+    def entries_at(self, positions: Iterable[int], *, with_erased: bool = False) -> list[Entry]:
+        """`with_erased` shows the bodies that are erased, and kept only for the grace period."""
+        select = _SELECT_ENTRIES.replace(VISIBLE_BODY, "body") if with_erased else _SELECT_ENTRIES
+        return list(map(Entry._make, self._db.rows_for(f"{select} WHERE pos IN (?)", positions)))
+
+    def after(self, pos: int, limit: int = -1) -> list[Entry]:
+        return self._entries("pos > ? ORDER BY pos LIMIT ?", (pos, limit))
+
+    def between_ids(self, lowest: bytes, highest: bytes, limit: int) -> list[Entry]:
+        return self._entries("id BETWEEN ? AND ? LIMIT ?", (lowest, highest, limit))
+
+    def latest(
+        self,
+        limit: int = -1,
+        *,
+        kind: str | None = None,
+        pattern: str | None = None,
+        node: bytes | None = None,
+        actor: str | None = None,
+        session: str | None = None,
+        id: bytes | None = None,
+    ) -> list[Entry]:
+        """The rows that meet every condition given, newest first."""
+        conditions = {
+            "kind = ?": kind,
+            "area GLOB ?": pattern,
+            "node = ?": node,
+            "actor = ?": actor,
+            "session = ?": session,
+            "id = ?": id,
+        }
+        given = {sql: value for sql, value in conditions.items() if value}
+        where = " AND ".join([*given, "1"])
+        return self._entries(f"{where} ORDER BY pos DESC LIMIT ?", [*given.values(), limit])
+
+    def written_here(self, node: bytes, area: str) -> list[Entry]:
+        """The rows that this node, whose id is given, has emitted in an area. Oldest first."""
+        # The journal has no index of areas, but each of our own streams keeps to one area.
+        return self._entries(
+            "stream IN (SELECT ref FROM streams WHERE node = ?1"
+            " AND (SELECT area FROM journal WHERE stream = ref LIMIT 1) = ?2)"
+            " AND area = ?2 AND here ORDER BY +pos",
+            (node, area),
+        )
+
+    def unexpired(
+        self, now: int, kinds: Sequence[str], author: tuple[bytes, str, str | None] | None = None
+    ) -> list[Entry]:
+        """The rows of these kinds that have standing and will expire after now, oldest first.
+
+        Given a node, an actor and a session: only theirs, and that node's releases.
+        """
+        return self._entries(
+            "pos IN (SELECT pos FROM journal INDEXED BY journal_expiring WHERE expires > ?1)"
+            " AND (?2 IS NULL"
+            " OR (node = ?2 AND (kind = 'release' OR (actor = ?3 AND session IS ?4))))"
+            f" AND standing AND kind IN ({','.join('?' * len(kinds))}) ORDER BY pos",
+            (now, *(author or (None, None, None)), *kinds),
+        )
+
+    def erased_and_expiring(self, after: int) -> list[Entry]:
+        """The erased rows that were emitted here, and expire after this time."""
+        return self._entries(
+            "pos IN (SELECT pos FROM journal INDEXED BY journal_expiring WHERE expires > ?)"
+            " AND erased AND here",
+            (after,),
+        )
+
+    def authors(self, positions: Iterable[int]) -> list[tuple[int, bytes, bytes, str]]:
+        """The position, id, node and actor of each row, which is quicker than reading it whole."""
+        sql = "SELECT pos, id, node, actor FROM journal WHERE pos IN (?)"
+        return self._db.rows_for(sql, positions)
+
+    def containing(self, data: bytes, *, any_case: bool = False) -> list[int]:
+        """The positions of the rows whose stored body has these bytes. Case is that of ASCII."""
+        body = "CAST(lower(body) AS BLOB)" if any_case else "body"
+        sought = data.lower() if any_case else data
+        return self._db.column(f"SELECT pos FROM journal WHERE instr({body}, ?)", (sought,))
+
+    def bodies(self, kind: str) -> Iterator[tuple[bytes, bytes]]:
+        """The id and the stored body of every row of a kind."""
+        return self._db.scan(
+            "SELECT id, body FROM journal WHERE kind = ? AND body IS NOT NULL", (kind,)
+        )
+
+    def count(self) -> int:
+        return int(self._db.value("SELECT count(*) FROM journal"))
+
+    def received_at(self, pos: int) -> int | None:
+        """When the first row at or after this position was stored."""
+        sql = "SELECT received FROM journal WHERE pos >= ? LIMIT 1"
+        received: int | None = self._db.value(sql, (pos,))
+        return received
+
+    def last_received(self) -> int | None:
+        received: int | None = self._db.value("SELECT max(received) FROM journal")
+        return received
+
+    def first_received_after(self, node: bytes, time: int) -> list[Entry]:
+        return self._entries("node = ? AND received > ? ORDER BY pos LIMIT 1", (node, time))
+
+    def newest_of_each_peer(self, received_after: int) -> list[Entry]:
+        return self._entries(
+            "pos IN (SELECT max(pos) FROM journal WHERE NOT here AND received > ? GROUP BY node)",
+            (received_after,),
+        )
+
+    def shared_under_key(self, node: bytes, key: bytes) -> dict[int, bytes]:
+        """The ids that a key has signed, by rising position. Cards and local areas are left out."""
+        rows = self._db.rows(
+            "SELECT pos, id FROM journal"
+            " WHERE stream IN (SELECT ref FROM streams WHERE node = ? AND key = ?)"
+            " AND kind != 'card' AND coalesce(area, '') NOT GLOB 'local.*'",
+            (node, key),
+        )
+        return dict(sorted(rows))
+
+    def forked_slots(self) -> list[tuple[int, int]]:
+        """Each stream and seq that holds more than one emission, latest first."""
+        return self._db.rows(
+            "SELECT stream, seq FROM journal GROUP BY stream, seq HAVING count(*) > 1"
+            " ORDER BY max(pos) DESC"
+        )
+
+    def in_slot(self, stream: int, seq: int) -> list[Entry]:
+        return self._entries("stream = ? AND seq = ? ORDER BY pos", (stream, seq))
 
     def emission(self, emission_id: bytes) -> Emission | None:
         row = self._db.row(

@@ -17,6 +17,13 @@ class Settings:
         except ValueError:
             raise damaged(self._db.path) from None
 
+    def under(self, prefix: str) -> list[Any]:
+        """The values of the settings whose names start with this word and a space."""
+        stored = self._db.column(
+            "SELECT value FROM settings WHERE name > ?1 || ' ' AND name < ?1 || '!'", (prefix,)
+        )
+        return [json.loads(each) for each in stored]
+
     def check(self) -> None:
         """Raises if any is garbled, which SQLite's own checks cannot tell."""
         for name in self._db.column("SELECT name FROM settings"):

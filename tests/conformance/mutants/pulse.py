@@ -27,8 +27,7 @@ def counts_a_text_of_any_length(real, kind, content):
 
 @mutant("PULSE-4", f"{BOARD}._current")
 def counts_signals_within_the_skew_margin(real, board, *arguments):
-    entries = board._router.journal.entries("expires AND standing AND area IS NOT NULL")
-    return signals.current([it for it in entries if it.kind in signals.KINDS])
+    return signals.current(board._router.journal.unexpired(0, signals.KINDS))
 
 
 @mutant("PULSE-5", CURRENT)

@@ -13,7 +13,7 @@ from sayso_router.home import Home
 from sayso_router.router import World
 from sayso_router.wire.verify import verify_all
 from tests.node.facets.refusals import code
-from tests.support import carry, files_holding
+from tests.support import carry, files_holding, shared_rows
 
 
 def beliefs(node):
@@ -22,7 +22,7 @@ def beliefs(node):
 
 def shared_since(node, position):
     journal = node._router.journal
-    rows = journal.entries("pos > ? AND area NOT GLOB 'local.*'", (position,))
+    rows = shared_rows(node._router, position)
     return [journal.emission(each.id).item for each in rows]
 
 

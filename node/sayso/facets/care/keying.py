@@ -9,7 +9,6 @@ from sayso.facets.views import Views
 from sayso.results.running import Revoked, RevokedKey, Rotated, Saved
 from sayso_router import files, rekey, upkeep
 from sayso_router.errors import SaysoError
-from sayso_router.store.journal import Entry
 from sayso_router.wire import names
 from sayso_router.wire.keys import KeyPair
 
@@ -96,10 +95,7 @@ class Keying(Views):
                 )
             bounds.append(entry.pos)
         if received_after:
-            late = self._router.journal.entries(
-                "node = ? AND received > ? ORDER BY pos LIMIT 1",
-                (node, times.instant(received_after)),
-            )
+            late = self._router.journal.first_received_after(node, times.instant(received_after))
             bounds += [each.pos for each in late]
         return min(bounds)
 
@@ -126,23 +122,15 @@ class Keying(Views):
 
     def _revoke(self, root: KeyPair, key: bytes, first_lost: int, dry_run: bool) -> RevokedKey:
         router = self._router
-        signed = (
-            "stream IN (SELECT ref FROM streams WHERE node = ? AND key = ?)"
-            " AND kind != 'card' AND coalesce(area, '') NOT GLOB 'local.*'"
-        )
-
-        def sample(condition: str) -> list[Entry]:
-            where = f"{signed} AND {condition} LIMIT {_SHOWN}"
-            return router.journal.entries(where, (root.public, key, first_lost))
-
-        rows = router.db.rows(f"SELECT id, pos FROM journal WHERE {signed}", (root.public, key))
-        kept = {each for each, pos in rows if pos < first_lost}
+        signed = router.journal.shared_under_key(root.public, key)
+        before = [pos for pos in signed if pos < first_lost]
+        after, kept = [*signed][len(before) :], {signed[pos] for pos in before}
         report = RevokedKey(
             key=key.hex(),
-            kept=len(kept),
-            lost=len(rows) - len(kept),
-            last_kept=[self._log_entry(each) for each in sample("pos < ? ORDER BY pos DESC")[::-1]],
-            cut=[self._log_entry(each) for each in sample("pos >= ? ORDER BY pos")],
+            kept=len(before),
+            lost=len(after),
+            last_kept=[self._log_entry(e) for e in router.journal.entries_at(before[-_SHOWN:])],
+            cut=[self._log_entry(e) for e in router.journal.entries_at(after[:_SHOWN])],
         )
         if not dry_run:
             heads = rekey.heads_under(router, root.public, key, lambda each, *_: each.id in kept)

@@ -93,7 +93,7 @@ class Running(Surveying):
                 serving=serving,
                 listening=router.settings.get("listening") if serving else None,
                 hub=hub,
-                emissions=router.db.value("SELECT count(*) FROM journal"),
+                emissions=router.journal.count(),
                 believed=believed,
                 contested=contested,
                 pending=None if hub else projection.verdicts.count_deferred(),

@@ -21,7 +21,7 @@ from sayso.results.surveying import (
 )
 from sayso_router.errors import SaysoError
 from sayso_router.wire import names
-from sayso_router.wire.emission import Emission, Item
+from sayso_router.wire.emission import Emission
 from sayso_router.wire.verify import verify_all
 
 _MOST_SPANS = 1000
@@ -88,14 +88,10 @@ class Surveying(Linking):
             offset: Skip this many first.
             all: No limit.
         """
-        db = self._router.db
-        with db.reading():
-            rows = db.rows(
-                "SELECT envelope, body, via, attempt, until FROM custody"
-                " ORDER BY number LIMIT ? OFFSET ?",
-                (bound(limit, all) or -1, skip(offset)),
-            )
-            emissions = verify_all([Item(*row[:2]) for row in rows])
+        custody = self._router.custody
+        with self._router.db.reading():
+            rows = custody.oldest(bound(limit, all) or -1, skip(offset))
+            emissions = verify_all([each.item for each in rows])
             parcels = [
                 HeldParcel(
                     id=each.id.hex(),
@@ -106,10 +102,10 @@ class Surveying(Linking):
                     attempts=attempts,
                     expires=times.moment(until),
                 )
-                for each, (_, _, via, attempts, until) in zip(emissions, rows, strict=True)
+                for each, (_, via, attempts, until) in zip(emissions, rows, strict=True)
                 if isinstance(each, Emission) and each.to
             ]
-            return Parcels(parcels=parcels, total=db.value("SELECT count(*) FROM custody"))
+            return Parcels(parcels=parcels, total=sum(custody.counts().values()))
 
     def network_forks(self, *, limit: int = 50, offset: int = 0, all: bool = False) -> Forks:
         """List the places where a node signed two emissions, latest first.
@@ -121,14 +117,8 @@ class Surveying(Linking):
         """
         db, page = self._router.db, _page(limit, offset, all)
         with db.reading():
-            slots = db.rows(
-                "SELECT stream, seq FROM journal GROUP BY stream, seq HAVING count(*) > 1"
-                " ORDER BY max(pos) DESC"
-            )
-            sides = [
-                self._router.journal.entries("stream = ? AND seq = ? ORDER BY pos", slot)
-                for slot in slots[page]
-            ]
+            slots = self._router.journal.forked_slots()
+            sides = [self._router.journal.in_slot(*slot) for slot in slots[page]]
             forks = [
                 SeenFork(
                     node=names.node_text(rivals[0].node),
@@ -174,8 +164,8 @@ class Surveying(Linking):
         db, end = self._router.db, self._router.now()
 
         def received(pos: int) -> int:
-            found = db.value("SELECT received FROM journal WHERE pos >= ? LIMIT 1", (pos,))
-            return end if found is None else int(found)
+            found = self._router.journal.received_at(pos)
+            return end if found is None else found
 
         # The journal is in order of receipt, so it can be bisected and need not be read.
         with db.reading():

@@ -79,13 +79,8 @@ class Questioning(Views):
         """Else a stranger could undo a verdict given by hand, just by proposing again."""
         index, namings = self._projection.index, self._projection.merges.current()
         home = namings.home((proposal.area, *proposal.statement[:2]))
-        rulings = dict(
-            self._router.db.rows_for(
-                "SELECT pos, decision FROM claims CROSS JOIN verdicts ON proposal = pos"
-                " WHERE key IN (?) AND live AND rule = 'manual'",
-                index.sharing(home, (home[1], *namings.aliases(home))),
-            )
-        )
+        keys = index.sharing(home, (home[1], *namings.aliases(home)))
+        rulings = self._projection.verdicts.by_hand(keys)
         for record in index.by_position(rulings):
             assert record.claim
             ruled = record.claim.statement

@@ -3,7 +3,7 @@
 from sayso.facets.base import operator_only
 from sayso.facets.views import Views
 from sayso.results.consulting import Unconsulted
-from sayso.rules.claims import Adjudication, Verdict
+from sayso.rules.claims import Verdict
 from sayso_router.errors import SaysoError
 from sayso_router.wire import names
 
@@ -50,13 +50,5 @@ class Unconsulting(Views):
 
     def _deciders(self, pattern: str) -> dict[bytes, str]:
         """By proposal, the reasoner whose word stands. One whose reason was erased has no name."""
-        rows = self._router.db.rows(
-            "SELECT proposal, a.body FROM decisions CROSS JOIN journal p ON p.id = proposal"
-            " CROSS JOIN journal a ON a.pos = adjudication"
-            " WHERE rule = 'reasoner' AND decision != 'defer' AND p.area GLOB ? ORDER BY p.pos",
-            (pattern,),
-        )
-        return {
-            proposal: (Adjudication.read(body).verdicts[proposal].reason or "").partition(": ")[0]
-            for proposal, body in rows
-        }
+        verdicts = self._projection.config.by_reasoners(pattern)
+        return {each: (v.reason or "").partition(": ")[0] for each, v in verdicts.items()}

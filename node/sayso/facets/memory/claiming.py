@@ -68,7 +68,7 @@ class Claiming(Attending, Writing):
                 stated = stated._replace(many=True)
                 drafted = writing.draft(stated, method, source, confidence, allow_secret=True)
             # One of many replaces only its like, and a key may hold thousands of notes.
-            like = json.loads(stated.value) if stated.many and isinstance(value, str) else ""
+            like = stated.value if stated.many else None
             own = [
                 (proposal, ids)
                 for proposal, ids in self._own_claims(area, subject, predicate, like)

@@ -63,11 +63,13 @@ class Cleaning(Views, Writing):
         )
 
     def _work_of(self, session: str) -> list[Record]:
-        entries = self._router.journal.entries(
-            "session = ? AND node = ? AND standing"
-            " AND kind IN ('observation', 'proposal', 'retraction') ORDER BY pos",
-            (session, self._router.node),
-        )
+        entries = [
+            each
+            for each in reversed(
+                self._router.journal.latest(node=self._router.node, session=session)
+            )
+            if each.standing and each.kind in (*CLAIM_KINDS, "retraction")
+        ]
         if not entries:
             raise SaysoError(
                 "unknown-session",

@@ -1,25 +1,30 @@
 """Takes a text out of what is no claim: the policy, trust, verdicts and sessions."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from sayso.facets.base import Facet
 from sayso.projection.config import CONFIG_AREA
+from sayso.projection.contents import open_entry
 from sayso.projection.verdicts import VERDICTS_AREA
 from sayso.pulse.registry import Registry
 from sayso.rules import trust
 from sayso.rules.claims import Adjudication
 from sayso_router.store.journal import Entry
-from sayso_router.wire import bodies, cbor
 
 
 class Disowning(Facet):
-    def _disown(self, text: str) -> list[Entry]:
-        """Returns the rows to erase. Their loss rebuilds the projection, which judges anew."""
+    def _disown(self, text: str, suspects: Sequence[Entry]) -> list[Entry]:
+        """Returns the rows to erase. Erasing them makes the projection judge everything again.
+
+        `suspects` are the journal's rows that may hold the text.
+        """
         Registry(self._router).forget(text)
         items = self._projection.config.disown(self._caller, text)
         verdicts = [
             row
-            for row in self._written_here(VERDICTS_AREA, text, "adjudication")
+            for row in suspects
+            if row.here and row.erased is None
+            if (row.kind, row.area) == ("adjudication", VERDICTS_AREA)
             if any(text in name for name in _names_in(row))
         ]
         return [*self._router.journal.entries_for(items), *self._rename_voices(text), *verdicts]
@@ -28,9 +33,9 @@ class Disowning(Facet):
         """Each keeps its members and their weights, under a made-up name."""
         config = self._projection.config
         rows, scopes = [], set()
-        for row in self._written_here(CONFIG_AREA, text, "trust", "untrust"):
-            said = cbor.decode((row.body or b"")[bodies.SALT_BYTES :])
-            if text in (said["voice"] or ""):
+        for row in self._router.journal.written_here(self._router.node, CONFIG_AREA):
+            _, kind, said = open_entry(row)
+            if said and kind in ("trust", "untrust") and text in (said["voice"] or ""):
                 rows.append(row)
                 scopes.add((bytes.fromhex(said["node"]), said["actor"], said["pattern"]))
         held = [each for each in config.trust().entries if each[:3] in scopes]
@@ -47,16 +52,10 @@ class Disowning(Facet):
             config.write_trust(self._caller, each._replace(voice=voice))
         return rows
 
-    def _written_here(self, area: str, text: str, *kinds: str) -> list[Entry]:
-        rows = self._router.journal.entries(
-            "here AND area = ? AND instr(body, ?)", (area, text.encode(errors="replace"))
-        )
-        return [each for each in rows if each.kind in kinds]
-
 
 def _names_in(row: Entry) -> Iterator[str]:
     """The names that the operator chose for rules and voices."""
-    for verdict in set(Adjudication.read(row.body).verdicts.values()):
+    for verdict in set(Adjudication.read(open_entry(row).content).verdicts.values()):
         for each in (verdict.rule, *(support.voice for support in verdict.support)):
             sort, _, name = each.partition(":")
             if sort in ("rule", "named"):

@@ -1,8 +1,8 @@
 """Removing text: one claim, or every copy of a string."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import timedelta
+from typing import Any
 
 from sayso import times
 from sayso.credentials import texts_within
@@ -11,21 +11,20 @@ from sayso.facets.base import operator_only
 from sayso.facets.memory.disowning import Disowning
 from sayso.facets.writing import Writing, is_pair
 from sayso.projection.config import CONFIG_AREA, DECISIONS_AREA
+from sayso.projection.contents import may_cite, may_contain, open_entry
 from sayso.projection.verdicts import VERDICTS_AREA
 from sayso.results.claiming import Erased
 from sayso.results.running import Grace
 from sayso.rules.claims import CLAIM_KINDS, Adjudication, Author, Claim, Observation, Proposal
 from sayso_router import upkeep
-from sayso_router.errors import Refusal, SaysoError, StoreError
+from sayso_router.errors import SaysoError, StoreError
 from sayso_router.store.erasures import DEFAULT_GRACE_MS
 from sayso_router.store.journal import Entry
-from sayso_router.wire import bodies, cbor, names
+from sayso_router.wire import names
 from sayso_router.wire.emission import CONTROL_KINDS
 
 # Anything shorter is more likely a slip than a secret, and would match far too much.
 _SHORTEST_MATCH = 4
-# In CBOR, a text of 64 bytes starts with "x@".
-_HEX_ID = re.compile(rb"x@([0-9a-f]{64})")
 
 
 class Erasing(Disowning, Writing):
@@ -67,15 +66,11 @@ class Erasing(Disowning, Writing):
             raise SaysoError("bad-text", f"give at least {_SHORTEST_MATCH} characters to look for")
         journal = self._router.journal
         with hubs.writing(self._router, self._projection):
-            # Text lies in a body as plain UTF-8. Hidden bodies are searched too.
-            holding = self._router.db.rows(
-                "SELECT id, body FROM journal WHERE instr(body, ?)",
-                (text.encode(errors="replace"),),
-            )
-            ids = {each for each, body in holding if _mentions(body, text)}
+            suspects = journal.entries_at(may_contain(journal, text), with_erased=True)
+            ids = {each.id for each in suspects if _mentions(open_entry(each).content, text)}
             ids.update(self._router.mailboxes.containing(text))
             found = [each for each in journal.entries_for(ids) if _is_erasable(each)]
-            entries = self._whole(found) + self._disown(text)
+            entries = self._whole(found) + self._disown(text, suspects)
             asked = self._erase(entries, local=local)
         return self._report(
             entries, asked, lambda old: old.erase_matching(text, local=True).scrubbed
@@ -110,10 +105,8 @@ class Erasing(Disowning, Writing):
     def _twins_on_hub(self, claims: Sequence[Claim]) -> Iterator[bytes]:
         """With no index, one pass over the journal finds the proposals that cite an observation."""
         index, given = self._projection.index, {each.id for each in claims}
-        seen = {each.id.hex().encode() for each in claims if isinstance(each, Observation)}
-        sql = "SELECT id, body FROM journal WHERE kind = 'proposal' AND body IS NOT NULL"
-        rows = self._router.db.scan(sql) if seen else ()
-        citing = {each for each, body in rows if not seen.isdisjoint(_HEX_ID.findall(body))}
+        seen = [each.id for each in claims if isinstance(each, Observation)]
+        citing = may_cite(self._router.journal, seen)
         for _, proposal, _ in index.by_id(given | citing):
             cited = index.by_id(proposal.evidence) if isinstance(proposal, Proposal) else ()
             for _, other, _ in cited:
@@ -167,7 +160,7 @@ class Erasing(Disowning, Writing):
         config = self._projection.config
         in_force = {
             proposal: verdict.public()
-            for proposal, verdict in Adjudication.read(entry.body).verdicts.items()
+            for proposal, verdict in Adjudication.read(open_entry(entry).content).verdicts.items()
             if (held := config.decided_in(proposal)) and held.id == entry.id
         }
         config.write_decisions(self._caller, in_force)
@@ -194,12 +187,11 @@ class Erasing(Disowning, Writing):
         )
 
 
-def _mentions(body: bytes, text: str) -> bool:
+def _mentions(content: Any, text: str) -> bool:
     """Leaves the schema's own words out, so that erasing "value" does not erase every claim."""
     try:
-        content = cbor.decode(body[bodies.SALT_BYTES :])
         said = [*content.pop("statement", {}).values(), *content.values()]
-    except (Refusal, AttributeError, TypeError):
+    except (AttributeError, TypeError):  # It is malformed, so the match of bytes has to do.
         return True
     return any(text in each for each in texts_within(said))
 

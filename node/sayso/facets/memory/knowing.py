@@ -10,6 +10,7 @@ from sayso import times
 from sayso.facets.base import bound, skip
 from sayso.facets.views import Views
 from sayso.projection.beliefs import Wanted
+from sayso.projection.contents import open_entry
 from sayso.projection.follower import Progress, quiet
 from sayso.projection.history import Clocks, History
 from sayso.projection.index import Record
@@ -167,18 +168,14 @@ class Knowing(Views):
         most = bound(limit, all)
         with self._router.db.reading():
             node, actor = self._address(author) if author else (None, None)
-            filters = {
-                "kind = ?": kind,
-                "area GLOB ?": area and names.require("pattern", area),
-                "node = ?": node,
-                "actor = ?": actor,
-                "session = ?": in_session,
-                "id = ?": id and self._entry(id).id,
-            }
-            given = {sql: value for sql, value in filters.items() if value}
-            entries = self._router.journal.entries(
-                f"{' AND '.join([*given, '1'])} ORDER BY pos DESC LIMIT ?",
-                [*given.values(), -1 if most is None else most + 1],
+            entries = self._router.journal.latest(
+                -1 if most is None else most + 1,
+                kind=kind,
+                pattern=area and names.require("pattern", area),
+                node=node,
+                actor=actor,
+                session=in_session,
+                id=self._entry(id).id if id else None,
             )
             shown = [self._log_entry(each) for each in reversed(entries[:most])]
         return Log(emissions=shown, more=len(shown) < len(entries))
@@ -230,7 +227,7 @@ class Knowing(Views):
         decided = self._projection.config.decided_in(proposal.id) if ruled else None
         if decided is None or decided.body is None:
             return policy.reason(rule)
-        given = Adjudication.read(decided.body).verdicts[proposal.id].reason
+        given = Adjudication.read(open_entry(decided).content).verdicts[proposal.id].reason
         who = decided.actor if rule == "manual" else "a reasoner"
         return f"{who} decided it" + (f": {given}" if given else "")
 

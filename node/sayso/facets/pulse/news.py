@@ -95,15 +95,7 @@ class News(Attending, Views):
     def _spoken(self, after: int) -> list[int]:
         """The latest are counted after the sifting, so that nobody can crowd the others out."""
         regarder = Regarder(self._router)
-        rows: Any = self._router.db.scan(
-            "SELECT j.pos, node, actor, j.area FROM journal j LEFT JOIN claims USING (pos)"
-            " LEFT JOIN belief_keys ON ref = key LEFT JOIN verdicts ON proposal = j.pos"
-            " WHERE j.pos > ? AND kind IN ('proposal', 'retraction') AND standing"
-            " AND j.area NOT NULL AND (decision = 'accept' OR withdraws NOT NULL)"
-            f" AND coalesce(predicate, '') NOT GLOB '{PREFIX}*'"
-            " AND NOT (node = ? AND actor = ? AND session IS ?) ORDER BY j.pos DESC",
-            (after, *self._signaller),
-        )
+        rows: Any = self._projection.verdicts.activity_after(after, but=self._signaller)
         with closing(rows):
             trusted = (
                 pos

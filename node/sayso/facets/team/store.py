@@ -11,6 +11,7 @@ from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 from sayso.projection.config import CONFIG_AREA
+from sayso.projection.contents import open_entry
 from sayso.projection.follower import Projection
 from sayso.rules.claims import Claim, Observation, Proposal
 from sayso.rules.trust import Voice
@@ -20,7 +21,6 @@ from sayso.team.records import PREFIX, Body, Record, is_reserved, read_body, rec
 from sayso_router.errors import Refusal
 from sayso_router.router import Router
 from sayso_router.store.journal import Point
-from sayso_router.wire import bodies, cbor
 
 # A kind of its own, which no agent's claim can pose as.
 ADOPTION = "adoption"
@@ -99,15 +99,10 @@ class Store:
 
     def is_adopted(self, procedure: Record) -> bool:
         """TEAM-16: by the operator's latest word on it, or else by where it was written."""
-        # By way of this node's streams, as the journal has no index of kinds.
-        rulings = self._router.journal.entries(
-            "stream IN (SELECT ref FROM streams WHERE node = ?"
-            " AND (SELECT area FROM journal WHERE stream = ref LIMIT 1) = ?)"
-            " AND kind = ? AND here AND instr(body, ?) ORDER BY +pos",
-            (self._router.node, CONFIG_AREA, ADOPTION, procedure.id.encode()),
-        )
-        said = [cbor.decode(each.body[bodies.SALT_BYTES :]) for each in rulings if each.body]
-        return bool(said[-1]["adopted"]) if said else procedure.here
+        rows = self._router.journal.written_here(self._router.node, CONFIG_AREA)
+        rulings = [open_entry(each).content for each in rows if each.kind == ADOPTION]
+        said = [each["adopted"] for each in rulings if each and each["procedure"] == procedure.id]
+        return bool(said[-1]) if said else procedure.here
 
     def _listing(self, episodes: bool) -> dict[str, list[_Listed]]:
         """By area, in the journal's order."""

@@ -125,9 +125,7 @@ class Driver(PulseOps, TeamOps):
 
     def verdicts(self, request: Message) -> Message:
         with self._node._projection.reading():
-            rows = self._node._router.db.rows(
-                "SELECT id, decision, rule FROM verdicts JOIN journal ON pos = proposal"
-            )
+            rows = self._node._projection.verdicts.by_id()
         return {"verdicts": [{"proposal": i.hex(), "verdict": d, "rule": r} for i, d, r in rows]}
 
     def beliefs(self, request: Message) -> Message:

@@ -23,13 +23,13 @@ _RECENT_MS = 86_400_000
 
 def store(router: Router) -> Iterator[Finding]:
     db = router.db
-    if damage := [line for line in db.column("PRAGMA quick_check(1)") if line != "ok"]:
+    if damage := db.damage(1):
         yield Finding("store", "failed", f"it is damaged: {damage[0].splitlines()[-1]}", RESTORE)
         return
     router.settings.check()
     with db.writing():
         Search(db).check()
-        emissions = plural(db.value("SELECT count(*) FROM journal"), "emission")
+        emissions = plural(router.journal.count(), "emission")
     yield Finding("store", "ok", f"sound and writable, with {emissions}")
     if forks := audit.count_forks(router):
         yield Finding(
@@ -71,17 +71,14 @@ def _root(home: Home, node: bytes) -> Finding:
 def clock(router: Router) -> Iterator[Finding]:
     """No time server is asked. The evidence is when emissions were dated and when they came."""
     now = router.now()
-    latest = router.db.value("SELECT max(received) FROM journal") or now
+    latest = router.journal.last_received() or now
     if latest > now + SKEW_MS:
         text = f"the journal was written {_span(latest - now)} from now, so the clock has gone back"
         yield Finding("clock", "failed", text, _SET_CLOCK)
         return
     # A node's newest emission is its fairest witness: an old one may just have been slow to come.
-    ahead = router.db.rows(
-        "SELECT node, time - received FROM journal WHERE time - received > ? AND pos IN"
-        " (SELECT max(pos) FROM journal WHERE NOT here AND received > ? GROUP BY node)",
-        (SKEW_MS, now - _RECENT_MS),
-    )
+    newest = router.journal.newest_of_each_peer(now - _RECENT_MS)
+    ahead = [(e.node, lead) for e in newest if (lead := e.time - e.received) > SKEW_MS]
     for node, lead in ahead:
         name = router.directory.nickname(node) or names.node_text(node)[:12]
         text = f"{name}'s clock is {_span(lead)} ahead of this one, so its claims are deferred"

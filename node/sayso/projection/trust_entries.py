@@ -1,0 +1,18 @@
+"""Reads the operator's trust entries. It imports almost nothing, so that the hook can use it."""
+
+from typing import Any
+
+from sayso_router.store.db import Database
+
+
+def trust_rows(db: Database) -> list[Any]:
+    """Each row has the fields of a `TrustRule`, in order."""
+    return db.rows(
+        "SELECT node, nullif(actor, ''), pattern, weight, voice, each_actor, nullif(after, 0)"
+        " FROM trust"
+    )
+
+
+def is_built(db: Database) -> bool:
+    """The projection has no tables until it is first used."""
+    return bool(db.value("SELECT 1 FROM sqlite_schema WHERE name = 'trust'"))
