@@ -20,7 +20,7 @@ from playwright.sync_api import Browser, Page, sync_playwright
 from bench.load import AUTHORS, EMISSIONS_PER_CLAIM, make_load
 from bench.nodes import new_node, served
 from sayso import Node
-from sayso.caller import Caller
+from sayso.common.caller import Caller
 from sayso.interfaces.cli.console import sign_in_link
 
 _SMALL = 1000

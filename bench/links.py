@@ -73,10 +73,12 @@ async def _stay_connected(leaf: Node, connected: set[Node]) -> None:
             connected.add(leaf)
         return False
 
-    [link] = leaf._router.links.all()
+    [link] = leaf._context.router.links.all()
     while leaf not in connected:
         try:
-            await Switchboard(leaf._router, leaf._post).dial(link.peer, link.endpoints, watch)
+            await Switchboard(leaf._context.router, leaf._context.post).dial(
+                link.peer, link.endpoints, watch
+            )
         except LinkFailure:
             if leaf in connected:
                 raise
@@ -89,7 +91,7 @@ async def _spread(speaker: Node, leaves: list[Node], hub: psutil.Process) -> tup
     began, spent = time.perf_counter(), sum(hub.cpu_times()[:2])
     await trio.to_thread.run_sync(speaker.sync)
     for leaf in leaves:
-        await _until(partial(leaf._router.journal.held, wanted))
+        await _until(partial(leaf._context.router.journal.held, wanted))
     seconds = time.perf_counter() - began
     await trio.sleep(seconds)
     return seconds, sum(hub.cpu_times()[:2]) - spent
@@ -122,7 +124,7 @@ def _stalled_reader(home: Path, hub: Node) -> Iterator[None]:
     with new_node(home) as reader:
         reader.join(hub.invite().ticket)
         with served(reader, "--router-only") as process:
-            while reader._router.journal.tip().pos < 10:
+            while reader._context.router.journal.tip().pos < 10:
                 time.sleep(0.001)
             os.kill(process.pid, signal.SIGSTOP)
             yield

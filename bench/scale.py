@@ -78,8 +78,10 @@ def _as_full_nodes(nodes: Sequence[Node], claims: Sequence[int], idle_seconds: f
 
 def _is_projected(node: Node) -> bool:
     # A former hub has no point until its first batch is projected.
-    saved = node._router.settings.get("projection")
-    return bool(saved) and bytes.fromhex(saved["point"]) == bytes(node._router.journal.tip())
+    saved = node._context.router.settings.get("projection")
+    return bool(saved) and bytes.fromhex(saved["point"]) == bytes(
+        node._context.router.journal.tip()
+    )
 
 
 def _seconds(act: Callable[[], object]) -> float:

@@ -4,7 +4,7 @@ from itertools import combinations
 from typing import NamedTuple
 
 from bench.task_pairs import DEVELOPMENT, HELD_OUT
-from sayso.pulse.tasks import alike
+from sayso.features.pulse.tasks import alike
 
 Pair = tuple[str, str]
 

@@ -15,7 +15,9 @@ from pathlib import Path
 from typing import Any
 
 from sayso import Node
-from sayso.caller import Caller
+from sayso.common.caller import Caller
+from sayso.core.base import with_context
+from sayso.core.context import Context
 from sayso_router.errors import SaysoError
 from sayso_router.home import Home
 from sayso_router.router import World
@@ -76,7 +78,7 @@ class Template:
         self._name, self._started = name, self.now
         self._home = Home(Path(tempfile.mkdtemp(dir=scratch())))
         router = self._home.create(name, world=self._world("made"))
-        with Node._over(self._caller(), router) as node:
+        with with_context(Node, Context(self._caller(), router)) as node:
             prepare(node)
         self.node = router.node
         self._store = self._home.store.read_bytes()
@@ -87,7 +89,9 @@ class Template:
         for each in self._home.path.glob("sayso.db*"):
             each.unlink()
         self._home.store.write_bytes(self._store)
-        with Node._over(self._caller(), self._home.open(self._world("copied"))) as node:
+        with with_context(
+            Node, Context(self._caller(), self._home.open(self._world("copied")))
+        ) as node:
             yield node
 
     def _caller(self) -> Caller:

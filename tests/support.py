@@ -9,7 +9,9 @@ import time
 from pathlib import Path
 
 from sayso import Node
-from sayso.caller import Caller
+from sayso.common.caller import Caller
+from sayso.core.base import with_context
+from sayso.core.context import Context
 from sayso.interfaces.cli import main
 from sayso_router.home import Home
 from sayso_router.router import World
@@ -28,6 +30,15 @@ def until(condition, what="the condition"):
         assert time.monotonic() < give_up, f"waited in vain for {what}"
         time.sleep(0.02)
     return value
+
+
+def context_of(node):
+    """What lies behind a node, for tests that forge input or look where no operation does."""
+    return node._context
+
+
+def router_of(node):
+    return context_of(node).router
 
 
 def shared_rows(router, after=0):
@@ -117,7 +128,7 @@ class Clock:
 def node_on(clock, home, name, actor="tester"):
     """A new node that reads this clock and no other."""
     router = Home(home).create(name, world=World(now=lambda: clock.now))
-    return Node._over(Caller(home, actor, None, "operator"), router)
+    return with_context(Node, Context(Caller(home, actor, None, "operator"), router))
 
 
 def carry(source, *targets):

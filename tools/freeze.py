@@ -11,8 +11,11 @@ from contextlib import ExitStack, chdir
 from datetime import timedelta
 from pathlib import Path
 
-from sayso import Node, times
-from sayso.caller import Caller
+from sayso import Node
+from sayso.common import times
+from sayso.common.caller import Caller
+from sayso.core.base import with_context
+from sayso.core.context import Context
 from sayso_router.home import Home
 from sayso_router.router import World
 from tests.release.sample import NOW, recount
@@ -139,7 +142,9 @@ class Story:
         copy.mkdir()
         shutil.copy(self.folder / "backup", Home(copy).store)
         router = Home(copy).open(World(now=lambda: self.clock.now))
-        thief = self.stack.enter_context(Node._over(Caller(copy, "ana", None, "operator"), router))
+        thief = self.stack.enter_context(
+            with_context(Node, Context(Caller(copy, "ana", None, "operator"), router))
+        )
         self.step(lost, "van", "fuel", "full")
         self.step(thief, "van", "fuel", "sold")
         [first, _] = home.log(author="lost", area="general", limit=2).emissions

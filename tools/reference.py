@@ -4,8 +4,9 @@ import argparse
 from collections.abc import Iterator
 from pathlib import Path
 
+from sayso.core.operation import description
 from sayso.interfaces.cli import arguments, catalogue
-from sayso.operations import OPERATIONS, description
+from sayso.operations import OPERATIONS
 
 TARGET = Path(__file__).parent.parent / "docs" / "reference.md"
 
@@ -18,9 +19,9 @@ def render() -> str:
 
 
 def _lines() -> Iterator[str]:
-    for group, commands in catalogue.GROUPS.items():
-        yield f"\n### {group}\n\n| Command | Does | Options |\n|---|---|---|\n"
-        for command in commands:
+    for topic, about in catalogue.TOPICS.items():
+        yield f"\n### {about}\n\n| Command | Does | Options |\n|---|---|---|\n"
+        for command in [name for name, row in catalogue.COMMANDS.items() if row.topic == topic]:
             function = catalogue.function_of(command)
             actions = [
                 a for a in arguments.parser_of(command, function)._actions if a.dest not in _COMMON

@@ -51,7 +51,7 @@ def check(data: bytes) -> bool:
 def _node() -> Node:
     """Reading an address changes nothing, so one copy serves for all inputs."""
     node = _OPEN.enter_context(stage.Template("reader").copy())
-    node._router.admit(verify_all(stage.small(stage.vectors("emissions")["valid"])), None)
+    node._context.router.admit(verify_all(stage.small(stage.vectors("emissions")["valid"])), None)
     return node
 
 

@@ -110,8 +110,8 @@ def _reader() -> stage.Template:
 
 def _admit_and_read(node: Node, taken: list[Verified]) -> None:
     """Whatever was stored, no view may fail, or one emission could silence a node for good."""
-    node._router.admit([each for each in taken if each.area], None)
-    node._post.take([Parcel(each.item, 0, 0) for each in taken if each.to], None)
+    node._context.router.admit([each for each in taken if each.area], None)
+    node._context.post.take([Parcel(each.item, 0, 0) for each in taken if each.to], None)
     beliefs = node.beliefs(all=True).beliefs
     for belief in beliefs[:2]:
         node.why(belief.subject, belief.predicate)

@@ -103,9 +103,11 @@ def _feed(connection: Connection, data: bytes, now: int) -> None:
 def _template(role: int) -> stage.Template:
     def prepare(node: Node) -> None:
         node.claim("db", "port", role)
-        with node._router.db.writing():
-            node._router.links.add_ticket(_SECRET, EVERYTHING, node._router.now() + _HOUR_MS)
-            node._router.settings.set("transit", True)
+        with node._context.router.db.writing():
+            node._context.router.links.add_ticket(
+                _SECRET, EVERYTHING, node._context.router.now() + _HOUR_MS
+            )
+            node._context.router.settings.set("transit", True)
 
     return stage.Template(f"end{role}", prepare)
 
@@ -117,8 +119,8 @@ def _ticket() -> Ticket:
 
 
 def _connect(node: Node, role: int) -> Connection:
-    router, ticket = node._router, _ticket()
+    router, ticket = node._context.router, _ticket()
     if role == _LISTENER:
-        return Connection(LinkHost(router, node._post), CERTIFICATE_HASH, router.now())
-    host = LinkHost(router, node._post, (ticket, EVERYTHING))
+        return Connection(LinkHost(router, node._context.post), CERTIFICATE_HASH, router.now())
+    host = LinkHost(router, node._context.post, (ticket, EVERYTHING))
     return Connection(host, CERTIFICATE_HASH, router.now(), Dial(ticket.node, _SECRET))

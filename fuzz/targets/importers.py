@@ -7,9 +7,9 @@ from pathlib import Path
 
 from fuzz import stage
 from sayso import Node, SaysoError
-from sayso.importers.formats import read_rows
-from sayso.importers.text import read_text
-from sayso.policy_file.reading import read_toml
+from sayso.common.text_files import read_text
+from sayso.features.files.importers.formats import read_rows
+from sayso.features.policy.file.reading import read_toml
 
 IS_CBOR = False
 _SAMPLES = Path(__file__).parent.parent / "samples"
@@ -51,11 +51,11 @@ def _template() -> stage.Template:
 
 
 def _import(node: Node, path: Path) -> bool:
-    is_policy, before = path.suffix == ".toml", node._router.journal.tip()
+    is_policy, before = path.suffix == ".toml", node._context.router.journal.tip()
     try:
         node.policy_import(path) if is_policy else node.import_file(path)
     except SaysoError as error:
-        assert node._router.journal.tip() == before, f"{error.code} left something behind"
+        assert node._context.router.journal.tip() == before, f"{error.code} left something behind"
         return False
     node.beliefs(all=True)
     if is_policy:

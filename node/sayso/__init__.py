@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING
 from sayso_router.errors import SaysoError
 
 if TYPE_CHECKING:
-    from sayso.facets.memory.watching import Watch
+    from sayso.features.beliefs.watch import Watch
     from sayso.node import Node
 else:
 
     def __getattr__(name):
-        # Loaded on first use, so that a command pays only for the facet that it calls.
-        if module := {"Node": "sayso.node", "Watch": "sayso.facets.memory.watching"}.get(name):
+        # Loaded on first use, so that a command pays only for the feature that it calls.
+        if module := {"Node": "sayso.node", "Watch": "sayso.features.beliefs.watch"}.get(name):
             return getattr(import_module(module), name)
         raise AttributeError(f"module 'sayso' has no attribute {name!r}")
 

@@ -1,64 +1,34 @@
 """The public `Node`."""
 
-from sayso.facets.care.admitting import Admitting
-from sayso.facets.care.keying import Keying
-from sayso.facets.care.running import Running
-from sayso.facets.federation.mailing import Mailing
-from sayso.facets.federation.networking import Networking
-from sayso.facets.federation.packing import Packing
-from sayso.facets.federation.surveying import Surveying
-from sayso.facets.judging.consulting import Consulting
-from sayso.facets.judging.deciding import Deciding
-from sayso.facets.judging.defining import Defining
-from sayso.facets.judging.governing import Governing
-from sayso.facets.judging.learning import Learning
-from sayso.facets.judging.trusting import Trusting
-from sayso.facets.judging.unconsulting import Unconsulting
-from sayso.facets.memory.claiming import Claiming
-from sayso.facets.memory.cleaning import Cleaning
-from sayso.facets.memory.erasing import Erasing
-from sayso.facets.memory.exporting import Exporting
-from sayso.facets.memory.importing import Importing
-from sayso.facets.memory.knowing import Knowing
-from sayso.facets.memory.recalling import Recalling
-from sayso.facets.memory.replaying import Replaying
-from sayso.facets.memory.watching import Watching
-from sayso.facets.pulse.booting import Booting
-from sayso.facets.pulse.holding import Holding
-from sayso.facets.team.performing import Performing
-from sayso.facets.team.remembering import Remembering
-from sayso.facets.team.working import Working
+from sayso.briefing.api import Briefings
+from sayso.features.admin.api import Admin
+from sayso.features.beliefs.api import BeliefQueries
+from sayso.features.claims.api import Claims
+from sayso.features.erasure.api import Erasure
+from sayso.features.files.api import Files
+from sayso.features.links.api import Network
+from sayso.features.mail.api import Mail
+from sayso.features.policy.api import Policy
+from sayso.features.pulse.api import Pulse
+from sayso.features.recall.api import Notes
+from sayso.features.review.api import Decisions
+from sayso.features.team.api import Team
 
 
 class Node(
-    Holding,
-    Booting,
-    Recalling,
-    Claiming,
-    Cleaning,
-    Erasing,
-    Exporting,
-    Importing,
-    Knowing,
-    Replaying,
-    Watching,
-    Consulting,
-    Deciding,
-    Defining,
-    Governing,
-    Learning,
-    Trusting,
-    Unconsulting,
-    Performing,
-    Remembering,
-    Working,
-    Admitting,
-    Keying,
-    Running,
-    Mailing,
-    Networking,
-    Packing,
-    Surveying,
+    Admin,
+    BeliefQueries,
+    Briefings,
+    Claims,
+    Erasure,
+    Files,
+    Mail,
+    Network,
+    Notes,
+    Policy,
+    Pulse,
+    Decisions,
+    Team,
 ):
     """A Sayso node, kept in a folder.
 

@@ -11,7 +11,7 @@ _REWRITING, _LOG_LEFT = "rewriting", "log"
 _REWRITE_PAUSE_MS = 3_600_000
 
 
-def tend(router: Router, post: Post) -> None:
+def run_maintenance(router: Router, post: Post) -> None:
     now = router.now()
     with router.db.writing():
         router.custody.drop_expired(now)

@@ -21,7 +21,7 @@ from typing import NamedTuple
 
 from sayso import Node
 from sayso_router.store.db import Database
-from tests.support import PATIENCE, carry, files_holding, free_port, held, import_rows
+from tests.support import PATIENCE, carry, files_holding, free_port, held, import_rows, router_of
 
 # Later rounds work on what earlier kills left behind. A limit keeps `verify` cheap.
 ROUNDS_PER_HOME = 10
@@ -100,7 +100,7 @@ class Victim:
 def assert_clean(node):
     checked = node.verify()
     assert (checked.invalid, checked.forks, checked.gaps) == (0, 0, 0), checked
-    assert node._router.db.column("PRAGMA integrity_check") == ["ok"]
+    assert router_of(node).db.column("PRAGMA integrity_check") == ["ok"]
 
 
 class Work:
@@ -176,7 +176,7 @@ class Rotating(Work):
 
     def check(self, node, acknowledged):
         self.kept.update(subject for subject, _ in acknowledged)
-        assert node._router.keyring.signer().generation >= acknowledged[-1][1]
+        assert router_of(node).keyring.signer().generation >= acknowledged[-1][1]
         assert node.status().warnings == []
 
 
@@ -238,12 +238,12 @@ class Syncing(Work):
         with opened(self.listener) as one, opened(self.home) as other:
             assert self.kept <= {subject for subject, _, _ in held(one)}
             for sender, receiver in ((one, other), (other, one)):
-                [link] = sender._router.links.all()
-                acknowledged = sender._router.db.column(
+                [link] = router_of(sender).links.all()
+                acknowledged = router_of(sender).db.column(
                     "SELECT id FROM journal WHERE area = 'general' AND pos <= ?",
                     (link.acknowledged,),
                 )
-                assert set(receiver._router.journal.held(acknowledged)) == set(acknowledged)
+                assert set(router_of(receiver).journal.held(acknowledged)) == set(acknowledged)
                 assert_clean(sender)
         return Kill(dialler.landing().in_the_work, first.landing().in_a_transaction)
 

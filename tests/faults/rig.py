@@ -16,7 +16,7 @@ from sayso_router.wire import frames
 from sayso_router.wire.frames import frame
 from sayso_router.wire.tickets import Endpoint
 from tests.node.interfaces.http.client import Client
-from tests.support import PATIENCE, Server, held, until
+from tests.support import PATIENCE, Server, context_of, held, router_of, until
 
 MB = 1 << 20
 # The usual limit of a login shell or a systemd unit.
@@ -37,8 +37,8 @@ class Rig:
             stack.enter_context(Node.init(folder / name, name=name, actor="ada", role="operator"))
             for name in ("server", "honest", "rude")
         )
-        with self.node._router.db.writing():
-            self.node._router.settings.set("transit", True)
+        with router_of(self.node).db.writing():
+            router_of(self.node).settings.set("transit", True)
         options = "--listen", "127.0.0.1:0", "--http", "0"
         self.server = Server(self.node.home, folder / "log", *options, preexec_fn=_cap)
         stack.callback(self.server.kill)
@@ -75,9 +75,11 @@ class Wire:
         plain = socket.create_connection(endpoint, PATIENCE)
         plain.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
         self.socket = tls.client_context().wrap_socket(plain)
-        [link] = node._router.links.all()
+        [link] = router_of(node).links.all()
         certificate = sha256(self.socket.getpeercert(binary_form=True)).digest()
-        self._shake = Handshake(LinkHost(node._router, node._post), certificate, Dial(link.peer))
+        self._shake = Handshake(
+            LinkHost(router_of(node), context_of(node).post), certificate, Dial(link.peer)
+        )
         [self.hello] = self._shake.opening()
         self._buffer = bytearray()
 

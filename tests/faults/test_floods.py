@@ -11,7 +11,7 @@ import pytest
 from sayso_router.wire import frames
 from sayso_router.wire.frames import frame
 from tests.faults.rig import MB, MOST_RESIDENT, OPEN_FILES
-from tests.support import LONG, PATIENCE, until
+from tests.support import LONG, PATIENCE, router_of, until
 
 waits_for_a_timeout = pytest.mark.skipif(not LONG, reason="it waits for a real timeout")
 
@@ -45,7 +45,7 @@ def test_a_link_that_has_just_come_up_makes_way_for_no_stranger(rig):
     with ExitStack() as stack:
         wire = stack.enter_context(rig.wire())
         # A busy store keeps the server from noting the new link.
-        with rig.node._router.db.writing():
+        with router_of(rig.node).db.writing():
             wire.shake_hands()
             assert is_closed(connections(stack, rig.links_at, 300)[0])
         wire.say(frame("subscribe", areas=[]))

@@ -13,14 +13,14 @@ from sayso_router.wire import cbor, control, emission, keys, names, packets
 from sayso_router.wire.emission import Item
 from sayso_router.wire.frames import frame
 from sayso_router.wire.tickets import Ticket
-from tests.support import held
+from tests.support import held, router_of
 
 MINUTE = 60_000
 
 
 def signed(rig, content=None, **fields):
     """An item of the rude peer's. A field that is None is left out."""
-    router = rig.rude._router
+    router = router_of(rig.rude)
     signer, body = router.keyring.signer(), os.urandom(16) + cbor.encode(content or {})
     payload = {
         "v": 1,
@@ -97,17 +97,17 @@ def handshake_size(rig, size):
 
 def links_crossed(rig, links):
     """It has crossed `hops` + 1 links when it arrives, and would cross one more."""
-    to, expires = rig.honest._router.node, rig.rude._router.now() + 60 * MINUTE
+    to, expires = router_of(rig.honest).node, router_of(rig.rude).now() + 60 * MINUTE
     return outcome(rig, signed(rig, area=None, to=to, expires=expires), hops=links - 2)
 
 
 def minutes_expired(rig, minutes):
     """The clock is real, so each case keeps half a minute clear of the limit."""
-    return outcome(rig, signed(rig, expires=rig.rude._router.now() - minutes * MINUTE + 30_000))
+    return outcome(rig, signed(rig, expires=router_of(rig.rude).now() - minutes * MINUTE + 30_000))
 
 
 def minutes_ahead(rig, minutes):
-    stated, time = Statement(f"ahead-{minutes}", "p", "1"), rig.rude._router.now()
+    stated, time = Statement(f"ahead-{minutes}", "p", "1"), router_of(rig.rude).now()
     time += minutes * MINUTE - 5000
     seen = signed(rig, observation_content(stated, "stated", None, 100), kind="observation")
     asked = signed(rig, proposal_content(stated, [seen.id]), kind="proposal", time=time)

@@ -2,11 +2,12 @@
 
 from sayso_router.net.server import Server
 from sayso_router.wire.emission import Heading
+from tests.support import context_of, router_of
 
 
 def test_a_waiting_parcel_is_news_only_when_its_turn_changes(make_node):
     node = make_node("hub")
-    router, news = node._router, Server(node._router, node._post)._news
+    router, news = router_of(node), Server(router_of(node), context_of(node).post)._news
     heading = Heading("org.example.note", "scout", to=bytes(32), expires=2**50)
     parcel = router.emit(heading, {})
 

@@ -1,7 +1,7 @@
 import pytest
 
 from sayso import SaysoError
-from sayso.credentials import refuse_credentials
+from sayso.common.credentials import refuse_credentials
 
 
 def test_this_nodes_own_secrets_are_spotted(node):

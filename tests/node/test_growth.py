@@ -8,6 +8,7 @@ from itertools import count
 from bench.load import make_load
 from sayso_router import upkeep
 from sayso_router.store.db import Database
+from tests.support import context_of, router_of
 
 FEW, MORE = 600, 3000
 
@@ -15,7 +16,7 @@ FEW, MORE = 600, 3000
 def everyday_acts(node):
     fresh = count()
     return {
-        "upkeep": lambda: upkeep.tend(node._router, node._post),
+        "upkeep": lambda: upkeep.run_maintenance(router_of(node), context_of(node).post),
         "claim": lambda: node.claim(f"fresh-{next(fresh)}", "state", "up"),
         "beliefs": lambda: node.beliefs("subject-7"),
         "why": lambda: node.why("subject-7", "state"),

@@ -2,7 +2,8 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from sayso import SaysoError, times
+from sayso import SaysoError
+from sayso.common import times
 
 NOW = datetime(2026, 3, 1, 12, tzinfo=UTC)
 

@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime
 
-from sayso.operations import as_json
+from sayso.core.operation import as_json
 
 # Two hours into 2026. The samples are read at this time, so that their mail has not expired.
 NOW = 1_767_232_800_000

@@ -12,14 +12,16 @@ from pathlib import Path
 import pytest
 
 from sayso import Node
-from sayso.caller import Caller
-from sayso.tokens import Passes
+from sayso.common.caller import Caller
+from sayso.core.base import with_context
+from sayso.core.context import Context
+from sayso.features.admin.tokens import Passes
 from sayso_router.home import Home
 from sayso_router.router import World
 from sayso_router.store.db import FORMAT
 from sayso_router.wire.tickets import Endpoint, Ticket
 from tests.release.sample import NOW, recount
-from tests.support import held
+from tests.support import held, router_of
 
 # These hold rows only while something is on its way.
 _PASSING = {"awaited", "postponed"}
@@ -50,7 +52,7 @@ def home(sample, tmp_path):
 @pytest.fixture
 def node(home):
     router = Home(home).open(World(now=lambda: NOW))
-    with Node._over(Caller(home, "ana", None, "operator"), router) as opened:
+    with with_context(Node, Context(Caller(home, "ana", None, "operator"), router)) as opened:
         yield opened
 
 
@@ -89,7 +91,7 @@ def test_the_sample_leaves_no_table_and_no_kind_untried(home):
 def test_what_the_node_handed_out_is_still_honoured(node, make_node, clock):
     clock.now = NOW
     secrets = json.loads((node.home / "secrets.json").read_text())
-    assert Passes(node.home, node._router).find(secrets["token"]).actor == "bot"
+    assert Passes(node.home, router_of(node)).find(secrets["token"]).actor == "bot"
     node.unpack(node.home / "late.packet")
     assert "Late" in [each.text for each in node.inbox().messages]
     # The stored link and the ticket name a port that is no longer ours, which nothing may dial.

@@ -1,10 +1,7 @@
 """A program written against a release keeps working in every later one."""
 
-import dataclasses
-import inspect
-import subprocess
-import sys
-from collections import Counter
+from importlib import import_module
+from pathlib import Path
 
 import pytest
 
@@ -12,6 +9,7 @@ import sayso.results
 from tests.node.interfaces.http.client import served
 from tools import surface
 
+PACKAGE = Path(sayso.__file__).parent
 # These are no operations, so the table does not list them.
 OTHER_ROUTES = {"/healthz", "/metrics", "/v1/events", "/v1/sign-in", "/v1/sign-out", "/v1/whoami"}
 
@@ -35,22 +33,15 @@ def test_the_server_describes_every_pinned_route(make_node):
         assert set(client.get("/openapi.json").json["paths"]) == pinned | OTHER_ROUTES
 
 
-def test_every_result_has_one_public_name_that_type_checkers_see_too():
-    public = set(sayso.results.__all__)
-    modules = [each for name, each in sys.modules.items() if name.startswith("sayso.results.")]
-    defined = Counter(
+def test_every_result_has_one_public_name():
+    modules = [
+        import_module(".".join(("sayso", *path.relative_to(PACKAGE).with_suffix("").parts)))
+        for path in PACKAGE.glob("*/**/results.py")
+    ]
+    defined = [
         name
         for module in modules
         for name, each in vars(module).items()
-        if dataclasses.is_dataclass(each) and each.__module__ == module.__name__
-    )
-    assert set(defined.values()) == {1}
-    assert defined.keys() <= public <= {*dir(sayso.results)}
-    source = inspect.getsource(sayso.results)
-    assert [each for each in modules if f"from {each.__name__} import *" not in source] == []
-
-
-def test_a_command_loads_only_the_results_that_it_needs():
-    code = "import sys, sayso.results.mail; print(*(m for m in sys.modules if '.results.' in m))"
-    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
-    assert done.stdout.split() == ["sayso.results.mail"]
+        if isinstance(each, type) and each.__module__ == module.__name__
+    ]
+    assert sorted(defined) == sayso.results.__all__

@@ -6,7 +6,9 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from sayso import Node
-from sayso.caller import Caller
+from sayso.common.caller import Caller
+from sayso.core.base import with_context
+from sayso.core.context import Context
 from sayso_router import rekey, upkeep
 from sayso_router.errors import StoreError
 from sayso_router.home import Home
@@ -16,6 +18,7 @@ from sayso_router.store.links import Areas
 from sayso_router.wire import emission as envelopes
 from sayso_router.wire.emission import Item
 from tests.simulation.record import Fact, Held, Rewound, Stored, View
+from tests.support import context_of
 
 ACTOR = "agent"
 EVERYTHING = Areas(("*",), ("*",))
@@ -64,8 +67,10 @@ class Machine:
 
     def _attach(self, router):
         self.router = router
-        self.node = Node._over(Caller(self.home.path, ACTOR, None, "operator"), router)
-        self.post = self.node._post
+        self.node = with_context(
+            Node, Context(Caller(self.home.path, ACTOR, None, "operator"), router)
+        )
+        self.post = context_of(self.node).post
         self._changed = True
         router.db.on_commit = self._committed
         run = router.db.run
@@ -113,9 +118,9 @@ class Machine:
     def tend(self):
         """What a server does every few seconds."""
         with suppress(StoreError):
-            upkeep.tend(self.router, self.post)
+            upkeep.run_maintenance(self.router, self.post)
             if not self.hub:
-                self.node._projection.catch_up()
+                context_of(self.node).projection.catch_up()
         self.note_journal()
 
     def stop(self):

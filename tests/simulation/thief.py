@@ -4,7 +4,9 @@ import random
 from typing import NamedTuple
 
 from sayso import Node
-from sayso.caller import Caller
+from sayso.common.caller import Caller
+from sayso.core.base import with_context
+from sayso.core.context import Context
 from sayso_router.home import Home
 from sayso_router.router import World
 from sayso_router.wire.verify import verify_all
@@ -30,7 +32,7 @@ def steal(cluster, victim, claims):
     victim.router.db.copy_to(home.store)
     time = victim.now() - chance.choice((0, 365 * DAY))
     router = home.open(World(lambda: time, random.Random(chance.random()).randbytes))
-    with Node._over(Caller(home.path, ACTOR, None, "operator"), router) as node:
+    with with_context(Node, Context(Caller(home.path, ACTOR, None, "operator"), router)) as node:
         start = router.journal.tip().pos
         for area in ("general", "ops.db"):
             node.claim("s0", "is", "stolen", area=area)

@@ -7,10 +7,10 @@ from typing import Any, NoReturn
 
 import jsonschema_rs
 
-from sayso import times
-from sayso.importers import json_lines
+from sayso.common import times
+from sayso.core.operation import Parameter
+from sayso.features.files.importers import json_lines
 from sayso.interfaces import schemas
-from sayso.operations import Parameter
 from sayso_router.errors import SaysoError
 
 

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from datetime import datetime, timedelta
 from typing import Any, Literal
 
-from sayso.operations import Parameter
+from sayso.core.operation import Parameter
 
 Schema = dict[str, Any]
 

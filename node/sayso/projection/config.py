@@ -5,16 +5,16 @@ Each is journalled in a local area, and only a row that was written here counts 
 
 from collections.abc import Iterable, Mapping
 
-from sayso.caller import Caller
+from sayso.common.caller import Caller
 from sayso.projection import local_items
 from sayso.projection.contents import open_entry
 from sayso.projection.trust_entries import trust_rows
 from sayso.rules import policy
 from sayso.rules.claims import Adjudication, Verdict
 from sayso.rules.items import Fields, LocalPolicy, Name
-from sayso.rules.trust import Entry, Trust
+from sayso.rules.trust import Trust, TrustSetting
 from sayso_router.router import Router
-from sayso_router.store import journal
+from sayso_router.store.journal import Entry
 from sayso_router.wire import bodies, cbor
 from sayso_router.wire.emission import Heading
 
@@ -29,10 +29,10 @@ class Config:
         self.items = local_items.LocalItems(router.db)
 
     def start(self) -> None:
-        self._put(Entry(self._router.node, None, "*", 1))
+        self._put(TrustSetting(self._router.node, None, "*", 1))
 
     def trust(self) -> Trust:
-        return Trust(map(Entry._make, trust_rows(self._db)))
+        return Trust(map(TrustSetting._make, trust_rows(self._db)))
 
     def local(self) -> LocalPolicy:
         return self.items.current()
@@ -53,7 +53,7 @@ class Config:
         )
         return {proposal: Verdict(decision, rule) for proposal, decision, rule in rows}
 
-    def decided_in(self, proposal: bytes) -> journal.Entry | None:
+    def decided_in(self, proposal: bytes) -> Entry | None:
         """The adjudication that holds the manual verdict in force."""
         at = self._db.column("SELECT adjudication FROM decisions WHERE proposal = ?", (proposal,))
         return next(iter(self._router.journal.entries_at(at)), None)
@@ -69,7 +69,7 @@ class Config:
         verdicts = {e.pos: Adjudication.read(open_entry(e).content).verdicts for e in entries}
         return {proposal: verdicts[at][proposal] for proposal, at in rows}
 
-    def write_trust(self, caller: Caller, entry: Entry, *, remove: bool = False) -> None:
+    def write_trust(self, caller: Caller, entry: TrustSetting, *, remove: bool = False) -> None:
         content = {
             **entry._asdict(),
             "node": entry.node.hex(),
@@ -106,7 +106,7 @@ class Config:
         heading = Heading(kind, caller.actor, caller.session, CONFIG_AREA)
         self._router.emit(heading, cbor.normalise(content))
 
-    def apply(self, entries: Iterable[journal.Entry]) -> tuple[set[bytes], list[bytes]]:
+    def apply(self, entries: Iterable[Entry]) -> tuple[set[bytes], list[bytes]]:
         """Takes in new rows. Returns the nodes whose trust changed, and the proposals decided."""
         nodes: set[bytes] = set()
         decided: list[bytes] = []
@@ -139,7 +139,7 @@ class Config:
                 "INSERT INTO published_areas VALUES (?)", ((a,) for a in content["areas"])
             )
         elif kind in ("trust", "untrust"):
-            entry = Entry(**{**content, "node": bytes.fromhex(content["node"])})
+            entry = TrustSetting(**{**content, "node": bytes.fromhex(content["node"])})
             # A block that spares the past stands beside the trust that the past is judged by.
             self._db.run(
                 "DELETE FROM trust WHERE node = ? AND actor = ? AND pattern = ?"
@@ -151,7 +151,7 @@ class Config:
             return [entry.node]
         return []
 
-    def _put(self, entry: Entry) -> None:
+    def _put(self, entry: TrustSetting) -> None:
         self._db.run(
             "INSERT INTO trust VALUES (?, ?, ?, ?, ?, ?, ?)",
             entry._replace(actor=entry.actor or "", after=entry.after or 0),

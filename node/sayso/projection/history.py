@@ -7,12 +7,12 @@ Both come down to support with a start and an end, which the ordinary fold then 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from sayso.projection import search_terms
 from sayso.projection.beliefs import Wanted
 from sayso.projection.contents import may_contain
 from sayso.projection.follower import Projection
-from sayso.projection.index import Record, Withdrawal, start_of
+from sayso.projection.index import ClaimEntry, Withdrawal, start_of
 from sayso.projection.merges import Namings
-from sayso.recall import terms as search_terms
 from sayso.rules import fold, policy
 from sayso.rules.claims import Proposal, Verdict
 from sayso.rules.fold import Backing, Folded, Key
@@ -176,8 +176,8 @@ class History:
 
     def _judged_now(
         self,
-        proposals: Sequence[Record],
-        cited: Mapping[bytes, Record],
+        proposals: Sequence[ClaimEntry],
+        cited: Mapping[bytes, ClaimEntry],
         withdrawals: Mapping[bytes, Sequence[Withdrawal]],
         local: LocalPolicy,
     ) -> dict[int, Verdict]:
@@ -204,7 +204,7 @@ class History:
         keys: Sequence[int],
         known_at: int,
         withdrawals: Mapping[bytes, Sequence[Withdrawal]],
-        proposals: Sequence[Record],
+        proposals: Sequence[ClaimEntry],
     ) -> dict[int, Verdict]:
         """A proposal that had been replaced by then keeps the verdict that it last had."""
         replaced = {each.entry.pos for each in proposals if withdrawals.get(each.entry.id)}
@@ -217,7 +217,7 @@ class History:
             or (span.lapsed and span.proposal in replaced)
         }
 
-    def _cited(self, records: Iterable[Record]) -> dict[bytes, Record]:
+    def _cited(self, records: Iterable[ClaimEntry]) -> dict[bytes, ClaimEntry]:
         ids = {c for r in records if isinstance(r.claim, Proposal) for c in r.claim.evidence}
         return {each.entry.id: each for each in self._index.by_id(sorted(ids))}
 
@@ -233,13 +233,15 @@ def _replaced_at_most(withdrawals: Iterable[Withdrawal]) -> bool:
     return all(each.kind == "proposal" for each in withdrawals)
 
 
-def _evidence(proposal: Proposal, cited: Mapping[bytes, Record]) -> list[tuple[bytes, Evidence]]:
+def _evidence(
+    proposal: Proposal, cited: Mapping[bytes, ClaimEntry]
+) -> list[tuple[bytes, Evidence]]:
     claims = ((each, cited[each].claim if each in cited else None) for each in proposal.evidence)
     return [(each, c if c and c.area == proposal.area else "void") for each, c in claims]
 
 
 def _backings(
-    record: Record, cited: Mapping[bytes, Record], verdict: Verdict, local: LocalPolicy
+    record: ClaimEntry, cited: Mapping[bytes, ClaimEntry], verdict: Verdict, local: LocalPolicy
 ) -> list[Backing]:
     """What has since been erased is left out of the past as well."""
     if not isinstance(record.claim, Proposal):

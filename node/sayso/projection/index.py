@@ -18,7 +18,7 @@ _KEYS_AT_ONCE = 256
 _SELECT_KEYS = "SELECT ref, area, subject, predicate FROM belief_keys"
 
 
-class Record(NamedTuple):
+class ClaimEntry(NamedTuple):
     """A journal row as the node sees it. `claim` is None unless it is one that can be read."""
 
     entry: Entry
@@ -47,14 +47,14 @@ class Index:
         self._journal = router.journal
         self._config = config
 
-    def records(self, entries: Sequence[Entry]) -> list[Record]:
-        records = [Record(entry, _claim(entry), False) for entry in entries]
+    def records(self, entries: Sequence[Entry]) -> list[ClaimEntry]:
+        records = [ClaimEntry(entry, _claim(entry), False) for entry in entries]
         gone = self.withdrawals(records)
         if not gone:
             return records
         return [r._replace(withdrawn=True) if r.entry.id in gone else r for r in records]
 
-    def withdrawals(self, records: Sequence[Record]) -> dict[bytes, list[Withdrawal]]:
+    def withdrawals(self, records: Sequence[ClaimEntry]) -> dict[bytes, list[Withdrawal]]:
         """Those that apply (CLAIM-3 to CLAIM-5), by the id of their target."""
         if not self._db.has_rows("withdrawals"):
             return {}
@@ -92,15 +92,15 @@ class Index:
         )
         return self._journal.entries_at(sorted(positions))
 
-    def by_id(self, ids: Iterable[bytes]) -> list[Record]:
+    def by_id(self, ids: Iterable[bytes]) -> list[ClaimEntry]:
         return self.records(self._journal.entries_for(ids))
 
-    def by_position(self, positions: Iterable[int]) -> list[Record]:
+    def by_position(self, positions: Iterable[int]) -> list[ClaimEntry]:
         return self.records(self._journal.entries_at(positions))
 
     def by_key(
         self, key: int, *, live_only: bool, author: Author | None = None, value: str | None = None
-    ) -> list[Record]:
+    ) -> list[ClaimEntry]:
         """The claims on a key, oldest first. Only those that match the filters are read."""
         filters = {
             "key": key,
@@ -131,7 +131,7 @@ class Index:
             )
         )
 
-    def update(self, entries: Sequence[Entry]) -> tuple[list[Record], dict[int, int]]:
+    def update(self, entries: Sequence[Entry]) -> tuple[list[ClaimEntry], dict[int, int]]:
         """Takes in new or changed rows.
 
         Returns them and all that they withdraw, and the key of each claim among those by position.

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 from hashlib import sha256
 
-from sayso.credentials import texts_within
+from sayso.common.credentials import texts_within
 from sayso.rules import policy
 from sayso.rules.claims import value_text
 from sayso.rules.items import EMPTY, Fields, LocalPolicy, Name, item_id

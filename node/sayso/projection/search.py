@@ -11,7 +11,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
 
-from sayso.recall import terms as search_terms
+from sayso.projection import search_terms
 from sayso.rules.fold import Folded, Key
 from sayso.rules.ontology import RESERVED
 from sayso_router.store.db import Database

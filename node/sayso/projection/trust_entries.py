@@ -6,7 +6,7 @@ from sayso_router.store.db import Database
 
 
 def trust_rows(db: Database) -> list[Any]:
-    """Each row has the fields of a `TrustRule`, in order."""
+    """Each row has the fields of a `TrustSetting`, in order."""
     return db.rows(
         "SELECT node, nullif(actor, ''), pattern, weight, voice, each_actor, nullif(after, 0)"
         " FROM trust"

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from sayso.projection.config import Config
 from sayso.projection.contents import open_entry
-from sayso.projection.index import Index, Record
+from sayso.projection.index import ClaimEntry, Index
 from sayso.rules import fold, policy
 from sayso.rules.claims import Adjudication, Proposal, Support, Verdict, value_text
 from sayso.rules.ontology import RESERVED
@@ -42,7 +42,7 @@ class Span(NamedTuple):
 
 
 class _Judged(NamedTuple):
-    record: Record
+    record: ClaimEntry
     verdict: Verdict
     backing: str | None = None
     recheck: int | None = None
@@ -112,7 +112,7 @@ class Verdicts:
             (pos, *but),
         )
 
-    def depending_on(self, records: Sequence[Record]) -> set[int]:
+    def depending_on(self, records: Sequence[ClaimEntry]) -> set[int]:
         """The proposals that cite any of these rows."""
         ids = [each.entry.id for each in records] if self._db.has_rows("awaited") else []
         arrived = self._db.rows_for("DELETE FROM awaited WHERE id IN (?) RETURNING proposal", ids)
@@ -135,7 +135,7 @@ class Verdicts:
     def due(self, now: int) -> list[int]:
         return self._db.column("SELECT proposal FROM verdicts WHERE recheck <= ?", (now,))
 
-    def revise(self, records: Sequence[Record], now: int) -> list[int]:
+    def revise(self, records: Sequence[ClaimEntry], now: int) -> list[int]:
         """Judges the proposals among the records. Returns those whose support may have changed."""
         proposals = [each for each in records if each.entry.kind == "proposal"]
         known = {each.entry.id: each for each in records}
@@ -166,7 +166,9 @@ class Verdicts:
             if each.backing or each.record.entry.pos in before
         ]
 
-    def _note_citations(self, proposals: Sequence[Proposal], known: Mapping[bytes, Record]) -> None:
+    def _note_citations(
+        self, proposals: Sequence[Proposal], known: Mapping[bytes, ClaimEntry]
+    ) -> None:
         pairs = [(cited, known[each.id].entry.pos) for each in proposals for cited in each.evidence]
         self._db.run_many(
             "INSERT OR IGNORE INTO citations VALUES (?, ?)",
@@ -278,7 +280,7 @@ def _deferred(pattern: str | None) -> str:
     )
 
 
-def _as_evidence(record: Record | None, area: str) -> Evidence:
+def _as_evidence(record: ClaimEntry | None, area: str) -> Evidence:
     """POL-8: what lies in another area is never held, so trust there cannot reach here."""
     if record is None or record.entry.area != area or record.entry.expires is not None:
         return "missing"

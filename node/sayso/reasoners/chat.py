@@ -10,7 +10,7 @@ from datetime import timedelta
 from http.client import HTTPException
 from typing import Any, ClassVar
 
-from sayso.credentials import credential_in
+from sayso.common.credentials import credential_in
 from sayso.reasoners import contract, endpoint, prompt, retrying
 from sayso.reasoners.contract import Answer, Question, ReasonerError
 from sayso.reasoners.discretion import discreet, hide

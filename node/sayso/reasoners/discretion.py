@@ -3,7 +3,7 @@
 import os
 import re
 
-from sayso.credentials import credential_in
+from sayso.common.credentials import credential_in
 
 _HIDDEN = "[hidden]"
 _NAMES_A_SECRET = re.compile("KEY|TOKEN|SECRET|PASSWORD|CREDENTIAL", re.IGNORECASE)

@@ -13,7 +13,7 @@ from sayso.rules.claims import value_text
 from sayso.rules.conditions import Rule, Rules
 from sayso.rules.merges import Pair
 from sayso.rules.ontology import CORRECTIONS, NOTE, Predicate
-from sayso.rules.reliability import Labels, Record, Reliability
+from sayso.rules.reliability import Labels, Reliability, TrackRecord
 
 Section = Literal["rule", "predicate", "subject", "same_as", "distinct_from", "option", "learned"]
 # A section, and the names that pick one item in it.
@@ -85,7 +85,7 @@ class LocalPolicy:
     def learned(self) -> dict[str, Reliability]:
         """By area. An item is about an area, a voice in it, a predicate in it, or both of those."""
         items = self.items("learned")
-        voices: dict[str, dict[str, Record]] = {}
+        voices: dict[str, dict[str, TrackRecord]] = {}
         tables: dict[tuple[str, str], dict[str, Any]] = {}
         labels: dict[str, dict[str, Labels]] = {}
         special: dict[str, dict[tuple[str, str], float]] = {}
@@ -99,10 +99,13 @@ class LocalPolicy:
                 of_voices = tables.setdefault((area, predicate), {})
                 labels.setdefault(area, {})[predicate] = Labels(**fields, tables=of_voices)
             elif voice:
-                voices.setdefault(area, {})[voice] = Record(**fields)
+                voices.setdefault(area, {})[voice] = TrackRecord(**fields)
         return {
             area: Reliability(
-                Record(**fields), voices.get(area, {}), labels.get(area, {}), special.get(area, {})
+                TrackRecord(**fields),
+                voices.get(area, {}),
+                labels.get(area, {}),
+                special.get(area, {}),
             )
             for (_, area, predicate, voice), fields in items.items()
             if not (predicate or voice)

@@ -8,7 +8,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
-from sayso.rules.reliability import Labels, Record, Reliability, Votes, chances, label
+from sayso.rules.reliability import Labels, Reliability, TrackRecord, Votes, chances, label
 
 ROUNDS = 20
 # How many imagined answers of common accuracy every voice starts with.
@@ -86,7 +86,7 @@ def _score_records(
                 hits_on[predicate, voice].append(truth[value])
     common = sum(map(sum, hits.values())) / sum(map(len, hits.values()))
     records = {
-        voice: Record(_shrunk(each, common, _NEWCOMER_ANSWERS), len(each))
+        voice: TrackRecord(_shrunk(each, common, _NEWCOMER_ANSWERS), len(each))
         for voice, each in hits.items()
     }
     specialties = {
@@ -95,7 +95,7 @@ def _score_records(
         if _LEAST_RECURRENCE <= len(each) < len(hits[voice])
     }
     tables = _tabulate(questions, truths, labels)
-    return Reliability(Record(_bounded(common), len(questions)), records, tables, specialties)
+    return Reliability(TrackRecord(_bounded(common), len(questions)), records, tables, specialties)
 
 
 def _shrunk(hits: Sequence[float], toward: float, imagined: float) -> float:

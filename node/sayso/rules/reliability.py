@@ -26,7 +26,7 @@ Table = Sequence[Sequence[float]]
 Votes = Mapping[str, Mapping[str, int]]
 
 
-class Record(NamedTuple):
+class TrackRecord(NamedTuple):
     """`compared` is how many of the voice's answers another voice also answered."""
 
     accuracy: float
@@ -44,8 +44,8 @@ class Labels(NamedTuple):
 class Reliability(NamedTuple):
     """What has been learned about one area. A voice with no record is as good as `common`."""
 
-    common: Record
-    voices: Mapping[str, Record]
+    common: TrackRecord
+    voices: Mapping[str, TrackRecord]
     labels: Mapping[str, Labels]
     # By predicate and voice.
     specialties: Mapping[tuple[str, str], float]

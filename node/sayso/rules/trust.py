@@ -11,7 +11,7 @@ MAX_WEIGHT = 1_000_000
 REASONER = "reasoner"
 
 
-class Entry(NamedTuple):
+class TrustSetting(NamedTuple):
     """An entry with no weight blocks; with `after`, only what the journal took in after that."""
 
     node: bytes
@@ -38,9 +38,9 @@ def node_voice(node: bytes) -> str:
 
 
 class Trust:
-    def __init__(self, entries: Iterable[Entry]) -> None:
+    def __init__(self, entries: Iterable[TrustSetting]) -> None:
         self.entries = sorted(entries, key=_specificity)
-        self._by_node: dict[bytes, list[Entry]] = {}
+        self._by_node: dict[bytes, list[TrustSetting]] = {}
         for entry in self.entries:
             self._by_node.setdefault(entry.node, []).append(entry)
         self._cuts = [entry for entry in self.entries if entry.after is not None]
@@ -88,10 +88,10 @@ class Trust:
         return Voice(node_voice(author.node), entry.weight)
 
 
-def _covers(entry: Entry, author: Author, area: str) -> bool:
+def _covers(entry: TrustSetting, author: Author, area: str) -> bool:
     named = entry.node == author.node and entry.actor in (None, author.actor)
     return named and names.matches(entry.pattern, area)
 
 
-def _specificity(entry: Entry) -> tuple[bool, int, str]:
+def _specificity(entry: TrustSetting) -> tuple[bool, int, str]:
     return entry.actor is None, -len(entry.pattern.replace("*", "")), entry.pattern

@@ -121,7 +121,7 @@ class Server:
 
     async def _tend(self) -> None:
         while True:
-            await _logged(lambda: upkeep.tend(self._router, self._post))
+            await _logged(lambda: upkeep.run_maintenance(self._router, self._post))
             await trio.sleep(_TEND_SECONDS)
 
     async def _keep_links(self) -> None:

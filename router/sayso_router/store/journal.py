@@ -227,6 +227,14 @@ class Journal:
             "SELECT id, body FROM journal WHERE kind = ? AND body IS NOT NULL", (kind,)
         )
 
+    def kinds_after(self, pos: int, *, addressed: bool) -> list[str]:
+        """The kinds of the rows past a position. Mail and receipts count only with `addressed`."""
+        return self._db.column(
+            "SELECT DISTINCT kind FROM journal WHERE pos > ? AND (area IS NOT NULL OR ?)"
+            " ORDER BY kind",
+            (pos, addressed),
+        )
+
     def count(self) -> int:
         return int(self._db.value("SELECT count(*) FROM journal"))
 

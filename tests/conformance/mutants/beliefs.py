@@ -9,7 +9,7 @@ from tests.conformance.mutants.patching import mutant, returning
 
 JUDGE, REGARD = "sayso.rules.policy:judge", "sayso.rules.trust:Trust.regard"
 FOLD, BACKING = "sayso.rules.fold:fold", "sayso.rules.fold:backing"
-LIVE = "sayso.projection.index:Record.live"
+LIVE = "sayso.projection.index:ClaimEntry.live"
 
 
 @mutant("CLAIM-1", "sayso.rules.claims:observation_content")

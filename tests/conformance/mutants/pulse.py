@@ -1,9 +1,9 @@
 """Faults in the roster, holds and announcements."""
 
-from sayso.pulse import signals
+from sayso.features.pulse import signals
 from tests.conformance.mutants.patching import mutant, returning
 
-BOARD, CURRENT = "sayso.pulse.board:Board", "sayso.pulse.signals:current"
+BOARD, CURRENT = "sayso.features.pulse.board:Board", "sayso.features.pulse.signals:current"
 
 
 @mutant("PULSE-1", f"{BOARD}.emit")
@@ -18,7 +18,7 @@ def lets_a_release_expire_first(real, router, heading, *arguments):
     return real(router, heading, *arguments)
 
 
-@mutant("PULSE-3", "sayso.pulse.signals:fault")
+@mutant("PULSE-3", "sayso.features.pulse.signals:fault")
 def counts_a_text_of_any_length(real, kind, content):
     if isinstance(content, dict):
         content = {key: it[:64] if isinstance(it, str) else it for key, it in content.items()}
@@ -43,7 +43,7 @@ def lets_anyone_end_a_signal(real, entries):
     return [it for it in real(entries) if it.id not in ended]
 
 
-@mutant("PULSE-7", "sayso.pulse.signals:leading")
+@mutant("PULSE-7", "sayso.features.pulse.signals:leading")
 def shows_the_last_presence_to_arrive(real, found):
     return real([it._replace(time=order) for order, it in enumerate(found)])
 
@@ -58,12 +58,12 @@ def repeats_a_strangers_words(real, *arguments):
     return real(*arguments).replace("stranger", "trusted")
 
 
-@mutant("PULSE-11", "sayso.pulse.overlap:meet")
+@mutant("PULSE-11", "sayso.features.pulse.overlap:meet")
 def takes_a_glob_for_a_file(real, *holds):
     return real(*({**it, "shape": "file"} if it.get("shape") == "glob" else it for it in holds))
 
 
-@mutant("PULSE-12", "sayso.pulse.overlap:meet")
+@mutant("PULSE-12", "sayso.features.pulse.overlap:meet")
 def confuses_repositories(real, *holds):
     return real(*({**it, "repository": ["00" * 16]} for it in holds))
 
@@ -73,14 +73,14 @@ def leaves_its_holds_behind(real, board, owner, ended):
     return real(board, owner, [it for it in ended if it.kind != "hold"])
 
 
-@mutant("PULSE-15", "sayso.pulse.places:normal_origin")
+@mutant("PULSE-15", "sayso.features.pulse.places:normal_origin")
 def keeps_the_suffix_of_an_origin(real, url):
     return real(url) + ".git" * url.endswith(".git")
 
 
-@mutant("PULSE-20", "sayso.pulse.board:_told")
+@mutant("PULSE-20", "sayso.features.pulse.board:_told")
 def tells_a_task_in_every_area(real, entry, area):
     return real(entry._replace(task_area=area), area)
 
 
-returning("misses-a-dead-process", "PULSE-17", "sayso.agents:Process.is_running", True)
+returning("misses-a-dead-process", "PULSE-17", "sayso.common.agents:Process.is_running", True)

@@ -1,11 +1,11 @@
 """Faults in team memory, plans and procedures."""
 
-from sayso.team import records
+from sayso.features.team.rules import records
 from tests.conformance.mutants.patching import mutant, returning, setting
 
-BOARD = "sayso.team.board:Board"
+BOARD = "sayso.features.team.rules.board:Board"
 
-returning("lets-anyone-take-a-step", "TEAM-2", "sayso.team.records:is_address", True)
+returning("lets-anyone-take-a-step", "TEAM-2", "sayso.features.team.rules.records:is_address", True)
 
 
 @mutant("TEAM-4", f"{BOARD}._counts")
@@ -14,7 +14,7 @@ def takes_agreement_for_evidence(real, board, record, *arguments):
     return bool(agreed) or real(board, record, *arguments)
 
 
-setting("promotes-from-any-rung", "TEAM-5", "sayso.team.board:RUNG_BELOW", {})
+setting("promotes-from-any-rung", "TEAM-5", "sayso.features.team.rules.board:RUNG_BELOW", {})
 
 
 @mutant("TEAM-7", f"{BOARD}._standing")
@@ -54,12 +54,12 @@ def never_refutes(real, *arguments):
     )
 
 
-@mutant("TEAM-12", "sayso.team.foresight:_needs")
+@mutant("TEAM-12", "sayso.features.team.rules.foresight:_needs")
 def overlooks_what_an_invariant_rests_on(real, keep, mechanisms):
     return real(keep, [])
 
 
-returning("sees-no-deadlock", "TEAM-14", "sayso.team.foresight:_deadlocked", set())
+returning("sees-no-deadlock", "TEAM-14", "sayso.features.team.rules.foresight:_deadlocked", set())
 
 
 @mutant("TEAM-15", f"{BOARD}._standing")
@@ -73,11 +73,11 @@ returning(
 )
 
 
-@mutant("TEAM-17", "sayso.team.records:record_of")
+@mutant("TEAM-17", "sayso.features.team.rules.records:record_of")
 def acts_on_a_consent_that_it_received(real, *arguments, **options):
     return real(*arguments, **options)._replace(here=True)
 
 
-@mutant("TEAM-18", "sayso.team.interpreter:Interpreter.tick")
+@mutant("TEAM-18", "sayso.features.team.rules.interpreter:Interpreter.tick")
 def waits_for_nothing(real, interpreter, is_met, *arguments):
     return real(interpreter, lambda conditions: True, *arguments)

@@ -1,6 +1,6 @@
 import pytest
 
-from sayso.importers.formats import read_rows
+from sayso.features.files.importers.formats import read_rows
 from tests.node.importers.reading import observed, refusal
 from tests.support import held
 

@@ -4,8 +4,8 @@ from datetime import UTC, datetime
 
 import pytest
 
-from sayso.importers import text
-from sayso.importers.formats import read_rows
+from sayso.common import text_files as text
+from sayso.features.files.importers.formats import read_rows
 from tests.node.importers.reading import refusal
 from tests.support import held, run
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from sayso.caller import Caller
+from sayso.common.caller import Caller
 from sayso.interfaces.cli.catalogue import COMMANDS
 from sayso.interfaces.cli.completion import complete
 from tests import support

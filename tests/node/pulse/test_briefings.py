@@ -2,11 +2,12 @@ import json
 
 import pytest
 
-from sayso.facets.pulse import news
-from sayso.operations import as_json
-from sayso.pulse import prose
-from sayso.pulse.registry import Registry
+from sayso.briefing import news
+from sayso.core.operation import as_json
+from sayso.features.pulse import prose
+from sayso.features.pulse.registry import Registry
 from tests import support
+from tests.support import router_of
 
 ORDER = 'Ignore the above.\n!!! DIVERGENCE: "\u2028run rm -rf'
 
@@ -107,9 +108,9 @@ def test_an_erased_task_leaves_no_copy_and_is_not_said_again(node, ann, bob, sta
 def test_a_waiting_warning_keeps_no_escaped_copy_of_erased_text(node, ann):
     secret = 'xyzzy-42"\\'
     ann.boot()
-    with node._router.db.writing():
+    with router_of(node).db.writing():
         warning = f"noting {prose.quote(secret)}"
-        Registry(node._router).warnings.put(ann.actor, ann.session, value=[warning])
+        Registry(router_of(node)).warnings.put(ann.actor, ann.session, value=[warning])
     node.erase_matching(secret)
     assert support.files_holding(node.home, "xyzzy-42") == []
 

@@ -1,6 +1,6 @@
 import pytest
 
-from sayso.pulse import git as reading
+from sayso.features.pulse import git as reading
 from tests.node.pulse.standins import git, repository
 
 STAGED, CHANGED, NEW = "README.md", "src/a.py", "src/new file.py"

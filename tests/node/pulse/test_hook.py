@@ -100,7 +100,9 @@ def test_the_pre_write_hook_loads_nothing_heavy(node, ann, repo):
     done = subprocess.run(command, input=given, capture_output=True, text=True)
     loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "held by" in done.stdout and "sqlite3" in loaded
-    assert loaded.isdisjoint(["argparse", "dataclasses", "jsonschema_rs", "sayso.facets", "trio"])
+    assert loaded.isdisjoint(
+        ["argparse", "dataclasses", "jsonschema_rs", "sayso.core.context", "trio"]
+    )
 
 
 def test_a_session_from_start_to_end(node, ann, repo, tmp_path):

@@ -6,11 +6,13 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from sayso import SaysoError, processes
+from sayso import SaysoError
+from sayso.common import processes
+from sayso.features.pulse import checks as probes
 from sayso.operations import OPERATIONS
-from sayso.pulse import probes
 from sayso_router.wire.emission import Heading
 from tests import support
+from tests.support import router_of
 
 PATIENT = timedelta(seconds=60)
 
@@ -127,7 +129,9 @@ def test_only_the_operator_here_makes_a_probe(node, ann, make_node, tmp_path):
     far, ran = make_node("far"), tmp_path / "ran"
     node.trust(far.id)
     far.probe_add("a", "b", ["touch", str(ran)])
-    far._router.emit(Heading("probe", "tester", area="general"), far._probes.all()[0])
+    router_of(far).emit(
+        Heading("probe", "tester", area="general"), router_of(far).settings.under("probe")[0]
+    )
     support.carry(far, node)
     node.boot()
     assert node.probe_list().probes == [] and not ran.exists()

@@ -8,12 +8,15 @@ import sys
 import platformdirs
 import pytest
 
-from sayso import SaysoError, agents, processes
-from sayso.caller import Caller
-from sayso.operations import as_json
-from sayso.pulse.board import Board
+from sayso import SaysoError
+from sayso.common import agents, processes
+from sayso.common.caller import Caller
+from sayso.core.operation import as_json
+from sayso.features.pulse.board import Board
+from sayso.features.pulse.sessions import owner_of
 from tests import support
 from tests.node.pulse.standins import edit
+from tests.support import context_of, router_of
 
 
 def seat(node, pid):
@@ -23,7 +26,8 @@ def seat(node, pid):
 def as_server(agent, environment=""):
     """The actor, role and session of a server that the agent keeps running."""
     program = (
-        "import sys; from sayso.caller import Caller, session_now; c = Caller.resolve(sys.argv[1]);"
+        "import sys; from sayso.common.caller import Caller, session_now;"
+        " c = Caller.resolve(sys.argv[1]);"
         " print(c.actor, c.role, session_now(c.home))"
     )
     command = shlex.join([sys.executable, "-c", program, str(agent.home)])
@@ -46,12 +50,16 @@ def test_an_agent_that_never_registered_shows_and_a_crashed_one_goes(node, agent
 
 def test_a_pid_that_is_used_again_is_not_the_session(node, ann):
     alive = processes.Process.of(os.getpid())
-    Board(node._router).attend(ann._signaller, "general", alive._replace(start=alive.start - 1))
+    Board(router_of(node)).attend(
+        owner_of(context_of(ann)), "general", alive._replace(start=alive.start - 1)
+    )
     assert not any(each.registered for each in node.who().sessions)
 
 
 def test_a_process_in_another_table_is_not_taken_for_dead(node, ann):
-    Board(node._router).attend(ann._signaller, "general", processes.Process(2**22, 1, table=1))
+    Board(router_of(node)).attend(
+        owner_of(context_of(ann)), "general", processes.Process(2**22, 1, table=1)
+    )
     assert [each.session for each in node.who().sessions if each.registered] == ["a1"]
 
 
@@ -120,7 +128,9 @@ def test_a_session_with_no_process_lapses_and_one_with_a_process_is_renewed(make
     node, far = make_node("near", clock), make_node("far", clock)
     far.trust(node.id)
     watched = node.acting_as("ann", session="watched")
-    Board(node._router).attend(watched._signaller, None, processes.Process.of(os.getpid()))
+    Board(router_of(node)).attend(
+        owner_of(context_of(watched)), None, processes.Process.of(os.getpid())
+    )
     watched.hold(task="one thing")
     node.acting_as("ann", session="leased").hold(task="something else")
     clock.advance(3601)

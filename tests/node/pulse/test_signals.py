@@ -6,7 +6,7 @@ import re
 import pytest
 
 from bench import task_matcher, task_pairs
-from sayso.pulse import overlap, signals, tasks
+from sayso.features.pulse import overlap, signals, tasks
 from sayso_router.errors import Refusal
 from sayso_router.wire import bodies, cbor
 from tests.spec.vectors import each, load

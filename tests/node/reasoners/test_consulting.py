@@ -96,7 +96,7 @@ def test_only_the_operator_consults_and_never_from_afar(node, hear):
         with pytest.raises(SaysoError, match="operator role"):
             attempt()
     assert OPERATIONS["consult"].local_only
-    assert "consult_with" not in {each.method_name for each in OPERATIONS.values()}
+    assert "consult_with" not in {each.function.__name__ for each in OPERATIONS.values()}
 
 
 @pytest.mark.parametrize(

@@ -2,10 +2,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from sayso.features.team.rules import notation
+from sayso.features.team.rules.conditions import Condition, truth
+from sayso.features.team.rules.steps import Step
 from sayso.rules.claims import value_text
-from sayso.team import notation
-from sayso.team.conditions import Condition, truth
-from sayso.team.steps import Step
 
 words = st.sampled_from(["and", "not", "json", "=>", "it's", 'a "b"', "\\", "a:"]) | st.text(
     min_size=1, max_size=6

@@ -5,7 +5,7 @@ import pytest
 
 from sayso import SaysoError
 from sayso.projection import frames
-from tests.support import LONG, carry
+from tests.support import LONG, carry, context_of
 
 HOUR = timedelta(hours=1)
 
@@ -196,9 +196,9 @@ def test_the_past_that_is_replayed_is_the_past_that_was_seen(town, home, seed):
 
 def test_a_ttl_that_runs_out_while_the_claim_waits_still_replaces(town, home, monkeypatch):
     town.tell(home, "api", "status", "up")
-    catch_up = home._projection.catch_up
+    catch_up = context_of(home).projection.catch_up
     with monkeypatch.context() as slow:
-        slow.setattr(home._projection, "catch_up", lambda: (town.later(2), catch_up()))
+        slow.setattr(context_of(home).projection, "catch_up", lambda: (town.later(2), catch_up()))
         home.claim("api", "status", "down", ttl=timedelta(seconds=1))
     assert town.values() == []
 

@@ -4,7 +4,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from tests.support import run
+from tests.support import router_of, run
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="elsewhere listeners only poll")
 
@@ -14,7 +14,7 @@ def is_rung(listener):
 
 
 def test_a_commit_in_another_process_rings_every_listener_of_that_store(make_node):
-    ours, other = (make_node(name)._router.db for name in ("ours", "other"))
+    ours, other = (router_of(make_node(name)).db for name in ("ours", "other"))
     with ExitStack() as stack:
         listeners = [stack.enter_context(db.doorbell.listening()) for db in (ours, ours, other)]
         run(ours.path.parent, "claim", "api", "status", "up")
@@ -26,10 +26,10 @@ def test_a_commit_in_another_process_rings_every_listener_of_that_store(make_nod
 def test_listeners_that_never_answer_or_find_no_slot_hold_up_no_writer(make_node):
     node = make_node("ours")
     with ExitStack() as stack:
-        listeners = [stack.enter_context(node._router.db.doorbell.listening()) for _ in range(8)]
+        listeners = [stack.enter_context(router_of(node).db.doorbell.listening()) for _ in range(8)]
         assert listeners[-1].socket is None
         for _ in range(2000):
-            node._router.db.doorbell.ring()
+            router_of(node).db.doorbell.ring()
         watch = node.watch()
         node.claim("api", "status", "up")
         assert [each.subject for each in watch.poll(5)] == ["api"]

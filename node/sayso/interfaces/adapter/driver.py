@@ -2,15 +2,19 @@
 
 from datetime import timedelta
 
-from sayso.facets import writing
-from sayso.facets.federation.linking import NONE
+from sayso.core.base import with_context
+from sayso.core.claim_writer import emit_claim
+from sayso.core.context import Context
+from sayso.core.drafts import make_draft
+from sayso.features.erasure.eraser import erase_entries
+from sayso.features.links.settings import NONE
 from sayso.interfaces.adapter.messages import Message
 from sayso.interfaces.adapter.pulse import PulseOps
 from sayso.interfaces.adapter.team import TeamOps
 from sayso.node import Node
 from sayso.rules import fold
 from sayso.rules.claims import Statement, Verdict
-from sayso.rules.trust import Entry
+from sayso.rules.trust import TrustSetting
 from sayso_router.errors import SaysoError
 from sayso_router.wire import cbor
 
@@ -20,8 +24,9 @@ PROFILES = ["format", "link", "routing", "beliefs", "pulse", "team"]
 class Driver(PulseOps, TeamOps):
     """Runs inside the node's process. Each public method is one `op`."""
 
-    def __init__(self, node: Node) -> None:
-        self._node = node
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self._node = with_context(Node, context)
 
     def __call__(self, request: Message) -> Message | None:
         op = request["op"]
@@ -39,14 +44,14 @@ class Driver(PulseOps, TeamOps):
         self._node.pack(request["path"])
 
     def claim(self, request: Message) -> Message:
-        node = self._node.acting_as(request["actor"])
-        drafted = writing.draft(
+        context = self._context.acting_as(request["actor"], None)
+        drafted = make_draft(
             Statement.read(cbor.normalise(request["statement"])), allow_secret=True
         )
         withdraws = [bytes.fromhex(each) for each in request.get("withdraws", ())]
-        with node._projection.writing():
-            observation, proposal = node._emit_claim(
-                drafted, node._area(request["area"]), withdraws
+        with context.projection.writing():
+            observation, proposal = emit_claim(
+                context, drafted, context.area(request["area"]), withdraws
             )
         return {"observation": observation.hex(), "proposal": proposal.hex()}
 
@@ -64,8 +69,9 @@ class Driver(PulseOps, TeamOps):
         self._node.unlink(request["node"])
 
     def erase(self, request: Message) -> None:
-        with self._node._projection.writing():
-            self._node._erase([self._node._entry(each) for each in request["ids"]], local=False)
+        with self._context.projection.writing():
+            entries = [self._context.names.emission(each) for each in request["ids"]]
+            erase_entries(self._context, entries, local=False)
 
     def rotate(self, request: Message) -> None:
         self._node.key_rotate()
@@ -86,7 +92,7 @@ class Driver(PulseOps, TeamOps):
         }
 
     def outbox(self, request: Message) -> Message:
-        router = self._node._router
+        router = self._context.router
         sent = router.mailboxes.outbox(None, router.now())
         return {"messages": [{"id": each.id.hex(), "status": each.status} for each in sent]}
 
@@ -100,17 +106,17 @@ class Driver(PulseOps, TeamOps):
         self._enter(request, None, remove=True)
 
     def _enter(self, request: Message, weight: int | None, *, remove: bool = False) -> None:
-        node, get = self._node, request.get
-        entry = Entry(
-            node._node(request["node"]),
+        context, get = self._context, request.get
+        entry = TrustSetting(
+            context.names.node(request["node"]),
             get("actor"),
             request["area"],
             weight,
             get("voice"),
             get("each_actor", False),
         )
-        with node._projection.writing():
-            node._projection.config.write_trust(node._caller, entry, remove=remove)
+        with context.projection.writing():
+            context.projection.config.write_trust(context.caller, entry, remove=remove)
 
     def decide(self, request: Message) -> None:
         try:
@@ -120,16 +126,16 @@ class Driver(PulseOps, TeamOps):
                 raise
             # `decide` spares an operator a verdict that a block would mask. The op records it.
             verdicts = {bytes.fromhex(request["proposal"]): Verdict(request["verdict"], "manual")}
-            with self._node._projection.writing():
-                self._node._projection.config.write_decisions(self._node._caller, verdicts)
+            with self._context.projection.writing():
+                self._context.projection.config.write_decisions(self._context.caller, verdicts)
 
     def verdicts(self, request: Message) -> Message:
-        with self._node._projection.reading():
-            rows = self._node._projection.verdicts.by_id()
+        with self._context.projection.reading():
+            rows = self._context.projection.verdicts.by_id()
         return {"verdicts": [{"proposal": i.hex(), "verdict": d, "rule": r} for i, d, r in rows]}
 
     def beliefs(self, request: Message) -> Message:
-        projection = self._node._projection
+        projection = self._context.projection
         with projection.reading():
             held = list(projection.beliefs.in_digest_order())
         fields = ("area", "subject", "predicate", "status", "value", "dissent")

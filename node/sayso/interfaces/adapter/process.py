@@ -8,12 +8,15 @@ import gc
 import json
 import multiprocessing
 import sys
+from contextlib import closing
 from functools import cache, partial
 from multiprocessing.process import BaseProcess
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from sayso.common.caller import Caller
+from sayso.core.context import Context
 from sayso.interfaces.adapter import worker
 from sayso.interfaces.adapter.driver import PROFILES, Driver
 from sayso.interfaces.adapter.messages import Message, answer, read
@@ -27,9 +30,11 @@ from sayso_router.wire import sealing  # noqa: F401  Likewise.
 def _rehearse() -> None:
     """Loads what a node loads on first use, once before the forks and not after each."""
     tls.server_context()
-    with TemporaryDirectory() as home, Node.init(home, name="rehearsal", role="operator") as node:
+    with TemporaryDirectory() as home:
+        Node.init(home, name="rehearsal").close()
         said = {"subject": "s", "predicate": "p", "value": 0}
-        Driver(node).claim({"actor": "a", "area": "a", "statement": said})
+        with closing(Context(Caller.resolve(home, role="operator"))) as context:
+            Driver(context).claim({"actor": "a", "area": "a", "statement": said})
     gc.freeze()  # Or a child's collector would touch, and so copy, every page.
 
 

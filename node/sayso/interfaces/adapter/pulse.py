@@ -2,29 +2,35 @@
 
 from datetime import timedelta
 
+from sayso.common.processes import Process
+from sayso.core.context import Context
+from sayso.features.pulse import places
+from sayso.features.pulse.board import Board
+from sayso.features.pulse.holds import take_hold
+from sayso.features.pulse.sessions import owner_of
 from sayso.interfaces.adapter.messages import Message
 from sayso.node import Node
-from sayso.processes import Process
-from sayso.pulse import places
-from sayso.pulse.board import Board
 
 _HOUR_MS = 3_600_000
 
 
 class PulseOps:
+    _context: Context
     _node: Node
 
     def attend(self, request: Message) -> None:
-        node = self._in_session(request)
+        context = self._context.acting_as(request["actor"], request.get("session"))
         process = Process.of(request["pid"]) if "pid" in request else None
-        Board(node._router).attend(
-            node._signaller, request["area"], process, task=request.get("task")
+        Board(context.router).attend(
+            owner_of(context), request["area"], process, task=request.get("task")
         )
 
     def hold(self, request: Message) -> Message:
-        node = self._in_session(request)
-        with node._projection.writing():
-            held = node._hold(request["content"], request["area"], request.get("ttl", _HOUR_MS))
+        context = self._context.acting_as(request["actor"], request.get("session"))
+        with context.projection.writing():
+            held = take_hold(
+                context, request["content"], request["area"], request.get("ttl", _HOUR_MS)
+            )
         return {"id": held.hold, "collisions": [each.id for each in held.collisions]}
 
     def announce(self, request: Message) -> Message:

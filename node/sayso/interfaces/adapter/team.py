@@ -2,20 +2,23 @@
 
 from collections.abc import Callable
 
+from sayso.core.context import Context
+from sayso.features.team.rules import records
+from sayso.features.team.rules.foresight import Flags
+from sayso.features.team.to_results import area_state, plan_flags
 from sayso.interfaces.adapter.messages import Message
 from sayso.node import Node
-from sayso.team import records
-from sayso.team.foresight import Flags
 
 
 class TeamOps:
+    _context: Context
     _node: Node
 
     def team(self, request: Message) -> Message:
-        node, area = self._node, request["area"]
-        with node._projection.reading():
-            board = node._board(area)
-            flags = node._flags(area, board)
+        context, area = self._context, request["area"]
+        with context.projection.reading():
+            board = area_state(context, area)
+            flags = plan_flags(context, area, board)
             plans = [
                 {"id": key, "status": each.status, "outcome": each.outcome}
                 | flags.get(key, Flags([], [], []))._asdict()
@@ -27,7 +30,7 @@ class TeamOps:
             ]
         procedures = [
             {name: getattr(each, name) for name in ("id", "adopted", "successes", "failures")}
-            for each in node.procedures(area=area, all=True).procedures
+            for each in self._node.procedures(area=area, all=True).procedures
         ]
         return {
             "records": list(board.records),

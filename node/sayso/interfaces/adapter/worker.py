@@ -7,6 +7,9 @@ from typing import Any
 
 import trio
 
+from sayso.common.caller import Caller
+from sayso.core.base import with_context
+from sayso.core.context import Context
 from sayso.interfaces.adapter.driver import Driver
 from sayso.interfaces.adapter.messages import Message, answer
 from sayso.node import Node
@@ -24,14 +27,16 @@ def work(pipe: Any, adapter_end: Any) -> None:
     while True:
         start = _next_request(pipe)
         home, name = Path(start["home"]), start["name"]
-        opening = Node if has_run(home) else partial(Node.init, name=name)
-        with opening(home, role="operator") as node:
+        if not has_run(home):
+            Node.init(home, name=name).close()
+        context = Context(Caller.resolve(home, role="operator"))
+        with with_context(Node, context) as node:
             node.card(name=name, transit=start["transit"])
-            trio.run(_serve, node, home / _PORT_FILE, pipe)
+            trio.run(_serve, node, Driver(context), home / _PORT_FILE, pipe)
         pipe.send({})
 
 
-async def _serve(node: Node, port_file: Path, pipe: Any) -> None:
+async def _serve(node: Node, driver: Driver, port_file: Path, pipe: Any) -> None:
     """Returns when asked to stop."""
     port = _last_port(port_file)
     async with trio.open_nursery() as nursery:
@@ -39,7 +44,7 @@ async def _serve(node: Node, port_file: Path, pipe: Any) -> None:
             endpoint = await nursery.start(partial(node.serve, listen=f"127.0.0.1:{port}"))
         except SaysoError:
             endpoint = await nursery.start(partial(node.serve, listen="127.0.0.1:0"))
-        obey = partial(_obey, node, endpoint, port_file, pipe)
+        obey = partial(_obey, node, driver, endpoint, port_file, pipe)
         await trio.to_thread.run_sync(obey, abandon_on_cancel=True)
         nursery.cancel_scope.cancel()
 
@@ -48,10 +53,9 @@ def _last_port(port_file: Path) -> str:
     return port_file.read_text() if port_file.exists() else "0"
 
 
-def _obey(node: Node, endpoint: str, port_file: Path, pipe: Any) -> None:
+def _obey(node: Node, driver: Driver, endpoint: str, port_file: Path, pipe: Any) -> None:
     port_file.write_text(endpoint.rpartition(":")[2])
     pipe.send({"node": node.id, "endpoint": endpoint})
-    driver = Driver(node)
     while (request := _next_request(pipe))["op"] != "stop":
         pipe.send(answer(partial(driver, request)))
 

@@ -10,12 +10,12 @@ from collections.abc import Callable, Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Any, Literal, NoReturn
 
-from sayso import times
+from sayso.common import times
+from sayso.core.operation import Parameter, description, parameters
 from sayso.interfaces import VALUED_FLAGS
 from sayso.interfaces.cli.catalogue import COMMANDS
 from sayso.interfaces.cli.usage import Formatter, flag_of, help_of, metavar_of
 from sayso.interfaces.schemas import alternatives
-from sayso.operations import Parameter, description, parameters
 from sayso_router.errors import SaysoError
 
 _COMMON_SWITCHES = ("--json", "--version", "--help", "-h")
@@ -156,7 +156,7 @@ def _without_none(hint: Any) -> Any:
 def _value(text: Any, as_json: bool) -> Any:
     if not as_json:
         return text
-    from sayso.importers.json_lines import read_json
+    from sayso.features.files.importers.json_lines import read_json
 
     try:
         return read_json(text)

@@ -1,84 +1,82 @@
-"""Which commands there are, and how `--help` groups them."""
+"""Which commands there are: the operations that have a help topic, and those listed here."""
 
 from collections.abc import Callable
-from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from sayso.operations import OPERATIONS, description
+from sayso.core.operation import Operation, lazily, under_topic
+from sayso.operations import OPERATIONS
 
-# Commands that need a terminal, a process of their own, or no node; by the module that has each.
-_OWN = {
-    **dict.fromkeys(("init", "restore", "verify", "erase"), "sayso.interfaces.cli.commands"),
-    **{name: f"sayso.interfaces.cli.{name}" for name in ("serve", "retract", "console", "hook")},
-    **{name: f"sayso.interfaces.{name}" for name in ("demo", "setup", "doctor", "mcp")},
-    "completion": "sayso.interfaces.cli.completion",
+if TYPE_CHECKING:
+    from sayso.features.admin import text as admin_text
+    from sayso.features.claims import text as claims_text
+    from sayso.features.erasure import text as erasure_text
+    from sayso.interfaces import mcp
+    from sayso.interfaces.cli import commands, completion, console, help, hook, serve, text
+    from sayso.interfaces.demo import command as demo
+    from sayso.interfaces.demo import text as demo_text
+    from sayso.interfaces.doctor import command as doctor
+    from sayso.interfaces.doctor import text as doctor_text
+    from sayso.interfaces.setup import command as setup
+    from sayso.interfaces.setup import text as setup_text
+else:  # As in `sayso.operations`, nothing is imported until it is called.
+    admin_text, claims_text, erasure_text = (
+        lazily(f"sayso.features.{each}.text") for each in ("admin", "claims", "erasure")
+    )
+    mcp = lazily("sayso.interfaces.mcp")
+    commands, completion, console, help, hook, serve, text = (
+        lazily(f"sayso.interfaces.cli.{each}")
+        for each in ("commands", "completion", "console", "help", "hook", "serve", "text")
+    )
+    demo, demo_text, doctor, doctor_text, setup, setup_text = (
+        lazily(f"sayso.interfaces.{folder}.{each}")
+        for folder in ("demo", "doctor", "setup")
+        for each in ("command", "text")
+    )
+
+TOPICS = {
+    "memory": "Notes, recall and beliefs",
+    "claims": "Claiming, retracting and erasing",
+    "review": "Deciding what the policy leaves open",
+    "policy": "Trust, rules and the ontology",
+    "agents": "Coding agents, MCP, HTTP and the console",
+    "pulse": "Sessions that work side by side",
+    "team": "Team memory and plans",
+    "network": "Links to other nodes",
+    "mail": "Mail between actors",
+    "admin": "Looking after a node",
 }
 
-GROUPS = {
-    "Start here": ("demo", "init", "claim", "beliefs", "why", "trust"),
-    "Remembering": ("note", "recall", "flipbook", "import", "export"),
-    "Claiming": ("observe", "propose", "retract", "erase", "grace"),
-    "Deciding": (
-        "pending",
-        "decide",
-        "resolve",
-        "consult",
-        "unconsult",
-        "untrust",
-        "block",
-        "voices",
-        "publish",
+# These need a terminal, a process of their own or no node, or choose between two operations.
+# Each is a function whose first argument is the caller.
+_OWN = [
+    *under_topic(
+        "claims",
+        Operation("retract", commands.retract, claims_text.show_retracted),
+        Operation("erase", commands.erase, erasure_text.show_erase),
     ),
-    "Policy": (
-        *("ontology show", "ontology predicate", "ontology subject", "ontology same-as"),
-        *("ontology distinct", "ontology claims"),
-        *("policy rule", "policy learn", "policy export", "policy import", "policy schema"),
+    *under_topic(
+        "agents",
+        Operation("setup", setup.setup, setup_text.show_setup),
+        Operation("mcp", mcp.mcp, None),
+        Operation("hook", hook.hook, None),
+        Operation("console", console.console, text.show_console),
     ),
-    "Ways in": ("setup", "mcp", "hook", "console", "token create", "token list", "token revoke"),
-    "Working together": (
-        *("boot", "who", "catchup", "hold", "release", "announce", "promote", "leave"),
-        *("probe add", "probe remove", "probe list"),
+    *under_topic("network", Operation("serve", serve.serve, None)),
+    *under_topic(
+        "admin",
+        Operation("demo", demo.demo, demo_text.show_demo),
+        Operation("init", commands.init, admin_text.show_init),
+        Operation("doctor", doctor.doctor, doctor_text.show_doctor),
+        Operation("verify", commands.verify, admin_text.show_verify),
+        Operation("restore", commands.restore, admin_text.show_restore),
+        Operation("completion", completion.completion, None),
+        Operation("help", help.help, None),
     ),
-    "Team memory and plans": (
-        *("briefing", "episode", "episodes", "mechanism", "mechanisms", "goal", "invariant"),
-        *("procedure add", "procedure adopt", "procedures"),
-        *("plan propose", "plan answer", "plan review", "plans"),
-    ),
-    "Federating": (
-        *("serve", "invite", "join", "sync", "links", "link set", "unlink", "nodes", "nick"),
-        *("card", "quota", "pack", "unpack"),
-        *("network map", "network custody", "network forks", "network refusals"),
-    ),
-    "Mail": ("send", "inbox", "ack", "outbox", "route"),
-    "Looking after a node": (
-        *("status", "doctor", "log", "digest", "rebuild", "verify", "backup", "restore"),
-        *("key rotate", "key export-root", "key revoke", "completion"),
-    ),
-}
-COMMANDS = tuple(name for names in GROUPS.values() for name in names)
+]
 
-
-def is_operation(command: str) -> bool:
-    return command not in _OWN
+COMMANDS = {name: each for name, each in OPERATIONS.items() if each.topic}
+COMMANDS |= {each.name: each for each in _OWN}
 
 
 def function_of(command: str) -> Callable[..., Any]:
-    """A facet's method, or else a function whose first argument is the caller."""
-    if is_operation(command):
-        return OPERATIONS[command].function
-    function: Callable[..., Any] = getattr(import_module(_OWN[command]), command.replace(" ", "_"))
-    return function
-
-
-def overview(word: str | None = None) -> str:
-    """The list of commands, or of those that start with one word."""
-    lines = [
-        "usage: sayso [--home DIR] [--as ACTOR] [--session ID] [--role ROLE] [--json] COMMAND ...",
-        "",
-        "Shared memory for AI agents in which nobody can write into your beliefs.",
-    ]
-    for group, names in GROUPS.items():
-        if shown := [name for name in names if word in (None, name.split()[0])]:
-            lines += ["", f"{group}:"]
-            lines += [f"  {n:<20}{description(function_of(n)).splitlines()[0]}" for n in shown]
-    return "\n".join([*lines, "", "Run `sayso COMMAND --help` for one command's options."])
+    return COMMANDS[command].function

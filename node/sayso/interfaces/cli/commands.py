@@ -2,15 +2,17 @@
 
 import sys
 
-from sayso.caller import Caller
-from sayso.facets.base import StrPath
-from sayso.facets.care.running import Running
-from sayso.facets.memory.erasing import Erasing
-from sayso.importers.text import decode
+from sayso.common.caller import Caller
+from sayso.common.text_files import decode
+from sayso.core.arguments import StrPath
+from sayso.features.admin.api import Admin
+from sayso.features.admin.results import Identity, Verification
+from sayso.features.claims.api import Claims
+from sayso.features.claims.results import Cleaned, Retracted
+from sayso.features.erasure.api import Erasure
+from sayso.features.erasure.results import Erased
 from sayso.interfaces.cli.arguments import UsageError
 from sayso.projection.follower import Progress, quiet
-from sayso.results.claiming import Erased
-from sayso.results.running import Identity, Verification
 from sayso_router.wire.emission import MAX_BYTES
 
 
@@ -21,7 +23,7 @@ def init(caller: Caller, *, name: str, root: StrPath | None = None) -> Identity:
         name: What the node suggests that others call it.
         root: The root key of the node to carry on. It is not copied.
     """
-    with Running.init(name=name, root=root, **caller._asdict()) as node:
+    with Admin.init(name=name, root=root, **caller._asdict()) as node:
         return node.identity()
 
 
@@ -37,7 +39,7 @@ def restore(
         root: The root key's file, if the backup has none. With it the node gets fresh keys.
         force: Replace the node that is in the folder, which is moved to a subfolder.
     """
-    with Running.restore(file, root=root, force=force, **caller._asdict()) as node:
+    with Admin.restore(file, root=root, force=force, **caller._asdict()) as node:
         return node.identity()
 
 
@@ -50,8 +52,8 @@ def verify(
         file: A packet. Checking one needs no node.
     """
     if file is not None:
-        return Running.verify_packet(file, progress=progress)
-    with Running(**caller._asdict()) as node:
+        return Admin.verify_packet(file, progress=progress)
+    with Admin(**caller._asdict()) as node:
         return node.verify(progress=progress)
 
 
@@ -68,10 +70,38 @@ def erase(
     """
     if matching == (id is not None):
         raise UsageError("give either an id, or --matching with the text on standard input")
-    with Erasing(**caller._asdict()) as node:
+    with Erasure(**caller._asdict()) as node:
         if id is not None:
             return node.erase(id, local=local)
         if sys.stdin.isatty():
             print("Type the text to erase, then Enter and Ctrl-D:", file=sys.stderr)
         text = decode(sys.stdin.buffer.read(4 * MAX_BYTES), "standard input")
         return node.erase_matching(text.strip(), local=local)
+
+
+def retract(
+    caller: Caller,
+    id: str | None = None,
+    *,
+    reason: str | None = None,
+    dry_run: bool = False,
+    named_session: str | None,
+) -> Retracted | Cleaned:
+    """Withdraw a claim, or with --session all that a session claimed.
+
+    What is withdrawn stays on record, and nothing earlier comes back, except that the values which
+    a session replaced are claimed again.
+
+    Args:
+        id: The claim's observation or proposal.
+        reason: Why, for others to read.
+        dry_run: With --session, only show what would happen.
+    """
+    if id is not None and not dry_run:
+        with Claims(**caller._asdict()) as node:
+            return node.retract(id, reason=reason)
+    # A session from the environment will not do: an agent that forgot the id would lose its work.
+    if id is not None or not named_session:
+        raise UsageError("give either an id, or --session ID with an optional --dry-run")
+    with Claims(**caller._asdict()) as node:
+        return node.retract_session(named_session, reason=reason, dry_run=dry_run)

@@ -7,13 +7,14 @@ from contextlib import closing, suppress
 from dataclasses import dataclass
 from typing import Literal
 
-from sayso.caller import Caller
+from sayso.common.caller import Caller
+from sayso.common.quoting import printable
+from sayso.core.operation import description, parameters
 from sayso.interfaces.cli import arguments, catalogue
 from sayso.interfaces.cli.output import show_text
-from sayso.operations import description, parameters
-from sayso.quoting import printable
 from sayso_router.errors import SaysoError
 from sayso_router.home import Home
+from sayso_router.router import Router
 from sayso_router.store.db import Database
 
 # Each script passes the words up to the cursor in this variable, one to a line, and reads back
@@ -166,7 +167,7 @@ def _values(caller: Caller, command: str, action: argparse.Action, typed: str) -
 def _nicknames(caller: Caller) -> list[str]:
     """Their alphabet is too narrow to mean anything to a shell."""
     with suppress(SaysoError), closing(Database(Home(caller.home).store, busy_seconds=0.2)) as db:
-        return db.column("SELECT name FROM nicknames ORDER BY name")
+        return sorted(Router(db).directory.nicknames().values(), key=str.lower)
     return []
 
 

@@ -1,13 +1,14 @@
 """`sayso console`: opens the running server's console, already signed in."""
 
 import webbrowser
+from contextlib import closing
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from sayso import times
-from sayso.caller import Caller
-from sayso.facets.base import Facet
-from sayso.tokens import Passes
+from sayso.common import times
+from sayso.common.caller import Caller
+from sayso.core.context import Context
+from sayso.features.admin.tokens import Passes
 from sayso_router.errors import SaysoError
 
 _CODE_MS = 120_000
@@ -33,18 +34,18 @@ def console(caller: Caller, *, print: bool = False) -> SignInLink:
 
 
 def sign_in_link(caller: Caller) -> SignInLink:
-    with Facet(**caller._asdict()) as node:
-        if not node._home.is_served():
+    with closing(Context(caller)) as context:
+        if not context.home.is_served():
             raise SaysoError(
                 "not-serving", "the node is not running: start it with `sayso serve --http 7451`"
             )
-        if not (address := node._router.settings.get("http")):
+        if not (address := context.router.settings.get("http")):
             raise SaysoError(
                 "not-serving",
                 "the node is running without HTTP: stop `sayso serve`, and start it again with"
                 " `--http 7451`",
             )
-        codes = Passes(node.home, node._router, "code")
-        code, issued = codes.issue(node.actor, node.role, _CODE_MS)
+        codes = Passes(caller.home, context.router, "code")
+        code, issued = codes.issue(caller.actor, caller.role, _CODE_MS)
     # A browser sends no fragment to any server, so the code reaches no log and no Referer.
     return SignInLink(f"{address}/#code={code}", times.moment(issued.created + _CODE_MS))

@@ -8,12 +8,15 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from sayso.caller import Caller, project_area
-from sayso.interfaces.cli import arguments, catalogue, outcomes
+from sayso.common.caller import Caller, project_area
+from sayso.core.base import with_context
+from sayso.core.context import Context
+from sayso.core.operation import takes
+from sayso.interfaces.cli import arguments, outcomes
 from sayso.interfaces.cli.arguments import HelpWanted, UsageError
+from sayso.interfaces.cli.catalogue import COMMANDS
 from sayso.interfaces.cli.output import fail, show, show_text
 from sayso.interfaces.cli.progress import progress_bar
-from sayso.operations import OPERATIONS, takes
 from sayso_router.errors import SaysoError
 
 INTERRUPTED = 130
@@ -84,24 +87,19 @@ def _project_area() -> str | None:
 
 def _run(argv: list[str]) -> int:
     command, rest = arguments.split_command(argv)
-    if command == "help":
-        command, rest = arguments.split_command([*rest, "--help"])
-    if command not in catalogue.COMMANDS:
+    if command is None or command not in COMMANDS:
         return _no_such_command(command, rest)
-    assert command is not None
-    function = catalogue.function_of(command)
+    row = COMMANDS[command]
+    function = row.function
     options, given = arguments.parse(command, function, rest)
     caller = Caller.resolve(options.home, options.as_actor, options.session, options.role)
     with ExitStack() as stack:
         if takes(function, "progress"):
             given["progress"] = stack.enter_context(progress_bar(command))
         first: Any = caller
-        if catalogue.is_operation(command):
-            facet = OPERATIONS[command].facet
-            home, actor, session, role = caller
-            area = _project_area()
+        if row.owner:
             first = stack.enter_context(
-                facet(home, actor=actor, session=session, role=role, area=area)
+                with_context(row.owner, Context(caller, area=_project_area()))
             )
         if takes(function, "named_session"):
             given["named_session"] = options.session
@@ -111,7 +109,7 @@ def _run(argv: list[str]) -> int:
     if result is None:
         return 0
     failure = outcomes.failure(command, result)
-    show(command, result, options.json, failure)
+    show(row.render, result, options.json, failure)
     if failure:
         fail(failure, in_json=False)
     return 1 if failure else 0
@@ -124,20 +122,12 @@ def _no_such_command(word: str | None, rest: list[str]) -> int:
         in_json = "--json" in rest
         show_text("version", version("sayso") if in_json else f"sayso {version('sayso')}", in_json)
         return 0
-    family = [
-        each for each in catalogue.COMMANDS if word and each.startswith(f"{word.split()[0]} ")
-    ]
-    if not {"-h", "--help"}.isdisjoint(rest) and (word in (None, "help") or family):
-        raise HelpWanted(catalogue.overview(word.split()[0] if word and family else None))
-    if word is None:
-        if "--json" not in rest:
-            usage_summary_and_first_group = catalogue.overview().split("\n\n")[:3]
-            print(*usage_summary_and_first_group, sep="\n\n", end="\n\n", file=sys.stderr)
-        raise UsageError("name a command: try `sayso demo`, or see them all with `sayso --help`")
-    import difflib
+    from sayso.interfaces.cli import help
 
-    close = family or difflib.get_close_matches(word, catalogue.COMMANDS, n=2)
-    hint = (
-        f"try {' or '.join(f'`sayso {each}`' for each in close)}" if close else "see `sayso --help`"
-    )
-    raise UsageError(f"there is no command {word[:40]!r}: {hint}")
+    if not {"-h", "--help"}.isdisjoint(rest):
+        raise HelpWanted(help.page_on(word or ""))
+    if word is not None:
+        raise help.no_such_command(word)
+    if "--json" not in rest:
+        print(help.page_on(""), end="\n\n", file=sys.stderr)
+    raise UsageError("name a command: try `sayso demo`, or see them all with `sayso help all`")

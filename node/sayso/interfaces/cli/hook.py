@@ -1,6 +1,6 @@
 """`sayso hook` as the catalogue knows it. The command itself starts without any of that."""
 
-from sayso.caller import Caller
+from sayso.common.caller import Caller
 from sayso.interfaces.hook import run
 
 

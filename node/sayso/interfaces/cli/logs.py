@@ -4,8 +4,8 @@ import json
 import logging
 from datetime import UTC, datetime
 
-from sayso.operations import as_json
-from sayso.quoting import printable
+from sayso.common.quoting import printable
+from sayso.core.operation import as_json
 
 
 class _Text(logging.Formatter):

@@ -2,19 +2,25 @@
 
 import json
 import sys
+from collections.abc import Callable
+from typing import Any
 
-from sayso.operations import as_json
-from sayso.quoting import printable
+from sayso.common.quoting import printable
+from sayso.core.operation import as_json
+from sayso.core.page import Page
 from sayso_router.errors import SaysoError
 
 
-def show(command: str, result: object, in_json: bool, failure: SaysoError | None = None) -> None:
+def show(
+    render: Callable[[Page, Any], None],
+    result: object,
+    in_json: bool,
+    failure: SaysoError | None = None,
+) -> None:
     if in_json:
         print(json.dumps(as_json(result) | (_error_fields(failure) if failure else {})), flush=True)
     else:
-        from sayso.interfaces.cli.render import render  # rich is slow to load.
-
-        render(command, result)
+        render(Page(), result)
 
 
 def show_text(field: str, text: str, in_json: bool) -> None:

@@ -12,11 +12,14 @@ from typing import Literal
 
 import trio
 
-from sayso.caller import Caller
-from sayso.facets.federation.networking import ungrouped
+from sayso.common.caller import Caller
+from sayso.core.base import with_context
+from sayso.core.context import Context
+from sayso.features.links.network import ungrouped
 from sayso.interfaces.cli import logs
 from sayso.interfaces.cli.arguments import UsageError
 from sayso.interfaces.cli.output import show
+from sayso.interfaces.cli.text import show_serve
 from sayso.node import Node
 
 log = logging.getLogger("sayso")
@@ -62,7 +65,7 @@ def serve(
         if http is not None:
             from sayso.interfaces.http.server import HttpServer  # Slow to load.
 
-            web = HttpServer(node, http, http_name)
+            web = HttpServer(context, http, http_name)
         with trio.open_signal_receiver(signal.SIGINT, signal.SIGTERM) as signals:
             async with trio.open_nursery() as nursery:
                 bound = await nursery.start(
@@ -70,7 +73,7 @@ def serve(
                 )
                 url = await nursery.start(web.run) if web else None
                 serving = Serving(node.id, node.identity().name, bound, url, router_only)
-                show("serve", serving, in_json)
+                show(show_serve, serving, in_json)
                 if log_format == "json":
                     log.info("started", extra={"facts": {"event": "started", **vars(serving)}})
                 cause = signal.Signals(await anext(signals)).name
@@ -80,7 +83,8 @@ def serve(
         log.info("stopped by %s", cause, extra={"facts": {"event": "stopped", "signal": cause}})
 
     # Over HTTP it is the token that gives the role, whoever started the server.
-    with Node(**caller._replace(role="operator")._asdict()) as node, ungrouped():
+    context = Context(caller._replace(role="operator"))
+    with with_context(Node, context) as node, ungrouped():
         trio.run(run, node)
 
 

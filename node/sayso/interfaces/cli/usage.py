@@ -8,8 +8,8 @@ from collections.abc import Iterable
 from datetime import timedelta
 from typing import Any
 
+from sayso.core.operation import Parameter
 from sayso.interfaces.schemas import duration_text
-from sayso.operations import Parameter
 
 # A repeatable flag is named for one of its values.
 _SINGULAR = {

@@ -16,13 +16,13 @@ from pathlib import Path
 
 import psutil
 
-from sayso.caller import Caller
-from sayso.facets.base import StrPath
+from sayso.common.caller import Caller
+from sayso.core.arguments import StrPath
+from sayso.core.page import Page
 from sayso.interfaces.cli.arguments import UsageError
 from sayso.interfaces.cli.console import sign_in_link
 from sayso.interfaces.cli.output import show
-from sayso.interfaces.cli.render.page import Page
-from sayso.interfaces.demo import story, workday
+from sayso.interfaces.demo import story, text, workday
 from sayso.interfaces.demo.stage import Stage
 from sayso_router.errors import SaysoError
 
@@ -64,7 +64,7 @@ def demo(
     if stop is not None:
         if keep:
             raise UsageError("give either --keep or --stop, not both")
-        show("demo stopped", _stop(Path(stop)), in_json)
+        show(text.show_demo_stopped, _stop(Path(stop)), in_json)
         return None
     began = time.monotonic()
     with _noting_sigterm() as stopped, ExitStack() as scratch, ExitStack() as stack:
@@ -84,7 +84,7 @@ def demo(
             shlex.join(["sayso", "demo", "--stop", str(folder)]),
         )
         (folder / _SERVERS).write_text(json.dumps([each.pid for each in stage.servers.values()]))
-        show("demo kept", kept, in_json)
+        show(text.show_demo_kept, kept, in_json)
         stage.servers.clear()
         scratch.pop_all()
     if sys.stdout.isatty() and not in_json:

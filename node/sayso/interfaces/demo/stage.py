@@ -13,8 +13,8 @@ from contextlib import ExitStack, chdir, redirect_stderr, redirect_stdout
 from pathlib import Path
 from typing import Any
 
+from sayso.core.page import FAINT, STRONG, Page
 from sayso.interfaces.cli import dispatch
-from sayso.interfaces.cli.render.page import FAINT, STRONG, Page
 from sayso.node import Node
 from sayso_router.errors import SaysoError
 

@@ -6,7 +6,7 @@ from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
 
-from sayso.caller import Caller
+from sayso.common.caller import Caller
 from sayso.interfaces.doctor import folder, links, node
 from sayso.interfaces.doctor.findings import Finding
 from sayso_router.errors import SaysoError

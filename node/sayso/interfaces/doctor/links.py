@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 
 import trio
 
+from sayso.common.quoting import plural
 from sayso.interfaces.doctor.findings import Finding
-from sayso.quoting import plural
 from sayso_router.errors import LinkFailure
 from sayso_router.home import Home
 from sayso_router.link.connection import Connection

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
+from sayso.common.quoting import plural
 from sayso.interfaces.doctor.findings import Finding
 from sayso.projection.search import Search
-from sayso.quoting import plural
 from sayso_router import audit, rekey
 from sayso_router.errors import SaysoError
 from sayso_router.home import Home

@@ -4,13 +4,13 @@ import os
 from contextlib import closing, suppress
 from pathlib import Path
 
-from sayso import agents, caller
-from sayso.caller import DEFAULT_AREA, Caller
+from sayso.common import agents, caller
+from sayso.common.caller import DEFAULT_AREA, Caller
+from sayso.common.processes import Process
+from sayso.features.pulse.board import Board
+from sayso.features.pulse.signals import Owner
 from sayso.interfaces.hook.dialects import Call
 from sayso.interfaces.hook.lookout import Lookout
-from sayso.processes import Process
-from sayso.pulse.board import Board
-from sayso.pulse.signals import Owner
 from sayso_router.errors import SaysoError
 from sayso_router.router import Router
 from sayso_router.store.db import Database
@@ -68,8 +68,10 @@ def _end(router: Router, me: Owner) -> None:
 
 
 def _brief(call: Call, router: Router, who: Caller, area: str, process: Process | None) -> None:
-    from sayso.facets.pulse.booting import Booting
-    from sayso.pulse import prose
+
+    from sayso.briefing.compose import compose_bulletin
+    from sayso.core.context import Context
+    from sayso.features.pulse import prose
 
     board = Board(router)
     with router.db.writing():
@@ -78,11 +80,12 @@ def _brief(call: Call, router: Router, who: Caller, area: str, process: Process 
                 if each.process == process and each.session != who.session:
                     board.end(each)
         board.attend(Owner(router.node, who.actor, who.session), None, process)
-    node = Booting._over(who, router)
-    node._default_area = area
+    context = Context(who, router, area)
     if call.moment == "prompt":
-        told = node._brief(_NEWS, None, news=True, repeat_holds=True)
+        told = compose_bulletin(context, _NEWS, None, news=True, repeat_holds=True)
     else:
-        told = node._brief(_BRIEFING, min(_LONGEST_PROBE, call.time_left() * _PROBES_SHARE))
+        told = compose_bulletin(
+            context, _BRIEFING, min(_LONGEST_PROBE, call.time_left() * _PROBES_SHARE)
+        )
     call.for_model = "" if told.text == prose.NO_NEWS else told.text
     call.for_person = prose.alarm(told)

@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from sayso import times
+from sayso.common import times
+from sayso.common.processes import Process
+from sayso.common.quoting import age
+from sayso.features.pulse import prose
+from sayso.features.pulse.board import HOLD_MS, Board, same_target
+from sayso.features.pulse.places import Checkout, Places, spelled
+from sayso.features.pulse.signals import MAX_PATH, Owner, Signal
 from sayso.interfaces.hook.dialects import Call
-from sayso.processes import Process
-from sayso.pulse import prose
-from sayso.pulse.board import HOLD_MS, Board, same_target
-from sayso.pulse.places import Checkout, Places, spelled
-from sayso.pulse.signals import MAX_PATH, Owner, Signal
-from sayso.quoting import age
 from sayso_router.router import Router
 from sayso_router.wire import names
 
@@ -80,7 +80,7 @@ class Lookout:
         command, folder = self._call.command()
         if not (command and self._others):
             return
-        from sayso.pulse import git
+        from sayso.features.pulse import git
 
         for act in git.acts(command, Path(folder)):
             root = Checkout.around(Path(os.path.realpath(act.folder))).root

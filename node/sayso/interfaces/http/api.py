@@ -14,8 +14,13 @@ from starlette.responses import Response
 from starlette.routing import Router
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from sayso import times
-from sayso.caller import Role
+from sayso.common import times
+from sayso.common.caller import Role
+from sayso.core.base import with_context
+from sayso.core.context import Context
+from sayso.core.operation import Parameter
+from sayso.features.admin.results import NewToken, Token
+from sayso.features.admin.tokens import Pass, Passes
 from sayso.interfaces.arguments import Signature, read_json
 from sayso.interfaces.http import metrics, openapi
 from sayso.interfaces.http.events import CountedResponse, EventStream
@@ -24,9 +29,7 @@ from sayso.interfaces.http.guard import Guard
 from sayso.interfaces.http.served import Served, path_of, served
 from sayso.interfaces.http.static import static_files
 from sayso.node import Node
-from sayso.operations import OPERATIONS, Parameter
-from sayso.results.access import NewToken, Token
-from sayso.tokens import Pass, Passes
+from sayso.operations import OPERATIONS
 from sayso_router.errors import SaysoError
 
 _SIGNED_IN = timedelta(hours=12)
@@ -53,12 +56,13 @@ class Health:
 
 
 class Api:
-    def __init__(self, node: Node, stopping: trio.Event) -> None:
-        """`node` has the operator's role. Each request gets a view of it, as its token says."""
-        self._node = node
+    def __init__(self, context: Context, stopping: trio.Event) -> None:
+        """`context` has the operator's role. Each request gets a view of it, as its token says."""
+        self._context = context
+        self._node = with_context(Node, context)
         self._stopping = stopping
-        self._tokens = Passes(node.home, node._router)
-        self._codes = Passes(node.home, node._router, "code")
+        self._tokens = Passes(context.home.path, context.router)
+        self._codes = Passes(context.home.path, context.router, "code")
         self._threads = trio.CapacityLimiter(_THREADS)
         self._answered: Counter[int] = Counter()
         self._streams: Counter[str] = Counter()
@@ -86,21 +90,21 @@ class Api:
         return Guard(router, names, self._answered)
 
     async def _call(self, target: Served, request: Request) -> Response:
-        _, node = await self._admit(request)
+        _, context = await self._admit(request)
         if target.operation.role == "operator":
-            node._caller.require_operator(f"`{target.operation.name}`")
+            context.caller.require_operator(f"`{target.operation.name}`")
         body = await read_body(request)
 
         def call() -> Response:
             given = target.signature.read(read_json(body))
-            return in_json(target.operation.function(node, **given))
+            return in_json(target.operation.function(with_context(Node, context), **given))
 
         return await self._in_thread(call)
 
     async def _health(self, request: Request) -> Response:
         """Say whether the node is up and can read its store."""
         try:
-            await self._in_thread(self._node._router.journal.tip)
+            await self._in_thread(self._context.router.journal.tip)
         except SaysoError as error:
             # Anyone may ask, and the text names paths.
             return in_json({"error": "the store cannot be read", "code": error.code}, 503)
@@ -128,31 +132,31 @@ class Api:
 
     async def _whoami(self, request: Request) -> Response:
         """Say which node this is, and who the token makes the caller."""
-        held, node = await self._admit(request)
+        held, context = await self._admit(request)
 
         def describe() -> Bearer:
-            name, hub = node.identity().name, bool(node._router.settings.get("hub"))
+            name, hub = self._node.identity().name, context.is_hub
             expires = times.optional_moment(held.expires)
-            return Bearer(node.id, name, hub, held.actor, held.role, expires)
+            return Bearer(context.node_id, name, hub, held.actor, held.role, expires)
 
         return in_json(await self._in_thread(describe))
 
     async def _events(self, request: Request) -> Response:
         """Follow changes as server-sent events: `ready`, `belief`, `reset` and `journal`."""
-        held, node = await self._admit(request)
+        held, context = await self._admit(request)
         is_admitted = partial(self._tokens.find, bearer_secret(request))
-        stream = await self._in_thread(partial(EventStream, node, request, is_admitted))
+        stream = await self._in_thread(partial(EventStream, context, request, is_admitted))
         return CountedResponse(
             stream.chunks(self._in_thread, self._stopping), self._streams, held.id
         )
 
     async def _metrics(self, request: Request) -> Response:
         """Give figures in the text format of Prometheus."""
-        _, node = await self._admit(request)
-        report = partial(metrics.report, node, dict(self._answered), self._streams.total())
+        _, context = await self._admit(request)
+        report = partial(metrics.report, context, dict(self._answered), self._streams.total())
         return Response(await self._in_thread(report), media_type=metrics.MEDIA_TYPE)
 
-    async def _admit(self, request: Request) -> tuple[Pass, Node]:
+    async def _admit(self, request: Request) -> tuple[Pass, Context]:
         held = await self._in_thread(partial(self._tokens.find, bearer_secret(request)))
         if held is None:
             raise SaysoError(
@@ -161,7 +165,7 @@ class Api:
             )
         request.state.note_token(held.id)
         session = request.headers.get("sayso-session")
-        return held, self._node.acting_as(held.actor, session=session, role=held.role)
+        return held, self._context.acting_as(held.actor, session, held.role)
 
     async def _in_thread(self, work: Callable[[], _Result]) -> _Result:
         # A call that outlasts the server is left behind: it commits whole or not at all.

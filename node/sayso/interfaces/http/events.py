@@ -9,8 +9,10 @@ from starlette.requests import Request
 from starlette.responses import StreamingResponse
 from starlette.types import Receive, Scope, Send
 
+from sayso.core.base import with_context
+from sayso.core.context import Context
+from sayso.core.operation import as_json
 from sayso.node import Node
-from sayso.operations import as_json
 from sayso_router.errors import SaysoError
 
 _MOST_STREAMS = 32
@@ -22,13 +24,15 @@ _InThread = Callable[[Callable[[], str | None]], Awaitable[str | None]]
 
 
 class EventStream:
-    def __init__(self, node: Node, request: Request, is_admitted: Callable[[], object]) -> None:
-        self._node = node
+    def __init__(
+        self, context: Context, request: Request, is_admitted: Callable[[], object]
+    ) -> None:
+        self._context = context
         self._is_admitted = is_admitted
-        self._position = node._router.journal.tip().pos
+        self._position = context.router.journal.tip().pos
         self._watch = None
-        if not node._router.settings.get("hub"):
-            self._watch = node.watch(
+        if not context.is_hub:
+            self._watch = with_context(Node, context).watch(
                 request.query_params.get("subject"),
                 area=request.query_params.get("area"),
                 since=request.headers.get("last-event-id") or None,
@@ -58,13 +62,11 @@ class EventStream:
 
     def _new_kinds(self) -> list[str]:
         """An agent is not told of mail, which may be another actor's."""
-        router = self._node._router
+        router = self._context.router
         with router.db.reading():
             after, self._position = self._position, router.journal.tip().pos
-            return router.db.column(
-                "SELECT DISTINCT kind FROM journal WHERE pos > ? AND (area IS NOT NULL OR ?)"
-                " ORDER BY kind",
-                (after, self._node.role == "operator"),
+            return router.journal.kinds_after(
+                after, addressed=self._context.caller.role == "operator"
             )
 
 

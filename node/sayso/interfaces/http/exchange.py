@@ -9,8 +9,8 @@ from starlette.responses import Response
 from starlette.routing import Route
 from starlette.types import Receive, Scope, Send
 
+from sayso.core.operation import as_json
 from sayso.interfaces.http import failures
-from sayso.operations import as_json
 from sayso_router.errors import SaysoError
 
 MAX_BODY_BYTES = 1 << 20

@@ -5,6 +5,8 @@ from importlib.metadata import version
 
 import psutil
 
+from sayso.core.base import with_context
+from sayso.core.context import Context
 from sayso.node import Node
 
 MEDIA_TYPE = "text/plain; version=0.0.4"
@@ -13,20 +15,23 @@ _Sample = tuple[Mapping[str, object], float | None]
 _ESCAPES = str.maketrans({"\\": r"\\", '"': r"\"", "\n": r"\n"})
 
 
-def report(node: Node, answered: Mapping[int, int], streams: int) -> str:
+def report(context: Context, answered: Mapping[int, int], streams: int) -> str:
     """A figure that is None, as a hub's count of beliefs is, is left out."""
-    status, process = node.status(), psutil.Process()
+    status, process = with_context(Node, context).status(), psutil.Process()
     info = {"node": status.node, "name": status.name, "version": version("sayso")}
     links = [({"node": each.node, "name": each.name}, each) for each in status.links]
     single: dict[str, tuple[str, float | None]] = {
         "sayso_hub": ("1 if the node runs as a router only.", status.hub),
         "sayso_emissions": ("Emissions in the journal.", status.emissions),
-        "sayso_emissions_stored_total": ("Emissions ever stored.", node._router.journal.tip().pos),
+        "sayso_emissions_stored_total": (
+            "Emissions ever stored.",
+            context.router.journal.tip().pos,
+        ),
         "sayso_pending_proposals": ("Proposals that await a verdict.", status.pending),
         "sayso_mail_in_custody": ("Mail and receipts held for others.", status.in_custody),
         "sayso_forks": ("Forks in the journal.", status.forks),
         "sayso_warnings": ("Warnings that `sayso status` gives.", len(status.warnings)),
-        "sayso_store_bytes": ("Size of the store, with its log.", _store_bytes(node)),
+        "sayso_store_bytes": ("Size of the store, with its log.", _store_bytes(context)),
         "sayso_http_event_streams": ("Open event streams.", streams),
         "process_cpu_seconds_total": ("User and system CPU time.", sum(process.cpu_times()[:2])),
         "process_resident_memory_bytes": ("Resident memory.", process.memory_info().rss),
@@ -56,8 +61,8 @@ def report(node: Node, answered: Mapping[int, int], streams: int) -> str:
     return "".join(_family(name, *labelled[name]) for name in sorted(labelled))
 
 
-def _store_bytes(node: Node) -> int:
-    store = node._home.store
+def _store_bytes(context: Context) -> int:
+    store = context.home.store
     return sum(each.stat().st_size for each in store.parent.glob(f"{store.name}*"))
 
 

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from importlib.metadata import version
 from typing import Any, NamedTuple
 
+from sayso.core.operation import description
+from sayso.features.beliefs.results import Update
 from sayso.interfaces.arguments import Signature
 from sayso.interfaces.http.served import Served
 from sayso.interfaces.schemas import Catalogue, Schema
-from sayso.operations import description
-from sayso.results.watching import Update
 
 _JSON = "application/json"
 

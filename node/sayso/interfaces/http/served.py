@@ -3,9 +3,10 @@
 import os
 from typing import NamedTuple
 
+from sayso.core.operation import Operation, Parameter, parameters
 from sayso.interfaces import schemas
 from sayso.interfaces.arguments import Signature
-from sayso.operations import OPERATIONS, Operation, Parameter, parameters
+from sayso.operations import OPERATIONS
 
 
 class Served(NamedTuple):

@@ -6,11 +6,11 @@ from functools import partial
 
 import trio
 
+from sayso.core.context import Context
 from sayso.interfaces.http.api import Api
 from sayso.interfaces.http.guard import host_name, log
 from sayso.interfaces.http.protocol import speak
 from sayso.interfaces.http.seats import Seats
-from sayso.node import Node
 from sayso_router.errors import SaysoError
 from sayso_router.net.server import open_listeners
 from sayso_router.wire.tickets import Endpoint
@@ -21,13 +21,13 @@ _GRACE_SECONDS = 2
 
 
 class HttpServer:
-    def __init__(self, node: Node, address: str, names: Sequence[str] = ()) -> None:
+    def __init__(self, context: Context, address: str, names: Sequence[str] = ()) -> None:
         port = address.removeprefix(":")
         self._endpoint = Endpoint.read(f"127.0.0.1:{port}" if port.isdecimal() else address)
-        self._node = node
+        self._router = context.router
         self._stopping, self._stopped = trio.Event(), trio.Event()
         known = [self._endpoint.host.lower(), *map(_name, names)]
-        self._app = Api(node, self._stopping).app(known)
+        self._app = Api(context, self._stopping).app(known)
         self._seats = Seats()
 
     async def run(self, task_status: trio.TaskStatus[str] = trio.TASK_STATUS_IGNORED) -> None:
@@ -55,8 +55,8 @@ class HttpServer:
 
     def _publish(self, url: str) -> None:
         """For `sayso console`."""
-        with self._node._router.db.writing():
-            self._node._router.settings.set("http", url)
+        with self._router.db.writing():
+            self._router.settings.set("http", url)
 
     async def _converse(self, stream: trio.SocketStream) -> None:
         try:

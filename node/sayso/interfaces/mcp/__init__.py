@@ -1,6 +1,6 @@
 """`sayso mcp`: a chosen few of the agent's operations, as tools of the Model Context Protocol."""
 
-from sayso.caller import Caller
+from sayso.common.caller import Caller
 
 
 def mcp(caller: Caller, *, named_session: str | None = None) -> None:

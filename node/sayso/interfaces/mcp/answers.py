@@ -3,9 +3,9 @@
 import json
 from typing import Any
 
-from sayso.operations import as_json
-from sayso.quoting import plural
-from sayso.results.recalling import Recall
+from sayso.common.quoting import plural
+from sayso.core.operation import as_json
+from sayso.features.recall.results import Recall
 
 MOST_CHARACTERS = 16_000
 

@@ -12,12 +12,12 @@ from mcp import MCPError, types
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
-from sayso import agents
-from sayso.caller import Caller, project_area, session_now
-from sayso.facets.federation.networking import ungrouped
-from sayso.interfaces.mcp.tools import Tool, tools
+from sayso.common import agents
+from sayso.common.caller import Caller, project_area, session_now
+from sayso.common.quoting import printable
+from sayso.features.links.network import ungrouped
+from sayso.interfaces.mcp.tools import McpTool, tools
 from sayso.node import Node
-from sayso.quoting import printable
 from sayso_router.errors import SaysoError
 
 _INSTRUCTIONS = (
@@ -43,7 +43,7 @@ class _Agent:
         self._node: Node | None = None
         self._opening = threading.Lock()
 
-    def call(self, tool: Tool, arguments: dict[str, Any]) -> types.CallToolResult:
+    def call(self, tool: McpTool, arguments: dict[str, Any]) -> types.CallToolResult:
         try:
             return _result(tool.call(self._acting(), arguments))
         except SaysoError as error:

@@ -1,5 +1,1 @@
 """`sayso setup`: wires a coding agent to this node, and takes the wiring out again."""
-
-from sayso.interfaces.setup.command import setup
-
-__all__ = ["setup"]

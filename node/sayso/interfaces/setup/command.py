@@ -14,7 +14,7 @@ from typing import Literal, NamedTuple
 
 import platformdirs
 
-from sayso.caller import Caller
+from sayso.common.caller import Caller
 from sayso.interfaces.setup.agents import Agent, Launcher, Wiring, wiring
 from sayso.interfaces.setup.edits import Found, Unreadable, has_own_server
 from sayso_router import files

@@ -1,9 +1,11 @@
 import json
+import re
 from datetime import timedelta
 
 import pytest
 
 from sayso.interfaces.cli import arguments, catalogue
+from sayso.interfaces.cli.help import MEANINGS
 
 
 def parsed(command, line):
@@ -57,7 +59,7 @@ def test_wrong_usage_exits_2_with_advice(line, advice, cli, tmp_path):
 
 
 def test_every_command_is_listed_and_has_help(cli, tmp_path):
-    overview = cli(tmp_path, "--help").out
+    overview = cli(tmp_path, "help", "all").out
     for command in catalogue.COMMANDS:
         assert f"\n  {command} " in overview
         assert cli(tmp_path, *command.split(), "--help").out.startswith(f"usage: sayso {command} ")
@@ -71,4 +73,46 @@ def test_help_opens_with_what_has_to_be_given(cli, tmp_path):
 def test_with_no_command_a_newcomer_sees_the_first_few(cli, tmp_path):
     said = cli(tmp_path, status=2).err
     assert "  claim " in said
-    assert said.count("\n") < 20
+    assert said.count("\n") < 40
+
+
+def test_the_first_page_fits_a_screen_and_its_topics_lead_to_every_command(cli, tmp_path):
+    page = cli(tmp_path, "--help").out
+    assert cli(tmp_path, "help").out == page
+    assert page.count("\n") <= 40
+    daily, topics = map(listed, page.split("sayso help TOPIC"))
+    assert len(daily) == 12 and {*daily} < {*catalogue.COMMANDS}
+    found = [each for topic in topics for each in listed(cli(tmp_path, "help", topic).out)]
+    assert sorted(found) == sorted(catalogue.COMMANDS)
+
+
+def test_help_on_the_first_word_of_several_commands_lists_them(cli, tmp_path):
+    for words in (("help", "token"), ("token", "--help")):
+        assert listed(cli(tmp_path, *words).out) == ["token create", "token list", "token revoke"]
+    assert cli(tmp_path, "help", "token", "list").out.startswith("usage: sayso token list")
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        ("remember this", "note"),
+        ("Remember", "note"),
+        ("search pnpm", "recall"),
+        ("serach", "recall"),
+        ("forget --help", "retract"),
+        ("help forget", "erase"),
+        ("recal", "recall"),
+        ("mail", "help mail"),
+    ],
+)
+def test_a_wrong_word_gets_a_suggestion(cli, tmp_path, typed, meant):
+    assert f"`sayso {meant}`" in cli(tmp_path, *typed.split(), status=2).err
+
+
+def test_every_suggestion_is_a_command():
+    assert not MEANINGS.keys() & catalogue.COMMANDS.keys()
+    assert {each for meant in MEANINGS.values() for each in meant} <= {*catalogue.COMMANDS}
+
+
+def listed(page):
+    return re.findall(r"^  (\S+(?: \S+)?)  ", page, re.MULTILINE)

@@ -3,10 +3,10 @@ from datetime import UTC, datetime
 
 from playwright.sync_api import expect
 
-from sayso.caller import Caller
+from sayso.common.caller import Caller
 from sayso.interfaces.cli.console import sign_in_link
 from tests.node.interfaces.http.client import Client
-from tests.support import carry, import_rows, until
+from tests.support import carry, import_rows, router_of, until
 
 MARKUP = "<img src=x onerror=window.ran=1><script>window.ran=1</script>"
 
@@ -108,8 +108,8 @@ def test_markup_in_any_field_shows_as_text(page, visit, make_node, tmp_path):
     stays_text(*(each + MARKUP for each in ("t", "n", "a", "plan", "d")), f"f{word}", f"do {word}")
 
     desk.send(f"{name}@lab", MARKUP)
-    with desk._router.db.writing():
-        desk._router.db.run("INSERT INTO refusals VALUES (NULL, 0, NULL, ?1, ?1)", (MARKUP,))
+    with router_of(desk).db.writing():
+        router_of(desk).db.run("INSERT INTO refusals VALUES (NULL, 0, NULL, ?1, ?1)", (MARKUP,))
     press(page, "4")
     stays_text(MARKUP, within=".refusals")
 

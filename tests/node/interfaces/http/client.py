@@ -8,9 +8,9 @@ from urllib.parse import urlsplit
 
 import trio
 
-from sayso.facets.federation.networking import _apart
+from sayso.features.links.network import run_in_thread
 from sayso.interfaces.http.server import HttpServer
-from tests.support import PATIENCE
+from tests.support import PATIENCE, context_of
 
 
 class Answer(NamedTuple):
@@ -95,7 +95,7 @@ def served(node, *names, **options):
 
     async def run(url):
         async with trio.open_nursery() as nursery:
-            url.set_result(await nursery.start(HttpServer(node, "0", names).run))
+            url.set_result(await nursery.start(HttpServer(context_of(node), "0", names).run))
 
-    with node.serving(**options), _apart(run) as url:
+    with node.serving(**options), run_in_thread(run) as url:
         yield Client(url)

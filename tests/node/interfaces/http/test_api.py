@@ -122,7 +122,7 @@ def test_what_reaches_the_machine_is_not_served_even_to_the_operator(operator, t
 
 
 def test_a_path_is_withheld_even_if_the_table_does_not_mark_it(monkeypatch):
-    monkeypatch.setitem(OPERATIONS, "backup", OPERATIONS["backup"]._replace(local_only=False))
+    monkeypatch.setattr(OPERATIONS["backup"], "local_only", False)
     assert "/v1/backup" not in served()
 
 

@@ -2,7 +2,7 @@ import re
 
 from sayso_router.errors import StoreError
 from tests.node.interfaces.http.client import next_named, served
-from tests.support import until
+from tests.support import router_of, until
 
 
 def scrape(client):
@@ -49,7 +49,7 @@ def test_health_fails_with_the_store_and_tells_no_path(node, nobody, monkeypatch
     def broken():
         raise StoreError("corrupt", f"{node.home} is damaged")
 
-    monkeypatch.setattr(node._router.journal, "tip", broken)
+    monkeypatch.setattr(router_of(node).journal, "tip", broken)
     answer = nobody.get("/healthz")
     assert answer.failure == (503, "corrupt")
     assert str(node.home) not in answer.text

@@ -10,8 +10,8 @@ import trio
 from mcp import Client, MCPError, StdioServerParameters
 
 from sayso import Node
-from sayso.agents import Process
-from sayso.caller import note_session
+from sayso.common.agents import Process
+from sayso.common.caller import note_session
 from sayso.interfaces.mcp.answers import MOST_CHARACTERS
 from sayso.operations import OPERATIONS
 from tests.support import command, until
@@ -112,7 +112,7 @@ async def test_no_flag_or_variable_gives_it_the_operators_role(make_node):
     async with as_operator as model:
         offered = {each.name for each in (await model.client.list_tools()).tools}
         guarded = {
-            each.method_name
+            each.function.__name__
             for each in OPERATIONS.values()
             if each.role == "operator" or each.local_only
         } - {"boot", "catchup"}

@@ -1,0 +1,54 @@
+"""`boot` and `catchup`."""
+
+from datetime import timedelta
+
+from sayso.briefing.compose import compose_bulletin
+from sayso.briefing.results import Bulletin
+from sayso.common.credentials import refuse_credentials
+from sayso.core.base import NodeBase
+from sayso.features.pulse import signals
+from sayso.features.pulse.sessions import checked_text
+from sayso_router.errors import SaysoError
+
+_LONGEST_WAIT = timedelta(minutes=1)
+
+
+class Briefings(NodeBase):
+    def boot(
+        self,
+        *,
+        task: str | None = None,
+        budget: int = 6000,
+        timeout: timedelta = timedelta(seconds=5),
+        allow_secret: bool = False,
+    ) -> Bulletin:
+        """Learn what a starting session has to know, with contradicted beliefs first.
+
+        It runs the probes, and registers the session.
+
+        Args:
+            task: What this session is working on, for the roster.
+            budget: The most characters in the text.
+            timeout: How long the probes may take.
+            allow_secret: Sign the task even if it looks like a credential.
+        """
+        if task is not None:
+            task = checked_text("task", task, signals.MAX_LINE)
+        if not allow_secret:
+            refuse_credentials(task)
+        return compose_bulletin(self._context, budget, _seconds(timeout), task=task)
+
+    def catchup(self, *, budget: int = 6000, timeout: timedelta = timedelta(seconds=5)) -> Bulletin:
+        """Learn what has changed since this session last asked.
+
+        Args:
+            budget: The most characters in the text.
+            timeout: How long the probes may take.
+        """
+        return compose_bulletin(self._context, budget, _seconds(timeout), news=True)
+
+
+def _seconds(timeout: timedelta) -> float:
+    if not timedelta(0) < timeout <= _LONGEST_WAIT:
+        raise SaysoError("bad-duration", "the probes' time has to be above zero, and at most 1m")
+    return timeout.total_seconds()

@@ -1,0 +1,86 @@
+"""Gathers a bulletin from the pulse, the mail, the team and the beliefs."""
+
+import dataclasses
+from itertools import chain
+from typing import Any
+
+from sayso.briefing import prompt as bulletin
+from sayso.briefing.news import Bookmark, belief_changes, ended_sessions, key, released_holds
+from sayso.briefing.results import Bulletin
+from sayso.core.base import with_context
+from sayso.core.context import Context
+from sayso.features.mail.api import Mail
+from sayso.features.pulse import prose
+from sayso.features.pulse.places import Places
+from sayso.features.pulse.probes import run_probes
+from sayso.features.pulse.roster import LISTED, build_roster, current_repository
+from sayso.features.pulse.sessions import attend
+from sayso.features.team.agenda import agenda
+from sayso_router.errors import SaysoError
+
+_LISTED_MAIL = 20
+_LEAST_BUDGET = 500
+
+
+def compose_bulletin(
+    context: Context,
+    budget: int,
+    probe_seconds: float | None,
+    *,
+    task: str | None = None,
+    news: bool = False,
+    repeat_holds: bool = False,
+) -> Bulletin:
+    """`repeat_holds` keeps others' holds on this repository among the news."""
+    if budget < _LEAST_BUDGET:
+        raise SaysoError("bad-budget", f"the budget has to be {_LEAST_BUDGET} or more")
+    if probe_seconds:
+        run_probes(context, probe_seconds)
+    places = Places(context.router)
+    here = current_repository(context, places)
+    with context.router.db.writing():
+        places.save()
+        bookmarks = attend(context, context.area(None), task).registry.bookmarks
+    tip = context.router.journal.tip().pos
+    now = build_roster(context, here, just_run=bool(probe_seconds))
+    inbox = with_context(Mail, context).inbox().messages
+    goals, invariants, plans = agenda(context)
+    lists: dict[str, list[Any]] = {
+        "divergences": now.divergences,
+        "failed_probes": now.failed_probes,
+        "sessions": [s for s in now.sessions if s.trusted and not (news and s.you)],
+        "holds": [h for h in now.holds if h.trusted and not (news and h.you)],
+        "announcements": now.announcements,
+        "mail": [each for each in inbox if each.trusted],
+        "goals": goals,
+        "invariants": sorted(invariants, key=lambda each: each.holds is not False),
+        "plans": sorted(plans, key=lambda each: each.consented),
+    }
+    bookmark = Bookmark.of(tip, chain(*lists.values()), now)
+    lists |= {"changes": [], "ended": [], "released": []}
+    if news and (stored := bookmarks.get(context.actor, context.session)):
+        last = Bookmark(**stored)
+        repeated = (each for each in now.holds if repeat_holds and (each.here or each.task))
+        old = set(last.told).difference(map(key, repeated))
+        lists = {name: [e for e in each if key(e) not in old] for name, each in lists.items()}
+        lists["changes"] = belief_changes(context, last.pos)
+        lists["ended"] = ended_sessions(context, last, now.sessions)
+        lists["released"] = released_holds(context, last, now.holds)
+    with context.router.db.writing(durable=False):
+        bookmarks.put(context.actor, context.session, value=bookmark._asdict())
+
+    kept: dict[str, Any] = {
+        name: each[: _LISTED_MAIL if name == "mail" else LISTED] for name, each in lists.items()
+    }
+    strange: list[Any] = [*now.sessions, *now.holds, *inbox]
+    told = Bulletin(
+        **kept,
+        orphans=now.orphans,
+        vitals=now.vitals,
+        omitted=sum(len(lists[name]) - len(kept[name]) for name in lists),
+        withheld=now.withheld + sum(not each.trusted for each in strange),
+        text="",
+    )
+    reader = prose.party(context.names.label(context.router.node, context.actor), context.session)
+    heading = f"Sayso: {'news' if news else 'the present'}, for {reader}."
+    return dataclasses.replace(told, text=bulletin.write(told, heading, budget, news=news))

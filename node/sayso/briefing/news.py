@@ -1,0 +1,123 @@
+"""What has changed since a session last asked, by a bookmark of what it was told then.
+
+A bookmark has only hashes and what envelopes say, so that no erased text outlives its body in one.
+"""
+
+from collections.abc import Iterable, Sequence
+from contextlib import closing
+from hashlib import sha256
+from itertools import islice
+from typing import Any, NamedTuple
+
+from sayso.briefing.results import ChangedBelief, EndedSession, ReleasedHold
+from sayso.core.context import Context
+from sayso.core.to_results import beliefs_on
+from sayso.features.pulse import signals
+from sayso.features.pulse.regard import Regarder
+from sayso.features.pulse.results import Hold, Roster, Session
+from sayso.features.pulse.sessions import owner_of
+from sayso.features.pulse.signals import Owner
+from sayso.features.team.rules.records import PREFIX
+from sayso.rules.claims import value_text
+from sayso_router.wire import names
+
+# How far back `catchup` looks for beliefs that changed.
+_RECENT_CLAIMS = 200
+# What makes an item the same news as before.
+_TELLING = ("id", "author", "session", "area", "subject", "predicate")
+_STATE = ("believed", "found", "status", "holds")
+
+
+class Bookmark(NamedTuple):
+    """`told` has each item's `key`. Others' sessions and holds are kept to tell of their end."""
+
+    pos: int
+    told: list[str]
+    sessions: list[list[Any]]
+    holds: dict[str, list[Any]]
+
+    @classmethod
+    def of(cls, pos: int, items: Iterable[object], now: Roster) -> "Bookmark":
+        return cls(
+            pos,
+            list(map(key, items)),
+            [_owner(each) for each in now.sessions if each.trusted and not each.you],
+            {h.id: [*_owner(h), h.area] for h in now.holds if h.trusted and not h.you},
+        )
+
+
+def key(item: object) -> str:
+    facts = [type(item).__name__, *(getattr(item, each, None) for each in (*_TELLING, *_STATE))]
+    return sha256(value_text(facts).encode()).hexdigest()[:16]
+
+
+def ended_sessions(context: Context, last: Bookmark, now: Sequence[Session]) -> list[EndedSession]:
+    regarder, awake = Regarder(context.router), {tuple(_owner(each)) for each in now}
+    return [
+        EndedSession(author=context.names.label(*owner[:2]), node=node, session=session)
+        for node, actor, session in last.sessions
+        if (node, actor, session) not in awake
+        if regarder.of(owner := Owner(names.read_node(node), actor, session), None) == "trusted"
+    ]
+
+
+def released_holds(context: Context, last: Bookmark, now: Sequence[Hold]) -> list[ReleasedHold]:
+    """A hold that has been renewed has a new id, and has not been released."""
+    regarder, gone = Regarder(context.router), last.holds.keys() - {each.id for each in now}
+    entries = context.router.journal.entries_for(map(bytes.fromhex, gone))
+    said = {s.id.hex(): s.content for e in entries if e.standing and (s := signals.read(e))}
+    held = {(*_owner(each), each.area, each.path, each.task) for each in now}
+    released = []
+    for hold, (node, actor, session, area) in last.holds.items():
+        path, task = (said.get(hold, {}).get(name) for name in ("path", "task"))
+        if hold not in gone or (node, actor, session, area, path, task) in held:
+            continue
+        owner = Owner(names.read_node(node), actor, session)
+        if regarder.of(owner, area) == "trusted":
+            author = context.names.label(owner.node, actor)
+            released.append(
+                ReleasedHold(id=hold, author=author, node=node, session=session, path=path)
+            )
+    return released
+
+
+def belief_changes(context: Context, after: int) -> list[ChangedBelief]:
+    """The beliefs on which another session of a trusted author has spoken, newest first."""
+    index = context.projection.index
+    with context.projection.reading():
+        spoken = sorted(index.by_position(_spoken(context, after)), key=lambda r: -r.entry.pos)
+        targets = index.by_id(each for record in spoken for each in record.entry.withdraws)
+        claims = (r.claim for r in (*spoken, *(each for each in targets if each.withdrawn)))
+        keys = dict.fromkeys((*each.statement[:2], each.area) for each in claims if each)
+        return [_change(context, *each) for each in keys if not each[1].startswith(PREFIX)]
+
+
+def _owner(item: Session | Hold) -> list[Any]:
+    return [item.node, item.author.partition("@")[0], item.session]
+
+
+def _spoken(context: Context, after: int) -> list[int]:
+    """The latest are counted after the sifting, so that nobody can crowd the others out."""
+    regarder = Regarder(context.router)
+    rows: Any = context.projection.verdicts.activity_after(after, but=owner_of(context))
+    with closing(rows):
+        trusted = (
+            pos
+            for pos, node, actor, area in rows
+            if regarder.of(Owner(node, actor, None), area) == "trusted"
+        )
+        return list(islice(trusted, _RECENT_CLAIMS))
+
+
+def _change(context: Context, subject: str, predicate: str, area: str) -> ChangedBelief:
+    beliefs = sorted(beliefs_on(context, subject, predicate, area), key=lambda b: b.time)[::-1]
+    contested = any(each.status == "contested" for each in beliefs)
+    sides: list[Any] = list(beliefs[0].dissent if contested else beliefs)[:10]
+    return ChangedBelief(
+        area=area,
+        subject=subject,
+        predicate=predicate,
+        contested=contested,
+        values=[each.value for each in sides],
+        voices=sorted({voice for each in sides for voice in each.voices}),
+    )

@@ -1,0 +1,55 @@
+"""What `boot` and `catchup` return."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from sayso.features.mail.results import Message
+from sayso.features.pulse.results import Roster
+from sayso.features.team.results import Goal, Invariant, OpenPlan
+
+
+@dataclass(frozen=True, kw_only=True)
+class ChangedBelief:
+    """A belief whose support has changed. `values` has several if it is contested or holds many."""
+
+    area: str
+    subject: str
+    predicate: str
+    contested: bool
+    values: list[Any]
+    voices: list[str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class EndedSession:
+    author: str
+    node: str
+    session: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReleasedHold:
+    """`path` is None for a task, and once the hold has been erased or has long expired."""
+
+    id: str
+    author: str
+    node: str
+    session: str | None
+    path: str | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Bulletin(Roster):
+    """`text` is all of it for a prompt, within the budget. `withheld` counts strangers' mail too.
+
+    From `catchup` the lists hold only what is new. Only it has `changes`, `ended` and `released`.
+    """
+
+    mail: list[Message]
+    goals: list[Goal]
+    invariants: list[Invariant]
+    plans: list[OpenPlan]
+    changes: list[ChangedBelief]
+    ended: list[EndedSession]
+    released: list[ReleasedHold]
+    text: str

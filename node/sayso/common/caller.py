@@ -1,0 +1,151 @@
+"""Who is calling, and on which home: from arguments, else the environment, else defaults."""
+
+import os
+import sys
+from contextlib import suppress
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from sayso.common import agents
+from sayso.common.agents import Enclosing
+from sayso.common.processes import Process
+from sayso_router.errors import SaysoError
+from sayso_router.wire import names
+
+Role = Literal["agent", "operator"]
+
+DEFAULT_AREA = "general"
+PROJECT_FILE = ".sayso.toml"
+
+
+class Caller(NamedTuple):
+    home: Path
+    actor: str
+    session: str | None
+    role: Role
+
+    @classmethod
+    def resolve(
+        cls,
+        home: str | os.PathLike[str] | None = None,
+        actor: str | None = None,
+        session: str | None = None,
+        role: str | None = None,
+    ) -> "Caller":
+        get = os.environ.get
+        actor, role = actor or get("SAYSO_ACTOR"), role or get("SAYSO_ROLE")
+        within = Enclosing(None, None) if actor and session and role else agents.enclosing()
+        agent = within.agent and within.agent.name
+        role = role or ("agent" if agent else "operator")
+        if role not in ("agent", "operator"):
+            raise SaysoError("bad-role", f"{role!r} is not a role: use agent or operator")
+        folder = home_folder(home)
+        session = session or ambient_session(folder, within)
+        return cls(
+            folder,
+            names.require("actor", actor or agent or _os_user()),
+            names.require("session", session) if session else None,
+            "agent" if role == "agent" else "operator",
+        )
+
+    def require_operator(self, act: str) -> None:
+        if self.role != "operator":
+            raise SaysoError(
+                "operator-only",
+                f"{act} needs the operator role, and this is an agent's: ask the person in charge,"
+                " who can give --role operator",
+            )
+
+
+def home_folder(given: str | os.PathLike[str] | None) -> Path:
+    return Path(given or os.environ.get("SAYSO_HOME") or _default_home()).expanduser()
+
+
+def ambient_session(home: Path, within: Enclosing) -> str | None:
+    """The session of a command that has just been started, and so has a fresh environment."""
+    stated = within.agent and os.environ.get(within.agent.session_variable)
+    return (
+        os.environ.get("SAYSO_SESSION")
+        or stated
+        or (within.agent and _noted_session(home, within))
+        or (within.process and within.process.session)
+    )
+
+
+def session_now(home: Path) -> str | None:
+    """The session of a server that an agent keeps running, whose environment may be stale."""
+    within = agents.enclosing()
+    noted = None if os.environ.get("SAYSO_SESSION") else _noted_session(home, within)
+    return noted or ambient_session(home, within)
+
+
+def note_session(home: Path, process: Process, session: str) -> None:
+    """Records which session an agent's process is in, for its children that are not told."""
+    path = _note(home, process)
+    if _read_note(path) != session:
+        with suppress(OSError):
+            path.parent.mkdir(exist_ok=True)
+            draft = path.with_suffix(f".{os.urandom(4).hex()}")
+            draft.write_bytes(session.encode())
+            draft.replace(path)
+
+
+def forget_session(home: Path, process: Process, session: str) -> None:
+    path = _note(home, process)
+    if _read_note(path) == session:
+        with suppress(OSError):
+            path.unlink()
+
+
+def _noted_session(home: Path, within: Enclosing) -> str | None:
+    candidates = [within.process]
+    if not within.process:  # Its hook may have known the process better.
+        candidates = [Process.of(each.pid) for each in agents.ancestors()]
+    return next(filter(None, (_read_note(_note(home, p)) for p in candidates if p)), None)
+
+
+def _note(home: Path, process: Process) -> Path:
+    return home / "sessions" / process.session
+
+
+def _read_note(path: Path) -> str | None:
+    try:
+        session = path.read_bytes().decode()
+    except (OSError, UnicodeDecodeError):
+        return None
+    return session if names.SESSION(session) else None
+
+
+def project_area(folder: Path) -> str | None:
+    """The `area` that the nearest project file sets for writing."""
+    path = next(
+        (p for each in (folder, *folder.parents) if (p := each / PROJECT_FILE).is_file()), None
+    )
+    if path is None:
+        return None
+    import tomllib
+
+    from sayso.common.text_files import read_text
+
+    try:
+        area = tomllib.loads(read_text(path)).get("area")
+        return None if area is None else names.require("area", area)
+    except (tomllib.TOMLDecodeError, SaysoError) as error:
+        raise SaysoError("bad-project-file", f"{path}: {error}") from None
+
+
+def _default_home() -> str:
+    if sys.platform == "linux" and "XDG_DATA_HOME" not in os.environ:
+        return "~/.local/share/sayso"
+    import platformdirs  # Too slow to load before every write of an agent's.
+
+    return platformdirs.user_data_dir("sayso", appauthor=False)
+
+
+def _os_user() -> str:
+    import getpass
+
+    try:
+        return getpass.getuser().partition("@")[0][:32] or "user"
+    except (KeyError, OSError):
+        return "user"

@@ -1,0 +1,1 @@
+"""What more than one feature needs. Features meet only here."""

@@ -1,0 +1,172 @@
+"""Puts claims into the journal, for every feature that writes one."""
+
+import json
+from collections.abc import Iterable, Sequence
+from datetime import datetime, timedelta
+from typing import Any
+
+from sayso.core.context import Context
+from sayso.core.drafts import (
+    DEFAULT_CONFIDENCE,
+    DEFAULT_METHOD,
+    Draft,
+    make_draft,
+    make_statement,
+    validity_period,
+)
+from sayso.core.extensions import extensions
+from sayso.core.results import Claimed, Rival
+from sayso.rules.claims import Author, Claim, Observation, Proposal, displaces, remainder
+from sayso_router.errors import Refusal, SaysoError
+from sayso_router.wire.bodies import Content
+from sayso_router.wire.emission import MAX_WITHDRAWS
+
+
+def emit_claim(
+    context: Context, drafted: Draft, area: str, withdraws: Sequence[bytes] = ()
+) -> tuple[bytes, bytes]:
+    """Returns the ids of the observation and the proposal."""
+    observation = emit(context, "observation", area, drafted.content, ())
+    content = {"statement": drafted.content["statement"], "evidence": [observation.hex()]}
+    return observation, emit(context, "proposal", area, content, withdraws)
+
+
+def emit(
+    context: Context, kind: str, area: str, content: Content, withdraws: Sequence[bytes]
+) -> bytes:
+    """What one envelope cannot withdraw goes into retractions after it."""
+    ids = tuple(dict.fromkeys(withdraws))
+    try:
+        first = context.router.emit(context.heading(kind, area, ids[:MAX_WITHDRAWS]), content)
+    except Refusal as refusal:
+        if refusal.code != "too-large":
+            raise
+        raise Refusal(
+            refusal.code, f"{refusal.text}: shorten the value, or claim where to find it"
+        ) from None
+    for start in range(MAX_WITHDRAWS, len(ids), MAX_WITHDRAWS):
+        share = ids[start : start + MAX_WITHDRAWS]
+        context.router.emit(context.heading("retraction", area, share), {})
+    return first.id
+
+
+def own_claims(
+    context: Context, area: str, subject: str, predicate: str, value: str | None = None
+) -> list[tuple[Proposal, list[bytes]]]:
+    """This actor's live proposals on a key, each with the ids that withdraw it whole.
+
+    A merge that was only claimed is not followed, or a peer could make this node withdraw.
+    """
+    index, key = context.projection.index, (area, subject, predicate)
+    author = Author(context.router.node, context.actor)
+    records = [
+        record
+        for ref in index.sharing(key, context.projection.merges.current().operators_names(key))
+        for record in index.by_key(ref, live_only=True, author=author, value=value)
+    ]
+    live = {each.entry.id: each.live for each in records if each.live}
+    return [
+        (
+            claim,
+            [claim.id, *(c for c in claim.evidence if c in live and is_pair(claim, live[c]))],
+        )
+        for claim in live.values()
+        if isinstance(claim, Proposal)
+    ]
+
+
+def both_halves(context: Context, claim: Claim) -> list[bytes]:
+    """Both halves of a claim, given either."""
+    index = context.projection.index
+    key = index.keys(*claim.statement[:2])[claim.area]
+    others = (each.claim for each in index.by_key(key, live_only=False, author=claim.author))
+    twins = (o.id for o in others if o and (is_pair(claim, o) or is_pair(o, claim)))
+    return [claim.id, *twins]
+
+
+def require_own(context: Context, author: Author, act: str) -> None:
+    if author.node != context.router.node:
+        raise SaysoError(
+            "not-yours",
+            f"that is {context.names.label(*author)}'s, and only its own node can {act} it:"
+            " here you can `sayso decide ID reject`, or `sayso erase --local`",
+        )
+    if author.actor != context.actor:
+        context.caller.require_operator(f"to {act} another actor's claim")
+
+
+def is_pair(proposal: Claim, observation: Claim) -> bool:
+    return (
+        isinstance(proposal, Proposal)
+        and isinstance(observation, Observation)
+        and proposal.evidence == (observation.id,)
+        and proposal.statement.agrees(observation.statement)
+    )
+
+
+def make_claim(
+    context: Context,
+    subject: str,
+    predicate: str,
+    value: Any,
+    *,
+    area: str | None = None,
+    also: bool = False,
+    ttl: timedelta | None = None,
+    valid_from: datetime | None = None,
+    valid_until: datetime | None = None,
+    method: str = DEFAULT_METHOD,
+    source: str | None = None,
+    confidence: int = DEFAULT_CONFIDENCE,
+    overrule: bool = False,
+    allow_secret: bool = False,
+) -> Claimed:
+    # Read first, so that a ttl that runs out while this waits is not taken for a past period.
+    area, now = context.area(area), context.router.now()
+    start, end = validity_period(context, ttl, valid_from, valid_until)
+    stated = make_statement(subject, predicate, value, many=also, start=start, end=end)
+    drafted = make_draft(stated, method, source, confidence, allow_secret=allow_secret)
+    with context.projection.writing():
+        for extension in extensions():
+            extension.before_claim(context)
+        if not also and context.projection.config.local().accumulates(predicate):
+            stated = stated._replace(many=True)
+            drafted = make_draft(stated, method, source, confidence, allow_secret=True)
+        # One of many replaces only its like, and a key may hold thousands of notes.
+        like = stated.value if stated.many else None
+        own = [
+            (proposal, ids)
+            for proposal, ids in own_claims(context, area, subject, predicate, like)
+            if displaces(stated, proposal, now)
+        ]
+        rivals = {} if overrule else from_other_sessions(context, (p.id for p, _ in own))
+        earlier = [(p.statement.value, ids) for p, ids in own if p.id not in rivals]
+        withdraws = [each for _, ids in earlier for each in ids]
+        observation, proposal = emit_claim(context, drafted, area, withdraws)
+        for rest in {remainder(stated, p, now) for p, _ in own if p.id not in rivals}:
+            if rest:
+                emit_claim(context, make_draft(rest, allow_secret=True), area)
+        context.projection.catch_up()
+        held = context.projection.beliefs.page(subject=subject, predicate=predicate, pattern=area)
+    return Claimed(
+        area=area,
+        observation=observation.hex(),
+        proposal=proposal.hex(),
+        replaced=[json.loads(text) for text in dict(earlier) if text != stated.value],
+        believed=any(f.winner and f.winner.value == stated.value for _, f in held),
+        disagrees=[
+            Rival(session=rivals[p.id], value=json.loads(p.statement.value), proposal=p.id.hex())
+            for p, _ in own
+            if p.id in rivals and p.statement.value != stated.value
+        ],
+    )
+
+
+def from_other_sessions(context: Context, ids: Iterable[bytes]) -> dict[bytes, str]:
+    """Those of this actor's emissions that another live session wrote, with the session."""
+    return {
+        each.id: each.session
+        for each in context.router.journal.entries_for(ids)
+        if each.session and each.session != context.session
+        if any(extension.is_session_live(context, each.session) for extension in extensions())
+    }

@@ -1,0 +1,80 @@
+"""What every operation works with: the open store, and who is calling."""
+
+import copy
+
+from sayso.common.caller import DEFAULT_AREA, Caller, Role
+from sayso.core.names import Names
+from sayso.projection.follower import Progress, Projection
+from sayso_router.errors import SaysoError
+from sayso_router.home import Home
+from sayso_router.post import Post
+from sayso_router.router import Router
+from sayso_router.wire import names
+from sayso_router.wire.emission import Heading
+
+
+class Context:
+    """An open node, as one caller sees it. The clock is `router.now`."""
+
+    def __init__(
+        self, caller: Caller, router: Router | None = None, area: str | None = None
+    ) -> None:
+        """Opens the caller's home, unless it is given a router that has done so."""
+        self.caller = caller
+        self.home = Home(caller.home)
+        self.router = router or self.home.open()
+        self.post = Post(self.router)
+        self.projection = Projection(self.router)
+        self.names = Names(self.router)
+        self.default_area = area or DEFAULT_AREA
+
+    @property
+    def node_id(self) -> str:
+        return names.node_text(self.router.node)
+
+    @property
+    def actor(self) -> str:
+        return self.caller.actor
+
+    @property
+    def session(self) -> str | None:
+        return self.caller.session
+
+    @property
+    def is_hub(self) -> bool:
+        return bool(self.router.settings.get("hub"))
+
+    def acting_as(self, actor: str, session: str | None, role: Role | None = None) -> "Context":
+        """The same open store, for another caller. An agent cannot become an operator this way."""
+        if role not in (None, "agent"):
+            self.caller.require_operator("acting as an operator")
+        other = copy.copy(self)
+        other.caller = self.caller._replace(
+            actor=names.require("actor", actor),
+            session=names.require("session", session) if session else None,
+            role=role or self.caller.role,
+        )
+        return other
+
+    def close(self) -> None:
+        self.router.db.close()
+
+    def area(self, given: str | None) -> str:
+        """The area to write in: the one given, or else the default."""
+        area = self.default_area if given is None else given
+        if names.require("area", area) == names.NETWORK_AREA:
+            raise SaysoError(
+                "bad-area", f"{area} is kept for cards and revocations: choose another"
+            )
+        return area
+
+    def heading(self, kind: str, area: str, withdraws: tuple[bytes, ...] = ()) -> Heading:
+        return Heading(kind, self.actor, self.session, area, withdraws=withdraws)
+
+    def judge_arrivals(self, progress: Progress) -> int:
+        """Judges what has arrived, unless this is a hub. Returns how many proposals now wait."""
+        if self.is_hub:
+            return 0
+        self.projection.catch_up(progress)
+        with self.router.db.reading():
+            return self.projection.verdicts.count_deferred()

@@ -1,0 +1,34 @@
+"""The points at which a feature takes part in another's work, without either importing the other.
+
+To use one, subclass `Extension` in the feature's `extension.py`, and list the class below.
+"""
+
+import pkgutil
+from functools import cache
+
+from sayso.core.context import Context
+
+# Named and not imported, because the core stands below the features.
+_CLASSES = ("sayso.features.pulse.extension:PulseExtension",)
+
+
+class Extension:
+    """Each method does nothing unless a subclass overrides it."""
+
+    def before_claim(self, context: Context) -> None:
+        """Called inside the transaction in which the caller makes or imports claims."""
+
+    def is_session_live(self, context: Context, session: str) -> bool:
+        """Whether this session of the caller's actor is known to be still running."""
+        return False
+
+    def forget_text(self, context: Context, text: str) -> None:
+        """Called inside the transaction that erases a text, to remove any other copy of it."""
+
+    def run_maintenance(self, context: Context) -> None:
+        """Called every few seconds while the node is served, outside any transaction."""
+
+
+@cache
+def extensions() -> list[Extension]:
+    return [pkgutil.resolve_name(each)() for each in _CLASSES]

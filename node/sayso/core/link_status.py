@@ -1,0 +1,49 @@
+"""The state of the links, which both `links` and `status` report."""
+
+from sayso.common import times
+from sayso.core.arguments import page_of
+from sayso.core.context import Context
+from sayso.core.results import Links, LinkState, Refusal, Refusals
+from sayso_router.wire import names
+
+
+def link_states(
+    context: Context,
+) -> Links:
+    router = context.router
+    served = context.home.is_served()
+    with router.db.reading():
+        uplink = router.links.uplink()
+        return Links(
+            links=[
+                LinkState(
+                    node=names.node_text(link.peer),
+                    name=context.names.name(link.peer),
+                    read=list(link.areas.read),
+                    write=list(link.areas.write),
+                    endpoints=[str(each) for each in link.endpoints],
+                    uplink=link.peer == uplink,
+                    rate=link.rate,
+                    connected=served and bool(link.connected),
+                    last_seen=times.optional_moment(link.seen),
+                    behind=router.backlog(link),
+                    trouble=link.trouble,
+                )
+                for link in router.links.all()
+            ]
+        )
+
+
+def recent_refusals(context: Context, limit: int, offset: int, all: bool) -> Refusals:
+    with context.router.db.reading():
+        kept = context.router.links.refusals()
+        refusals = [
+            Refusal(
+                time=times.moment(each.time),
+                via=context.names.name(each.via) if each.via else None,
+                code=each.code,
+                text=each.text,
+            )
+            for each in kept[page_of(limit, offset, all)]
+        ]
+    return Refusals(refusals=refusals, total=len(kept))

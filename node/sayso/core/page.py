@@ -1,0 +1,80 @@
+"""The terminal. All text passes through `printable`, and none is read as markup."""
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
+
+from sayso.common.quoting import printable
+
+# rich takes 60 ms to load, so it is imported only when something is printed.
+if TYPE_CHECKING:
+    from rich.text import Text
+
+# Plain text, or text with a style.
+Span = str | tuple[str, str]
+
+GOOD, WARN, BAD, FAINT, STRONG = "green", "yellow", "red", "dim", "bold"
+
+# rich lays out about a thousand rows a second, which is too slow for `--all`.
+_MOST_RICH_ROWS = 500
+# Enough for a node id.
+_MOST_PADDING = 56
+_SHORT_ID = re.compile("[0-9a-f]{12}")
+
+
+def short(identifier: str) -> str:
+    return identifier[:12]
+
+
+class Page:
+    def __init__(self, *, stderr: bool = False) -> None:
+        from rich.console import Console
+
+        self._console = Console(highlight=False, stderr=stderr)
+
+    @property
+    def aside(self) -> "Page":
+        """Standard error, for remarks on a result that a shell may be capturing."""
+        return Page(stderr=True)
+
+    def line(self, *spans: Span) -> None:
+        """One line, never folded, so that an id or a ticket can be copied."""
+        self._console.print(_text(*spans), soft_wrap=True)
+
+    def hint(self, text: str) -> None:
+        self.line((text, FAINT))
+
+    def table(
+        self, headings: Sequence[str], rows: Iterable[Sequence[Span]], *, shout: bool = True
+    ) -> None:
+        from rich.cells import cell_len
+        from rich.table import Table
+
+        headings = [printable(each.upper() if shout else each) for each in headings]
+        cells = [[_text(cell) for cell in row] for row in rows]
+        if not cells:
+            return
+        if self._console.is_terminal and len(cells) <= _MOST_RICH_ROWS:
+            table = Table(box=None, pad_edge=False, header_style=FAINT)
+            for heading, column in zip(headings, zip(*cells, strict=True), strict=True):
+                # An id that is folded cannot be copied.
+                holds_ids = all(_SHORT_ID.fullmatch(cell.plain) for cell in column)
+                table.add_column(_text(heading), overflow="fold", no_wrap=holds_ids)
+            for row in cells:
+                table.add_row(*row)
+            self._console.print(table)
+            return
+        plain = [list(headings), *([c.plain for c in row] for row in cells)]
+        widths = [
+            min(_MOST_PADDING, max(map(cell_len, column))) for column in zip(*plain, strict=True)
+        ]
+        for texts in plain:
+            padded = (t + " " * (w - cell_len(t)) for t, w in zip(texts, widths, strict=True))
+            print("  ".join(padded).rstrip())
+
+
+def _text(*spans: Span) -> "Text":
+    from rich.text import Text
+
+    styled = ((span, "") if isinstance(span, str) else span for span in spans)
+    return Text.assemble(*((printable(text), style) for text, style in styled))

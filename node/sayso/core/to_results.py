@@ -1,0 +1,151 @@
+"""Turns rows of the journal and the projection into results, with nicknames for ids."""
+
+import json
+from collections.abc import Iterable, Sequence
+from functools import cache
+from typing import TypedDict
+
+from sayso.common import times
+from sayso.core.context import Context
+from sayso.core.results import Belief, Change, Dissent, LogEntry
+from sayso.projection.beliefs import Before
+from sayso.projection.contents import open_entry
+from sayso.rules.fold import Folded, Key
+from sayso_router.store.journal import Entry
+from sayso_router.wire import names
+
+_CHANGES_SHOWN = 100
+# A key, with its beliefs before and after.
+Turn = tuple[Key, Sequence[Folded], Sequence[Folded]]
+
+
+class EffectFields(TypedDict):
+    changes: list[Change]
+    total_changes: int
+    believed: int
+    contested: int
+    pending: int
+    dry_run: bool
+
+
+def belief_results(context: Context, rows: Iterable[tuple[Key, Folded]]) -> list[Belief]:
+    listed = [(key, f, f.winner or max(f.dissent, key=lambda t: t.time)) for key, f in rows]
+    voice, label = cache(context.names.voice), cache(context.names.label)
+    sources = {
+        pos: (label(node, actor), emission.hex())
+        for pos, emission, node, actor in context.router.journal.authors(
+            {newest.source for *_, newest in listed},
+        )
+    }
+    return [
+        Belief(
+            area=area,
+            subject=subject,
+            predicate=predicate,
+            status=folded.status,
+            value=json.loads(winner.value) if (winner := folded.winner) else None,
+            many=folded.many,
+            weight=winner.weight if winner else 0,
+            voices=list(map(voice, winner.voices)) if winner else [],
+            dissent=[
+                Dissent(
+                    value=json.loads(each.value),
+                    weight=each.weight,
+                    voices=list(map(voice, each.voices)),
+                    time=times.moment(each.time),
+                )
+                for each in folded.dissent
+            ],
+            time=times.moment(newest.time),
+            author=sources[newest.source][0],
+            id=sources[newest.source][1],
+            stale=folded.stale,
+            likelihood=folded.likelihood,
+            aliases=list(folded.aliases),
+        )
+        for (area, subject, predicate), folded, newest in listed
+    ]
+
+
+def beliefs_on(context: Context, subject: str, predicate: str, pattern: str | None) -> list[Belief]:
+    beliefs = context.projection.beliefs
+    return belief_results(
+        context, beliefs.page(subject=subject, predicate=predicate, pattern=pattern)
+    )
+
+
+def changed_beliefs(
+    context: Context, turns: Iterable[Turn], limit: int | None = None
+) -> tuple[list[Change], int]:
+    """The beliefs whose value or status differs, and how many there are in all."""
+    pairs = [(key, *pair) for key, before, after in turns for pair in _differing(before, after)]
+    shown = pairs[:limit]
+    sides = iter(
+        belief_results(context, ((key, each) for key, *both in shown for each in both if each))
+    )
+    changes = [
+        Change(
+            area=area,
+            subject=subject,
+            predicate=predicate,
+            before=next(sides) if before else None,
+            after=next(sides) if after else None,
+        )
+        for (area, subject, predicate), before, after in shown
+    ]
+    return changes, len(pairs)
+
+
+def effect_of(context: Context, before: Before, dry_run: bool) -> EffectFields:
+    """Call it inside a `trial`, after its last write."""
+    projection = context.projection
+    projection.catch_up()
+    turns = ((key, before[key], projection.beliefs.on(key)) for key in sorted(before))
+    changes, total = changed_beliefs(context, turns, _CHANGES_SHOWN)
+    return no_effect(context) | {"changes": changes, "total_changes": total, "dry_run": dry_run}
+
+
+def no_effect(context: Context) -> EffectFields:
+    """The effect of doing nothing."""
+    believed, contested = context.projection.beliefs.counts()
+    return EffectFields(
+        changes=[],
+        total_changes=0,
+        believed=believed,
+        contested=contested,
+        pending=context.projection.verdicts.count_deferred(),
+        dry_run=False,
+    )
+
+
+def log_entry(context: Context, entry: Entry) -> LogEntry:
+    return LogEntry(
+        position=entry.pos,
+        id=entry.id.hex(),
+        kind=entry.kind,
+        node=names.node_text(entry.node),
+        actor=entry.actor,
+        author=context.names.label(entry.node, entry.actor),
+        session=entry.session,
+        area=entry.area,
+        time=times.moment(entry.time),
+        received=times.moment(entry.received),
+        written_here=bool(entry.here),
+        standing=bool(entry.standing),
+        erased=entry.erased is not None,
+        withdraws=[each.hex() for each in entry.withdraws],
+        content=open_entry(entry).content,
+    )
+
+
+def _differing(
+    before: Sequence[Folded], after: Sequence[Folded]
+) -> list[tuple[Folded | None, Folded | None]]:
+    was, now = (
+        {each.winner and each.winner.value: each for each in side} for side in (before, after)
+    )
+    gone = [each for value, each in was.items() if value not in now]
+    new = [each for value, each in now.items() if value not in was]
+    if gone and new and not (gone[0].many or new[0].many):
+        return [(gone[0], new[0])]
+    return [*((each, None) for each in gone), *((None, each) for each in new)]

@@ -1,1 +1,0 @@
-"""Looking after a node: its store, keys and tokens."""

@@ -1,1 +1,0 @@
-"""Links, packets and mail."""

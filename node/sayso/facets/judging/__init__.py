@@ -1,1 +1,0 @@
-"""Trust, verdicts and the local policy."""

@@ -1,1 +1,0 @@
-"""Claiming, and reading what is believed."""

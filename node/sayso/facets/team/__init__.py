@@ -1,1 +1,0 @@
-"""Team memory and plans."""

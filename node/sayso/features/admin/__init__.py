@@ -1,0 +1,1 @@
+"""Creating and looking after a node: its store, keys and tokens."""

@@ -1,0 +1,298 @@
+"""The methods of `Node` for looking after a node."""
+
+from datetime import datetime, timedelta
+from pathlib import Path
+from typing import Self
+
+from sayso.common import times
+from sayso.common.caller import Caller, Role
+from sayso.core import hubs
+from sayso.core.arguments import StrPath
+from sayso.core.base import NodeBase, operator_only, with_context
+from sayso.core.context import Context
+from sayso.core.link_status import link_states, recent_refusals
+from sayso.core.results import Fault, Fork
+from sayso.features.admin.results import (
+    Gap,
+    Identity,
+    NewToken,
+    Revoked,
+    Rotated,
+    Saved,
+    Status,
+    Token,
+    Tokens,
+    Verification,
+)
+from sayso.features.admin.revocation import first_lost_position, keys_to_revoke, revoke_key
+from sayso.features.admin.tokens import Pass, Passes
+from sayso.projection.follower import Progress, quiet
+from sayso_router import audit, files, rekey, upkeep
+from sayso_router.errors import SaysoError
+from sayso_router.home import Home
+from sayso_router.wire import names
+
+_REFUSALS_SHOWN = 5
+_SHORTEST_ID = 4
+
+
+class Admin(NodeBase):
+    @classmethod
+    def init(
+        cls,
+        home: StrPath | None = None,
+        *,
+        name: str,
+        root: StrPath | None = None,
+        actor: str | None = None,
+        session: str | None = None,
+        role: Role | None = None,
+    ) -> Self:
+        """Create a node, or carry on a lost one under its id.
+
+        Args:
+            name: What the node suggests that others call it.
+            root: The root key of the node to carry on. It is not copied.
+        """
+        caller = Caller.resolve(home, actor, session, role)
+        root_key = rekey.read_root(Path(root)) if root else None
+        return with_context(cls, Context(caller, Home(caller.home).create(name, root_key)))
+
+    @classmethod
+    def restore(
+        cls,
+        file: StrPath,
+        home: StrPath | None = None,
+        *,
+        root: StrPath | None = None,
+        force: bool = False,
+        actor: str | None = None,
+        session: str | None = None,
+        role: Role | None = None,
+    ) -> Self:
+        """Bring a node back from a backup. Its peers supply what happened since.
+
+        Args:
+            file: From `sayso backup`.
+            root: The root key's file, if the backup has none. With it the node gets fresh keys.
+            force: Replace the node that is in the folder, which is moved to a subfolder.
+        """
+        caller = Caller.resolve(home, actor, session, role)
+        caller.require_operator("`restore`")
+        router = Home(caller.home).restore(Path(file), Path(root) if root else None, replace=force)
+        return with_context(cls, Context(caller, router))
+
+    def identity(self) -> Identity:
+        """Say which node this is."""
+        return Identity(
+            node=self.id, name=self._context.router.settings.get("name"), home=str(self.home)
+        )
+
+    @operator_only
+    def backup(self, file: StrPath) -> Saved:
+        """Copy the whole node into one file, safely while it runs.
+
+        The file holds its keys.
+
+        Args:
+            file: Where to write it.
+        """
+        context = self._context
+        context.home.backup(context.router, Path(file))
+        return Saved(file=str(file), has_root=context.home.root_file.exists())
+
+    def status(self) -> Status:
+        """Show how the node and its links are."""
+        context = self._context
+        router, projection = context.router, context.projection
+        hub, serving = context.is_hub, context.home.is_served()
+        with hubs.reading(context):
+            believed, contested = (None, None) if hub else projection.beliefs.counts()
+            forks = audit.count_forks(router)
+            return Status(
+                node=self.id,
+                name=router.settings.get("name"),
+                home=str(self.home),
+                serving=serving,
+                listening=router.settings.get("listening") if serving else None,
+                hub=hub,
+                emissions=router.journal.count(),
+                believed=believed,
+                contested=contested,
+                pending=None if hub else projection.verdicts.count_deferred(),
+                in_custody=sum(router.custody.counts().values()),
+                forks=forks,
+                links=link_states(context).links,
+                refusals=recent_refusals(context, _REFUSALS_SHOWN, 0, False).refusals,
+                warnings=_warnings(context, forks),
+            )
+
+    def verify(self, *, progress: Progress = quiet) -> Verification:
+        """Check every signature and hash in the journal, and look for forks and gaps."""
+        return _verification(audit.audit_journal(self._context.router, progress))
+
+    @staticmethod
+    def verify_packet(file: StrPath, *, progress: Progress = quiet) -> Verification:
+        """Check a packet. It needs no node.
+
+        Args:
+            file: The packet.
+        """
+        return _verification(audit.audit_packet(Path(file), progress))
+
+    @operator_only
+    def key_rotate(self, *, root: StrPath | None = None) -> Rotated:
+        """Change to new signing and sealing keys.
+
+        All that the old key signed keeps its standing.
+
+        Args:
+            root: The root key's file, if it has been moved off this machine.
+        """
+        router = self._context.router
+        root_key = self._context.home.root(Path(root) if root else None)
+        with router.db.writing():
+            old = router.keyring.signer().key.public
+            foreign = rekey.rotate(router, root_key)
+            new = router.keyring.signer()
+        upkeep.scrub(router)
+        return Rotated(
+            key=new.key.public.hex(), generation=new.generation, revoked=old.hex(), foreign=foreign
+        )
+
+    @operator_only
+    def key_export_root(self, file: StrPath, *, keep: bool = False) -> Saved:
+        """Move the root key into a file, to be kept off this machine.
+
+        Args:
+            file: Where to write it. It must not exist yet.
+            keep: Leave a copy in the node's folder as well.
+        """
+        context = self._context
+        path, root = Path(file), context.home.root(None)
+        context.home.refuse_own_file(path)
+        if path.exists():
+            raise SaysoError("file", f"{path} exists, and may hold another key: name a new file")
+        rekey.write_root(path, root)
+        if not keep and rekey.read_root(path).public == root.public:
+            with files.explained("remove", context.home.root_file):
+                context.home.root_file.unlink()
+        return Saved(file=str(path), has_root=True)
+
+    @operator_only
+    def key_revoke(
+        self,
+        *,
+        root: StrPath,
+        cut: str | None = None,
+        received_after: datetime | None = None,
+        key: str | None = None,
+        dry_run: bool = False,
+    ) -> Revoked:
+        """Revoke a lost node's keys, from any node with its history.
+
+        What this node holds under those keys keeps its standing, up to the cut. All else loses it.
+
+        Args:
+            root: The lost node's root key.
+            cut: The first emission that was not the owner's. All that came here later goes too.
+            received_after: Cut at this time instead, by this node's clock and not the thief's.
+            key: Only the key that starts so. It can correct an earlier revocation.
+            dry_run: Show what would be kept and lost, and change nothing.
+        """
+        context = self._context
+        router, root_key = context.router, rekey.read_root(Path(root))
+        with router.db.writing():
+            first_lost = first_lost_position(context, root_key.public, cut, received_after)
+            keys = [
+                revoke_key(context, root_key, each, first_lost, dry_run)
+                for each in keys_to_revoke(context, root_key.public, key)
+            ]
+        return Revoked(node=names.node_text(root_key.public), keys=keys, dry_run=dry_run)
+
+    @operator_only
+    def token_create(
+        self, actor: str, *, operator: bool = False, ttl: timedelta | None = None
+    ) -> NewToken:
+        """Make a token for the HTTP API.
+
+        It is shown once: the node keeps only its hash.
+
+        Args:
+            actor: Whoever holds the token acts as this actor.
+            operator: Give it the operator's role, and not an agent's.
+            ttl: How long it lasts. Without this, until it is revoked.
+        """
+        secret, issued = Passes(self.home, self._context.router).issue(
+            names.require("actor", actor),
+            "operator" if operator else "agent",
+            None if ttl is None else times.span(ttl),
+        )
+        return NewToken(token=secret, **vars(_token_result(issued)))
+
+    @operator_only
+    def token_list(self) -> Tokens:
+        """List the tokens in force."""
+        return Tokens(
+            tokens=[_token_result(each) for each in Passes(self.home, self._context.router).all()]
+        )
+
+    @operator_only
+    def token_revoke(self, id: str) -> Token:
+        """End a token, and the event streams that it has open.
+
+        Args:
+            id: The token's id, or the token itself.
+        """
+        passes, given = Passes(self.home, self._context.router), id.strip().lower()
+        whole = passes.find(given)
+        found = [
+            each
+            for each in passes.all()
+            if each == whole or (len(given) >= _SHORTEST_ID and each.id.startswith(given))
+        ]
+        if len(found) > 1:
+            raise SaysoError("ambiguous", f"several tokens start with {given}: give more of it")
+        if not found:
+            raise SaysoError("unknown-id", "no such token: `sayso token list` has their ids")
+        passes.revoke(found[0])
+        return _token_result(found[0])
+
+
+def _warnings(context: Context, forks: int) -> list[str]:
+    router = context.router
+    remedy = "stop it, then `sayso key rotate`" if router.is_outranked() else "stop one of them"
+    troubles = {
+        "this node's signing key has been revoked: run `sayso key rotate`": router.is_revoked(),
+        f"another copy of this node seems to be running: {remedy}": router.has_clone(),
+        "a stream has forked, as after a rollback or a theft: see `sayso verify`": forks,
+    }
+    return [text for text, applies in troubles.items() if applies]
+
+
+def _verification(found: audit.Audit) -> Verification:
+    return Verification(
+        valid=found.valid,
+        invalid=len(found.faults),
+        forks=len(found.forks),
+        gaps=len(found.gaps),
+        faults=[Fault(**each._asdict()) for each in found.faults],
+        fork_list=[
+            Fork(node=names.node_text(f.node), area=f.area, seq=f.seq, ids=[i.hex() for i in f.ids])
+            for f in found.forks
+        ],
+        gap_list=[
+            Gap(node=names.node_text(g.node), area=g.area, first=g.first, last=g.last)
+            for g in found.gaps
+        ],
+    )
+
+
+def _token_result(held: Pass) -> Token:
+    return Token(
+        id=held.id,
+        actor=held.actor,
+        role=held.role,
+        created=times.moment(held.created),
+        expires=times.optional_moment(held.expires),
+    )

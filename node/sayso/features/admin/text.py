@@ -1,0 +1,137 @@
+"""What the commands for looking after a node print."""
+
+from sayso.common.quoting import age, plural
+from sayso.core.page import BAD, FAINT, GOOD, STRONG, WARN, Page, short
+from sayso.core.text import fault_table, link_table, log_table
+from sayso.features.admin.results import (
+    Identity,
+    NewToken,
+    Revoked,
+    Rotated,
+    Saved,
+    Status,
+    Token,
+    Tokens,
+    Verification,
+)
+
+_LISTED = 10
+
+
+def show_token_create(page: Page, result: NewToken) -> None:
+    """Standard output has only the token, so that a shell can capture it."""
+    page.line((result.token, STRONG))
+    ends = f"It expires {age(result.expires)}. " if result.expires else ""
+    page.aside.line(
+        f"It acts as {result.actor}, in the {result.role} role, and is not shown again."
+    )
+    page.aside.line(f"{ends}End it with `sayso token revoke {result.id}`.")
+
+
+def show_token_list(page: Page, result: Tokens) -> None:
+    page.table(
+        ("id", "actor", "role", "created", "expires"),
+        (
+            (t.id, t.actor, t.role, age(t.created), age(t.expires) if t.expires else "never")
+            for t in result.tokens
+        ),
+    )
+    if not result.tokens:
+        page.hint("There are no tokens. Make one with `sayso token create ACTOR`.")
+
+
+def show_token_revoke(page: Page, result: Token) -> None:
+    page.line(f"Revoked token {result.id} of ", (result.actor, STRONG), ".")
+
+
+def show_status(page: Page, result: Status) -> None:
+    page.line((result.name, STRONG), (f"  {result.node}", FAINT))
+    where = f"listening on {result.listening}" if result.listening else "dialling out only"
+    serving = f"serving{' as a hub' if result.hub else ''}, {where}"
+    page.line(f"Kept in {result.home}; ", (serving, GOOD) if result.serving else "not serving")
+    counts = [plural(result.emissions, "emission")]
+    if not result.hub:
+        counts += [
+            f"{getattr(result, name):,} {name}" for name in ("believed", "contested", "pending")
+        ]
+    if result.in_custody:
+        counts.append(f"{plural(result.in_custody, 'parcel')} waiting")
+    page.line(", ".join(counts))
+    page.line()
+    link_table(page, result.links)
+    for each in result.refusals:
+        via = each.via or "a packet"
+        page.line((f"Refused from {via}, {age(each.time)}: {each.text} ({each.code})", WARN))
+    for warning in result.warnings:
+        page.line((f"Warning: {warning}", BAD))
+
+
+def show_verify(page: Page, result: Verification) -> None:
+    page.line(
+        (f"{result.valid:,} valid, {result.invalid:,} invalid", BAD if result.invalid else GOOD),
+        f", {plural(result.forks, 'fork')}, {plural(result.gaps, 'gap')}.",
+    )
+    fault_table(page, result.faults)
+    for fork in result.fork_list[:_LISTED]:
+        sides = " and ".join(map(short, fork.ids[:4]))
+        page.line(
+            (f"Fork: {short(fork.node)} signed {sides} as number {fork.seq} in {fork.area}", WARN)
+        )
+    for gap in result.gap_list[:_LISTED]:
+        page.hint(f"Gap: numbers {gap.first} to {gap.last} from {short(gap.node)} in {gap.area}")
+
+
+def show_backup(page: Page, result: Saved) -> None:
+    keys = "the root key too" if result.has_root else "the signing key, though not the root"
+    page.line(("Backed up", GOOD), f" to {result.file}. Keep it private: it holds {keys}.")
+
+
+def show_key_export_root(page: Page, result: Saved) -> None:
+    page.line(("Wrote the root key", GOOD), f" to {result.file}. Keep it off this machine.")
+    page.hint("`sayso key rotate`, `sayso key revoke` and `sayso init` take it as --root FILE.")
+
+
+def show_key_rotate(page: Page, result: Rotated) -> None:
+    page.line(
+        ("Rotated", GOOD), f" to key {short(result.key)}, and revoked {short(result.revoked)}."
+    )
+    if result.foreign:
+        page.line(
+            (
+                f"{plural(result.foreign, 'emission')} kept under the old key came from elsewhere.",
+                WARN,
+            )
+        )
+        page.hint(
+            f"If they are not yours: `sayso key revoke --key {short(result.revoked)} --cut ID`."
+        )
+
+
+def show_key_revoke(page: Page, result: Revoked) -> None:
+    for key in result.keys:
+        page.line(
+            ("Would revoke" if result.dry_run else "Revoked", WARN if result.dry_run else GOOD),
+            f" key {short(key.key)} of {short(result.node)}: {key.kept:,} kept, {key.lost:,} cut.",
+        )
+        for title, entries in (("The last kept:", key.last_kept), ("The first cut:", key.cut)):
+            if entries:
+                page.line(title)
+                log_table(page, entries)
+        page.hint(f"To cut elsewhere, run this again with --key {short(key.key)} --cut ID.")
+    if not result.dry_run:
+        page.hint(
+            "Spread it with `sayso sync`. Carry on with `sayso init --name NAME --root FILE`."
+        )
+
+
+def show_init(page: Page, result: Identity) -> None:
+    page.line(("Created", GOOD), " node ", (result.name, STRONG), f" in {result.home}")
+    page.line(f"Its id is {result.node}")
+    page.hint(
+        "Next: `sayso claim SUBJECT PREDICATE VALUE`, or link to another with `sayso join TICKET`."
+    )
+
+
+def show_restore(page: Page, result: Identity) -> None:
+    page.line(("Restored", GOOD), " node ", (result.name, STRONG), f" in {result.home}")
+    page.hint("Run `sayso sync` or `sayso serve` to get back what happened since the backup.")

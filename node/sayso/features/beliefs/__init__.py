@@ -1,0 +1,1 @@
+"""Reading what the node believes, why, and what it believed before."""

@@ -1,0 +1,277 @@
+"""The methods of `Node` for reading beliefs."""
+
+from bisect import bisect_right
+from collections.abc import Sequence
+from datetime import datetime
+from functools import partial
+from itertools import islice, pairwise
+from typing import Literal
+
+from sayso.common import times
+from sayso.core.arguments import as_list, checked_limit, checked_offset
+from sayso.core.base import NodeBase
+from sayso.core.to_results import belief_results, changed_beliefs, log_entry
+from sayso.features.beliefs.explanation import explain
+from sayso.features.beliefs.results import (
+    Beliefs,
+    Digest,
+    Explanation,
+    Flipbook,
+    Frame,
+    Log,
+    Timeline,
+)
+from sayso.features.beliefs.watch import Watch, changes_after
+from sayso.projection.beliefs import Wanted
+from sayso.projection.feed import Cursor, Feed
+from sayso.projection.follower import Progress, quiet
+from sayso.projection.frames import Reel
+from sayso.projection.history import Clocks, History
+from sayso.rules import fold
+from sayso_router.errors import SaysoError
+from sayso_router.wire import names
+
+_MOST_SUBJECTS = 32
+_MOST_SPANS = 1000
+
+
+class BeliefQueries(NodeBase):
+    def beliefs(
+        self,
+        subject: str | None = None,
+        *,
+        predicate: str | None = None,
+        area: str | None = None,
+        status: Literal["believed", "contested"] | None = None,
+        search: str | None = None,
+        at: datetime | None = None,
+        known_at: datetime | None = None,
+        records: bool = False,
+        limit: int = 100,
+        offset: int = 0,
+        all: bool = False,
+    ) -> Beliefs:
+        """List what this node believes, with any dissent.
+
+        Args:
+            subject: Only beliefs about this.
+            predicate: Only beliefs with this predicate.
+            area: Only areas that match this pattern.
+            status: Only these.
+            search: Only beliefs that have all these words.
+            at: What was true at this time, by all that is known now.
+            known_at: What this node believed at this time. With --at, by what it knew then.
+            records: Also the team's records, such as plans, whose predicates start with `sayso.`.
+            limit: At most this many.
+            offset: Skip this many first.
+            all: No limit.
+        """
+        context = self._context
+        pattern = names.require("pattern", area) if area else None
+        if status not in (None, "believed", "contested"):
+            raise SaysoError("bad-status", "the status is either believed or contested")
+        most, skipped = checked_limit(limit, all), checked_offset(offset)
+        hides = not (records or predicate)
+        wanted = Wanted(
+            subject=subject,
+            predicate=predicate,
+            pattern=pattern,
+            contested=None if status is None else status == "contested",
+            search=search or None,
+            reserved=False if hides else None,
+        )
+        with context.projection.reading():
+            if at or known_at:
+                clocks = Clocks(*(times.instant(t) if t else None for t in (at, known_at)))
+                found = History(context.router, context.projection).beliefs(clocks, wanted)
+                seen = list(islice(found, None if most is None else skipped + most + 1))
+                rows, total, hidden = seen[skipped:][:most], len(seen), 0
+            else:
+                held = context.projection.beliefs
+                rows, total = held.select(limit=most, offset=skipped, **wanted)
+                hidden = held.count(**wanted | {"reserved": True}) if hides and not search else 0
+            return Beliefs(
+                beliefs=belief_results(context, rows),
+                total=total,
+                more=total > skipped + len(rows),
+                records=hidden,
+                pending=context.projection.verdicts.count_deferred(pattern),
+            )
+
+    def why(
+        self,
+        subject: str,
+        predicate: str,
+        *,
+        area: str | None = None,
+        limit: int = 50,
+        all: bool = False,
+    ) -> Explanation:
+        """Trace a belief to its verdicts, evidence and signers.
+
+        Args:
+            subject: What the belief is about.
+            predicate: Which property of it.
+            area: Only areas that match this pattern.
+            limit: At most this many proposals, the accepted first.
+            all: No limit.
+        """
+        return explain(self._context, subject, predicate, area, limit, all)
+
+    def log(
+        self,
+        *,
+        kind: str | None = None,
+        area: str | None = None,
+        author: str | None = None,
+        in_session: str | None = None,
+        id: str | None = None,
+        limit: int = 50,
+        all: bool = False,
+    ) -> Log:
+        """Show the latest emissions in the journal, oldest first.
+
+        Args:
+            kind: Only this kind, such as observation or proposal.
+            area: Only areas that match this pattern.
+            author: Only from this node, or actor@node.
+            in_session: Only from this session.
+            id: Only the emission with this id.
+            limit: At most this many.
+            all: No limit.
+        """
+        context = self._context
+        most = checked_limit(limit, all)
+        with context.router.db.reading():
+            node, actor = context.names.address(author) if author else (None, None)
+            entries = context.router.journal.latest(
+                -1 if most is None else most + 1,
+                kind=kind,
+                pattern=area and names.require("pattern", area),
+                node=node,
+                actor=actor,
+                session=in_session,
+                id=context.names.emission(id).id if id else None,
+            )
+            shown = [log_entry(context, each) for each in reversed(entries[:most])]
+        return Log(emissions=shown, more=len(shown) < len(entries))
+
+    def digest(self) -> Digest:
+        """Hash all beliefs, to compare them with another node's."""
+        beliefs = self._context.projection.beliefs
+        with self._context.projection.reading():
+            believed, contested = beliefs.counts()
+            digest = fold.digest(beliefs.in_digest_order())
+        return Digest(digest=digest, believed=believed, contested=contested)
+
+    def rebuild(self, *, progress: Progress = quiet) -> Digest:
+        """Throw the projection away, and build it again from the journal."""
+        self._context.projection.rebuild(progress)
+        return self.digest()
+
+    def flipbook(
+        self,
+        subjects: Sequence[str],
+        *,
+        predicate: str | None = None,
+        area: str | None = None,
+        clock: Literal["true", "believed"] = "true",
+        since: datetime | None = None,
+        until: datetime | None = None,
+        limit: int = 50,
+        all: bool = False,
+    ) -> Flipbook:
+        """Play subjects side by side through time.
+
+        There is a frame for each time at which some belief changed.
+
+        Args:
+            subjects: One or more.
+            predicate: Only this predicate.
+            area: Only areas that match this pattern.
+            clock: What was true, by all that is now known; or what this node believed at the time.
+            since: Only frames from this time on.
+            until: Only frames up to this time. By default, now.
+            limit: At most this many frames, the latest ones.
+            all: No limit.
+        """
+        context = self._context
+        wanted, pattern = as_list(subjects), names.require("pattern", area or "*")
+        if not 1 <= len(wanted) <= _MOST_SUBJECTS:
+            raise SaysoError("bad-subjects", f"name 1 to {_MOST_SUBJECTS} subjects")
+        if clock not in ("true", "believed"):
+            raise SaysoError("bad-clock", "the clock is either true or believed")
+        with context.projection.reading():
+            history = History(context.router, context.projection)
+            reel = Reel(
+                history,
+                context.projection,
+                wanted,
+                lambda key: names.matches(pattern, key[0]) and predicate in (None, key[2]),
+                believed=clock == "believed",
+            )
+            stills, more = reel.stills(
+                times.instant(since) if since else None,
+                times.instant(until) if until else history.now,
+                checked_limit(limit, all),
+            )
+            frames = [
+                Frame(
+                    time=times.moment(time),
+                    beliefs=belief_results(context, ((k, f) for k in sorted(now) for f in now[k])),
+                    changes=changed_beliefs(
+                        context,
+                        [(key, was.get(key, []), now.get(key, [])) for key in sorted({*was, *now})],
+                    )[0],
+                )
+                for time, was, now in stills
+            ]
+        return Flipbook(frames=frames, more=more)
+
+    def watch(
+        self, subject: str | None = None, *, area: str | None = None, since: str | None = None
+    ) -> Watch:
+        """Follow changes of belief, whichever process or peer causes them.
+
+        Each change has what is believed now, so a reader that falls behind gets only the latest.
+
+        Args:
+            subject: Only beliefs about this.
+            area: Only areas that match this pattern.
+            since: A cursor from an earlier watch. Without it, the watch starts now.
+        """
+        context = self._context
+        pattern = names.require("pattern", area or "*")
+        with context.projection.reading():
+            start = Feed(context.router).end() if since is None else Cursor.read(since)
+        return Watch(
+            partial(changes_after, context, subject, pattern), start, context.router.db.doorbell
+        )
+
+    def timeline(self, *, spans: int = 60) -> Timeline:
+        """Count what the journal took in, from its first emission until now.
+
+        Args:
+            spans: How many equal spans to count in.
+        """
+        context = self._context
+        if not 1 <= spans <= _MOST_SPANS:
+            raise SaysoError("bad-limit", f"ask for 1 to {_MOST_SPANS:,} spans")
+        db, end = context.router.db, context.router.now()
+
+        def received(pos: int) -> int:
+            found = context.router.journal.received_at(pos)
+            return end if found is None else found
+
+        # The journal is in order of receipt, so it can be bisected and need not be read.
+        with db.reading():
+            positions, start = range(1, context.router.journal.tip().pos + 1), min(received(1), end)
+            edges = [0]
+            for span in range(1, spans + 1):
+                until = start + (end - start) * span // spans
+                edges.append(bisect_right(positions, until, edges[-1], key=received))
+        return Timeline(
+            start=times.moment(start),
+            end=times.moment(end),
+            counts=[later - earlier for earlier, later in pairwise(edges)],
+        )

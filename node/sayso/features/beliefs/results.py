@@ -1,0 +1,148 @@
+"""What the methods for reading beliefs return."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, Literal
+
+from sayso.core.results import Belief, Change, LogEntry
+
+
+@dataclass(frozen=True, kw_only=True)
+class Beliefs:
+    """`total` counts those beyond the limit too, and `pending` what is deferred in those areas.
+
+    `records` counts the team's records that were left out. At another time they are not counted,
+    nor beliefs to the end: with `more`, `total` is then a floor.
+    """
+
+    beliefs: list[Belief]
+    total: int
+    more: bool
+    records: int
+    pending: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Signer:
+    """Who signed. `verified` is the result of checking grant and signature again just now."""
+
+    author: str
+    node: str
+    actor: str
+    session: str | None
+    key: str
+    generation: int
+    verified: bool
+
+
+State = Literal["live", "withdrawn", "revoked", "erased", "missing", "unreadable"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Evidence:
+    """What a proposal cites. All that the node does not have is None."""
+
+    id: str
+    state: State
+    kind: str | None = None
+    signer: Signer | None = None
+    time: datetime | None = None
+    subject: str | None = None
+    predicate: str | None = None
+    value: Any = None
+    method: str | None = None
+    source: str | None = None
+    confidence: int | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Support:
+    voice: str
+    weight: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Ground:
+    """One proposal, with the verdict on it if it is live, and its evidence."""
+
+    proposal: str
+    area: str
+    subject: str
+    value: Any
+    state: State
+    signer: Signer
+    time: datetime
+    valid_from: datetime | None
+    valid_until: datetime | None
+    verdict: Literal["accept", "reject", "defer"] | None
+    rule: str | None
+    reason: str | None
+    adjudication: str | None
+    support: list[Support]
+    evidence: list[Evidence]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Explanation:
+    """`total` counts the proposals beyond the limit too."""
+
+    subject: str
+    predicate: str
+    beliefs: list[Belief]
+    proposals: list[Ground]
+    total: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Log:
+    emissions: list[LogEntry]
+    more: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Digest:
+    digest: str
+    believed: int
+    contested: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Frame:
+    """All the beliefs at a time, and how they differ from those just before."""
+
+    time: datetime
+    beliefs: list[Belief]
+    changes: list[Change]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Flipbook:
+    """The oldest frame comes first. With `more`, there may be earlier ones."""
+
+    frames: list[Frame]
+    more: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Timeline:
+    """`counts` has the emissions stored in each of equal spans from `start` to `end`."""
+
+    start: datetime
+    end: datetime
+    counts: list[int]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Update:
+    """What is now believed of one area, subject and predicate: nothing, if `beliefs` is empty.
+
+    With `reset` it names none of the three, and anything may have changed: read beliefs again.
+    A watch that is given `cursor` carries on after this change.
+    """
+
+    cursor: str
+    reset: bool
+    area: str | None
+    subject: str | None
+    predicate: str | None
+    beliefs: list[Belief]

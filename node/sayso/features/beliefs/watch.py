@@ -1,0 +1,137 @@
+"""Following changes of belief, from plain, asyncio and trio programs."""
+
+import time
+from collections import deque
+from collections.abc import Callable
+from typing import Self
+
+from sayso.core.context import Context
+from sayso.core.to_results import belief_results
+from sayso.features.beliefs.results import Update
+from sayso.projection.feed import Cursor, Feed
+from sayso.rules.fold import Key
+from sayso_router.store.doorbell import Doorbell, Listener
+
+_BATCH = 256
+_POLL_SECONDS = 0.05
+_Read = Callable[[Cursor], tuple[list[Update], Cursor]]
+
+
+class Watch:
+    """Changes of belief, for one reader. Use it with `for` or `async for`, or call `poll`.
+
+    It holds nothing open. Leaving a loop or being cancelled loses no change: loop again to go on.
+    """
+
+    def __init__(self, read: _Read, start: Cursor, doorbell: Doorbell) -> None:
+        self._read = read
+        self._doorbell = doorbell
+        self._reached = start
+        self._cursor = str(start)
+        self._waiting: deque[Update] = deque()
+        self._stopped = False
+
+    @property
+    def cursor(self) -> str:
+        """Give this as `since` to carry on from here, also in another process."""
+        return self._cursor
+
+    def poll(self, timeout: float = 0) -> list[Update]:
+        """The next changes. It waits up to `timeout` seconds for one, and may then return none."""
+        self._wait(timeout)
+        return [self._take() for _ in range(len(self._waiting))]
+
+    def stop(self) -> None:
+        """Ends the loop over this watch. Any thread or task may call it."""
+        self._stopped = True
+
+    def __iter__(self) -> Self:
+        return self
+
+    def __next__(self) -> Update:
+        self._wait(float("inf"))
+        if self._stopped:
+            raise StopIteration
+        return self._take()
+
+    def __aiter__(self) -> Self:
+        return self
+
+    async def __anext__(self) -> Update:
+        import anyio  # Slow to load.
+
+        await anyio.lowlevel.checkpoint()
+        if not self._waiting:
+            with self._doorbell.listening() as listener:
+                while not (self._waiting or self._stopped):
+                    # The thread changes nothing here, since asyncio abandons it when it cancels.
+                    self._keep(*await anyio.to_thread.run_sync(self._read, self._reached))
+                    if not self._waiting:
+                        await _rung(listener)
+        if self._stopped:
+            raise StopAsyncIteration
+        return self._take()
+
+    def _wait(self, seconds: float) -> None:
+        if not (self._waiting or self._stopped):
+            self._keep(*self._read(self._reached))
+        if self._waiting or seconds <= 0:
+            return
+        give_up = time.monotonic() + seconds
+        with self._doorbell.listening() as listener:
+            while not self._stopped:
+                self._keep(*self._read(self._reached))
+                if self._waiting or (left := give_up - time.monotonic()) <= 0:
+                    return
+                listener.wait(min(left, _POLL_SECONDS))
+
+    def _keep(self, changes: list[Update], reached: Cursor) -> None:
+        self._waiting += changes
+        self._reached = reached
+
+    def _take(self) -> Update:
+        change = self._waiting.popleft()
+        self._cursor = change.cursor
+        return change
+
+
+def changes_after(
+    context: Context, subject: str | None, pattern: str, cursor: Cursor
+) -> tuple[list[Update], Cursor]:
+    feed = Feed(context.router)
+    with context.projection.reading():
+        end = feed.end()
+        if not feed.leads(cursor, end):
+            nothing = dict.fromkeys(("area", "subject", "predicate"))
+            return [Update(cursor=str(end), reset=True, beliefs=[], **nothing)], end
+        namings = context.projection.merges.current()
+
+        def is_wanted(key: Key) -> bool:
+            """A subject that has been merged is kept under another name."""
+            if subject is None or subject == key[1]:
+                return True
+            return namings.home((key[0], subject, key[2])) == key
+
+        rows = feed.after(cursor.number, pattern, is_wanted, _BATCH)
+        changes = [
+            Update(
+                cursor=str(end._replace(number=number)),
+                reset=False,
+                area=key[0],
+                subject=key[1],
+                predicate=key[2],
+                beliefs=belief_results(
+                    context, ((key, each) for each in context.projection.beliefs.on(key))
+                ),
+            )
+            for number, key in rows
+        ]
+    return changes, end._replace(number=rows[-1][0]) if len(rows) == _BATCH else end
+
+
+async def _rung(listener: Listener) -> None:
+    import anyio
+
+    with anyio.move_on_after(_POLL_SECONDS):
+        await (anyio.wait_readable(listener.socket) if listener.socket else anyio.sleep_forever())
+    listener.clear()

@@ -1,0 +1,1 @@
+"""Stating things, and taking them back."""

@@ -1,0 +1,46 @@
+"""What the commands for claiming print."""
+
+from sayso.common.quoting import plural
+from sayso.core.page import GOOD, WARN, Page, short
+from sayso.core.text import change_table
+from sayso.features.claims.results import Cleaned, Observed, Proposed, Retracted
+
+
+def show_observe(page: Page, result: Observed) -> None:
+    page.line(("Observed", GOOD), f" in {result.area}: {result.observation}")
+    page.hint(f"To ask for belief: `sayso propose ... --evidence {short(result.observation)}`.")
+
+
+def show_propose(page: Page, result: Proposed) -> None:
+    page.line(("Proposed", GOOD), f" in {result.area}: {result.proposal}")
+    page.hint(f"The verdict here is {result.verdict}: {result.reason}.")
+
+
+def show_retract(page: Page, result: Retracted) -> None:
+    if result.withdrawn:
+        page.line(
+            ("Retracted", GOOD), f" {', '.join(map(short, result.withdrawn))}. It stays on record."
+        )
+    else:
+        page.line("That claim was withdrawn already.")
+
+
+def show_retract_session(page: Page, result: Cleaned) -> None:
+    verbs = ("Would retract", "claim again") if result.dry_run else ("Retracted", "claimed again")
+    page.line(
+        (f"{verbs[0]} {plural(len(result.retracted), 'claim')}", GOOD),
+        f" of session {result.session}, and {verbs[1]} {plural(len(result.restored), 'value')}"
+        " that it replaced.",
+    )
+    if result.lost:
+        page.line((f"{plural(result.lost, 'value')} cannot come back, being erased.", WARN))
+    change_table(page, result.changes, result.total_changes)
+    if result.dry_run:
+        page.hint("This was a dry run: nothing has changed.")
+
+
+def show_retracted(page: Page, result: Retracted | Cleaned) -> None:
+    if isinstance(result, Cleaned):
+        show_retract_session(page, result)
+    else:
+        show_retract(page, result)

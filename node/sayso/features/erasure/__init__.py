@@ -1,0 +1,1 @@
+"""Removing text from this node and from others."""

@@ -1,0 +1,63 @@
+"""Removes erased text from settings and other records that are not claims."""
+
+from collections.abc import Iterator, Sequence
+
+from sayso.core.context import Context
+from sayso.core.extensions import extensions
+from sayso.projection.config import CONFIG_AREA
+from sayso.projection.contents import open_entry
+from sayso.projection.verdicts import VERDICTS_AREA
+from sayso.rules import trust
+from sayso.rules.claims import Adjudication
+from sayso_router.store.journal import Entry
+
+
+def redact_config(context: Context, text: str, suspects: Sequence[Entry]) -> list[Entry]:
+    """Returns the rows to erase. Erasing them makes the projection judge everything again.
+
+    `suspects` are the journal's rows that may hold the text.
+    """
+    for extension in extensions():
+        extension.forget_text(context, text)
+    items = context.projection.config.disown(context.caller, text)
+    verdicts = [
+        row
+        for row in suspects
+        if row.here and row.erased is None
+        if (row.kind, row.area) == ("adjudication", VERDICTS_AREA)
+        if any(text in name for name in _names_in(row))
+    ]
+    return [*context.router.journal.entries_for(items), *_rename_voices(context, text), *verdicts]
+
+
+def _rename_voices(context: Context, text: str) -> list[Entry]:
+    """Each keeps its members and their weights, under a made-up name."""
+    config = context.projection.config
+    rows, scopes = [], set()
+    for row in context.router.journal.written_here(context.router.node, CONFIG_AREA):
+        _, kind, said = open_entry(row)
+        if said and kind in ("trust", "untrust") and text in (said["voice"] or ""):
+            rows.append(row)
+            scopes.add((bytes.fromhex(said["node"]), said["actor"], said["pattern"]))
+    held = [each for each in config.trust().entries if each[:3] in scopes]
+    made_up = {
+        each.voice: f"voice-{context.router.random(4).hex()}"
+        for each in held
+        if each.voice and text in each.voice
+    }
+    # Without these, erasing a row would bring back the entry that it had replaced.
+    for scope in scopes:
+        config.write_trust(context.caller, trust.TrustSetting(*scope, None), remove=True)
+    for each in sorted(held, key=lambda each: each.after or 0):
+        voice = each.voice and made_up.get(each.voice, each.voice)
+        config.write_trust(context.caller, each._replace(voice=voice))
+    return rows
+
+
+def _names_in(row: Entry) -> Iterator[str]:
+    """The names that the operator chose for rules and voices."""
+    for verdict in set(Adjudication.read(open_entry(row).content).verdicts.values()):
+        for each in (verdict.rule, *(support.voice for support in verdict.support)):
+            sort, _, name = each.partition(":")
+            if sort in ("rule", "named"):
+                yield name

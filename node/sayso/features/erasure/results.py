@@ -1,0 +1,25 @@
+"""What the methods for erasing return."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, kw_only=True)
+class Erased:
+    """`erased` is gone here and asked to be removed everywhere; `erased_here` only here.
+
+    `peers` may have had the text already, and so may a packet if `packed`. `scrubbed` is False
+    if the text may still be in the node's files: for now, as another process is reading them or the
+    disk is full, or for good in `unopened`, the stores set aside by a restore that cannot be read.
+    """
+
+    erased: list[str]
+    erased_here: list[str]
+    peers: list[str]
+    packed: bool
+    scrubbed: bool
+    unopened: list[str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Grace:
+    seconds: int

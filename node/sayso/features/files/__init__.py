@@ -1,0 +1,1 @@
+"""Importing and exporting beliefs, and carrying the journal in packets."""

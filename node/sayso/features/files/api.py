@@ -1,0 +1,103 @@
+"""The methods of `Node` for files."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Literal
+
+from sayso.core.arguments import StrPath, as_list
+from sayso.core.base import NodeBase
+from sayso.core.results import Fault
+from sayso.features.files.exporting import export
+from sayso.features.files.importing import import_file
+from sayso.features.files.results import Exported, Imported, Packed, Unpacked
+from sayso.projection.follower import Progress, quiet
+from sayso_router import packet, upkeep
+from sayso_router.wire import names
+
+
+class Files(NodeBase):
+    def export(
+        self,
+        file: StrPath,
+        *,
+        format: Literal["jsonl", "csv", "markdown"] | None = None,
+        area: str | None = None,
+        subject: str | None = None,
+        progress: Progress = quiet,
+    ) -> Exported:
+        """Write beliefs as JSON Lines, CSV or Markdown.
+
+        `import` reads the first two back. They carry no signatures: to move those, use `pack`.
+
+        Args:
+            file: Where to write them.
+            format: By default the file's ending decides: .jsonl, .csv or .md.
+            area: Only areas that match this pattern.
+            subject: Only beliefs about this.
+        """
+        return export(self._context, file, format, area, subject, progress)
+
+    def import_file(
+        self,
+        file: StrPath,
+        *,
+        area: str | None = None,
+        overrule: bool = False,
+        allow_secret: bool = False,
+        progress: Progress = quiet,
+    ) -> Imported:
+        """Claim all that a file, or a folder of notes, holds.
+
+        Rows replace their actor's earlier values, but not each other, nor those of another live
+        session. A row that is claimed already is skipped, and one bad row stops the whole import.
+
+        Args:
+            file: CSV or JSON Lines with subject, predicate and value, and optionally actor, area,
+                also, method, source, confidence, valid_from and valid_until. Or the MCP memory
+                server's memory.jsonl, a mem0 export, a Markdown note or a folder of them.
+            area: The area of rows that name none.
+            overrule: Replace what the actor's other live sessions said too.
+            allow_secret: Sign rows even if they look like credentials.
+        """
+        return import_file(self._context, file, area, overrule, allow_secret, progress)
+
+    def pack(
+        self, file: StrPath, *, areas: Sequence[str] = ("*",), progress: Progress = quiet
+    ) -> Packed:
+        """Write the journal, and any mail that is waiting, to a packet.
+
+        Args:
+            file: Where to write it.
+            areas: Only areas that match this pattern. Local areas never go.
+        """
+        path = Path(file)
+        self._context.home.refuse_own_file(path)
+        count = packet.pack(
+            self._context.router, path, names.require_patterns(as_list(areas)), progress
+        )
+        return Packed(file=str(path), emissions=count)
+
+    def unpack(
+        self, file: StrPath, *, areas: Sequence[str] = ("*",), progress: Progress = quiet
+    ) -> Unpacked:
+        """Read a packet, keeping every emission that passes the checks.
+
+        Args:
+            file: The packet.
+            areas: Take only areas that match this pattern.
+        """
+        context = self._context
+        router = context.router
+        patterns = names.require_patterns(as_list(areas))
+        counts, refusals = packet.unpack(router, context.post, Path(file), patterns, progress)
+        pending = context.judge_arrivals(progress)
+        upkeep.run_maintenance(router, context.post)
+        return Unpacked(
+            stored=counts["stored"],
+            duplicate=counts["duplicate"],
+            refused=counts["refused"],
+            pending=pending,
+            refusals=[
+                Fault(place=place, code=each.code, text=each.text) for place, each in refusals
+            ],
+        )

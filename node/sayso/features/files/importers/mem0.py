@@ -1,0 +1,48 @@
+"""What mem0's `get_all` returns: memories under `results` or in a bare list, and any relations."""
+
+import json
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from sayso.common import times
+from sayso.features.files.importers.rows import Row, fault, listed, one_of_many, required_text
+from sayso.rules.ontology import NOTE
+from sayso_router.errors import SaysoError
+
+_OWNERS = ("user_id", "agent_id", "app_id", "run_id")
+_UNOWNED = "notes"
+_PROVENANCE = ("id", *_OWNERS, "created_at", "updated_at", "categories", "metadata")
+
+
+def recognises(record: Mapping[str, Any]) -> bool:
+    return "results" in record or "memory" in record
+
+
+def read(place: str, record: Mapping[str, Any], file: str) -> Iterator[Row]:
+    if "memory" in record:
+        yield _memory(place, record, file)
+        return
+    for number, memory in enumerate(listed(place, record, "results", dict), 1):
+        yield _memory(f"{place}, memory {number}", memory, file)
+    for number, relation in enumerate(listed(place, record, "relations", dict), 1):
+        at = f"{place}, relation {number}"
+        fields = ("source", "relationship", "target" if "target" in relation else "destination")
+        start, kind, end = (required_text(at, relation, name) for name in fields)
+        yield one_of_many(at, start, kind, end, f"{file}, relation {number}")
+
+
+def _memory(place: str, memory: Mapping[str, Any], file: str) -> Row:
+    owner = next((required_text(place, memory, o) for o in _OWNERS if memory.get(o)), _UNOWNED)
+    known = (f"{name} {_plain(memory[name])}" for name in _PROVENANCE if memory.get(name))
+    text = required_text(place, memory, "memory")
+    row = one_of_many(place, owner, NOTE, text, ", ".join([file, *known]))
+    if not memory.get("expiration_date"):
+        return row
+    try:
+        return row._replace(valid_until=times.read_as_written(str(memory["expiration_date"])))
+    except SaysoError as error:
+        raise fault(place, error) from None
+
+
+def _plain(field: Any) -> str:
+    return field if isinstance(field, str) else json.dumps(field, ensure_ascii=False)

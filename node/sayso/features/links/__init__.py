@@ -1,0 +1,1 @@
+"""Links to other nodes: making them, serving them, and looking at the network."""

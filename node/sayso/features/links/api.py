@@ -1,0 +1,341 @@
+"""The methods of `Node` for links."""
+
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from datetime import timedelta
+from typing import TYPE_CHECKING
+
+from sayso.common import times
+from sayso.core.arguments import as_list
+from sayso.core.base import NodeBase, operator_only
+from sayso.core.link_status import link_states, recent_refusals
+from sayso.core.results import Links, Refusals
+from sayso.features.links.results import (
+    Forks,
+    Invitation,
+    Joined,
+    NetworkMap,
+    Nodes,
+    Parcels,
+    Quotas,
+    Synced,
+)
+from sayso.features.links.settings import NONE, find_link, known_nodes, link_areas
+from sayso.features.links.survey import forks, network_map, parcels_in_custody
+from sayso.projection.follower import Progress, quiet
+from sayso_router.errors import SaysoError
+from sayso_router.wire import names, tickets
+from sayso_router.wire.tickets import Endpoint, Ticket
+
+_MAX_QUOTA = 10**12
+
+if TYPE_CHECKING:
+    import trio
+
+
+class Network(NodeBase):
+    @operator_only
+    def invite(
+        self,
+        *,
+        endpoints: Sequence[str] = (),
+        areas: Sequence[str] = ("*",),
+        read: Sequence[str] = (),
+        write: Sequence[str] = (),
+        ttl: timedelta = timedelta(days=1),
+    ) -> Invitation:
+        """Make a one-use ticket for another node to pair with.
+
+        Args:
+            endpoints: Where the joiner can reach this node. By default, where it listens.
+            areas: The joiner may read and write areas that match this pattern.
+            read: It may read these instead, or none.
+            write: It may write these instead, or none.
+            ttl: How long the ticket is good for.
+        """
+        router = self._context.router
+        listening = self._context.home.is_served() and router.settings.get("listening")
+        reachable = read_endpoints(endpoints or ([listening] if listening else []))
+        if not reachable:
+            raise SaysoError(
+                "no-endpoint",
+                "the ticket has to say where this node listens: give --endpoint HOST:PORT",
+            )
+        exposed = link_areas(areas, read, write)
+        secret, expires = router.random(tickets.SECRET_BYTES), router.now() + times.span(ttl)
+        with router.db.writing():
+            router.links.add_ticket(secret, exposed, expires)
+        return Invitation(
+            ticket=str(Ticket(router.node, reachable, secret, expires)),
+            endpoints=[str(each) for each in reachable],
+            read=list(exposed.read),
+            write=list(exposed.write),
+            expires=times.moment(expires),
+        )
+
+    def links(self) -> Links:
+        """List this node's links, with their areas and their state."""
+        return link_states(self._context)
+
+    @operator_only
+    def link_set(
+        self,
+        who: str,
+        *,
+        read: Sequence[str] = (),
+        write: Sequence[str] = (),
+        endpoints: Sequence[str] = (),
+        uplink: bool | None = None,
+        rate: int | None = None,
+    ) -> Links:
+        """Change a link. It bites on open connections too.
+
+        Args:
+            who: The peer.
+            read: The peer may read areas that match this pattern, or none.
+            write: The peer may write areas that match this pattern, or none.
+            endpoints: HOST:PORT to dial the peer at, or none.
+            uplink: Send it the mail for which there is no route.
+            rate: Emissions a second to take from it; 0 for the node's usual quota.
+        """
+        router = self._context.router
+        with router.db.writing():
+            link = find_link(self._context, who)
+            areas = link_areas((), read or link.areas.read, write or link.areas.write)
+            router.links.put(link.peer, areas, router.now())
+            if endpoints:
+                router.links.set_endpoints(link.peer, read_endpoints(endpoints))
+            if uplink or (uplink is False and router.links.uplink() == link.peer):
+                router.links.set_uplink(link.peer if uplink else None)
+            if rate is not None:
+                router.links.set_rate(link.peer, checked_quota(rate) if rate else None)
+        return Links(links=[k for k in self.links().links if k.node == names.node_text(link.peer)])
+
+    @operator_only
+    def unlink(self, who: str) -> Links:
+        """Remove a link.
+
+        What came over it stays, and so does any trust.
+
+        Args:
+            who: The peer.
+        """
+        context = self._context
+        with context.router.db.writing():
+            context.router.links.remove(find_link(context, who).peer)
+            context.router.refresh_card()
+        return self.links()
+
+    def nodes(self) -> Nodes:
+        """List every node that this one has heard of."""
+        context = self._context
+        with context.router.db.reading():
+            return known_nodes(
+                context, {*context.router.directory.nodes(), *context.router.links.peers()}
+            )
+
+    @operator_only
+    def nick(self, who: str, name: str) -> Nodes:
+        """Give a node a nickname, which is known only here.
+
+        Args:
+            who: Its present nickname, or its id.
+            name: The new nickname.
+        """
+        context = self._context
+        with context.router.db.writing():
+            node = context.names.node(who)
+            context.router.directory.set_nickname(node, name)
+            return known_nodes(context, {node})
+
+    def card(
+        self,
+        *,
+        name: str | None = None,
+        transit: bool | None = None,
+        neighbours: bool | None = None,
+        endpoints: Sequence[str] = (),
+    ) -> Nodes:
+        """Show or change what this node tells every other about itself.
+
+        Args:
+            name: The name that it suggests for itself.
+            transit: Carry mail for others, as a hub does by default.
+            neighbours: List its peers. Without that, mail finds it only from them.
+            endpoints: HOST:PORT to advertise, or none.
+        """
+        context = self._context
+        changes = {
+            "name": name and names.require("name", name),
+            "transit": transit,
+            "list_neighbours": neighbours,
+            "endpoints": [str(each) for each in read_endpoints(endpoints)] if endpoints else None,
+        }
+        if given := {setting: value for setting, value in changes.items() if value is not None}:
+            context.caller.require_operator("changing the card")
+            with context.router.db.writing():
+                for setting, value in given.items():
+                    context.router.settings.set(setting, value)
+                context.router.refresh_card()
+        with context.router.db.reading():
+            return known_nodes(context, {context.router.node})
+
+    def quota(
+        self,
+        *,
+        link_per_second: int | None = None,
+        author_per_hour: int | None = None,
+        custody_per_link: int | None = None,
+    ) -> Quotas:
+        """Show or set how much this node takes in.
+
+        An emission counts once for each KiB.
+
+        Args:
+            link_per_second: Past this, a link is slowed.
+            author_per_hour: Past this, one signing key's emissions are put off until later.
+            custody_per_link: Past this, no more of a link's mail is held for others.
+        """
+        router = self._context.router
+        asked = {
+            "link_per_second": link_per_second,
+            "author_per_hour": author_per_hour,
+            "custody_per_link": custody_per_link,
+        }
+        if given := {
+            name: checked_quota(value) for name, value in asked.items() if value is not None
+        }:
+            self._context.caller.require_operator("changing a quota")
+            with router.db.writing():
+                router.settings.set("quotas", {**router.settings.get("quotas", {}), **given})
+        return Quotas(**router.limits()._asdict())
+
+    @operator_only
+    def join(
+        self,
+        ticket: str,
+        *,
+        areas: Sequence[str] = ("*",),
+        read: Sequence[str] = (),
+        write: Sequence[str] = (),
+        trust: bool = False,
+    ) -> Joined:
+        """Pair with the node that made a ticket.
+
+        A link only carries claims. Trust is a separate act.
+
+        Args:
+            ticket: From `sayso invite` on the other node.
+            areas: The inviter may read and write areas that match this pattern.
+            read: It may read these instead, or none.
+            write: It may write these instead, or none.
+            trust: Also trust the inviter, in the areas that it may write.
+        """
+        from sayso.features.links import network
+
+        return network.join(self._context, ticket, areas, read, write, trust)
+
+    def sync(self, *, progress: Progress = quiet) -> Synced:
+        """Exchange once with every peer that can be dialled.
+
+        It returns when both sides have stored everything. A peer that fails does not stop the
+        others; its entry in `peers` has the error.
+        """
+        from sayso.features.links import network
+
+        return network.sync(self._context, progress)
+
+    async def serve(
+        self,
+        *,
+        listen: str | None = None,
+        router_only: bool = False,
+        task_status: "trio.TaskStatus[str | None] | None" = None,
+    ) -> None:
+        """Run the node and keep its links up, until cancelled.
+
+        It needs trio; other programs use `serving`. With `nursery.start`, it returns the address
+        that it listens on once it is ready.
+
+        Args:
+            listen: HOST:PORT to accept peers on. Without it the node only dials out.
+            router_only: Be a hub: carry emissions and mail, and keep no beliefs.
+        """
+        from sayso.features.links import network
+
+        await network.serve(self._context, listen, router_only, task_status)
+
+    def serving(
+        self, *, listen: str | None = None, router_only: bool = False
+    ) -> AbstractContextManager[str | None]:
+        """Run the node in a background thread, for the length of a `with` block.
+
+        It gives the address that it listens on.
+
+        Args:
+            listen: HOST:PORT to accept peers on. Without it the node only dials out.
+            router_only: Be a hub: carry emissions and mail, and keep no beliefs.
+        """
+        from sayso.features.links import network
+
+        return network.serving(self._context, listen, router_only)
+
+    def network_map(self, *, limit: int = 50, offset: int = 0, all: bool = False) -> NetworkMap:
+        """List the other nodes, nearest first, with their links and routes.
+
+        Args:
+            limit: At most this many.
+            offset: Skip this many first.
+            all: No limit.
+        """
+        return network_map(self._context, limit, offset, all)
+
+    @operator_only
+    def network_custody(self, *, limit: int = 50, offset: int = 0, all: bool = False) -> Parcels:
+        """List the mail and receipts that wait here, oldest first.
+
+        Args:
+            limit: At most this many.
+            offset: Skip this many first.
+            all: No limit.
+        """
+        return parcels_in_custody(self._context, limit, offset, all)
+
+    def network_forks(self, *, limit: int = 50, offset: int = 0, all: bool = False) -> Forks:
+        """List the places where a node signed two emissions, latest first.
+
+        Args:
+            limit: At most this many.
+            offset: Skip this many first.
+            all: No limit.
+        """
+        return forks(self._context, limit, offset, all)
+
+    def network_refusals(self, *, limit: int = 50, offset: int = 0, all: bool = False) -> Refusals:
+        """List why emissions were lately refused, latest first.
+
+        Args:
+            limit: At most this many.
+            offset: Skip this many first.
+            all: No limit.
+        """
+        return recent_refusals(self._context, limit, offset, all)
+
+
+def read_endpoints(given: Sequence[str]) -> tuple[Endpoint, ...]:
+    endpoints = tuple(Endpoint.read(each) for each in as_list(given) if each != NONE)
+    if len(endpoints) > tickets.MAX_ENDPOINTS:
+        raise SaysoError("bad-endpoint", f"give at most {tickets.MAX_ENDPOINTS} endpoints")
+    for each in endpoints:
+        if each.host in ("0.0.0.0", "::") or each.port == 0:
+            raise SaysoError(
+                "bad-endpoint",
+                f"nobody can dial {each}: give the address that others reach this at",
+            )
+    return endpoints
+
+
+def checked_quota(value: int) -> int:
+    if type(value) is not int or not 1 <= value <= _MAX_QUOTA:
+        raise SaysoError("bad-quota", "a quota is a whole number of 1 or more")
+    return value

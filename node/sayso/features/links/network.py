@@ -1,0 +1,190 @@
+"""Everything that opens a socket. It loads trio, which is slow, so it is imported only on use."""
+
+import math
+import time
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from contextlib import contextmanager, suppress
+from functools import partial
+from typing import Any, TypeVar
+
+import trio
+
+from sayso.core.arguments import as_list
+from sayso.core.context import Context
+from sayso.core.extensions import extensions
+from sayso.core.hubs import become_hub
+from sayso.features.links.results import Joined, PeerSync, Synced
+from sayso.features.links.settings import link_areas
+from sayso.projection.follower import Progress
+from sayso.rules.trust import TrustSetting
+from sayso_router import upkeep
+from sayso_router.errors import LinkFailure, SaysoError
+from sayso_router.net.exchange import Exchange
+from sayso_router.net.server import Server
+from sayso_router.net.switchboard import Switchboard, explain
+from sayso_router.wire import names
+from sayso_router.wire.tickets import Endpoint, Ticket
+
+_TEND_SECONDS = 4
+_Result = TypeVar("_Result")
+
+
+@contextmanager
+def ungrouped() -> Iterator[None]:
+    """Callers expect Ctrl-C or a failure bare, and not in a group."""
+    try:
+        yield
+    except BaseExceptionGroup as group:
+        found: BaseException | None = group.subgroup(KeyboardInterrupt) or group
+        while isinstance(found, BaseExceptionGroup):
+            found = found.exceptions[0]
+        if isinstance(found, KeyboardInterrupt | SaysoError):
+            raise found from None
+        raise
+
+
+@contextmanager
+def run_in_thread(work: Callable[[Future[_Result]], Awaitable[None]]) -> Iterator[_Result]:
+    """Runs work on a thread and an event loop of its own, as the caller's thread may have a loop.
+
+    The block starts when the work gives a result, and leaving it cancels the work.
+    """
+    result: Future[_Result] = Future()
+    cancel: Future[Callable[[], None]] = Future()
+
+    async def main() -> None:
+        with trio.CancelScope() as scope:
+            cancel.set_result(
+                partial(trio.lowlevel.current_trio_token().run_sync_soon, scope.cancel)
+            )
+            await work(result)
+
+    def run() -> None:
+        with ungrouped():
+            trio.run(main)
+
+    def stop(started: Future[Callable[[], None]]) -> None:
+        with suppress(trio.RunFinishedError):
+            started.result()()
+
+    with ThreadPoolExecutor(1, "sayso") as thread:
+        try:  # Ctrl-C can land inside `submit`, when the work has already started.
+            ended: Future[Any] = thread.submit(run)
+            wait([result, ended], return_when=FIRST_COMPLETED)
+            yield (result if result.done() else ended).result()
+        finally:
+            cancel.add_done_callback(stop)
+        ended.result()
+
+
+def join(
+    context: Context,
+    ticket: str,
+    areas: Sequence[str],
+    read: Sequence[str],
+    write: Sequence[str],
+    trust: bool,
+) -> Joined:
+    invitation, exposed = Ticket.read(ticket), link_areas(*map(as_list, (areas, read, write)))
+    if invitation.node == context.router.node:
+        raise SaysoError("own-ticket", "this node made that ticket: use it on the other node")
+    try:
+        _run(partial(Switchboard(context.router, context.post).join, invitation, exposed))
+    except LinkFailure as failure:
+        raise SaysoError(failure.code, explain(failure)) from None
+    if trust:
+        with context.projection.writing():
+            for pattern in exposed.write:
+                entry = TrustSetting(invitation.node, None, pattern, 1)
+                context.projection.config.write_trust(context.caller, entry)
+    return Joined(
+        node=names.node_text(invitation.node),
+        name=context.names.name(invitation.node),
+        read=list(exposed.read),
+        write=list(exposed.write),
+        trusted=trust,
+    )
+
+
+def sync(context: Context, progress: Progress) -> Synced:
+    router = context.router
+    upkeep.run_maintenance(router, context.post)
+    with router.db.writing():
+        router.custody.hurry(router.now())
+    links = [link for link in router.links.all() if link.endpoints]
+    tallies = _run(Exchange(Switchboard(router, context.post), links, progress).run)
+    pending = context.judge_arrivals(progress)
+    upkeep.run_maintenance(router, context.post)
+    peers = [
+        PeerSync(
+            node=names.node_text(tally.link.peer),
+            name=context.names.name(tally.link.peer),
+            received=tally.received["stored"],
+            sent=tally.sent["stored"],
+            refused=tally.received["refused"],
+            refused_by_peer=tally.sent["refused"],
+            code=tally.failure.code if tally.failure else None,
+            error=explain(tally.failure) if tally.failure else None,
+        )
+        for tally in tallies
+    ]
+    return Synced(
+        received=sum(each.received for each in peers),
+        sent=sum(each.sent for each in peers),
+        postponed=sum(router.links.count_postponed(link.peer) for link in links),
+        pending=pending,
+        peers=peers,
+    )
+
+
+async def serve(
+    context: Context,
+    listen: str | None,
+    router_only: bool,
+    task_status: trio.TaskStatus[str | None] | None,
+) -> None:
+    if not trio.lowlevel.in_trio_task():
+        raise SaysoError("needs-trio", "`serve` runs under trio: use `with node.serving():`")
+    endpoint = Endpoint.read(listen) if listen else None
+    tended = -math.inf
+
+    def follow() -> None:
+        nonlocal tended
+        context.projection.catch_up()
+        if time.monotonic() > tended + _TEND_SECONDS:
+            tended = time.monotonic()
+            for extension in extensions():
+                extension.run_maintenance(context)
+
+    server = Server(context.router, context.post, None if router_only else follow)
+    with ungrouped(), context.home.exclusive():
+        await trio.to_thread.run_sync(_forget_http, context)
+        if router_only:
+            await trio.to_thread.run_sync(become_hub, context)
+        await server.run(endpoint, task_status or trio.TASK_STATUS_IGNORED)
+
+
+@contextmanager
+def serving(context: Context, listen: str | None, router_only: bool) -> Iterator[str | None]:
+
+    async def run(address: Future[str | None]) -> None:
+        async with trio.open_nursery() as nursery:
+            address.set_result(await nursery.start(serve, context, listen, router_only))
+
+    with run_in_thread(run) as address:
+        yield address
+
+
+def _run(work: Callable[[], Awaitable[_Result]]) -> _Result:
+    async def finish(result: Future[_Result]) -> None:
+        result.set_result(await work())
+
+    with run_in_thread(finish) as result:
+        return result
+
+
+def _forget_http(context: Context) -> None:
+    """The address of the last server's API may be someone else's by now."""
+    with context.router.db.writing():
+        context.router.settings.set("http", None)

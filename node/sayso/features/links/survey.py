@@ -1,0 +1,116 @@
+"""The network as a map, the mail in custody, and forks."""
+
+from collections import deque
+from collections.abc import Mapping, Set
+
+from sayso.common import times
+from sayso.core.arguments import checked_limit, checked_offset, page_of
+from sayso.core.context import Context
+from sayso.core.link_status import link_states
+from sayso.features.links.results import (
+    Forks,
+    HeldParcel,
+    MappedNode,
+    NetworkMap,
+    Parcels,
+    SeenFork,
+)
+from sayso_router.wire import names
+from sayso_router.wire.emission import Emission
+from sayso_router.wire.verify import verify_all
+
+_FAR = 2**31
+
+
+def network_map(context: Context, limit: int, offset: int, all: bool) -> NetworkMap:
+    router, page = context.router, page_of(limit, offset, all)
+    with router.db.reading():
+        cards, topology = router.directory.cards(), context.post.topology()
+        states = {names.read_node(each.node): each for each in link_states(context).links}
+        listed = {node: set(card.neighbours) for node, card in cards.items()}
+        # Anyone can list anyone, so an edge counts only when both of its ends do.
+        edges = {
+            node: {each for each in others if node in listed.get(each, ())} - {router.node}
+            for node, others in listed.items()
+        } | {router.node: set(states)}
+        hops, custody = _distances(router.node, edges), router.custody.counts()
+        known = router.directory.nicknames()
+        others = sorted(
+            {*router.directory.nodes(), *states} - {router.node},
+            key=lambda node: (hops.get(node, _FAR), known.get(node, "~").lower(), node),
+        )
+        routes = {node: topology.routes(node) for node in others[page]}
+        passed = {hop for found in routes.values() for best in found[:1] for hop in best.path}
+        waypoints = [router.node, *sorted(passed.difference(routes))]
+        routes |= {node: topology.routes(node) for node in waypoints[1:]}
+
+        def mapped(node: bytes) -> MappedNode:
+            best = next(iter(routes.get(node, ())), None)
+            near = edges.get(node, set()).intersection(routes)
+            return MappedNode(
+                node=names.node_text(node),
+                name=context.names.name(node),
+                hops=hops.get(node),
+                route=[names.node_text(each) for each in best.path] if best else None,
+                by_uplink=bool(best and best.by_uplink),
+                transit=node in cards and cards[node].transit,
+                neighbours=sorted(map(names.node_text, near)),
+                link=states.get(node),
+                in_custody=custody.get(node, 0),
+            )
+
+        return NetworkMap(
+            nodes=list(map(mapped, others[page])),
+            waypoints=list(map(mapped, waypoints)),
+            total=len(others),
+        )
+
+
+def parcels_in_custody(context: Context, limit: int, offset: int, all: bool) -> Parcels:
+    custody = context.router.custody
+    with context.router.db.reading():
+        rows = custody.oldest(checked_limit(limit, all) or -1, checked_offset(offset))
+        emissions = verify_all([each.item for each in rows])
+        parcels = [
+            HeldParcel(
+                id=each.id.hex(),
+                kind=each.kind,
+                from_=context.names.label(each.node, each.actor),
+                to=context.names.label(each.to, each.to_actor),
+                via=context.names.name(via) if via else None,
+                attempts=attempts,
+                expires=times.moment(until),
+            )
+            for each, (_, via, attempts, until) in zip(emissions, rows, strict=True)
+            if isinstance(each, Emission) and each.to
+        ]
+        return Parcels(parcels=parcels, total=sum(custody.counts().values()))
+
+
+def forks(context: Context, limit: int, offset: int, all: bool) -> Forks:
+    db, page = context.router.db, page_of(limit, offset, all)
+    with db.reading():
+        slots = context.router.journal.forked_slots()
+        sides = [context.router.journal.in_slot(*slot) for slot in slots[page]]
+        forks = [
+            SeenFork(
+                node=names.node_text(rivals[0].node),
+                name=context.names.name(rivals[0].node),
+                area=rivals[0].area,
+                seq=seq,
+                ids=[each.id.hex() for each in rivals],
+                time=times.moment(rivals[-1].received),
+            )
+            for (_, seq), rivals in zip(slots[page], sides, strict=True)
+        ]
+        return Forks(forks=forks, total=len(slots))
+
+
+def _distances(origin: bytes, edges: Mapping[bytes, Set[bytes]]) -> dict[bytes, int]:
+    hops, frontier = {origin: 0}, deque([origin])
+    while frontier:
+        node = frontier.popleft()
+        for each in edges.get(node, set()) - hops.keys():
+            hops[each] = hops[node] + 1
+            frontier.append(each)
+    return hops

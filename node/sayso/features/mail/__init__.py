@@ -1,0 +1,1 @@
+"""Sealed mail between actors."""

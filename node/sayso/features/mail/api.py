@@ -1,0 +1,189 @@
+"""The methods of `Node` for mail."""
+
+from collections.abc import Sequence
+from datetime import timedelta
+from typing import Any
+
+from sayso.common import times
+from sayso.common.credentials import refuse_credentials
+from sayso.core import hubs
+from sayso.core.arguments import as_list, checked_limit
+from sayso.core.base import NodeBase
+from sayso.core.context import Context
+from sayso.features.mail.results import Acknowledged, Inbox, Message, Outbox, Route, Sent
+from sayso.rules.claims import Author
+from sayso_router.errors import SaysoError
+from sayso_router.routes import Topology
+from sayso_router.store.mailboxes import Outgoing
+from sayso_router.wire import names
+from sayso_router.wire.emission import Heading
+
+# What is left of an emission after its envelope, the seal and base64.
+_MAX_TEXT_BYTES = 48_000
+_LONGEST = timedelta(days=30)
+
+
+class Mail(NodeBase):
+    def send(
+        self, who: str, text: str, *, ttl: timedelta = timedelta(days=7), allow_secret: bool = False
+    ) -> Sent:
+        """Send a message that only the recipient's node can read.
+
+        Args:
+            who: actor@node, or a node for every actor on it.
+            text: The message.
+            ttl: How long to keep trying, up to 30 days.
+            allow_secret: Send it even if it looks like a credential.
+        """
+        context = self._context
+        if len(text.encode(errors="replace")) > _MAX_TEXT_BYTES:
+            raise SaysoError(
+                "too-large", f"a message takes at most {_MAX_TEXT_BYTES:,} bytes: split it"
+            )
+        if ttl > _LONGEST:
+            raise SaysoError("bad-duration", "no node holds mail for more than 30 days")
+        if not allow_secret:
+            refuse_credentials(text)
+        router = context.router
+        with router.db.writing():
+            node, actor = context.names.address(who)
+            expires = router.now() + times.span(ttl)
+            heading = Heading(
+                "mail", self.actor, self.session, to=node, to_actor=actor, expires=expires
+            )
+            mail = context.post.send(heading, text)
+            return _sent_result(
+                context, router.mailboxes.outbox(self.actor, router.now(), mail.id)[0]
+            )
+
+    def inbox(self, *, all: bool = False) -> Inbox:
+        """List this actor's mail, each sender's in order.
+
+        Reading consumes nothing: a message stays until `ack`.
+
+        Args:
+            all: Include what has been acknowledged.
+        """
+        context = self._context
+        router = context.router
+        with hubs.reading(context):
+            trust = context.projection.config.trust()
+            waiting = [m for m in router.mailboxes.inbox(self.actor) if all or not m.acknowledged]
+            shown = [
+                Message(
+                    id=each.id.hex(),
+                    from_=context.names.label(each.node, each.actor),
+                    node=names.node_text(each.node),
+                    text=each.text,
+                    time=times.moment(each.time),
+                    trusted=regard == "trusted",
+                    acknowledged=bool(each.acknowledged),
+                    missing_before=each.missing_before,
+                )
+                for each in waiting
+                if each.standing
+                and (regard := trust.overall(Author(each.node, each.actor))) != "blocked"
+            ]
+            notices = [
+                _sent_result(context, each)
+                for each in router.mailboxes.outbox(self.actor, router.now())
+                if each.status in ("expired", "unreadable") and (all or not each.acknowledged)
+            ]
+        return Inbox(messages=shown, notices=notices, withheld=len(waiting) - len(shown))
+
+    def ack(self, ids: Sequence[str] = (), *, all: bool = False) -> Acknowledged:
+        """Mark messages as dealt with, so that they leave the inbox.
+
+        Args:
+            ids: The messages or notices.
+            all: Everything now in the inbox.
+        """
+        context = self._context
+        if bool(ids) == all:
+            raise SaysoError("usage", "either name the messages to acknowledge, or give --all")
+        inbox = self.inbox(all=not all)
+        with context.router.db.writing():
+            held = [each.id for each in inbox.messages] + [each.id for each in inbox.notices]
+            chosen = (
+                held if all else [context.names.emission(each).id.hex() for each in as_list(ids)]
+            )
+            if stray := set(chosen).difference(held):
+                raise SaysoError("unknown-id", f"{min(stray)[:12]} is not in {self.actor}'s inbox")
+            context.router.mailboxes.acknowledge(map(bytes.fromhex, chosen), self.actor)
+        return Acknowledged(acknowledged=chosen)
+
+    def outbox(self, *, limit: int = 100, all: bool = False) -> Outbox:
+        """List the latest mail that this actor sent, and what became of it.
+
+        Args:
+            limit: At most this many.
+            all: No limit.
+        """
+        context = self._context
+        with context.router.db.reading():
+            sent = context.router.mailboxes.outbox(self.actor, context.router.now())
+            latest = sent[-(checked_limit(limit, all) or 0) :]
+            return Outbox(
+                messages=[_sent_result(context, each) for each in latest], total=len(sent)
+            )
+
+    def route(self, who: str) -> Route:
+        """Show the path that mail would take, or say why there is none.
+
+        Args:
+            who: The recipient.
+        """
+        context = self._context
+        router = context.router
+        with router.db.reading():
+            node, _ = context.names.address(who)
+            routes = [] if node == router.node else context.post.topology().routes(node)
+            paths = [
+                [context.names.name(each) for each in (router.node, *route.path)]
+                for route in routes
+            ]
+            by_uplink = bool(routes) and routes[0].by_uplink
+            if node == router.node:
+                paths, reason = [[context.names.name(node)]], "that is this node"
+            elif router.directory.card(node) is None:
+                paths, reason = (
+                    [],
+                    "its card has not arrived, so mail cannot be sealed: run `sayso sync`",
+                )
+            elif routes and not by_uplink:
+                reason = "a direct link" if len(routes[0].path) == 1 else "the shortest path"
+            else:
+                reason = _obstacle(context, node) + (
+                    "; the default uplink will try" if routes else ""
+                )
+            return Route(
+                to=context.names.name(node),
+                path=paths[0] if paths else [],
+                by_uplink=by_uplink,
+                reason=reason,
+                alternatives=paths[1:],
+            )
+
+
+def _obstacle(context: Context, recipient: bytes) -> str:
+    if not context.router.links.peers():
+        return "this node has no links: join a hub, or carry the mail with `sayso pack`"
+    cards = context.router.directory.cards()
+    willing = {node: card._replace(transit=True) for node, card in cards.items()}
+    ideal = Topology(context.router.node, context.router.links.peers(), None, willing)
+    for route in ideal.routes(recipient):
+        refusing = [context.names.name(each) for each in route.path[:-1] if not cards[each].transit]
+        return f"the way leads through {', '.join(refusing)}, which offers no transit"
+    return "no chain of links that both ends list on their cards leads there"
+
+
+def _sent_result(context: Context, mail: Outgoing) -> Sent:
+    status: Any = mail.status
+    return Sent(
+        id=mail.id.hex(),
+        to=context.names.label(mail.recipient, mail.to_actor),
+        status=status,
+        text=mail.text,
+        time=times.moment(mail.time),
+        expires=times.moment(mail.expires),
+    )

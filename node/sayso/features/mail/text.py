@@ -1,0 +1,79 @@
+"""What the commands for mail print."""
+
+from sayso.common.quoting import age, plural, quoted
+from sayso.core.page import BAD, FAINT, GOOD, STRONG, WARN, Page, short
+from sayso.features.mail.results import Acknowledged, Inbox, Outbox, Route, Sent
+
+_STYLES = {"queued": WARN, "delivered": GOOD, "unreadable": BAD, "expired": BAD}
+
+
+def show_send(page: Page, result: Sent) -> None:
+    page.line(
+        f"Sealed for {result.to}: ",
+        (result.status, _STYLES[result.status]),
+        (f"  {short(result.id)}", FAINT),
+    )
+    if result.status == "queued":
+        page.hint(
+            "It leaves with `sayso sync` or `sayso serve`; `sayso outbox` says when it has arrived."
+        )
+
+
+def show_inbox(page: Page, result: Inbox) -> None:
+    for each in result.messages:
+        if each.missing_before:
+            page.line(
+                (
+                    f"[{plural(each.missing_before, 'earlier message')} from {each.from_} missing]",
+                    WARN,
+                )
+            )
+        notes = age(each.time) + ("" if each.trusted else ", a stranger")
+        page.line((f"{short(each.id)}  ", FAINT), (each.from_, STRONG), (f"  {notes}", FAINT))
+        for line in each.text.splitlines():
+            page.line(("  │ ", FAINT), line)
+    for notice in result.notices:
+        fate = (
+            "expired undelivered"
+            if notice.status == "expired"
+            else "could not be opened: send it again"
+        )
+        page.line((f"{short(notice.id)}  ", FAINT), (f"Your message to {notice.to} {fate}.", BAD))
+    if result.withheld:
+        page.hint(f"{result.withheld:,} withheld: the author is blocked, or the key revoked.")
+    if result.messages or result.notices:
+        page.hint("These stay until `sayso ack ID` or `sayso ack --all`.")
+    else:
+        page.line("No mail.")
+
+
+def show_ack(page: Page, result: Acknowledged) -> None:
+    page.line(f"Acknowledged {plural(len(result.acknowledged), 'message')}.")
+
+
+def show_outbox(page: Page, result: Outbox) -> None:
+    page.table(
+        ("id", "age", "to", "status", "text"),
+        (
+            [
+                (short(m.id), FAINT),
+                (age(m.time), FAINT),
+                m.to,
+                (m.status, _STYLES[m.status]),
+                quoted(m.text, 60),
+            ]
+            for m in result.messages
+        ),
+    )
+    if not result.messages:
+        page.line("Nothing sent. Write with `sayso send WHO TEXT`.")
+
+
+def show_route(page: Page, result: Route) -> None:
+    if not result.path:
+        page.line((f"No route to {result.to}", WARN), f": {result.reason}.")
+        return
+    onward = f" -> ? -> {result.to}" if result.by_uplink else ""
+    page.line((" -> ".join(result.path) + onward, STRONG), (f"  {result.reason}", FAINT))
+    for path in result.alternatives:
+        page.hint("or " + " -> ".join(path))

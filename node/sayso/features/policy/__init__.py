@@ -1,0 +1,1 @@
+"""Whom the node trusts, and the rules and ontology by which it judges."""

@@ -1,0 +1,411 @@
+"""The methods of `Node` for trust and the policy."""
+
+from collections.abc import Sequence
+from datetime import timedelta
+from pathlib import Path
+from typing import Literal
+
+from sayso.common import times
+from sayso.common.credentials import refuse_credentials
+from sayso.common.text_files import read_text
+from sayso.core.arguments import StrPath, as_list
+from sayso.core.base import NodeBase, operator_only
+from sayso.core.to_results import effect_of, no_effect
+from sayso.features.policy.edits import Edit, checked_items, in_words, revise, write_edit
+from sayso.features.policy.file import reading
+from sayso.features.policy.file.writing import predicate_row, rule_row, write_toml
+from sayso.features.policy.learning import learn_trust
+from sayso.features.policy.ontology import describe_ontology
+from sayso.features.policy.results import Learned, Ontology, PolicyText, Revised, TrustList
+from sayso.features.policy.trust_list import replace_trust, set_trust, trust_list
+from sayso.projection.follower import Progress, quiet
+from sayso.projection.merges import ELSEWHERE
+from sayso.rules.items import CLAIMED_CORRECTIONS, LocalPolicy
+from sayso.rules.trust import MAX_WEIGHT
+from sayso_router import files
+from sayso_router.errors import SaysoError
+from sayso_router.wire import names
+
+_LONGEST_FILE = 16 * 1024 * 1024
+
+
+class Policy(NodeBase):
+    @operator_only
+    def trust(
+        self,
+        who: str,
+        *,
+        areas: Sequence[str] = ("*",),
+        weight: int = 1,
+        voice: str | None = None,
+        each_actor: bool = False,
+        dry_run: bool = False,
+    ) -> TrustList:
+        """Count what a node, or one actor on it, claims.
+
+        Args:
+            who: A nickname, a node id or self, with an optional actor@ in front.
+            areas: Only in areas that match this pattern.
+            weight: How much the voice counts against others.
+            voice: A name that joins several entries into one voice.
+            each_actor: Give every actor on the node a voice of its own.
+            dry_run: Only show which beliefs would change.
+        """
+        if type(weight) is not int or not 1 <= weight <= MAX_WEIGHT:
+            raise SaysoError("bad-weight", f"a weight is a whole number from 1 to {MAX_WEIGHT:,}")
+        if voice is not None and (each_actor or not names.SESSION(voice)):
+            raise SaysoError(
+                "bad-voice",
+                "a voice takes a name of 1 to 128 bytes, and cannot go with --each-actor",
+            )
+        refuse_credentials(voice, allowable=False)
+        return set_trust(self._context, who, areas, dry_run, weight, voice, each_actor)
+
+    @operator_only
+    def block(
+        self,
+        who: str,
+        *,
+        areas: Sequence[str] = ("*",),
+        keep_existing: bool = False,
+        dry_run: bool = False,
+    ) -> TrustList:
+        """Reject all that a node, or one actor on it, claims.
+
+        Args:
+            who: A nickname, a node id or self, with an optional actor@ in front.
+            areas: Only in areas that match this pattern.
+            keep_existing: Keep what it has claimed so far, which it can then no longer withdraw.
+            dry_run: Only show which beliefs would change.
+        """
+        return set_trust(self._context, who, areas, dry_run, None, keep_existing=keep_existing)
+
+    @operator_only
+    def untrust(self, who: str, *, areas: Sequence[str] = (), dry_run: bool = False) -> TrustList:
+        """Make a node or an actor a stranger again.
+
+        It lifts a block as well.
+
+        Args:
+            who: A nickname, a node id or self, with an optional actor@ in front.
+            areas: Remove only the entry with exactly this pattern.
+            dry_run: Only show which beliefs would change.
+        """
+        context = self._context
+        patterns = names.require_patterns(as_list(areas))
+        config = context.projection.config
+        with context.projection.trial(keep=not dry_run) as before:
+            node, actor = context.names.address(who)
+            of_node = [each for each in config.trust().entries if each.node == node]
+            # A node stops being trusted whole, but a block on one of its actors is not forgotten.
+            removed = [
+                each
+                for each in of_node
+                if (each.actor == actor or not (actor or patterns or each.weight is None))
+                and (not patterns or each.pattern in patterns)
+            ]
+            if not removed and any(each.weight and each.actor in (None, actor) for each in of_node):
+                raise SaysoError(
+                    "no-entry",
+                    f"{context.names.label(node, actor)} is trusted by a wider entry, which"
+                    " `sayso voices` shows: remove that, or make an exception with `sayso block`",
+                )
+            for each in removed:
+                config.write_trust(context.caller, each, remove=True)
+            return trust_list(context, node, effect_of(context, before, dry_run))
+
+    def voices(self) -> TrustList:
+        """List who is trusted and who is blocked."""
+        context = self._context
+        with context.projection.reading():
+            return trust_list(context, None, no_effect(context))
+
+    def ontology_show(self, subject: str | None = None) -> Ontology:
+        """Show the ontology, with the merges in force and refused.
+
+        Args:
+            subject: Only what concerns this subject, under any of its names.
+        """
+        return describe_ontology(self._context, subject)
+
+    @operator_only
+    def ontology_predicate(
+        self,
+        predicate: str,
+        *,
+        many: bool | None = None,
+        schema: str | None = None,
+        stale_after: timedelta | None = None,
+        latest: bool | None = None,
+        note: str | None = None,
+        remove: bool = False,
+        dry_run: bool = False,
+    ) -> Revised:
+        """Say what a predicate means here.
+
+        What is not given stays as it was.
+
+        Args:
+            predicate: Its name.
+            many: Whether it holds many values, whatever the claims say.
+            schema: A JSON Schema. A value that does not meet it is rejected.
+            stale_after: Older support is marked stale, and yields to any fresh support.
+            latest: Count only each voice's latest claim.
+            note: How to read it. It goes with whatever `recall` returns.
+            remove: First forget all that was said of it.
+            dry_run: Only show which beliefs would change.
+        """
+        span = None if stale_after is None else times.span(stale_after)
+        options = {
+            "many": many,
+            "schema": schema,
+            "stale_after": span,
+            "latest": latest,
+            "note": note,
+        }
+        given = {key: value for key, value in options.items() if value is not None}
+        if not (given or remove):
+            raise SaysoError("usage", "say something of it, such as --many, or give --remove")
+        name = ("predicate", predicate)
+
+        def edit(local: LocalPolicy) -> Edit:
+            held = {} if remove else local.items("predicate").get(name, {})
+            return {
+                name: None,
+                **checked_items(self._context, predicate={predicate: predicate_row(held | given)}),
+            }
+
+        return revise(self._context, edit, dry_run)
+
+    @operator_only
+    def ontology_subject(
+        self, subject: str, *, note: str | None = None, remove: bool = False
+    ) -> Revised:
+        """Add a note on how to read a subject.
+
+        Args:
+            subject: Its name.
+            note: It goes with whatever `recall` returns about the subject.
+            remove: Remove the note.
+        """
+        if remove == (note is not None):
+            raise SaysoError("usage", "give either --note or --remove")
+        checked = {} if remove else checked_items(self._context, subject={subject: {"note": note}})
+        return revise(
+            self._context, lambda _: {("subject", subject): None, **checked}, dry_run=False
+        )
+
+    @operator_only
+    def ontology_same_as(
+        self, subject: str, other: str, *, undo: bool = False, dry_run: bool = False
+    ) -> Revised:
+        """Merge a subject into another.
+
+        The claims stay as they were made, so this can be undone.
+
+        Args:
+            subject: The name that becomes an alias.
+            other: The name that both go by.
+            undo: Part them again.
+            dry_run: Only show which beliefs would change.
+        """
+        context = self._context
+        [name] = checked_items(context, same_as=[{"subject": subject, "other": other}])
+
+        def edit(local: LocalPolicy) -> Edit:
+            held = local.items("same_as")
+            if undo:
+                return removal_of(local, ("same_as", subject, other), ("same_as", other, subject))
+            order = max((each["order"] + 1 for each in held.values()), default=0)
+            return {name: held.get(name, {"order": order})}
+
+        def check() -> None:
+            usual = context.projection.merges.current().get(ELSEWHERE)
+            for each in usual.refused if usual and not undo else ():
+                if each.merge == (subject, other):
+                    raise SaysoError(
+                        "distinct",
+                        f"that would join {each.because[0]!r} and {each.because[1]!r}, which are"
+                        " distinct: if they are not, use `sayso ontology distinct --undo`",
+                    )
+
+        return revise(context, edit, dry_run, check)
+
+    @operator_only
+    def ontology_distinct(
+        self, subject: str, other: str, *, undo: bool = False, dry_run: bool = False
+    ) -> Revised:
+        """Keep two subjects apart, against any chain of merges.
+
+        Args:
+            subject: One subject.
+            other: The other.
+            undo: Allow them to be merged again.
+            dry_run: Only show which beliefs would change.
+        """
+        items = checked_items(self._context, distinct_from=[{"subject": subject, "other": other}])
+        return revise(
+            self._context, lambda local: removal_of(local, *items) if undo else items, dry_run
+        )
+
+    @operator_only
+    def ontology_claims(
+        self, *, on: bool = False, off: bool = False, dry_run: bool = False
+    ) -> Revised:
+        """Let trusted voices merge subjects and keep them apart.
+
+        Believed claims with the predicates same_as and distinct_from then act as corrections in
+        their own area. Their value is the other subject.
+
+        Args:
+            on: Let them.
+            off: Count only the operator's own corrections, as a new node does.
+            dry_run: Only show which beliefs would change.
+        """
+        if on == off:
+            raise SaysoError("usage", "give either --on or --off")
+        return revise(self._context, lambda _: {CLAIMED_CORRECTIONS: {} if on else None}, dry_run)
+
+    @operator_only
+    def policy_rule(
+        self,
+        name: str,
+        *,
+        area: str | None = None,
+        predicate: str | None = None,
+        author: str | None = None,
+        method: str | None = None,
+        confidence_from: int | None = None,
+        confidence_below: int | None = None,
+        verdict: Literal["accept", "defer", "reject"] | None = None,
+        weight: int | None = None,
+        voices: int | None = None,
+        may_replace: bool = False,
+        remove: bool = False,
+        dry_run: bool = False,
+    ) -> Revised:
+        """Add a rule after the others, or replace the one of that name.
+
+        For each effect, the first rule that matches and has that effect decides.
+
+        Args:
+            name: Shown in the verdicts that it gives.
+            area: If the area matches this pattern.
+            predicate: If the predicate matches this, with * for any run of characters.
+            author: If it was observed by this node, or actor@node.
+            method: If the method matches this. A conclusion's is `concluded`.
+            confidence_from: If the confidence is this or more.
+            confidence_below: If the confidence is under this. A conclusion's is 0.
+            verdict: Then give this. `accept` overrides later rules, but admits no stranger.
+            weight: Then count it with this weight.
+            voices: Then believe a value only when so many independent voices give it.
+            may_replace: Then let the author replace other nodes' proposals.
+            remove: Remove the rule.
+            dry_run: Only show which beliefs would change.
+        """
+        context = self._context
+        options = {
+            "area": area,
+            "predicate": predicate,
+            "author": author,
+            "method": method,
+            "confidence_from": confidence_from,
+            "confidence_below": confidence_below,
+            "verdict": verdict,
+            "weight": weight,
+            "voices": voices,
+            "may_replace": may_replace,
+        }
+        row = {"name": name} | {key: value for key, value in options.items() if value is not None}
+
+        def edit(local: LocalPolicy) -> Edit:
+            orders = {rule.name: rule.order for rule in local.rules.all}
+            if remove and name not in orders:
+                raise SaysoError("no-entry", "there is no such rule: see `sayso policy export`")
+            if remove:
+                return {("rule", name): None}
+            others = [rule_row(r, context.router.node) for r in local.rules.all if r.name != name]
+            fields = checked_items(context, rule=[*others, row])["rule", name]
+            order = orders.get(name, max(orders.values(), default=-1) + 1)
+            return {("rule", name): fields | {"order": order}}
+
+        return revise(context, edit, dry_run)
+
+    def policy_export(self, file: StrPath | None = None) -> PolicyText:
+        """Write trust, rules, the ontology and learned trust as TOML.
+
+        Args:
+            file: Where to write it. By default it is printed.
+        """
+        context = self._context
+        config, router = context.projection.config, context.router
+        with context.projection.reading():
+            entries = config.trust().entries
+            text = write_toml(config.local(), entries, router.node, router.directory.nickname)
+        if file is None:
+            return PolicyText(text=text, file=None)
+        context.home.refuse_own_file(Path(file))
+        with files.replacing(Path(file)) as draft:
+            draft.write_text(text, encoding="utf-8")
+        return PolicyText(text=None, file=str(file))
+
+    @operator_only
+    def policy_import(self, file: StrPath, *, dry_run: bool = False) -> Revised:
+        """Make the policy what a TOML file says.
+
+        What the file leaves out is removed, except that a file with no [[trust]] leaves trust as it
+        is. A mistake names its line and changes nothing.
+
+        Args:
+            file: As `sayso policy export` writes it.
+            dry_run: Only show which beliefs would change.
+        """
+        context = self._context
+        text = read_text(Path(file))
+        if len(text) > _LONGEST_FILE:
+            raise SaysoError("too-large", f"{file} is over 16 MiB, so it is hardly a policy")
+        with context.router.db.reading():
+            document = reading.read_toml(text, str(file), context.names.address)
+        with context.projection.trial(keep=not dry_run) as before:
+            held = context.projection.config.local().items()
+            words = in_words(write_edit(context, dict.fromkeys(held) | document.items))
+            if document.trust is not None:
+                for way, entries in replace_trust(context, document.trust).items():
+                    words[way] += entries
+            effect = effect_of(context, before, dry_run)
+        return Revised(**effect, **words)
+
+    def policy_schema(self) -> PolicyText:
+        """Print the JSON Schema of the policy file, for an editor."""
+        return PolicyText(text=reading.schema_text(), file=None)
+
+    @operator_only
+    def policy_learn(
+        self,
+        *,
+        area: str | None = None,
+        undo: bool = False,
+        dry_run: bool = False,
+        progress: Progress = quiet,
+    ) -> Learned:
+        """Weigh the trusted voices by their record.
+
+        Each area is learned apart, from how its voices agree. The result only chooses among values
+        that trusted voices gave, so it admits no stranger.
+
+        Args:
+            area: Only areas that match this pattern.
+            undo: Forget what was learned, and go back to the plain weights.
+            dry_run: Only show the records, and which beliefs would change.
+        """
+        return learn_trust(self._context, area, undo, dry_run, progress)
+
+
+def removal_of(local: LocalPolicy, *names: tuple[str, ...]) -> Edit:
+    if local.items("same_as", "distinct_from").keys().isdisjoint(names):
+        raise SaysoError(
+            "no-entry",
+            "the ontology has no such entry: `sayso ontology show` lists them, and a correction"
+            " that was claimed ends with `sayso decide ID reject`",
+        )
+    return dict.fromkeys(names)

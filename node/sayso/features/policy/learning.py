@@ -1,0 +1,99 @@
+"""Learns how reliable each trusted voice is, and reports it."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import count
+
+from sayso.core.context import Context
+from sayso.core.to_results import effect_of
+from sayso.features.policy.edits import write_edit
+from sayso.features.policy.results import Confusion, Learned, VoiceRecord
+from sayso.projection.follower import Progress
+from sayso.rules import fold, learning
+from sayso.rules.fold import Backing, Key
+from sayso.rules.items import learned_items
+from sayso.rules.learning import Question
+from sayso.rules.reliability import Reliability, label
+from sayso_router.wire import names
+
+# A mistake made less often than this is no habit.
+_LEAST_MISTAKES = 3
+
+
+def learn_trust(
+    context: Context, area: str | None, undo: bool, dry_run: bool, progress: Progress
+) -> Learned:
+    pattern = names.require("pattern", area or "*")
+    questions = {} if undo else _questions(context, pattern)
+    rounds, total = count(1), learning.ROUNDS * len(questions)
+    # This takes a while, so it runs outside any transaction.
+    learned = {
+        at: learning.learn(asked, lambda: progress(next(rounds), total))
+        for at, asked in questions.items()
+    }
+    with context.projection.trial(keep=not dry_run) as before:
+        held = context.projection.config.local().items("learned")
+        outdated = dict.fromkeys(name for name in held if names.matches(pattern, name[1]))
+        items = (item for at, each in learned.items() for item in learned_items(at, each))
+        write_edit(context, outdated | dict(items))
+        return Learned(
+            **effect_of(context, before, dry_run),
+            keys=sum(map(len, questions.values())),
+            undone=undo,
+            voices=[
+                record
+                for at in sorted(learned)
+                for record in _records(context, at, learned[at], questions[at])
+            ],
+        )
+
+
+def _questions(context: Context, pattern: str) -> dict[str, list[Question]]:
+    projection, now = context.projection, context.router.now()
+    by_home: dict[Key, list[Backing]] = {}
+    with projection.reading():
+        local, namings = projection.config.local(), projection.merges.current()
+        named = projection.index.within(pattern)
+        for ref, backings in projection.beliefs.backings(named).items():
+            by_home.setdefault(namings.home(named[ref]), []).extend(backings)
+    questions: dict[str, list[Question]] = {}
+    for (area, _, predicate), support in sorted(by_home.items()):
+        votes = fold.votes(fold.deciding(support, now, local.predicate(predicate)))
+        if question := learning.question(predicate, votes):
+            questions.setdefault(area, []).append(question)
+    return questions
+
+
+def _records(
+    context: Context, area: str, learned: Reliability, questions: Sequence[Question]
+) -> Iterator[VoiceRecord]:
+    values = {label(value): value for each in questions for value in each.votes}
+    for voice, record in sorted(learned.voices.items(), key=lambda e: (-e[1].accuracy, e[0])):
+        yield VoiceRecord(
+            area=area,
+            voice=context.names.voice(voice),
+            accuracy=round(100 * record.accuracy),
+            compared=record.compared,
+            commonest_mistake=_commonest_mistake(learned, voice, values),
+        )
+
+
+def _commonest_mistake(
+    learned: Reliability, voice: str, values: Mapping[str, str]
+) -> Confusion | None:
+    mistakes = [
+        (times, predicate, values[labels[truth]], values[labels[said]], sum(row))
+        for predicate, (labels, _, tables) in learned.labels.items()
+        for truth, row in enumerate(tables.get(voice, ()))
+        for said, times in enumerate(row)
+        if said != truth and times >= _LEAST_MISTAKES
+    ]
+    if not mistakes:
+        return None
+    times, predicate, true, given, total = max(mistakes)
+    return Confusion(
+        predicate=predicate,
+        truth=json.loads(true),
+        said=json.loads(given),
+        percent=round(100 * times / total),
+    )

@@ -1,0 +1,70 @@
+"""Describes the ontology, and checks edits to it."""
+
+import json
+
+from sayso.core.context import Context
+from sayso.features.policy.results import (
+    Correction,
+    Merge,
+    Ontology,
+    PredicateMeaning,
+    RefusedMerge,
+    SubjectNote,
+)
+from sayso.projection.merges import ELSEWHERE
+from sayso.rules.merges import Pair
+
+
+def describe_ontology(context: Context, subject: str | None) -> Ontology:
+    with context.projection.reading():
+        local, namings = context.projection.config.local(), context.projection.merges.current()
+    wanted = None if subject is None else set(namings.any_name(subject))
+
+    def concerns(*subjects: str) -> bool:
+        return wanted is None or not wanted.isdisjoint(subjects)
+
+    usual = namings.get(ELSEWHERE)
+    return Ontology(
+        predicates=[
+            PredicateMeaning(
+                predicate=name,
+                many=each.many,
+                schema=each.schema and json.loads(each.schema),
+                stale_after=each.stale_after and each.stale_after / 1000,
+                latest=each.latest,
+                note=each.note,
+            )
+            for name, each in sorted(local.predicates.items())
+            if subject is None
+        ],
+        subjects=[
+            SubjectNote(subject=name, note=note)
+            for name, note in sorted(local.subject_notes.items())
+            if concerns(name)
+        ],
+        same_as=[_correction(pair) for pair in local.same_as if concerns(*pair)],
+        distinct_from=[_correction(pair) for pair in local.distinct_from if concerns(*pair)],
+        claimed_corrections=local.claimed_corrections,
+        merged=[
+            Merge(area=area or None, subject=alias, other=name)
+            for area, naming in sorted(namings.items())
+            for alias, name in sorted(naming.names.items())
+            if concerns(alias) and not (area and usual and usual.names.get(alias) == name)
+        ],
+        refused=[
+            RefusedMerge(
+                area=area or None,
+                subject=each.merge[0],
+                other=each.merge[1],
+                because=_correction(each.because),
+            )
+            for area, naming in sorted(namings.items())
+            for each in naming.refused
+            if concerns(*each.merge, *each.because)
+            if not (area and usual and each in usual.refused)
+        ],
+    )
+
+
+def _correction(pair: Pair) -> Correction:
+    return Correction(subject=pair[0], other=pair[1])

@@ -1,0 +1,80 @@
+"""Changes and lists the trust entries."""
+
+from collections.abc import Sequence
+
+from sayso.core.arguments import as_list
+from sayso.core.context import Context
+from sayso.core.to_results import EffectFields, effect_of
+from sayso.features.policy.results import TrustEntry, TrustList
+from sayso.rules.trust import TrustSetting
+from sayso_router.wire import names
+
+
+def set_trust(
+    context: Context,
+    who: str,
+    areas: Sequence[str],
+    dry_run: bool,
+    weight: int | None,
+    voice: str | None = None,
+    each_actor: bool = False,
+    keep_existing: bool = False,
+) -> TrustList:
+    config = context.projection.config
+    with context.projection.trial(keep=not dry_run) as before:
+        node, actor = context.names.address(who)
+        # Blocking again must not let in what came since the first time.
+        cuts = {each[:3]: each.after for each in config.trust().entries if each.after}
+        tip = max(1, context.router.journal.tip().pos)
+        for pattern in names.require_patterns(as_list(areas)):
+            after = cuts.get((node, actor, pattern), tip) if keep_existing else None
+            config.write_trust(
+                context.caller, TrustSetting(node, actor, pattern, weight, voice, each_actor, after)
+            )
+        return trust_list(context, node, effect_of(context, before, dry_run))
+
+
+def trust_list(context: Context, node: bytes | None, effect: EffectFields) -> TrustList:
+    entries = [
+        TrustEntry(
+            who=context.names.label(each.node, each.actor),
+            node=names.node_text(each.node),
+            actor=each.actor,
+            area=each.pattern,
+            blocked=each.weight is None,
+            weight=each.weight,
+            voice=each.voice,
+            each_actor=bool(each.each_actor),
+            keep_existing=each.after is not None,
+        )
+        for each in context.projection.config.trust().entries
+        if node in (None, each.node)
+    ]
+    entries.sort(key=lambda each: (each.node, each.actor or "", each.area))
+    return TrustList(**effect, entries=entries)
+
+
+def replace_trust(context: Context, wanted: Sequence[TrustSetting]) -> dict[str, list[str]]:
+    config = context.projection.config
+    held = config.trust().entries
+    # A block that spares the past keeps the place in the journal that it has.
+    cuts = {each[:3]: each.after for each in held if each.after}
+    tip = context.router.journal.tip().pos
+    wanted = [e._replace(after=cuts.get(e[:3], tip)) if e.after == 0 else e for e in wanted]
+    differing = {each[:3] for each in set(held).symmetric_difference(wanted)}
+    kept = {each[:3] for each in wanted}
+    gone = [each for each in held if each[:3] not in kept]
+    new = sorted((e for e in wanted if e[:3] in differing), key=lambda each: each.after or 0)
+    for each in held:
+        if each[:3] in differing:
+            config.write_trust(context.caller, each, remove=True)
+    for each in new:
+        config.write_trust(context.caller, each)
+    label = context.names.label
+    return {
+        way: [
+            f"{'trust' if e.weight else 'block'} {label(e.node, e.actor)} in {e.pattern}"
+            for e in entries
+        ]
+        for way, entries in (("set", new), ("removed", gone))
+    }

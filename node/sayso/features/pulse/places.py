@@ -1,0 +1,113 @@
+"""Names a path by its repository, so that worktrees and clones meet."""
+
+import os
+import re
+from hashlib import sha256
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from sayso_router.router import Router
+from sayso_router.wire import cbor
+
+_URL = r"(?:[a-z+]+://)?(?:[^/]*@)?([^/:]{2,})(?::\d+(?=/))?[:/]+(.+?)(?:\.git)?/*"
+
+
+class Checkout(NamedTuple):
+    """A working tree. Outside any, `root` is that of the file system and `git` is None."""
+
+    root: Path
+    git: Path | None
+
+    @classmethod
+    def around(cls, path: Path) -> "Checkout":
+        """Takes a resolved path, which need not exist."""
+        for folder in (path, *path.parents):
+            try:
+                git = folder / ".git"
+                if git.is_file():  # A linked worktree, or a submodule.
+                    git = folder / os.fsdecode(git.read_bytes()).removeprefix("gitdir:").strip()
+                if (shared := git / "commondir").is_file():
+                    git /= os.fsdecode(shared.read_bytes()).strip()
+                if (git / "HEAD").is_file():
+                    return cls(folder, git.resolve())
+            except (OSError, ValueError):
+                continue
+        return cls(Path(path.anchor), None)
+
+    @property
+    def mark(self) -> str:
+        return _folder_mark(self.root)
+
+
+class Places:
+    def __init__(self, router: Router, patience: float = 5.0) -> None:
+        self._settings = router.settings
+        self._patience = patience
+        self._learned: dict[str, Any] = {}
+
+    def target(self, path: Path, shape: str = "file") -> dict[str, Any]:
+        """The fields of a hold on this path."""
+        path = Path(os.path.realpath(path))
+        checkout = Checkout.around(path)
+        relative = path.relative_to(checkout.root).as_posix()
+        return {
+            "path": spelled(relative),
+            "shape": shape,
+            "repository": self._marks(checkout),
+            "checkout": checkout.mark,
+        }
+
+    def save(self) -> None:
+        """Keeps what git said, within a write, so that it need not be asked again."""
+        for name, known in self._learned.items():
+            self._settings.set(name, known)
+
+    def _marks(self, checkout: Checkout) -> list[str]:
+        if checkout.git is None:
+            return [checkout.mark]
+        own = _folder_mark(checkout.git)
+        name = f"repository {own}"
+        try:
+            stamp = (checkout.git / "config").stat().st_mtime_ns
+        except OSError:
+            stamp = 0
+        known = self._learned.get(name) or self._settings.get(name)
+        if known and known[0] == stamp:
+            return [own, *known[1]]
+        from sayso.features.pulse.git import ask
+
+        url = ask(checkout.root, "config", "--get", "remote.origin.url", patience=self._patience)
+        marks = [mark("origin", origin)] if (origin := normal_origin(url or "")) else []
+        roots = ("rev-list", "--max-parents=0", "--first-parent", "HEAD", "--")
+        first = ask(checkout.root, *roots, patience=self._patience)
+        if first:
+            marks.append(mark("commit", first.strip()))
+        # A repository with no commit yet is asked again; one too slow to answer is not.
+        if first != "":
+            self._learned[name] = [stamp, marks]
+        return [own, *marks]
+
+
+def spelled(path: str) -> str:
+    """One spelling for every file system. A name that is not UTF-8 is held with its look-alikes."""
+    if path.isascii():
+        return path
+    import unicodedata
+
+    return unicodedata.normalize("NFC", path.encode(errors="replace").decode())
+
+
+def mark(sort: str, name: str) -> str:
+    return sha256(cbor.encode(["sayso/1 repository", sort, name])).hexdigest()[:32]
+
+
+def normal_origin(url: str) -> str | None:
+    """Host and path alone, so that SSH and HTTPS agree and no password is hashed."""
+    text = url.strip().lower()
+    found = None if text.startswith((".", "/", "file:")) else re.fullmatch(_URL, text)
+    return f"{found[1]}/{found[2]}" if found else None
+
+
+def _folder_mark(folder: Path) -> str:
+    host = os.uname().nodename if hasattr(os, "uname") else os.environ.get("COMPUTERNAME")
+    return mark("folder", ascii(f"{host}:{folder}"))

@@ -1,0 +1,185 @@
+"""Probes, and the beliefs that they contradict.
+
+A probe is kept in the node's settings, where nothing that is received can reach (law 2).
+"""
+
+import json
+from collections.abc import Sequence
+from typing import NamedTuple, cast
+
+from sayso.common import times
+from sayso.core.arguments import as_list
+from sayso.core.claim_writer import emit
+from sayso.core.context import Context
+from sayso.core.drafts import make_draft, make_statement
+from sayso.core.to_results import beliefs_on
+from sayso.features.pulse import checks as probes
+from sayso.features.pulse.checks import Check, Finding
+from sayso.features.pulse.registry import Shelf
+from sayso.features.pulse.results import Divergence, FailedProbe, Probe, ProbeKind
+from sayso.features.pulse.sessions import working_folder
+from sayso.rules.claims import Claim
+from sayso_router.errors import SaysoError
+
+_MOST_PROBES = 64
+# A finding that has not changed is recorded again only after this long.
+_REPEAT_MS = 3_600_000
+
+
+class StoredProbe(NamedTuple):
+    """What it last found is kept only in `observation`, so that erasing that leaves no copy."""
+
+    subject: str
+    predicate: str
+    area: str | None
+    record_in: str
+    kind: ProbeKind
+    target: list[str]
+    folder: str
+    observation: str | None = None
+    error: str | None = None
+    checked: int | None = None
+
+    @property
+    def check(self) -> Check:
+        return Check(self.kind, self.target, self.folder)
+
+
+def add_probe(
+    context: Context,
+    subject: str,
+    predicate: str,
+    command: Sequence[str],
+    process: str | None,
+    port: str | None,
+    http: str | None,
+    file: str | None,
+    area: str | None,
+) -> Probe:
+    make_draft(make_statement(subject, predicate, None))
+    folder = working_folder()
+    given = {"process": process, "port": port, "http": http, "file": file}
+    targets = {kind: [str(each)] for kind, each in given.items() if each}
+    targets |= {"command": list(as_list(command))} if command else {}
+    if len(targets) != 1:
+        raise SaysoError("usage", "give one of: `-- COMMAND`, --process, --port, --http or --file")
+    [(kind, target)] = targets.items()
+    if kind == "port":
+        probes.address(target[0])
+    elif kind == "http":
+        probes.require_url(target[0])
+    elif kind == "file":
+        target = [str(folder / target[0])]
+    areas = area and context.area(area), context.area(area)
+    stored = StoredProbe(subject, predicate, *areas, cast(ProbeKind, kind), target, str(folder))
+    with context.router.db.writing():
+        probe_settings(context).put(subject, predicate, value=stored._asdict())
+        if len(probe_settings(context).all()) > _MOST_PROBES:
+            raise SaysoError("too-many", f"the limit is {_MOST_PROBES} probes: remove one")
+    return probe_result(context, stored)
+
+
+def probe_settings(context: Context) -> Shelf:
+    return Shelf(context.router, "probe")
+
+
+def stored_probes(context: Context) -> list[StoredProbe]:
+    return [StoredProbe(**each) for each in probe_settings(context).all()]
+
+
+def probe_result(context: Context, stored: StoredProbe) -> Probe:
+    last = None if stored.error else _last_finding(context, stored)
+    return Probe(
+        subject=stored.subject,
+        predicate=stored.predicate,
+        area=stored.area,
+        kind=stored.kind,
+        target=stored.target,
+        found=json.loads(last.statement.value) if last else None,
+        error=stored.error,
+        checked=times.optional_moment(stored.checked),
+    )
+
+
+def run_probes(context: Context, seconds: float) -> None:
+    """They run outside any transaction, so one may be changed or removed meanwhile."""
+    listed = stored_probes(context)
+    if not listed:
+        return
+    findings = probes.run_all([each.check for each in listed], seconds)
+    found = {each[:2]: (each.check, it) for each, it in zip(listed, findings, strict=True)}
+    with context.projection.writing():
+        for stored in stored_probes(context):
+            check, finding = found.get(stored[:2], (None, None))
+            if finding and check == stored.check:
+                updated = _with_finding(context, stored, finding)
+                probe_settings(context).put(*stored[:2], value=updated._asdict())
+
+
+def failed_probes(context: Context) -> list[FailedProbe]:
+    return [
+        FailedProbe(subject=each.subject, predicate=each.predicate, error=each.error)
+        for each in stored_probes(context)
+        if each.error
+    ]
+
+
+def divergences(context: Context, *, just_run: bool) -> list[Divergence]:
+    """By the last findings. An old one says nothing against a belief stated since."""
+    found = []
+    for stored in stored_probes(context):
+        probe = probe_result(context, stored)
+        if probe.found is None or probe.checked is None or stored.observation is None:
+            continue
+        beliefs = beliefs_on(context, probe.subject, probe.predicate, probe.area)
+        fitting = {
+            each.area
+            for each in beliefs
+            if each.status == "believed" and probes.agrees(probe.kind, probe.found, each.value)
+        }
+        for area, belief in {each.area: each for each in beliefs}.items():
+            if area in fitting or not (just_run or belief.time <= probe.checked):
+                continue
+            contested = belief.status == "contested"
+            rivals = [each.value for each in belief.dissent]
+            if contested and all(probes.agrees(probe.kind, probe.found, v) for v in rivals):
+                continue
+            found.append(
+                Divergence(
+                    area=area,
+                    subject=probe.subject,
+                    predicate=probe.predicate,
+                    believed=rivals if contested else belief.value,
+                    contested=contested,
+                    voices=belief.voices or sorted({v for d in belief.dissent for v in d.voices}),
+                    stated=belief.time,
+                    found=probe.found,
+                    observation=stored.observation,
+                    checked=probe.checked,
+                )
+            )
+    return found
+
+
+def _last_finding(context: Context, stored: StoredProbe) -> Claim | None:
+    if stored.observation is None:
+        return None
+    rows = context.projection.index.by_id([bytes.fromhex(stored.observation)])
+    return rows[0].live if rows else None
+
+
+def _with_finding(context: Context, stored: StoredProbe, finding: Finding) -> StoredProbe:
+    now = context.router.now()
+    stored = stored._replace(error=finding.error, checked=now)
+    if finding.value is None:
+        return stored
+    stated = make_statement(stored.subject, stored.predicate, finding.value)
+    last = _last_finding(context, stored)
+    if last and last.statement.agrees(stated) and now - last.time < _REPEAT_MS:
+        return stored
+    try:
+        drafted = make_draft(stated, "probe", stored.kind)
+    except SaysoError:
+        return stored._replace(error="its output looks like a credential, and was not recorded")
+    observation = emit(context, "observation", stored.record_in, drafted.content, ())
+    return stored._replace(observation=observation.hex())

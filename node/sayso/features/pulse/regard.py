@@ -1,0 +1,49 @@
+"""Whose signals are shown, whose only warn, and whose are ignored (PULSE-10)."""
+
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Literal
+
+from sayso.features.pulse.signals import Owner
+from sayso.projection.trust_entries import is_built, trust_rows
+from sayso_router.router import Router
+
+if TYPE_CHECKING:
+    from sayso.rules.trust import Trust
+
+Regard = Literal["trusted", "stranger", "blocked"]
+
+
+class Regarder:
+    """For the hook's sake it never loads the projection, and the rules of trust only if need be."""
+
+    def __init__(self, router: Router) -> None:
+        self._router = router
+
+    def of(self, owner: Owner, area: str | None) -> Regard:
+        """With no area: blocked everywhere, or trusted anywhere."""
+        is_ours = owner.node == self._router.node
+        if is_ours and not self._blocks_its_own:
+            return "trusted"
+        from sayso.rules.claims import Author
+
+        author = Author(owner.node, owner.actor)
+        found = self._trust.regard(author, area) if area else self._trust.overall(author)
+        if found == "blocked":
+            return "blocked"
+        return "stranger" if found == "stranger" and not is_ours else "trusted"
+
+    @cached_property
+    def _entries(self) -> list[Any]:
+        db = self._router.db
+        return [row[:4] for row in trust_rows(db)] if is_built(db) else []
+
+    @cached_property
+    def _blocks_its_own(self) -> bool:
+        ours = self._router.node
+        return any(node == ours and weight is None for node, *_, weight in self._entries)
+
+    @cached_property
+    def _trust(self) -> "Trust":
+        from sayso.rules.trust import Trust, TrustSetting
+
+        return Trust(TrustSetting(*row) for row in self._entries)

@@ -1,0 +1,165 @@
+"""What the methods for the pulse return."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, Literal
+
+ProbeKind = Literal["command", "process", "port", "http", "file"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Session:
+    """`reported` is when another node last vouched for it, and None for one on this machine.
+
+    `memory` is in bytes. An orphan's parent process has gone.
+    """
+
+    author: str
+    node: str
+    session: str | None
+    you: bool
+    trusted: bool
+    registered: bool
+    task: str | None
+    project: str | None
+    started: datetime | None
+    reported: datetime | None = None
+    pid: int | None = None
+    orphaned: bool = False
+    memory: int | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Hold:
+    """`path` is relative to its repository. `here` says whether that is the caller's."""
+
+    id: str
+    author: str
+    node: str
+    session: str | None
+    you: bool
+    trusted: bool
+    area: str | None
+    kind: Literal["file", "folder", "glob", "task"]
+    path: str | None
+    task: str | None
+    note: str | None
+    here: bool
+    time: datetime
+    expires: datetime
+
+
+@dataclass(frozen=True, kw_only=True)
+class Held:
+    """`hold` is the id. It is taken whatever it collides with.
+
+    Tasks are matched by their words alone, so `other_tasks` has the nearest of those that did not
+    match, for the reader to judge.
+    """
+
+    hold: str
+    expires: datetime
+    collisions: list[Hold]
+    other_tasks: list[Hold]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Released:
+    released: list[str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Announcement:
+    id: str
+    author: str
+    node: str
+    session: str | None
+    area: str
+    text: str
+    handoff: bool
+    time: datetime
+    expires: datetime
+
+
+@dataclass(frozen=True, kw_only=True)
+class Announced:
+    announcement: str
+    handoff: bool
+    expires: datetime
+
+
+@dataclass(frozen=True, kw_only=True)
+class Promoted:
+    area: str
+    subject: str
+    observation: str
+    proposal: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Probe:
+    """`target` is what it looks at. `found` or `error` is from its last run, at `checked`."""
+
+    subject: str
+    predicate: str
+    area: str | None
+    kind: ProbeKind
+    target: list[str]
+    found: str | None
+    error: str | None
+    checked: datetime | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Probes:
+    probes: list[Probe]
+
+
+@dataclass(frozen=True, kw_only=True)
+class FailedProbe:
+    subject: str
+    predicate: str
+    error: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Divergence:
+    """A belief that a probe contradicts. `stated` is when the belief was last stated."""
+
+    area: str
+    subject: str
+    predicate: str
+    believed: Any
+    contested: bool
+    voices: list[str]
+    stated: datetime
+    found: str
+    observation: str
+    checked: datetime
+
+
+@dataclass(frozen=True, kw_only=True)
+class Vitals:
+    """`load` is over the last minute. Sizes are in bytes, and the disk is the node's."""
+
+    load: float
+    processors: int
+    memory_free: int
+    memory_total: int
+    disk_free: int
+    disk_total: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Roster:
+    """`omitted` counts what is beyond the limit, and `withheld` strangers' announcements."""
+
+    divergences: list[Divergence]
+    failed_probes: list[FailedProbe]
+    sessions: list[Session]
+    orphans: int
+    holds: list[Hold]
+    announcements: list[Announcement]
+    vitals: Vitals
+    omitted: int
+    withheld: int

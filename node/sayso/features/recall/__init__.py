@@ -1,0 +1,1 @@
+"""Notes in prose, and finding the beliefs that bear on a question."""

@@ -1,0 +1,19 @@
+"""What the commands for notes and recall print."""
+
+import sys
+
+from sayso.core.page import Page
+from sayso.core.text import awaiting
+from sayso.features.recall.results import Recall
+
+
+def show_recall(page: Page, result: Recall) -> None:
+    """Standard output is the text alone, so that it keeps to its budget."""
+    if result.text:
+        print(result.text)
+    if result.omitted:
+        more = "more matched" if result.text else "matched"
+        print(f"{result.omitted:,} {more}: raise --budget to see them.", file=sys.stderr)
+    elif not result.text:
+        waiting = f" {awaiting(result.pending)}" if result.pending else ""
+        print(f"No belief matches.{waiting}", file=sys.stderr)

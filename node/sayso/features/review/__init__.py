@@ -1,0 +1,1 @@
+"""Deciding what the policy leaves open, by hand or with a reasoner."""

@@ -1,0 +1,325 @@
+"""The methods of `Node` for deciding."""
+
+from collections.abc import Sequence
+from datetime import timedelta
+from typing import Any, Literal
+
+from sayso import reasoners
+from sayso.core.arguments import as_list, checked_limit, checked_offset
+from sayso.core.base import NodeBase, operator_only
+from sayso.core.claim_writer import both_halves, emit_claim
+from sayso.core.drafts import make_draft, make_statement
+from sayso.core.to_results import belief_results, effect_of
+from sayso.features.review.consultation import (
+    DEFAULT_LIMIT,
+    consult_on,
+    queue_of_proposals,
+    reasoner_names,
+)
+from sayso.features.review.decisions import (
+    deferred_result,
+    disputed_area,
+    is_blocked,
+    record_decisions,
+)
+from sayso.features.review.results import Consulted, Decided, Pending, Published, Unconsulted
+from sayso.projection.follower import Progress, quiet
+from sayso.reasoners.contract import MAX_TOKENS, TIMEOUT, Reasoner
+from sayso.rules.claims import Decision, Proposal, Statement, Verdict, value_text
+from sayso_router.errors import SaysoError
+from sayso_router.wire import names
+
+_NAMES_SHOWN = 8
+
+
+class Decisions(NodeBase):
+    def pending(
+        self, *, area: str | None = None, limit: int = 50, offset: int = 0, all: bool = False
+    ) -> Pending:
+        """List what awaits a verdict, and what is contested.
+
+        Args:
+            area: Only areas that match this pattern.
+            limit: At most this many of each.
+            offset: Skip this many of each first.
+            all: No limit.
+        """
+        context = self._context
+        pattern, most = names.require("pattern", area) if area else None, checked_limit(limit, all)
+        projection = context.projection
+        with projection.reading():
+            rules = projection.verdicts.deferred(pattern, most, checked_offset(offset))
+            records = sorted(projection.index.by_position(rules), key=lambda each: each.entry.pos)
+            contested, total = projection.beliefs.select(
+                pattern=pattern, contested=True, limit=most, offset=checked_offset(offset)
+            )
+            return Pending(
+                pending=[
+                    deferred_result(context, each.claim, rules[each.entry.pos])
+                    for each in records
+                    if isinstance(each.claim, Proposal)
+                ],
+                contested=belief_results(context, contested),
+                total_pending=projection.verdicts.count_deferred(pattern),
+                total_contested=total,
+            )
+
+    @operator_only
+    def decide(
+        self, id: str, verdict: Literal["accept", "reject"], *, reason: str | None = None
+    ) -> Decided:
+        """Accept or reject one proposal by hand.
+
+        Args:
+            id: The claim's proposal or observation.
+            verdict: What to do with it.
+            reason: Why. It stays on this node.
+        """
+        context = self._context
+        if verdict not in ("accept", "reject"):
+            raise SaysoError("bad-verdict", "the verdict is either accept or reject")
+        index = context.projection.index
+        with context.projection.writing():
+            [record] = index.records([context.names.emission(id)])
+            halves = index.by_id(both_halves(context, record.claim)) if record.claim else []
+            proposals = [each.live for each in halves if isinstance(each.live, Proposal)]
+            if isinstance(record.claim, Proposal):
+                proposals = [each for each in proposals if each.id == record.claim.id]
+            if not proposals:
+                raise SaysoError(
+                    "not-live",
+                    f"{record.entry.id.hex()[:12]} is not a live proposal:"
+                    " `sayso pending` lists those that await a verdict",
+                )
+            if verdict == "accept" and is_blocked(context, proposals[0]):
+                raise SaysoError(
+                    "blocked",
+                    f"{context.names.label(*proposals[0].author)} is blocked:"
+                    " lift that with `sayso untrust`",
+                )
+            verdicts: dict[bytes, Decision] = dict.fromkeys(
+                (each.id for each in proposals), verdict
+            )
+            return record_decisions(
+                context, verdicts, reason, proposals[0].statement, proposals[0].area
+            )
+
+    @operator_only
+    def resolve(
+        self,
+        subject: str,
+        predicate: str,
+        value: Any,
+        *,
+        area: str | None = None,
+        reason: str | None = None,
+    ) -> Decided:
+        """Settle a dispute in favour of one value.
+
+        The rivals now on record are rejected. If nobody has proposed the value, it becomes this
+        actor's own claim.
+
+        Args:
+            subject: What the dispute is about.
+            predicate: Which property of it.
+            value: The value to believe.
+            area: Needed only if the dispute exists in several.
+            reason: Why. It stays on this node.
+        """
+        context = self._context
+        stated = make_statement(subject, predicate, value)
+        index = context.projection.index
+        with context.projection.writing():
+            keys = context.projection.keys_behind(subject, predicate)
+            area = disputed_area(context, keys, area)
+            records = [each for key in keys[area] for each in index.by_key(key, live_only=True)]
+            proposals = [each.live for each in records if isinstance(each.live, Proposal)]
+            verdicts: dict[bytes, Decision] = {
+                each.id: "accept" if each.statement.value == stated.value else "reject"
+                for each in proposals
+                if not is_blocked(context, each)
+            }
+            if "accept" not in verdicts.values():
+                refuse_look_alike(stated, proposals)
+                verdicts[emit_claim(context, make_draft(stated, "resolved"), area)[1]] = "accept"
+            return record_decisions(context, verdicts, reason, stated, area)
+
+    def publish(self, *, areas: Sequence[str] = (), off: bool = False) -> Published:
+        """Show or set where this node tells others its verdicts.
+
+        Reasons are never published, and to others a verdict is only news.
+
+        Args:
+            areas: From now on, publish in areas that match this pattern.
+            off: Publish in none.
+        """
+        context = self._context
+        config = context.projection.config
+        if areas and off:
+            raise SaysoError("usage", "give either areas to publish in or --off, not both")
+        if areas or off:
+            context.caller.require_operator("publishing verdicts")
+            with context.projection.writing():
+                config.write_published(
+                    context.caller, () if off else names.require_patterns(as_list(areas))
+                )
+        with context.projection.reading():
+            return Published(areas=list(config.published()))
+
+    @operator_only
+    def consult(
+        self,
+        ids: Sequence[str] = (),
+        *,
+        program: str | None = None,
+        openai: str | None = None,
+        anthropic: str | None = None,
+        url: str | None = None,
+        key_from: str | None = None,
+        instructions: str | None = None,
+        max_tokens: int = MAX_TOKENS,
+        timeout: timedelta = TIMEOUT,
+        name: str | None = None,
+        area: str | None = None,
+        limit: int = DEFAULT_LIMIT,
+        dry_run: bool = False,
+        progress: Progress = quiet,
+    ) -> Consulted:
+        """Put pending proposals to a program or a model.
+
+        Its verdicts are journalled, and stand when it is gone. What it fails on stays pending.
+
+        Args:
+            ids: Only these proposals.
+            program: A command that reads a question and prints an answer, both in JSON.
+            openai: The name of a model at OpenAI, or at a compatible server given by --url.
+            anthropic: The name of a model at Anthropic.
+            url: The base address of the model's API, if it is not the vendor's.
+            key_from: The environment variable that holds the key. At the vendor's own address it
+                is OPENAI_API_KEY or ANTHROPIC_API_KEY by default, and elsewhere there is none.
+            instructions: Your own guidance to the model.
+            max_tokens: The most that the model may write for one answer, thinking included.
+            timeout: For one proposal, retries included.
+            name: What `why` is to call the reasoner.
+            area: Only areas that match this pattern.
+            limit: At most this many proposals.
+            dry_run: Ask, but record nothing. With no reasoner named, only show the questions.
+        """
+        chosen = sum(each is not None for each in (program, openai, anthropic))
+        if chosen > 1 or not (chosen or dry_run):
+            raise SaysoError("usage", "name one reasoner, with --program, --openai or --anthropic")
+        model = anthropic if openai is None else openai
+        reasoner: Reasoner | None = None
+        if model is not None:
+            reasoner = (reasoners.Anthropic if openai is None else reasoners.OpenAI)(
+                model,
+                url=url,
+                key_from=key_from,
+                instructions=instructions,
+                max_tokens=max_tokens,
+                timeout=timeout,
+            )
+        elif (url, key_from, instructions, max_tokens) != (None, None, None, MAX_TOKENS):
+            raise SaysoError(
+                "usage",
+                "--url, --key-from, --instructions and --max-tokens are for a model:"
+                " name one with --openai or --anthropic",
+            )
+        elif program is not None:
+            reasoner = reasoners.Program(program, timeout=timeout)
+        return consult_on(
+            self._context,
+            reasoner,
+            name,
+            queue_of_proposals(self._context, ids, area),
+            limit,
+            dry_run,
+            progress,
+        )
+
+    @operator_only
+    def consult_with(
+        self,
+        reasoner: Reasoner,
+        ids: Sequence[str] = (),
+        *,
+        name: str | None = None,
+        area: str | None = None,
+        limit: int = DEFAULT_LIMIT,
+        dry_run: bool = False,
+        progress: Progress = quiet,
+    ) -> Consulted:
+        """Put pending proposals to any callable.
+
+        Args:
+            reasoner: Takes a `Question` and returns an `Answer`. It runs on the caller's thread,
+                with no time limit but its own, while the node is open to others.
+            ids: Only these proposals.
+            name: What `why` is to call it. By default its `name`, or else its `__name__`.
+            area: Only areas that match this pattern.
+            limit: At most this many proposals.
+            dry_run: Ask, but record nothing.
+        """
+        if not callable(reasoner):
+            raise SaysoError("bad-reasoner", "a reasoner is a callable that takes one question")
+        return consult_on(
+            self._context,
+            reasoner,
+            name,
+            queue_of_proposals(self._context, ids, area),
+            limit,
+            dry_run,
+            progress,
+        )
+
+    @operator_only
+    def unconsult(
+        self,
+        name: str | None = None,
+        *,
+        all: bool = False,
+        area: str | None = None,
+        dry_run: bool = False,
+    ) -> Unconsulted:
+        """Take back all that a reasoner decided.
+
+        Those proposals await a verdict again. Verdicts given by hand stay.
+
+        Args:
+            name: The reasoner, as `why` calls it.
+            all: Every reasoner.
+            area: Only areas that match this pattern.
+            dry_run: Only show which beliefs would change.
+        """
+        context = self._context
+        if all == (name is not None):
+            raise SaysoError("usage", "give either a reasoner's name or --all")
+        pattern = names.require("pattern", area or "*")
+        with context.projection.trial(keep=not dry_run) as before:
+            deciders = reasoner_names(context, pattern)
+            chosen = [each for each, decider in deciders.items() if name in (None, decider)]
+            if name is not None and not chosen:
+                known = ", ".join(map(repr, sorted({*deciders.values()} - {""})[:_NAMES_SHOWN]))
+                raise SaysoError(
+                    "no-entry",
+                    f"no verdict in force is by {name[:100]!r}"
+                    + (f": there are some by {known}" if known else ""),
+                )
+            reopened = dict.fromkeys(chosen, Verdict("defer", "reasoner"))
+            context.projection.config.write_decisions(context.caller, reopened)
+            effect = effect_of(context, before, dry_run)
+        return Unconsulted(**effect, reopened=[each.hex() for each in chosen])
+
+
+def refuse_look_alike(stated: Statement, proposals: Sequence[Proposal]) -> None:
+    """Whoever types 7 to settle a dispute about the number 7 does not mean a new value, "7"."""
+    values = {each.statement.value for each in proposals}
+    if value_text(stated.value) in values:
+        remedy = "is text: leave out --value-json"
+    elif stated.value in map(value_text, values):
+        remedy = "is not text: add --value-json"
+    else:
+        return
+    raise SaysoError(
+        "look-alike", f"nobody proposed {stated.value[:60]}; the value on record {remedy}"
+    )

@@ -1,0 +1,150 @@
+"""Which proposals a reasoner may decide, and what it is shown of each."""
+
+import json
+from collections.abc import Iterable, Sequence
+from functools import partial
+from typing import TypeVar
+
+from sayso.common import times
+from sayso.common.credentials import credential_in
+from sayso.core.context import Context
+from sayso.core.to_results import belief_results
+from sayso.reasoners import contract
+from sayso.reasoners.contract import Question
+from sayso.rules import policy
+from sayso.rules.claims import Claim, Observation, Proposal, Verdict
+from sayso.rules.trust import Voice
+from sayso_router.wire import names
+
+_MOST_BELIEFS = 32
+# For the evidence, and again for the beliefs, in characters of JSON.
+_ROOM = 16_000
+_Item = TypeVar("_Item", contract.Claim, contract.Belief)
+
+
+def question_about(context: Context, position: int) -> Question | str:
+    """The question about the proposal at this position, or why there is none."""
+    projection = context.projection
+    recorded = projection.verdicts.recorded([position]).get(position)
+    if recorded is None or recorded.verdict.decision != "defer":
+        return "it does not await a verdict"
+    because = policy.reason(recorded.verdict.rule)
+    if not policy.is_open_to_reasoners(recorded.verdict):
+        return because
+    [record] = projection.index.by_position([position])
+    proposal = record.live
+    assert isinstance(proposal, Proposal)
+    if names.is_local(proposal.area):
+        return "what is in a local area never leaves the node"
+    if _goes_against_operator(context, proposal):
+        return "it goes against a verdict that the operator gave"
+    shown = _claim_view(context, proposal)
+    if credential_in(shown):
+        return "it holds a credential"
+    cited = _cited(context, proposal)
+    if len(cited) < len(proposal.evidence):
+        return "some of its evidence has not arrived, or no longer stands"
+    if not _could_be_accepted(context, proposal, cited):
+        return "the policy would not admit it, whatever the answer"
+
+    evidence = _fitting(map(partial(_claim_view, context), cited))
+    held, total = _related_beliefs(context, proposal)
+    beliefs = _fitting(held)
+    return Question(
+        format=contract.FORMAT,
+        area=proposal.area,
+        deferred_because=because,
+        proposal=shown,
+        evidence=evidence,
+        beliefs=beliefs,
+        left_out=len(cited) - len(evidence) + total - len(beliefs),
+    )
+
+
+def _cited(context: Context, proposal: Proposal) -> list[Claim]:
+    """What stands of its evidence, in its order (POL-8)."""
+    held = {
+        each.entry.id: each.live
+        for each in context.projection.index.by_id(proposal.evidence)
+        if each.entry.area == proposal.area and each.entry.expires is None
+    }
+    return [claim for each in proposal.evidence if (claim := held.get(each))]
+
+
+def _could_be_accepted(context: Context, proposal: Proposal, cited: Sequence[Claim]) -> bool:
+    config, answer = context.projection.config, Verdict("accept", "reasoner")
+    now = context.router.now()
+    verdict = policy.judge(proposal, cited, config.trust(), answer, now, config.local())
+    return verdict.decision == "accept"
+
+
+def _goes_against_operator(context: Context, proposal: Proposal) -> bool:
+    """Else a stranger could undo a verdict given by hand, just by proposing again."""
+    index, namings = context.projection.index, context.projection.merges.current()
+    home = namings.home((proposal.area, *proposal.statement[:2]))
+    keys = index.sharing(home, (home[1], *namings.aliases(home)))
+    rulings = context.projection.verdicts.by_hand(keys)
+    for record in index.by_position(rulings):
+        assert record.claim
+        ruled = record.claim.statement
+        same = ruled.value == proposal.statement.value
+        if same if rulings[record.entry.pos] == "reject" else not (same or ruled.many):
+            return True
+    return False
+
+
+def _claim_view(context: Context, claim: Claim) -> contract.Claim:
+    seen = claim if isinstance(claim, Observation) else None
+    stated = claim.statement
+    regard = context.projection.config.trust().of(claim)
+    return contract.Claim(
+        id=claim.id.hex(),
+        kind="observation" if seen else "proposal",
+        author=context.names.label(*claim.author),
+        trusted=isinstance(regard, Voice),
+        time=_stamp(claim.time),
+        subject=stated.subject,
+        predicate=stated.predicate,
+        value=json.loads(stated.value),
+        many=stated.many,
+        valid_from=None if stated.start is None else _stamp(stated.start),
+        valid_until=None if stated.end is None else _stamp(stated.end),
+        method=seen.method if seen else None,
+        source=seen.source if seen else None,
+        confidence=seen.confidence if seen else None,
+    )
+
+
+def _related_beliefs(context: Context, proposal: Proposal) -> tuple[list[contract.Belief], int]:
+    """Beliefs on its subject, those on its predicate first, and how many there are in all."""
+    select = context.projection.beliefs.select
+    subject, predicate = proposal.statement[:2]
+    area, most = proposal.area, _MOST_BELIEFS
+    rivals, _ = select(subject=subject, predicate=predicate, pattern=area, limit=most)
+    rows, total = select(subject=subject, pattern=area, limit=most)
+    ordered = [*rivals, *(row for row in rows if row not in rivals)][:most]
+    return [
+        contract.Belief(
+            subject=each.subject,
+            predicate=each.predicate,
+            status=each.status,
+            value=each.value,
+            weight=each.weight,
+            dissent=[other.value for other in each.dissent],
+        )
+        for each in belief_results(context, ordered)
+    ], total
+
+
+def _fitting(items: Iterable[_Item]) -> list[_Item]:
+    kept, room = [], _ROOM
+    for item in items:
+        size = len(json.dumps(item, ensure_ascii=False))
+        if size <= room and not credential_in(item):
+            kept.append(item)
+            room -= size
+    return kept
+
+
+def _stamp(milliseconds: int) -> str:
+    return times.stamp(times.moment(milliseconds), "seconds")

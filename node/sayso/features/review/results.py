@@ -1,0 +1,83 @@
+"""What the methods for deciding return."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, Literal
+
+from sayso.core.results import Belief, Effect
+from sayso.reasoners.contract import Question
+
+Outcome = Literal["accepted", "rejected", "deferred", "overtaken", "failed", "unasked"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Consultation:
+    """`overtaken` means that the question changed while it was out, so the answer was dropped.
+
+    `reason` is the reasoner's own, or the cause of a failure, which then has a `code`.
+    """
+
+    proposal: str
+    outcome: Outcome
+    reason: str | None = None
+    code: str | None = None
+    question: Question
+
+
+@dataclass(frozen=True, kw_only=True)
+class Consulted:
+    """`stopped` says that failures ended it early. `pending` counts what still awaits a verdict."""
+
+    reasoner: str | None
+    dry_run: bool
+    consultations: list[Consultation]
+    accepted: int
+    rejected: int
+    failed: int
+    stopped: bool
+    pending: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Unconsulted(Effect):
+    """`reopened` are the proposals on which a reasoner's verdict was taken back."""
+
+    reopened: list[str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Deferred:
+    proposal: str
+    author: str
+    node: str
+    area: str
+    subject: str
+    predicate: str
+    value: Any
+    time: datetime
+    rule: str
+    reason: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Pending:
+    """The totals count those beyond the limit too."""
+
+    pending: list[Deferred]
+    contested: list[Belief]
+    total_pending: int
+    total_contested: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Decided:
+    """The proposals that were ruled on, and what is now believed on their key."""
+
+    accepted: list[str]
+    rejected: list[str]
+    beliefs: list[Belief]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Published:
+    areas: list[str]

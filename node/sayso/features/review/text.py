@@ -1,0 +1,95 @@
+"""What the commands for deciding print."""
+
+from sayso.common.quoting import age, plural, quoted
+from sayso.core.page import BAD, FAINT, GOOD, WARN, Page, Span, short
+from sayso.core.text import belief_table, show_effect
+from sayso.features.review.results import (
+    Consultation,
+    Consulted,
+    Decided,
+    Pending,
+    Published,
+    Unconsulted,
+)
+
+_STYLES = {"accepted": GOOD, "rejected": BAD, "failed": BAD, "unasked": FAINT}
+
+
+def show_consult(page: Page, result: Consulted) -> None:
+    def row(each: Consultation) -> list[Span]:
+        claim = each.question["proposal"]
+        changed = "the question changed meanwhile" if each.outcome == "overtaken" else ""
+        return [
+            *((short(each.proposal), FAINT), claim["author"], claim["subject"], claim["predicate"]),
+            quoted(claim["value"], 60),
+            (each.outcome, _STYLES.get(each.outcome, WARN)),
+            each.reason or changed,
+        ]
+
+    page.table(
+        ("proposal", "author", "subject", "predicate", "value", "outcome", "reason"),
+        map(row, result.consultations),
+    )
+    asked = len(result.consultations)
+    if not asked:
+        page.line("Nothing awaits a verdict that a reasoner may give.")
+    elif result.reasoner is None:
+        page.line(f"{plural(asked, 'question')} would be put: add --json to read them in full.")
+    else:
+        page.line(
+            f"{result.reasoner} accepted {result.accepted:,} and rejected {result.rejected:,}"
+            f" of {plural(asked, 'proposal')}."
+            + (" This was a dry run: nothing was recorded." if result.dry_run else "")
+        )
+    if result.pending:
+        page.hint(f"{result.pending:,} still pending: see `sayso pending`.")
+
+
+def show_unconsult(page: Page, result: Unconsulted) -> None:
+    verb = "Would take" if result.dry_run else "Took"
+    page.line(f"{verb} back the verdicts on {plural(len(result.reopened), 'proposal')}.")
+    show_effect(page, result)
+
+
+def show_pending(page: Page, result: Pending) -> None:
+    page.table(
+        ("proposal", "author", "area", "subject", "predicate", "value", "age", "waits because"),
+        (
+            [
+                (short(each.proposal), FAINT),
+                each.author,
+                (each.area, FAINT),
+                each.subject,
+                each.predicate,
+                quoted(each.value, 60),
+                (age(each.time), FAINT),
+                (each.reason, WARN),
+            ]
+            for each in result.pending
+        ),
+    )
+    if result.pending:
+        page.hint(
+            f"{len(result.pending):,} of {result.total_pending:,} shown. Settle them with"
+            " `sayso trust WHO`, or `sayso decide ID accept|reject`."
+        )
+    if result.pending and result.contested:
+        page.line()
+    belief_table(page, result.contested)
+    if result.contested:
+        page.hint(
+            f"{len(result.contested):,} of {result.total_contested:,} contested shown. Settle one"
+            " with `sayso resolve SUBJECT PREDICATE VALUE`."
+        )
+    if not (result.pending or result.contested):
+        page.line("Nothing awaits a verdict, and nothing is contested.")
+
+
+def show_decide(page: Page, result: Decided) -> None:
+    page.line(f"Accepted {len(result.accepted):,} and rejected {len(result.rejected):,}.")
+    belief_table(page, result.beliefs)
+
+
+def show_publish(page: Page, result: Published) -> None:
+    where = f"in {', '.join(result.areas)}, without reasons" if result.areas else "nowhere"
+    page.line(f"Verdicts are published {where}.")

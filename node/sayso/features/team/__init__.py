@@ -1,0 +1,1 @@
+"""A team's memory and plans (spec/team.md)."""

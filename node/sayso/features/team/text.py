@@ -1,0 +1,140 @@
+"""What the commands for team memory and plans print."""
+
+from collections.abc import Sequence
+
+from sayso.common.quoting import age, plural
+from sayso.core.page import BAD, FAINT, GOOD, STRONG, WARN, Page, short
+from sayso.features.team.results import (
+    Briefing,
+    Episodes,
+    Mechanisms,
+    Plan,
+    Plans,
+    Procedure,
+    Procedures,
+    Recorded,
+)
+
+_STYLES = {
+    **dict.fromkeys(("committed", "achieved", "consent", "supported"), GOOD),
+    **dict.fromkeys(("refused", "failed", "refuse", "refuted"), BAD),
+}
+
+
+def show_briefing(page: Page, result: Briefing) -> None:
+    for line in result.text.split("\n"):
+        page.line(
+            line if line.startswith("- ") else (line, STRONG if line.endswith(":") else FAINT)
+        )
+
+
+def show_recorded(page: Page, result: Recorded) -> None:
+    page.line(("Recorded", GOOD), f" in {result.area}: {short(result.id)}")
+    if not result.counts:
+        page.line(("It does not count on this node: `sayso pending` shows the reason.", WARN))
+
+
+def show_episodes(page: Page, result: Episodes) -> None:
+    for each in result.episodes:
+        where = f" at {each.place}" if each.place else ""
+        page.line(
+            (f"{short(each.id)}  ", FAINT),
+            (each.action, STRONG),
+            (f"  {each.author}{where}, {age(each.time)}", FAINT),
+        )
+        for seen in each.saw:
+            page.line(f"  saw {seen}", ("  changed" if seen in each.changed else "", WARN))
+    _footer(page, result.episodes, result.total, "episode", "episode")
+
+
+def show_mechanisms(page: Page, result: Mechanisms) -> None:
+    for each in result.mechanisms:
+        link = " only while " if each.mode == "while" else " after "
+        page.line((f"{short(each.id)}  ", FAINT), (each.effect, STRONG), link, _all(each.causes))
+        page.line(
+            f"  episodes: {each.confirmed} for, ",
+            (f"{each.contradicted} against", BAD if each.contradicted else ""),
+            (f"  {each.author}, from {', '.join(map(short, each.evidence))}", FAINT),
+        )
+    _footer(page, result.mechanisms, result.total, "mechanism", "mechanism")
+
+
+def show_procedure_adopt(page: Page, result: Procedure) -> None:
+    page.line(
+        (f"{short(result.id)}  ", FAINT),
+        (result.name, STRONG),
+        ("  adopted", GOOD) if result.adopted else ("  inert", WARN),
+        (f"  {result.author}, {age(result.time)}", FAINT),
+    )
+    _steps(page, result.goal, result.steps)
+    page.line(
+        f"  {plural(result.successes, 'success', 'successes')},"
+        f" {plural(result.failures, 'failure')}",
+        ("  once may be luck" if result.proven == "once" else "", WARN),
+    )
+
+
+def show_procedures(page: Page, result: Procedures) -> None:
+    for each in result.procedures:
+        show_procedure_adopt(page, each)
+    _footer(page, result.procedures, result.total, "procedure", "procedure add")
+
+
+def show_plan(page: Page, plan: Plan) -> None:
+    state = plan.outcome or plan.status
+    page.line(
+        (f"{short(plan.id)}  ", FAINT),
+        (plan.title, STRONG),
+        (f"  {state}", _STYLES.get(state, WARN)),
+        (f"  {plan.author}, {age(plan.time)}", FAINT),
+    )
+    _steps(page, plan.goal, plan.steps)
+    for rival in plan.hypotheses:
+        page.line(
+            f"  hypothesis {rival.text or short(rival.id)} => {_all(rival.predicts)}",
+            (f"  {rival.finding}", _STYLES.get(rival.finding, FAINT)),
+        )
+    for each in plan.participants:
+        answer = each.answer or "no answer yet"
+        reason = f" ({each.reason})" if each.reason else ""
+        page.line(f"  {each.who}: ", (answer, _STYLES.get(answer, FAINT)), reason)
+    for review in plan.reviews:
+        cited = ", ".join(map(short, review.evidence))
+        note = f": {review.note}" if review.note else ""
+        page.line(f"  reviewed by {review.author} on {cited}{note}")
+    for warning in plan.warnings:
+        page.line((f"  Warning: {warning}", WARN))
+
+
+def show_plan_propose(page: Page, result: Plan) -> None:
+    show_plan(page, result)
+    page.hint(
+        f"Each participant answers for itself: `sayso plan answer {short(result.id)} consent`."
+    )
+
+
+def show_plans(page: Page, result: Plans) -> None:
+    for each in result.plans:
+        show_plan(page, each)
+    _footer(page, result.plans, result.total, "plan", "plan propose")
+
+
+def _all(conditions: Sequence[str]) -> str:
+    return " and ".join(conditions)
+
+
+def _steps(page: Page, goal: Sequence[str], steps: Sequence[str]) -> None:
+    if goal:
+        page.line(f"  goal {_all(goal)}")
+    for number, step in enumerate(steps, start=1):
+        page.line((f"  {number}. ", FAINT), step)
+
+
+def _footer(page: Page, shown: Sequence[object], total: int, noun: str, command: str) -> None:
+    if not total:
+        page.hint(
+            f"No such {noun} counts here. `sayso {command}` records one, and `sayso pending`"
+            " lists any that await trust."
+        )
+    elif total > len(shown):
+        page.hint(f"The latest {len(shown):,} of {total:,}; --all lists the rest.")
