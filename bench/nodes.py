@@ -36,7 +36,7 @@ def served(node: Node, *options: str) -> Iterator[subprocess.Popen[bytes]]:
 
 
 def peak_megabytes(pid: int) -> float:
-    """With the helpers that it has now. Those of Sayso stay for two seconds after their work."""
+    """Includes its child processes. Sayso's workers stay for two seconds after their work."""
     total = 0
     for each in (pid, *(child.pid for child in psutil.Process(pid).children())):
         with suppress(FileNotFoundError, IndexError):  # It has just ended.

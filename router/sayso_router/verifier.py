@@ -1,8 +1,8 @@
 """Spreads the signatures of big batches over the machine's other cores.
 
-Threads gain little, as each waits for the interpreter after every signature, so the helpers are
-processes. They start on demand and end when idle. Nothing depends on them: a signature that none
-has vouched for in time is checked by the caller.
+The workers are processes, because threads would queue for the interpreter's lock after every
+signature. They start on demand and end when idle. Nothing depends on them: the caller checks every
+signature that no worker has found good in time. `verifier_worker.py` is the program that they run.
 """
 
 import marshal
@@ -23,146 +23,139 @@ from sayso_router.wire import emission
 from sayso_router.wire.emission import Emission, Item
 from sayso_router.wire.verify import Verified, verify_all
 
-# Fewer are checked before a helper could start.
-_WORTHWHILE = 512
-_SHARE = 256
-_MOST_HELPERS = 2
-_MOST_WAITING = 16
+# The caller can check a smaller batch itself in the time that a worker takes to start.
+_MIN_BATCH = 512
+_CHUNK_SIZE = 256
+_MAX_WORKERS = 2
+_MAX_QUEUED_CHUNKS = 16
 _IDLE_SECONDS = 2.0
-_PATIENCE_SECONDS = 2.0
-# Its standard input is a socket, on which nothing else that Python loads will print. It answers
-# with the id of each good envelope, so that no stray byte could vouch for a forgery anyway.
-_PROGRAM = """
-import hashlib, marshal, socket, sys
-line = socket.socket(fileno=0)
-line.settimeout(60)
-asked = line.makefile("rb")
-sys.path[:], source = marshal.load(asked)
-from sayso_router.wire import emission
-answer = b"!"
-while emission.__file__ == source:
-    line.sendall(answer)
-    answer = b"".join(
-        hashlib.sha256(each).digest() if emission.is_signed(each) else bytes(32)
-        for each in marshal.load(asked)
-    )
-"""
+_RESULT_TIMEOUT_SECONDS = 2.0
+_WORKER_FILE = Path(__file__).with_name("verifier_worker.py")
 
-# The ids in one share that a helper found to be signed.
-_Answer = Future[frozenset[bytes]]
+# The ids of the envelopes in one chunk whose signatures a worker found good.
+_ChunkResult = Future[frozenset[bytes]]
 
 
-def _count_helpers() -> int:
+def _worker_count() -> int:
     # In a frozen or embedded program, `sys.executable` would start that program again.
     is_python = Path(sys.executable or "").name.startswith("python")
     if sys.platform != "linux" or not is_python:
         return 0
-    return min(len(os.sched_getaffinity(0)) - 1, _MOST_HELPERS)
+    return min(len(os.sched_getaffinity(0)) - 1, _MAX_WORKERS)
 
 
-class _Crew:
-    """The helpers of one process, and the shares that wait for them."""
+class WorkerPool:
+    """Worker processes, each fed by its own thread from one queue of chunks of envelopes."""
 
     def __init__(self) -> None:
-        self.size = _count_helpers()
-        self.vacancies = threading.Semaphore(self.size)
-        self.shares: Queue[tuple[list[bytes], _Answer]] = Queue(_MOST_WAITING)
+        self.size = _worker_count()
+        self.free_slots = threading.Semaphore(self.size)
+        self.chunks: Queue[tuple[list[bytes], _ChunkResult]] = Queue(_MAX_QUEUED_CHUNKS)
 
-    def hire(self) -> None:
-        """A helper that cannot start is not tried again, and so leaves its vacancy filled."""
-        if self.vacancies.acquire(blocking=False):
-            with suppress(RuntimeError):
-                threading.Thread(target=self._employ, name="sayso-verifier", daemon=True).start()
+    def start_worker(self) -> None:
+        """Starts one more worker, unless every slot is taken.
 
-    def _employ(self) -> None:
+        A worker that fails to start keeps its slot taken, so that it is never retried.
+        """
+        if self.free_slots.acquire(blocking=False):
+            with suppress(RuntimeError):  # No more threads can be started.
+                threading.Thread(
+                    target=self._run_worker, name="sayso-verifier", daemon=True
+                ).start()
+
+    def _run_worker(self) -> None:
         with suppress(OSError):
-            line, theirs = socket.socketpair()
-            with line:
-                with theirs:  # A session of its own keeps Ctrl-C from it.
-                    helper = Popen(
-                        [sys.executable, "-I", "-B", "-c", _PROGRAM],
-                        stdin=theirs.fileno(),
+            connection, workers_end = socket.socketpair()
+            with connection:
+                with workers_end:
+                    worker = Popen(
+                        # -I keeps the working folder and PYTHONPATH off the import path.
+                        [sys.executable, "-I", "-B", _WORKER_FILE],
+                        stdin=workers_end.fileno(),
                         stdout=DEVNULL,
                         stderr=DEVNULL,
-                        start_new_session=True,
+                        start_new_session=True,  # Ctrl-C in the terminal must not reach it.
                     )
-                with helper:
+                with worker:
                     try:
-                        self._hand_out(line)
+                        self._feed_worker(connection)
                     finally:
-                        helper.kill()
+                        worker.kill()
 
-    def _hand_out(self, line: socket.socket) -> None:
-        """Returns when there has been nothing to do for a while, or the helper has died."""
-        line.settimeout(None)  # The program may have set a default.
-        # The working folder may be a stranger's by now.
+    def _feed_worker(self, connection: socket.socket) -> None:
+        """Returns when the queue has been empty for a while, or the worker has died."""
+        connection.settimeout(None)  # The program may have set a default for all sockets.
+        # A relative entry would import from the working folder, which may hold untrusted code.
         path = [each for each in sys.path if type(each) is str and Path(each).is_absolute()]
-        if not _ask(line, (path, emission.__file__), 1):
-            return
+        if not _request(connection, (path, emission.__file__), 1):
+            return  # It failed to start, so its slot stays taken.
         with suppress(Empty, OSError):
-            while self._pass_on(line, *self.shares.get(timeout=_IDLE_SECONDS)):
+            while _check_chunk(connection, *self.chunks.get(timeout=_IDLE_SECONDS)):
                 pass
-        self.vacancies.release()
-
-    def _pass_on(self, line: socket.socket, share: list[bytes], answer: _Answer) -> bool:
-        """False if the helper has died."""
-        if not answer.set_running_or_notify_cancel():
-            return True
-        ids = b""
-        try:
-            ids = _ask(line, share, 32 * len(share))
-        finally:
-            answer.set_result(frozenset(ids[at : at + 32] for at in range(0, len(ids), 32)))
-        return len(ids) == 32 * len(share)
+        self.free_slots.release()
 
 
-def _ask(line: socket.socket, question: tuple[list[str], str] | list[bytes], size: int) -> bytes:
-    line.sendall(marshal.dumps(question), socket.MSG_NOSIGNAL)
-    return line.recv(size, socket.MSG_WAITALL)
+def _check_chunk(connection: socket.socket, chunk: list[bytes], result: _ChunkResult) -> bool:
+    """Has a worker check the chunk, unless it was cancelled. False if the worker has died."""
+    if not result.set_running_or_notify_cancel():
+        return True
+    ids = b""
+    try:
+        ids = _request(connection, chunk, 32 * len(chunk))
+    finally:
+        result.set_result(frozenset(ids[at : at + 32] for at in range(0, len(ids), 32)))
+    return len(ids) == 32 * len(chunk)
+
+
+def _request(
+    connection: socket.socket, request: tuple[list[str], str] | list[bytes], answer_bytes: int
+) -> bytes:
+    connection.sendall(marshal.dumps(request), socket.MSG_NOSIGNAL)
+    return connection.recv(answer_bytes, socket.MSG_WAITALL)
 
 
 @cache
-def _crew(pid: int) -> _Crew:
-    """By process, as a fork inherits none of the threads that hand shares out."""
-    return _Crew()
+def _pool(pid: int) -> WorkerPool:
+    """Each process has its own pool, as a fork inherits none of the threads that feed workers."""
+    return WorkerPool()
 
 
 class Verifier:
     """Verifies one batch after another, for one thread at a time."""
 
     def __init__(self) -> None:
-        self._begun: dict[bytes, _Answer] = {}
+        self._pending: dict[bytes, _ChunkResult] = {}  # By envelope.
 
     def expect(self, items: Sequence[Item]) -> None:
         """Starts on items that `verify` will be given, while the caller does something else."""
-        envelopes = [each.envelope for each in items if each.envelope not in self._begun]
-        if len(envelopes) < _WORTHWHILE or not (crew := _crew(os.getpid())).size:
+        envelopes = [each.envelope for each in items if each.envelope not in self._pending]
+        if len(envelopes) < _MIN_BATCH or not (pool := _pool(os.getpid())).size:
             return
-        crew.hire()
+        pool.start_worker()
         with suppress(Full):
-            for start in range(0, len(envelopes), _SHARE):
-                share, answer = envelopes[start : start + _SHARE], _Answer()
-                crew.shares.put_nowait((share, answer))
-                self._begun.update(dict.fromkeys(share, answer))
+            for start in range(0, len(envelopes), _CHUNK_SIZE):
+                chunk, result = envelopes[start : start + _CHUNK_SIZE], _ChunkResult()
+                pool.chunks.put_nowait((chunk, result))
+                self._pending.update(dict.fromkeys(chunk, result))
 
     def verify(
         self, items: Sequence[Item], *, allow_local: bool = False
     ) -> list[Verified | Refusal]:
         self.expect(items)
-        if not self._begun:
+        if not self._pending:
             return verify_all(items, allow_local=allow_local)
-        vouched = cache(_vouched)
-        begun = {e: answer for e, _ in items if (answer := self._begun.pop(e, None))}
+        good_ids = cache(_good_ids)
+        results = {e: result for e, _ in items if (result := self._pending.pop(e, None))}
 
-        def is_vouched(each: Emission) -> bool:
-            return each.envelope in begun and each.id in vouched(begun[each.envelope])
+        def is_known_good(each: Emission) -> bool:
+            return each.envelope in results and each.id in good_ids(results[each.envelope])
 
-        return verify_all(items, allow_local=allow_local, is_vouched=is_vouched)
+        return verify_all(items, allow_local=allow_local, is_known_good=is_known_good)
 
 
-def _vouched(answer: _Answer) -> frozenset[bytes]:
-    """Takes back a share that no helper has started on."""
+def _good_ids(result: _ChunkResult) -> frozenset[bytes]:
+    """Waits for a chunk that a worker is checking. One that is still queued is cancelled."""
     with suppress(TimeoutError):
-        if not answer.cancel():
-            return answer.result(_PATIENCE_SECONDS)
+        if not result.cancel():
+            return result.result(_RESULT_TIMEOUT_SECONDS)
     return frozenset()

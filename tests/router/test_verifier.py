@@ -1,4 +1,4 @@
-"""Helper processes make big batches quicker, and can never change a verdict."""
+"""Worker processes make big batches quicker, and can never change a verdict."""
 
 import sys
 import threading
@@ -17,7 +17,7 @@ from tools.vectors.cast import ALICE
 
 SIGNER = keys.grant(keys.KeyPair(ALICE.root_seed), keys.KeyPair(ALICE.key_seed), 1)
 BODY = bodies.write(bytes(bodies.SALT_BYTES), {})
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux has helpers")
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux has workers")
 FORGED = (1, 255, 256, 599)
 REFUSED = {7: "truncated", **dict.fromkeys(FORGED, "bad-signature")}
 
@@ -33,11 +33,11 @@ def batch():
 
 
 @pytest.fixture
-def helpers(monkeypatch):
-    """A crew of one, whatever the machine. It lists the processes that the crew has started."""
-    monkeypatch.setattr(verifier, "_count_helpers", lambda: 1)
-    crew, others = verifier._Crew(), set(psutil.Process().children())
-    monkeypatch.setattr(verifier, "_crew", lambda pid: crew)
+def workers(monkeypatch):
+    """A pool of one, whatever the machine. It lists the processes that the pool has started."""
+    monkeypatch.setattr(verifier, "_worker_count", lambda: 1)
+    pool, others = verifier.WorkerPool(), set(psutil.Process().children())
+    monkeypatch.setattr(verifier, "_pool", lambda pid: pool)
 
     def running():
         return [each for each in psutil.Process().children() if each not in others]
@@ -54,67 +54,93 @@ def checked_here(monkeypatch):
     return envelopes
 
 
+@pytest.fixture
+def edit_worker(monkeypatch, tmp_path):
+    """Makes workers run a copy of their program, with one piece of its text replaced."""
+
+    def edit(old, new):
+        program = verifier._WORKER_FILE.read_text()
+        assert old in program
+        (tmp_path / "worker.py").write_text(program.replace(old, new))
+        monkeypatch.setattr(verifier, "_WORKER_FILE", tmp_path / "worker.py")
+
+    return edit
+
+
 def refused(results):
     return {at: each.code for at, each in enumerate(results) if isinstance(each, Refusal)}
 
 
-def helped(batch):
-    """A verifier for which a helper has been through the batch."""
+def checked_ahead(batch):
+    """A verifier for which a worker has been through the batch."""
     ahead = Verifier()
     ahead.expect(batch)
-    until(lambda: all(each.done() for each in ahead._begun.values()))
+    until(lambda: all(each.done() for each in ahead._pending.values()))
     return ahead
 
 
-def test_only_what_a_helper_did_not_vouch_for_is_checked_again(batch, helpers, checked_here):
-    assert refused(helped(batch).verify(batch)) == REFUSED
+def test_only_what_a_worker_did_not_vouch_for_is_checked_again(batch, workers, checked_here):
+    assert refused(checked_ahead(batch).verify(batch)) == REFUSED
     assert set(checked_here) == {batch[at].envelope for at in FORGED}
 
 
-def test_a_helper_vouches_for_no_body_and_no_other_envelope(batch, helpers):
+def test_a_worker_vouches_for_no_body_and_no_other_envelope(batch, workers):
     changed = [batch[0]._replace(body=b"other"), Item(batch[2].envelope[:-1] + b"\xff", BODY)]
-    assert refused(helped(batch).verify(changed)) == {0: "body-mismatch", 1: "bad-signature"}
+    assert refused(checked_ahead(batch).verify(changed)) == {0: "body-mismatch", 1: "bad-signature"}
 
 
 @pytest.mark.parametrize("fate", ["kill", "suspend"])
-def test_a_helper_that_dies_or_hangs_loses_nothing(batch, helpers, monkeypatch, fate):
-    monkeypatch.setattr(verifier, "_PATIENCE_SECONDS", 0.1)
+def test_a_worker_that_dies_or_hangs_loses_nothing(batch, workers, monkeypatch, fate):
+    monkeypatch.setattr(verifier, "_RESULT_TIMEOUT_SECONDS", 0.1)
     monkeypatch.setattr(verifier, "_IDLE_SECONDS", 60)
-    helped(batch)
-    [helper] = helpers()
-    getattr(helper, fate)()
+    checked_ahead(batch)
+    [worker] = workers()
+    getattr(worker, fate)()
     assert refused(Verifier().verify(batch)) == REFUSED
 
 
-def test_a_helper_that_cannot_start_is_not_missed(batch, helpers, monkeypatch, tmp_path):
+def test_a_worker_that_cannot_start_is_not_missed(batch, workers, monkeypatch, tmp_path):
     monkeypatch.setattr(sys, "executable", str(tmp_path / "python"))
-    for _ in range(8):  # More shares than can wait.
+    for _ in range(8):  # More chunks than can wait.
         assert refused(Verifier().verify(batch)) == REFUSED
 
 
-def test_what_a_helper_prints_vouches_for_nothing(batch, helpers, checked_here, monkeypatch):
-    monkeypatch.setattr(verifier, "_PROGRAM", f"print('!' * 999, flush=True){verifier._PROGRAM}")
-    assert refused(helped(batch).verify(batch)) == REFUSED
+def test_what_a_worker_prints_vouches_for_nothing(batch, workers, checked_here, edit_worker):
+    edit_worker("    main()", "    print('!' * 999, flush=True); main()")
+    assert refused(checked_ahead(batch).verify(batch)) == REFUSED
     assert len(checked_here) == len(FORGED)
 
 
-def test_an_answer_that_is_out_of_step_vouches_for_nothing(batch, helpers, monkeypatch):
-    monkeypatch.setattr(verifier, "_PROGRAM", verifier._PROGRAM.replace('b"!"', 'b"!" * 33'))
-    assert refused(helped(batch).verify(batch)) == REFUSED
+def test_an_answer_that_is_out_of_step_vouches_for_nothing(batch, workers, edit_worker):
+    edit_worker('b"!"', 'b"!" * 33')
+    assert refused(checked_ahead(batch).verify(batch)) == REFUSED
 
 
-def test_a_program_that_can_start_no_thread_verifies_alone(batch, helpers, monkeypatch):
+def test_a_worker_imports_nothing_from_the_working_folder(
+    batch, workers, checked_here, monkeypatch, tmp_path
+):
+    # The worker imports the first before it has our import path, and the others after.
+    for module in ("socket", "sayso_router", "nacl"):
+        (tmp_path / f"{module}.py").write_text("raise SystemExit")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    monkeypatch.setattr(sys, "path", ["", ".", *sys.path])
+    assert refused(checked_ahead(batch).verify(batch)) == REFUSED
+    assert len(checked_here) == len(FORGED)
+
+
+def test_a_program_that_can_start_no_thread_verifies_alone(batch, workers, monkeypatch):
     monkeypatch.setattr(threading.Thread, "start", Mock(side_effect=RuntimeError))
     assert refused(Verifier().verify(batch)) == REFUSED
 
 
-def test_an_idle_helper_ends_and_the_next_batch_starts_another(batch, helpers, monkeypatch):
+def test_an_idle_worker_ends_and_the_next_batch_starts_another(batch, workers, monkeypatch):
     monkeypatch.setattr(verifier, "_IDLE_SECONDS", 0.05)
-    helped(batch)
-    until(lambda: not helpers() and verifier._crew(0).vacancies._value)
-    assert refused(helped(batch).verify(batch)) == REFUSED
+    checked_ahead(batch)
+    until(lambda: not workers() and verifier._pool(0).free_slots._value)
+    assert refused(checked_ahead(batch).verify(batch)) == REFUSED
 
 
-def test_a_small_batch_starts_no_helper(batch, helpers):
+def test_a_small_batch_starts_no_worker(batch, workers):
     assert refused(Verifier().verify(batch[:100])) == {1: "bad-signature", 7: "truncated"}
-    assert verifier._crew(0).vacancies.acquire(blocking=False)
+    assert verifier._pool(0).free_slots.acquire(blocking=False)

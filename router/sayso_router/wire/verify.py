@@ -15,11 +15,11 @@ def verify_all(
     items: Sequence[Item],
     *,
     allow_local: bool = False,
-    is_vouched: Callable[[Emission], bool] = lambda emission: False,
+    is_known_good: Callable[[Emission], bool] = lambda emission: False,
 ) -> list[Verified | Refusal]:
     """Gives each item its own result, so that one bad item spoils no other (EM-14).
 
-    `is_vouched` says of an emission that a helper has found its signature good.
+    `is_known_good` says of an emission that a worker process has found its signature good.
     """
     results: list[Verified | Refusal] = []
     for item in items:
@@ -27,9 +27,11 @@ def verify_all(
             results.append(Verified(_check_all_but_signature(item, allow_local)))
         except Refusal as refusal:
             results.append(refusal)
-    # Backward, to meet helpers, which work forward.
+    # Workers start at the front of the batch, so starting at the back avoids waiting for them.
     for index, each in reversed(list(enumerate(results))):
-        if not (isinstance(each, Refusal) or is_vouched(each) or emission.is_signed(each.envelope)):
+        if not (
+            isinstance(each, Refusal) or is_known_good(each) or emission.is_signed(each.envelope)
+        ):
             results[index] = Refusal("bad-signature", "the signing key did not sign this envelope")
     return results
 
