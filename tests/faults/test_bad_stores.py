@@ -186,6 +186,24 @@ def test_a_damaged_search_index_is_mended_by_a_rebuild(damage, home, cli):
     assert files_of(home) == before
     cli(home, "rebuild")
     assert len(cli.json(home, "recall", "value")["beliefs"]) == len(CLAIMS)
+    with closing(sqlite3.connect(home / "sayso.db")) as connection:
+        assert connection.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
+
+
+def test_an_unreadable_index_is_mended_under_open_nodes_and_after_an_interruption(home):
+    def interrupt(done, total):
+        raise KeyboardInterrupt
+
+    with opened(home) as reader:
+        assert reader.recall("value").beliefs
+        execute(home, "DELETE FROM search_config")
+        with opened(home) as mender:
+            with pytest.raises(KeyboardInterrupt):
+                mender.rebuild(progress=interrupt)
+            assert failure_of(home, lambda node: node.recall("value")).code == "corrupt-index"
+            mender.rebuild()
+        reader.claim("another", "p", "value")
+        assert len(reader.recall("value").beliefs) == len(CLAIMS) + 1
 
 
 def leave_room(process, size):

@@ -210,7 +210,7 @@ class Projection:
 
     def clear(self) -> None:
         schema = Path(__file__).with_name("schema.sql").read_text()
-        self.beliefs.search.make_droppable()
+        self.beliefs.search.drop()
         for table in re.findall(r"CREATE (?:VIRTUAL )?TABLE (\w+)", schema):
             self._db.run(f"DROP TABLE IF EXISTS {table}")
         self._db.run_script(schema)

@@ -31,14 +31,6 @@ _IN_AREA = (
     " CROSS JOIN belief_keys k ON k.ref = b.key AND k.area GLOB :pattern"
 )
 
-# What FTS5 writes when it creates a table: a version, no averages, and a structure of no segments.
-_BLANK = """
-DELETE FROM search_config;
-INSERT INTO search_config VALUES ('version', 4);
-DELETE FROM search_data;
-INSERT INTO search_data VALUES (1, x''), (10, zeroblob(7));
-"""
-
 
 def all_of(query: str) -> str:
     """An index query for every word, of which the last may be unfinished."""
@@ -71,18 +63,47 @@ class Search:
         self._db.run_many("DELETE FROM search WHERE rowid = ?", ((ref,) for ref in sorted(refs)))
 
     def forget_removed(self) -> None:
-        """Until its segments are merged, the index keeps the words of removed rows."""
-        self._db.run("INSERT INTO search (search) VALUES ('optimize')")
+        """Indexes the remaining rows afresh, because the index keeps the words of removed ones.
+
+        FTS5's `optimize` is quicker, but on newer SQLite it can leave such words behind, and on
+        3.40 about a thousand calls corrupt the index. Its `secure-delete` option needs 3.42, and
+        makes an index that older versions cannot read.
+        """
+        self._db.run("INSERT INTO search (search) VALUES ('rebuild')")
 
     def check(self) -> None:
         """Raises if the index is damaged, which SQLite's `quick_check` may overlook."""
         if self._exists():
             self._db.run("INSERT INTO search (search) VALUES ('integrity-check')")
 
-    def make_droppable(self) -> None:
-        """SQLite opens an index to drop it, so a damaged one first has to look new and empty."""
-        if self._exists():
-            self._db.run_script(_BLANK)
+    def drop(self) -> None:
+        """Removes the index, even if it is damaged."""
+        try:
+            self._db.run("DROP TABLE IF EXISTS search")
+        except sqlite3.DatabaseError as error:
+            # Other errors, such as a full disk, are no damage and may have ended the transaction.
+            if error.sqlite_errorcode not in (sqlite3.SQLITE_ERROR, sqlite3.SQLITE_CORRUPT_VTAB):
+                raise
+            self._drop_unreadable()
+
+    def _drop_unreadable(self) -> None:
+        """SQLite has to open a virtual table to drop it, and offers no way to force the drop.
+
+        A virtual table owns no pages, so its row can safely be deleted from the schema. The tables
+        that held its data are then ordinary ones. The steps are those that SQLite gives for editing
+        the schema, in https://sqlite.org/lang_altertable.html.
+        """
+        version = self._db.value("PRAGMA schema_version")
+        self._db.run("PRAGMA writable_schema = ON")
+        try:
+            self._db.run("DELETE FROM sqlite_master WHERE name = 'search'")
+            self._db.run(f"PRAGMA schema_version = {version + 1}")  # Makes connections reload it.
+        finally:
+            self._db.run("PRAGMA writable_schema = OFF")
+        for table in self._db.column(
+            "SELECT name FROM sqlite_master WHERE type = 'table' AND name GLOB 'search_*'"
+        ):
+            self._db.run(f"DROP TABLE {table}")
 
     def _exists(self) -> bool:
         return bool(self._db.value("SELECT 1 FROM sqlite_master WHERE name = 'search'"))

@@ -1,11 +1,15 @@
 import io
 import sys
+from contextlib import closing
 from dataclasses import replace
 from datetime import timedelta
 
 import pytest
+from tests.node.facets.refusals import refusal
 
 from sayso import Node, SaysoError
+from sayso.projection.search import Search
+from sayso_router.store.db import Database
 from tests.node.features.refusals import refusal
 from tests.support import carry, files_holding, import_rows
 
@@ -40,6 +44,33 @@ def test_either_id_takes_the_text_out_of_every_file(ann, half):
     assert files_holding(ann.home, SECRET) == []
     assert len(values(ann)) == 60
     assert ann.verify().invalid == 0
+
+
+def test_no_erased_word_stays_in_the_search_index(ann):
+    """The index holds single words, so a search of the files for a whole phrase would miss them.
+
+    With claims of this size, FTS5's `optimize` leaves the last word behind on SQLite 3.46 and 3.54.
+    """
+    claims = {}
+    for letter in "abc":
+        words = [letter * 12, *(f"{letter}{number}x{number}" for number in range(300))]
+        claims[words[0]] = ann.claim(f"db {letter}", "has", " ".join(words))
+    for word, claimed in claims.items():
+        assert ann.beliefs(search=word).beliefs
+        ann.erase(claimed.proposal)
+        assert files_holding(ann.home, word[1:]) == []  # The index omits a shared beginning.
+
+
+def test_the_search_index_outlasts_a_thousand_erasures(ann):
+    """It drives the index alone, as each whole erasure would also rewrite the file."""
+    ann.claim("db", "has", " ".join(f"word{number}" for number in range(900)))
+    with closing(Database(ann.home / "sayso.db")) as db, db.writing():
+        search = Search(db)
+        for _ in range(1100):
+            db.run("INSERT INTO search (rowid, about) VALUES (99, 'erased')")
+            search.remove([99])
+            search.forget_removed()
+    assert ann.beliefs(search="word7").beliefs
 
 
 def test_an_erased_claim_still_replaces_what_it_replaced(ann, bob):
