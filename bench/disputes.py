@@ -1,7 +1,8 @@
 """Scores four ways of settling disputes against known answers: `python -m bench.disputes FOLDER`.
 
 Each subfolder has claims.csv (subject, predicate, value, actor) and truth.csv (subject, value).
-A tie among k values that include the truth scores 1/k.
+A tie among k values that include the truth scores 1/k. Dawid-Skene is tried at several
+smoothings, and is compared at the one with the best mean over the sets.
 """
 
 import argparse
@@ -9,7 +10,7 @@ import csv
 import math
 import tempfile
 from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from statistics import mean
 
@@ -20,9 +21,12 @@ from sayso import Node
 Answers = Sequence[tuple[str, str, str]]
 # The values that tie for first place, by subject.
 Verdicts = Mapping[str, Sequence[str]]
+# Accuracy in percent, by set and then by column.
+Table = dict[str, dict[str, float]]
 
 _ROUNDS = 30
-_SMOOTHING = 0.01
+# What Dawid-Skene adds to every count. It matters most where each actor gives few answers.
+_SMOOTHINGS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2)
 
 
 def last_write(answers: Answers) -> Verdicts:
@@ -33,7 +37,7 @@ def majority(answers: Answers) -> Verdicts:
     return {subject: _best(counts) for subject, counts in _votes(answers).items()}
 
 
-def dawid_skene(answers: Answers) -> Verdicts:
+def dawid_skene(answers: Answers, smoothing: float) -> Verdicts:
     """Expectation-maximisation over a confusion table for each actor, started from the vote."""
     labels = sorted({value for *_, value in answers})
     truths = {
@@ -41,13 +45,13 @@ def dawid_skene(answers: Answers) -> Verdicts:
         for subject, counts in _votes(answers).items()
     }
     for _ in range(_ROUNDS):
-        said: dict[tuple[str, str, str], float] = defaultdict(lambda: _SMOOTHING)
-        asked: dict[tuple[str, str], float] = defaultdict(lambda: _SMOOTHING * len(labels))
+        said: dict[tuple[str, str, str], float] = defaultdict(lambda: smoothing)
+        asked: dict[tuple[str, str], float] = defaultdict(lambda: smoothing * len(labels))
         for subject, actor, value in answers:
             for label, chance in truths[subject].items():
                 said[actor, label, value] += chance
                 asked[actor, label] += chance
-        priors = {k: math.log(sum(t[k] for t in truths.values()) + _SMOOTHING) for k in labels}
+        priors = {k: math.log(sum(t[k] for t in truths.values()) + smoothing) for k in labels}
         logs = {subject: dict(priors) for subject in truths}
         for subject, actor, value in answers:
             for label in labels:
@@ -66,18 +70,30 @@ def sayso(claims: Path) -> tuple[Verdicts, Verdicts]:
         return before, _beliefs(node)
 
 
-def measure(folder: Path) -> dict[str, float]:
-    answers = [(r["subject"], r["actor"], r["value"]) for r in _rows(folder / "claims.csv")]
-    truth = {row["subject"]: row["value"] for row in _rows(folder / "truth.csv")}
-    plain, learned = sayso(folder / "claims.csv")
-    methods: dict[str, Callable[[Answers], Verdicts]] = {
-        "Last write wins": last_write,
-        "Majority vote": majority,
-        "Dawid-Skene": dawid_skene,
-        "Sayso": lambda _: plain,
-        "Sayso, learned": lambda _: learned,
-    }
-    return {name: _score(method(answers), truth) for name, method in methods.items()}
+def measure(folders: Sequence[Path]) -> tuple[Table, Table]:
+    """The scores of each method, and those of Dawid-Skene at each smoothing."""
+    methods: Table = {}
+    sweep: Table = {}
+    for folder in folders:
+        answers = [(r["subject"], r["actor"], r["value"]) for r in _rows(folder / "claims.csv")]
+        truth = {row["subject"]: row["value"] for row in _rows(folder / "truth.csv")}
+        plain, learned = sayso(folder / "claims.csv")
+        methods[folder.name] = {
+            "Last write wins": _score(last_write(answers), truth),
+            "Majority vote": _score(majority(answers), truth),
+            "Sayso": _score(plain, truth),
+            "Sayso, learned": _score(learned, truth),
+        }
+        sweep[folder.name] = {str(s): _score(dawid_skene(answers, s), truth) for s in _SMOOTHINGS}
+    best = _best(means(sweep))[0]
+    for name, row in methods.items():
+        row["Dawid-Skene"] = sweep[name][best]
+    return methods, sweep
+
+
+def means(table: Table) -> dict[str, float]:
+    rows = list(table.values())
+    return {column: mean(row[column] for row in rows) for column in rows[0]}
 
 
 def _beliefs(node: Node) -> Verdicts:
@@ -117,18 +133,25 @@ def _rows(path: Path) -> list[dict[str, str]]:
         return list(csv.DictReader(file))
 
 
+def _print_table(table: Table) -> None:
+    last = means(table)
+    print("| Set | " + " | ".join(last) + " |\n" + "|---" * (len(last) + 1) + "|")
+    for name, row in [*table.items(), ("Mean", last)]:
+        print(f"| {name} | " + " | ".join(f"{each:.1f}" for each in row.values()) + " |")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     sets = sorted(each.parent for each in parser.parse_args().folder.glob("*/claims.csv"))
     if not sets:
         parser.error("that folder has no subfolder with a claims.csv")
-    table = {each.name: measure(each) for each in sets}
-    methods = list(table[sets[0].name])
-    table["Mean"] = {method: mean(row[method] for row in table.values()) for method in methods}
-    print("| Set | " + " | ".join(methods) + " |\n" + "|---" * (len(methods) + 1) + "|")
-    for name, row in table.items():
-        print(f"| {name} | " + " | ".join(f"{each:.1f}" for each in row.values()) + " |")
+    methods, sweep = measure(sets)
+    _print_table(methods)
+    print("\nDawid-Skene by smoothing. The table above has the column with the best mean.\n")
+    _print_table(sweep)
+    each_best = mean(max(row.values()) for row in sweep.values())
+    print(f"\nWith the best smoothing for each set, its mean is {each_best:.1f}.")
 
 
 if __name__ == "__main__":

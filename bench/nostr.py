@@ -1,4 +1,8 @@
-"""The same load on nostr-sdk's LocalRelay, on loopback, with LMDB and its limits lifted."""
+"""As many events on nostr-sdk's LocalRelay, on loopback, with LMDB and its limits lifted.
+
+Each event is sent by a call of its own, while Sayso syncs in batches, so the ingest rates of the
+two do not compare like with like.
+"""
 
 import asyncio
 import multiprocessing
