@@ -6,7 +6,7 @@ from functools import cache
 from importlib.resources import files
 from typing import Any
 
-import jsonschema_rs
+from jsonschema import Draft202012Validator
 
 # Each profile, and the one that it builds on. An extension adds its row here.
 PROFILES: dict[str, str | None] = {
@@ -29,8 +29,8 @@ class Requirement:
     unobservable: str | None
 
 
-def read_json(path: str) -> Any:
-    return json.loads(files("sayso_spec").joinpath(path).read_text(encoding="utf-8"))
+def read_json(path: str, **options: Any) -> Any:
+    return json.loads(files("sayso_spec").joinpath(path).read_text(encoding="utf-8"), **options)
 
 
 @cache
@@ -47,11 +47,22 @@ def requirements() -> dict[str, Requirement]:
 
 
 @cache
-def _validator(kind: str) -> jsonschema_rs.Validator:
-    schema = read_json(f"schemas/{kind}.json")
+def _validator(kind: str) -> Draft202012Validator:
+    schema = _read_schema(kind)
     if "statement" in schema["properties"]:
-        schema["properties"]["statement"] = read_json("schemas/statement.json")
-    return jsonschema_rs.validator_for(schema)
+        schema["properties"]["statement"] = _read_schema("statement")
+    return Draft202012Validator(schema)
+
+
+def _read_schema(name: str) -> Any:
+    return read_json(f"schemas/{name}.json", object_hook=_with_python_pattern)
+
+
+def _with_python_pattern(schema: dict[str, Any]) -> dict[str, Any]:
+    """The spec's patterns are ECMA-262. Python's `$` would also match before a final newline."""
+    if isinstance(pattern := schema.get("pattern"), str) and pattern.endswith("$"):
+        schema["pattern"] = pattern.removesuffix("$") + r"\Z"
+    return schema
 
 
 def meets_schema(kind: str, content: Any) -> bool:

@@ -3,27 +3,25 @@
 import json
 import os
 import re
-import ssl
 import time
 from abc import ABC, abstractmethod
 from datetime import timedelta
-from http.client import HTTPException
 from typing import Any, ClassVar
 
 from sayso.common.credentials import credential_in
 from sayso.reasoners import contract, endpoint, prompt, retrying
 from sayso.reasoners.contract import Answer, Question, ReasonerError
-from sayso.reasoners.discretion import discreet, hide
+from sayso.reasoners.discretion import discreet, hide_key
 from sayso.reasoners.endpoint import Address, Reply
 from sayso_router.errors import SaysoError
 
-_COMPLAINT_CHARACTERS = 300
+_MAX_QUOTE_CHARACTERS = 300
 
 
 class _Chat(ABC):
     _URL: ClassVar[str]
     _KEY_FROM: ClassVar[str]
-    # The field that holds a model to the answer's schema, which not every server knows.
+    # The request field that makes the model follow the answer's schema. Some servers refuse it.
     _SCHEMA_FIELD: ClassVar[str]
 
     def __init__(
@@ -59,18 +57,18 @@ class _Chat(ABC):
         self._model = model
         self._system = prompt.system_text(instructions)
         self._max_tokens = max_tokens
-        self._timeout = contract.seconds(timeout)
+        self._timeout = contract.timeout_seconds(timeout)
         self._refused_fields: set[str] = set()
         self.name = f"{model} at {base.host}"
 
     def __call__(self, question: Question) -> Answer:
-        content = contract.read_json(self._exchange(prompt.user_text(question)))
+        content = contract.read_json(self._post_with_retries(prompt.user_text(question)))
         try:
             text = self._text(content)
         except (LookupError, TypeError, AttributeError):
-            raise contract.nonsense("its reply is not in this API's form: check --url") from None
+            raise contract.bad_reply("its reply is not in this API's form: check --url") from None
         answer = contract.read_answer(prompt.read_text(text), question["proposal"]["id"])
-        return {"verdict": answer["verdict"], "reason": hide(answer["reason"], self._key)}
+        return {"verdict": answer["verdict"], "reason": hide_key(answer["reason"], self._key)}
 
     @abstractmethod
     def _path(self, base: str) -> str:
@@ -88,7 +86,7 @@ class _Chat(ABC):
     def _text(self, content: Any) -> str:
         """What the model wrote, if it finished."""
 
-    def _exchange(self, text: str) -> bytes:
+    def _post_with_retries(self, text: str) -> bytes:
         deadline = time.monotonic() + self._timeout
         retries = 0
         while True:
@@ -102,34 +100,33 @@ class _Chat(ABC):
                     self._address, self._headers(), json.dumps(request).encode(), deadline
                 )
             except TimeoutError:
-                raise contract.too_slow(self._timeout) from None
-            except (OSError, HTTPException, ValueError) as error:
-                failure, asked = self._unreachable(error), None
-                passing = not isinstance(error, ssl.SSLCertVerificationError | ValueError)
+                raise contract.timed_out(self._timeout) from None
+            except endpoint.NoReply as error:
+                failure, retry_after = self._unreachable(error), None
+                temporary = error.is_temporary
             else:
                 if reply.status == 200:
                     return reply.body
-                if self._adapt(request, reply):
+                if self._drop_refused_field(request, reply):
                     continue
-                asked = retrying.wait_asked(reply.headers, time.time())
-                failure, passing = self._failure(reply, asked), retrying.is_passing(reply)
-            wait = asked or retrying.back_off(retries)
-            if not passing or retries == retrying.RETRIES or time.monotonic() + wait >= deadline:
+                retry_after = retrying.retry_after(reply.headers, time.time())
+                failure, temporary = self._failure(reply, retry_after), retrying.is_temporary(reply)
+            wait = retry_after or retrying.back_off(retries)
+            if not temporary or retries == retrying.RETRIES or time.monotonic() + wait >= deadline:
                 raise failure
             time.sleep(wait)
             retries += 1
 
-    def _adapt(self, request: dict[str, Any], reply: Reply) -> bool:
-        """Whether the server objects to a field that we can do without, as we then will."""
+    def _drop_refused_field(self, request: dict[str, Any], reply: Reply) -> bool:
+        """Returns whether the server refused an optional field, which later requests then omit."""
         names = (self._SCHEMA_FIELD.encode(), b"json_schema")
-        objects = reply.status in (400, 422) and any(name in reply.body for name in names)
-        if objects and self._SCHEMA_FIELD in request:
+        refused = reply.status in (400, 422) and any(name in reply.body for name in names)
+        if refused and self._SCHEMA_FIELD in request:
             self._refused_fields.add(self._SCHEMA_FIELD)
             return True
         return False
 
-    def _unreachable(self, error: Exception) -> ReasonerError:
-        cause = getattr(error, "strerror", None) or type(error).__name__
+    def _unreachable(self, cause: endpoint.NoReply) -> ReasonerError:
         where = f"{self._address.host}:{self._address.port}"
         return ReasonerError(
             "reasoner-unreachable",
@@ -139,36 +136,36 @@ class _Chat(ABC):
 
     def _failure(self, reply: Reply, wait: float | None) -> ReasonerError:
         status = reply.status
-        said = self._quote(retrying.complaint(reply))
+        message = self._quote(retrying.error_message(reply))
         if 300 <= status < 400:
             code, text = "redirect", "it redirects, and keys follow no redirect: give the new --url"
         elif status == 401:
-            # What a server says here tends to hold a part of the key.
+            # The server's message is not quoted here, because it often holds a part of the key.
             code, text = "key", f"it refused the key in {self._key_from}"
             if self._key is None:
                 text = "it wants a key: name the variable that holds one with --key-from"
-        elif retrying.is_spent(reply):
-            code, text = "quota", f"the account's quota or credit is spent{said}"
+        elif retrying.is_quota_spent(reply):
+            code, text = "quota", f"the account's quota or credit is spent{message}"
         elif status == 429:
             when = f"in {wait:.0f}s" if wait and wait >= 1 else "later"
-            code, text = "busy", f"it is limiting the rate, so try again {when}{said}"
+            code, text = "busy", f"it is limiting the rate, so try again {when}{message}"
         elif status == 404:
-            code, text = "refused", f"it knows no such model or address{said}"
+            code, text = "refused", f"it knows no such model or address{message}"
         elif status >= 500:
-            code, text = "busy", f"it is failing or overloaded, so try again later{said}"
+            code, text = "busy", f"it is failing or overloaded, so try again later{message}"
         else:
-            code, text = "refused", f"it refused the request{said}"
-        # These can be the fault of one question, such as one too long for the model.
+            code, text = "refused", f"it refused the request{message}"
+        # These statuses can be caused by one question, such as one too long for the model.
         lasting = wait is not None or code == "quota" or status not in (400, 413, 422, 500)
         return ReasonerError(f"reasoner-{code}", f"{text} (HTTP {status})", lasting=lasting)
 
-    def _quote(self, said: str) -> str:
-        line = discreet(hide(said, self._key), _COMPLAINT_CHARACTERS)
+    def _quote(self, message: str) -> str:
+        line = discreet(hide_key(message, self._key), _MAX_QUOTE_CHARACTERS)
         return f": {line}" if line else ""
 
     def _unfinished(self, cause: object, *, cut_short: bool) -> ReasonerError:
         if cut_short:
-            return contract.nonsense("its answer was cut short: raise --max-tokens")
+            return contract.bad_reply("its answer was cut short: raise --max-tokens")
         return ReasonerError("reasoner-declined", f"it gave no answer{self._quote(str(cause))}")
 
 
@@ -197,13 +194,13 @@ class OpenAI(_Chat):
             self._SCHEMA_FIELD: {"type": "json_schema", "json_schema": schema},
         }
 
-    def _adapt(self, request: dict[str, Any], reply: Reply) -> bool:
-        # Only a server that names the new field wants it. Others mean that the number is too high.
+    def _drop_refused_field(self, request: dict[str, Any], reply: Reply) -> bool:
+        # Switch only if the error names the new field. Otherwise the limit is just too high.
         wants_new = reply.status in (400, 422) and b"max_completion_tokens" in reply.body
         if wants_new and "max_tokens" in request:
             self._refused_fields.add("max_tokens")
             return True
-        return super()._adapt(request, reply)
+        return super()._drop_refused_field(request, reply)
 
     def _text(self, content: Any) -> str:
         choice = content["choices"][0]
@@ -246,12 +243,12 @@ class Anthropic(_Chat):
 
 
 def _read_key(variable: str, address: Address) -> str:
-    """Repeats only what is plainly a variable's name, in case the key itself was given."""
+    """Errors quote `variable` only if it looks like a name, in case the key itself was given."""
     if not re.fullmatch("[A-Z_][A-Z0-9_]*", variable) or credential_in(variable):
         raise SaysoError(
             "bad-key", "--key-from takes the name of an environment variable in capitals, not a key"
         )
-    if not address.keeps_secrets:
+    if not address.is_safe_for_keys:
         raise SaysoError("bad-url", "a key is sent only over https, or to this machine: use https")
     key = os.environ.get(variable, "").strip()
     if not key:

@@ -62,7 +62,7 @@ class Question(TypedDict):
 
 
 class Answer(TypedDict):
-    """`proposal` may repeat the id that was asked about. Any other id spoils the answer."""
+    """`proposal` may repeat the id that was asked about. Any other id makes the answer invalid."""
 
     verdict: Literal["accept", "reject", "defer"]
     reason: NotRequired[str]
@@ -73,26 +73,26 @@ Reasoner = Callable[[Question], Answer]
 
 
 class ReasonerError(SaysoError):
-    """A reasoner gave no answer. If `lasting`, the next question would fare no better."""
+    """A reasoner gave no answer. If `lasting`, the next question would fail too."""
 
     def __init__(self, code: str, text: str, *, lasting: bool = False) -> None:
         super().__init__(code, text)
         self.lasting = lasting
 
 
-def nonsense(fault: str) -> ReasonerError:
+def bad_reply(fault: str) -> ReasonerError:
     return ReasonerError("reasoner-nonsense", fault)
 
 
-def too_much() -> ReasonerError:
-    return nonsense(f"it sent more than {MAX_REPLY_BYTES // 2**20} MiB")
+def reply_too_large() -> ReasonerError:
+    return bad_reply(f"it sent more than {MAX_REPLY_BYTES // 2**20} MiB")
 
 
-def too_slow(timeout: float) -> ReasonerError:
+def timed_out(timeout: float) -> ReasonerError:
     return ReasonerError("reasoner-timeout", f"no answer in {timeout:g}s: raise --timeout")
 
 
-def seconds(timeout: timedelta) -> float:
+def timeout_seconds(timeout: timedelta) -> float:
     if not timedelta() < timeout <= _LONGEST_TIMEOUT:
         raise SaysoError("bad-duration", "a time-out has to be above zero, and at most a day")
     return timeout.total_seconds()
@@ -100,28 +100,28 @@ def seconds(timeout: timedelta) -> float:
 
 def read_json(text: str | bytes) -> Any:
     try:
-        return json.loads(text, object_pairs_hook=_unique)
+        return json.loads(text, object_pairs_hook=_unique_fields)
     except (ValueError, RecursionError):
-        raise nonsense("its reply is not one JSON value") from None
+        raise bad_reply("its reply is not one JSON value") from None
 
 
-def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    """A reasoner that pastes a claim into its reason unescaped could else be given two verdicts."""
+def _unique_fields(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """Refuses repeated fields: a claim pasted unescaped into the reason could add a verdict."""
     fields = dict(pairs)
     if len(fields) < len(pairs):
-        raise nonsense("its reply has the same field twice")
+        raise bad_reply("its reply has the same field twice")
     return fields
 
 
 def read_answer(reply: object, proposal: str) -> Answer:
-    """Takes the verdict and the reason, and nothing else, whatever more the reply holds."""
+    """Keeps only the verdict and the reason, and ignores any other field of the reply."""
     verdict = reply.get("verdict") if isinstance(reply, Mapping) else None
     word = verdict.strip().lower() if isinstance(verdict, str) else None
     if not isinstance(reply, Mapping) or word not in VERDICTS:
-        raise nonsense('its reply is not an object whose "verdict" is accept, reject or defer')
+        raise bad_reply('its reply is not an object whose "verdict" is accept, reject or defer')
     if reply.get("proposal") not in (None, proposal):
-        raise nonsense("it answered for another proposal than the one it was asked about")
+        raise bad_reply("it answered for another proposal than the one it was asked about")
     reason = reply.get("reason") or ""
     if not isinstance(reason, str):
-        raise nonsense('the "reason" in its reply is not text')
+        raise bad_reply('the "reason" in its reply is not text')
     return cast(Answer, {"verdict": word, "reason": reason})

@@ -1,4 +1,4 @@
-"""Makes a reasoner's words fit to keep or show: one short line, with no key in it."""
+"""Makes a reasoner's text safe to store or show: one short line, with no secret in it."""
 
 import os
 import re
@@ -6,22 +6,22 @@ import re
 from sayso.common.credentials import credential_in
 
 _HIDDEN = "[hidden]"
-_NAMES_A_SECRET = re.compile("KEY|TOKEN|SECRET|PASSWORD|CREDENTIAL", re.IGNORECASE)
+_SECRET_VARIABLE = re.compile("KEY|TOKEN|SECRET|PASSWORD|CREDENTIAL", re.IGNORECASE)
 # A shorter value is a setting, such as TOKENIZERS_PARALLELISM=false.
 _SHORTEST_SECRET = 8
 
 
-def hide(text: str, key: str | None) -> str:
+def hide_key(text: str, key: str | None) -> str:
     return text.replace(key, _HIDDEN) if key else text
 
 
-def discreet(text: str, most: int) -> str:
-    """Hides before it cuts, or the first half of a key would get through."""
-    secrets = [value.strip() for name, value in os.environ.items() if _NAMES_A_SECRET.search(name)]
+def discreet(text: str, max_characters: int) -> str:
+    """Hides secrets before truncating, because half of a key would not be recognised."""
+    secrets = [value.strip() for name, value in os.environ.items() if _SECRET_VARIABLE.search(name)]
     for secret in sorted(secrets, key=len, reverse=True):
         if len(secret) >= _SHORTEST_SECRET:
-            text = hide(text, secret)
+            text = hide_key(text, secret)
     line = "".join(each for each in " ".join(text.split()) if each.isprintable())
     if credential_in(line):
         return "[hidden: it held a credential]"
-    return line if len(line) <= most else line[: most - 1] + "…"
+    return line if len(line) <= max_characters else line[: max_characters - 1] + "…"

@@ -1,17 +1,17 @@
-"""One HTTP POST, bounded in time and size. It follows no redirect, as a key goes with it."""
+"""One HTTP POST, bounded in time and size. It follows no redirect, because it may carry a key."""
 
-import base64
 import ipaddress
-import socket
-import threading
+import ssl
 import time
 from collections.abc import Mapping
-from contextlib import closing, suppress
-from email.message import Message
-from http.client import HTTPConnection, HTTPException, HTTPSConnection, IncompleteRead
-from typing import NamedTuple
-from urllib.parse import unquote, urlsplit
+from contextlib import aclosing, suppress
+from queue import SimpleQueue
+from typing import Any, NamedTuple
+from urllib.parse import urlsplit
 from urllib.request import getproxies, proxy_bypass
+
+import httpx2
+import trio
 
 from sayso.reasoners import contract
 from sayso_router.errors import SaysoError
@@ -46,8 +46,14 @@ class Address(NamedTuple):
         return cls(secure, host, port, parts.path.rstrip("/"), parts.query)
 
     @property
-    def keeps_secrets(self) -> bool:
-        """Whether a request is safe from whoever watches the network."""
+    def url(self) -> httpx2.URL:
+        target = self.path + (f"?{self.query}" if self.query else "")
+        scheme = "https" if self.secure else "http"
+        return httpx2.URL(scheme=scheme, host=self.host, port=self.port, raw_path=target.encode())
+
+    @property
+    def is_safe_for_keys(self) -> bool:
+        """Whether requests are encrypted, or stay on this machine."""
         with suppress(ValueError):
             return self.secure or ipaddress.ip_address(self.host).is_loopback
         return self.secure or self.host == "localhost"
@@ -55,65 +61,70 @@ class Address(NamedTuple):
 
 class Reply(NamedTuple):
     status: int
-    headers: Message
+    headers: Mapping[str, str]
     body: bytes
 
 
+class NoReply(Exception):
+    """Names the cause without quoting the server, which might repeat a key."""
+
+    def __init__(self, error: BaseException) -> None:
+        # httpx2 and trio wrap the system's error, which says the most.
+        while not getattr(error, "strerror", None):
+            if isinstance(error, ExceptionGroup):
+                error = error.exceptions[0]
+            elif inner := error.__cause__ or error.__context__:
+                error = inner
+            else:
+                break
+        super().__init__(getattr(error, "strerror", None) or type(error).__name__)
+        # An untrusted certificate is a ValueError too.
+        self.is_temporary = not isinstance(error, ValueError | httpx2.InvalidURL)
+
+
 def post(address: Address, headers: Mapping[str, str], body: bytes, deadline: float) -> Reply:
-    """Raises TimeoutError at the deadline, and else OSError or HTTPException if there is no reply.
+    """Raises TimeoutError at the deadline, and NoReply if the connection fails before that.
 
-    A socket's own time-out starts again with every byte, so a timer cuts off a server that drips.
+    The time-outs of httpx2 start again with every byte, so only cancellation bounds a whole
+    request. Its event loop gets a thread of its own, because the caller may be running one.
     """
-    left = deadline - time.monotonic()
-    if left <= 0:
+
+    async def send() -> Reply:
+        with trio.move_on_after(max(0, deadline - time.monotonic())):
+            return await _post(address, headers, body)
         raise TimeoutError
-    connection = _connection(address, left)
-    # The connection lets go of its socket as soon as a reply says that it is the last.
-    connected: socket.socket | None = None
 
-    def cut() -> None:
-        if held := connected or connection.sock:
-            with suppress(OSError):
-                socket.socket.shutdown(held, socket.SHUT_RDWR)
+    outcomes: SimpleQueue[Any] = SimpleQueue()
+    trio.lowlevel.start_thread_soon(lambda: trio.run(send), outcomes.put)
+    reply: Reply = outcomes.get().unwrap()
+    return reply
 
-    def check_time() -> None:
-        if time.monotonic() >= deadline:
-            raise TimeoutError
 
-    timer = threading.Timer(left, cut)
-    timer.start()
+async def _post(address: Address, headers: Mapping[str, str], body: bytes) -> Reply:
+    # A compressed reply could expand to far more than the size limit.
+    headers = {**headers, "Accept-Encoding": "identity"}
+    content = bytearray()
     try:
-        with closing(connection):
-            connection.connect()
-            connected = connection.sock
-            check_time()
-            target = address.path + (f"?{address.query}" if address.query else "")
-            connection.request("POST", target, body, headers)
-            with connection.getresponse() as response:
-                content = response.read(contract.MAX_REPLY_BYTES + 1)
-                if len(content) > contract.MAX_REPLY_BYTES:
-                    raise contract.too_much()
-                if response.length:
-                    raise IncompleteRead(content)
-    except (OSError, HTTPException):
-        check_time()
-        raise
-    finally:
-        timer.cancel()
-    check_time()
-    return Reply(response.status, response.headers, content)
+        request = httpx2.Request("POST", address.url, headers=headers, content=body)
+        # Loading the trusted certificates is slow, and plain HTTP has no use for them.
+        tls = ssl.create_default_context() if address.secure else False
+        # Unlike a client, a transport does not log the address, which may hold a secret.
+        async with httpx2.AsyncHTTPTransport(tls, proxy=_proxy(address)) as transport:
+            response = await transport.handle_async_request(request)
+            async with aclosing(response.aiter_raw()) as chunks:
+                async for chunk in chunks:
+                    content += chunk
+                    if len(content) > contract.MAX_REPLY_BYTES:
+                        raise contract.reply_too_large()
+    except (httpx2.TransportError, httpx2.InvalidURL, ssl.SSLError, ValueError) as error:
+        raise NoReply(error) from None
+    return Reply(response.status_code, response.headers, bytes(content))
 
 
-def _connection(address: Address, timeout: float) -> HTTPConnection:
+def _proxy(address: Address) -> httpx2.URL | None:
     """Only TLS goes through a proxy, which then sees neither the key nor the claims."""
-    if not address.secure:
-        return HTTPConnection(address.host, address.port, timeout=timeout)
-    proxy_url = getproxies().get("https")
-    if not proxy_url or proxy_bypass(address.host):
-        return HTTPSConnection(address.host, address.port, timeout=timeout)
-    proxy = urlsplit(proxy_url if "://" in proxy_url else f"http://{proxy_url}")
-    connection = HTTPSConnection(proxy.hostname or "", proxy.port or 80, timeout=timeout)
-    login = base64.b64encode(unquote(f"{proxy.username}:{proxy.password or ''}").encode()).decode()
-    headers = {"Proxy-Authorization": f"Basic {login}"} if proxy.username else {}
-    connection.set_tunnel(address.host, address.port, headers)
-    return connection
+    proxy = getproxies().get("https")
+    if not address.secure or not proxy or proxy_bypass(address.host):
+        return None
+    parts = urlsplit(proxy if "://" in proxy else f"//{proxy}")
+    return httpx2.URL(f"http://{parts.netloc}", port=parts.port)

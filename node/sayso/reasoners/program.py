@@ -20,14 +20,14 @@ from sayso.reasoners.contract import Answer, Question, ReasonerError
 from sayso.reasoners.discretion import discreet
 from sayso_router.errors import SaysoError
 
-_STOPS = (signal.SIGTERM, signal.SIGHUP)
+_STOP_SIGNALS = (signal.SIGTERM, signal.SIGHUP)
 _CHUNK = 2**16
 _POLL_SECONDS = 0.05
-_COMPLAINT_CHARACTERS = 200
+_MAX_QUOTE_CHARACTERS = 200
 
 
 class Program:
-    """Runs a program once for each question, so that no claim can colour the next answer.
+    """Runs a program once for each question, so that no claim can influence the next answer.
 
     A command given as text is split into words as a shell would, but no shell runs it.
     """
@@ -47,8 +47,8 @@ class Program:
         self._argv = [os.fspath(word) for word in words]
         if not self._argv:
             raise SaysoError("bad-reasoner", "the program's command is empty")
-        self._timeout = contract.seconds(timeout)
-        # An interpreter says little without its script. Other arguments could be secrets.
+        self._timeout = contract.timeout_seconds(timeout)
+        # The name includes an interpreter's script, but no other argument, which could be a secret.
         script = [word for word in self._argv[1:2] if os.path.isfile(word)]  # noqa: PTH113
         self.name = " ".join(Path(word).name for word in (self._argv[0], *script))
 
@@ -58,29 +58,31 @@ class Program:
     def ask(self, request: object) -> Any:
         """Sends the program any JSON value, and returns its reply."""
         with _running(lambda: self._start(json.dumps(request).encode() + b"\n")) as process:
-            reply, complaint = self._listen(process)
+            reply, stderr = self._read_output(process)
         if status := process.returncode:
             ending = f"exited with status {status}" if status > 0 else f"died of signal {-status}"
-            said = _last_line(complaint)
-            raise ReasonerError("reasoner-crashed", f"it {ending}" + (f": {said}" if said else ""))
+            message = _last_line(stderr)
+            raise ReasonerError(
+                "reasoner-crashed", f"it {ending}" + (f": {message}" if message else "")
+            )
         try:
             return contract.read_json(reply)
         except ReasonerError as error:
             advice = "print the answer alone, and anything else on standard error"
-            raise contract.nonsense(f"{error.text}: {advice}") from None
+            raise contract.bad_reply(f"{error.text}: {advice}") from None
 
     def _start(self, request: bytes) -> subprocess.Popen[bytes]:
         # Unlike a pipe, a file cannot make us wait for a program that does not read.
-        with tempfile.TemporaryFile() as given:
-            given.write(request)
-            given.seek(0)
+        with tempfile.TemporaryFile() as stdin:
+            stdin.write(request)
+            stdin.seek(0)
             try:
                 return subprocess.Popen(
                     self._argv,
-                    stdin=given,
+                    stdin=stdin,
                     stdout=subprocess.PIPE,
                     stderr=subprocess.PIPE,
-                    # If it is talked into running `sayso`, that is not the operator's doing.
+                    # A claim may trick it into running `sayso`, so it gets the agent's role.
                     env={**os.environ, "SAYSO_ROLE": "agent"},
                     start_new_session=True,
                 )
@@ -92,19 +94,19 @@ class Program:
                     lasting=True,
                 ) from None
 
-    def _listen(self, process: subprocess.Popen[bytes]) -> tuple[bytes, bytes]:
-        """Waits for it to exit. Returns its output, and the end of its standard error."""
+    def _read_output(self, process: subprocess.Popen[bytes]) -> tuple[bytes, bytes]:
+        """Waits for the program to exit. Returns its output, and the end of its standard error."""
         assert process.stdout and process.stderr
         deadline = time.monotonic() + self._timeout
-        reply, complaint = bytearray(), bytearray()
+        reply, stderr = bytearray(), bytearray()
         with selectors.DefaultSelector() as pipes:
             pipes.register(process.stdout, selectors.EVENT_READ, reply)
-            pipes.register(process.stderr, selectors.EVENT_READ, complaint)
+            pipes.register(process.stderr, selectors.EVENT_READ, stderr)
             while pipes.get_map() and time.monotonic() < deadline:
-                # A child of its own may hold the pipes open after it has gone.
-                gone = process.poll() is not None
-                ready = pipes.select(0 if gone else _POLL_SECONDS)
-                if gone and not ready:
+                # The program's own children may keep the pipes open after it has exited.
+                exited = process.poll() is not None
+                ready = pipes.select(0 if exited else _POLL_SECONDS)
+                if exited and not ready:
                     break
                 for pipe, _ in ready:
                     if chunk := os.read(pipe.fd, _CHUNK):
@@ -112,20 +114,20 @@ class Program:
                     else:
                         pipes.unregister(pipe.fileobj)
                 if len(reply) > contract.MAX_REPLY_BYTES:
-                    raise contract.too_much()
-                del complaint[:-_CHUNK]
+                    raise contract.reply_too_large()
+                del stderr[:-_CHUNK]
         try:
             process.wait(max(0, deadline - time.monotonic()))
         except subprocess.TimeoutExpired:
-            raise contract.too_slow(self._timeout) from None
-        return bytes(reply), bytes(complaint)
+            raise contract.timed_out(self._timeout) from None
+        return bytes(reply), bytes(stderr)
 
 
 @contextmanager
 def _running(start: Callable[[], subprocess.Popen[bytes]]) -> Iterator[subprocess.Popen[bytes]]:
-    """Kills it and whatever it started: after the block, or as a signal ends this process.
+    """Starts a program, and kills its process group when the block ends or a signal kills us.
 
-    It has a session of its own, so no signal that is meant for us reaches it.
+    The program has a session of its own, so signals sent to our process group do not reach it.
     """
 
     def kill() -> None:
@@ -133,37 +135,37 @@ def _running(start: Callable[[], subprocess.Popen[bytes]]) -> Iterator[subproces
             os.killpg(process.pid, signal.SIGKILL)
         process.kill()
 
-    def die(number: int, frame: object) -> None:
+    def kill_and_exit(number: int, frame: object) -> None:
         kill()
         signal.signal(number, signal.SIG_DFL)
         signal.raise_signal(number)
 
-    def handle(handler: Callable[[int, object], None] | signal.Handlers) -> None:
-        for each in taken:
+    def set_handlers(handler: Callable[[int, object], None] | signal.Handlers) -> None:
+        for each in handled:
             signal.signal(each, handler)
-        while held:
-            signal.raise_signal(held.pop())
+        while pending:
+            signal.raise_signal(pending.pop())
 
-    # Only the main thread may set a handler, and a program's own handler is left to it.
-    stops = _STOPS if threading.current_thread() is threading.main_thread() else ()
-    taken = [each for each in stops if signal.getsignal(each) == signal.SIG_DFL]
-    # A signal that comes while it starts has to wait until there is a process id to kill.
-    held: list[int] = []
+    # Only the main thread may set a handler. One that the application has set is left in place.
+    signals = _STOP_SIGNALS if threading.current_thread() is threading.main_thread() else ()
+    handled = [each for each in signals if signal.getsignal(each) == signal.SIG_DFL]
+    # A signal that comes while the program starts is put off until there is a process to kill.
+    pending: list[int] = []
     try:
-        for each in taken:
-            signal.signal(each, lambda number, _: held.append(number))
+        for each in handled:
+            signal.signal(each, lambda number, _: pending.append(number))
         with start() as process:
             try:
-                handle(die)
+                set_handlers(kill_and_exit)
                 yield process
             finally:
                 kill()
     finally:
-        handle(signal.SIG_DFL)
+        set_handlers(signal.SIG_DFL)
 
 
-def _last_line(complaint: bytes) -> str:
-    lines = complaint.decode(errors="replace").strip().splitlines()
+def _last_line(stderr: bytes) -> str:
+    lines = stderr.decode(errors="replace").strip().splitlines()
     # A line that has lost its start may begin with half a key, which nothing would recognise.
-    whole = lines[len(complaint) == _CHUNK :]
-    return discreet(whole[-1], _COMPLAINT_CHARACTERS) if whole else ""
+    whole = lines[len(stderr) == _CHUNK :]
+    return discreet(whole[-1], _MAX_QUOTE_CHARACTERS) if whole else ""

@@ -38,9 +38,10 @@ def system_text(instructions: str | None) -> str:
 
 
 def user_text(question: Question) -> str:
-    """Local servers find the turns of a chat by marks such as <|im_end|> and [INST].
+    """The question as JSON, with `<` and `[` escaped inside its strings.
 
-    Escaped within a JSON string, a mark means the same and is only text.
+    Local servers split a chat into turns at markers such as <|im_end|> and [INST], so a claim that
+    held one could pose as a new turn.
     """
 
     def escape(string: re.Match[str]) -> str:
@@ -50,9 +51,9 @@ def user_text(question: Question) -> str:
 
 
 def read_text(text: str) -> Any:
-    """Allows for thinking aloud and a code fence, and looks for JSON nowhere else.
+    """Skips a <think> block and a code fence, and looks for JSON nowhere else.
 
-    An object found in the midst of prose could be one that the model quoted from a claim.
+    An object found in the middle of prose could be one that the model quoted from a claim.
     """
     text = text.strip()
     if text.startswith("<think>"):

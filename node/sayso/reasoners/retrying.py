@@ -1,12 +1,12 @@
 """What a failed request means, and how long to wait before the next. No I/O.
 
-The rules are those of both vendors' own clients, except that a spent quota is not asked again.
+The rules are those of both vendors' own clients, except that a spent quota is not retried.
 """
 
 import json
 import random
+from collections.abc import Mapping
 from contextlib import suppress
-from email.message import Message
 from email.utils import mktime_tz, parsedate_tz
 from typing import Any
 
@@ -15,7 +15,7 @@ from sayso.reasoners.endpoint import Reply
 RETRIES = 2
 
 _FIRST_WAIT = 0.5
-_SPENT = (
+_QUOTA_CODES = (
     "insufficient_quota",
     "credit_balance_exhausted",
     "organization_spend_limit_exceeded",
@@ -25,28 +25,28 @@ _SPENT = (
 )
 
 
-def complaint(reply: Reply) -> str:
-    """The server's own words."""
+def error_message(reply: Reply) -> str:
+    """The message in the server's error object, or else the whole body."""
     message = _error(reply).get("message")
     return message if isinstance(message, str) else reply.body.decode(errors="replace")
 
 
-def is_spent(reply: Reply) -> bool:
-    """Both APIs give a spent quota the status of a rate limit, though waiting will not mend it."""
+def is_quota_spent(reply: Reply) -> bool:
+    """Both APIs give a spent quota the status of a rate limit, though waiting does not help."""
     error = _error(reply)
     details = error.get("details")
     code = details.get("error_code") if isinstance(details, dict) else error.get("code")
-    return reply.status == 402 or code in _SPENT or error.get("type") in _SPENT
+    return reply.status == 402 or code in _QUOTA_CODES or error.get("type") in _QUOTA_CODES
 
 
-def is_passing(reply: Reply) -> bool:
+def is_temporary(reply: Reply) -> bool:
     advice = reply.headers.get("x-should-retry")
-    if is_spent(reply) or advice == "false":
+    if is_quota_spent(reply) or advice == "false":
         return False
     return advice == "true" or reply.status in (408, 409, 429) or reply.status >= 500
 
 
-def wait_asked(headers: Message, now: float) -> float | None:
+def retry_after(headers: Mapping[str, str], now: float) -> float | None:
     """In seconds. `now` is Unix time, as Retry-After may be a date (RFC 9110, 10.2.3)."""
     for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1)):
         with suppress(ValueError):

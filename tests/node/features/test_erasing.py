@@ -5,7 +5,6 @@ from dataclasses import replace
 from datetime import timedelta
 
 import pytest
-from tests.node.facets.refusals import refusal
 
 from sayso import Node, SaysoError
 from sayso.projection.search import Search

@@ -1,4 +1,6 @@
+import gzip
 import json
+import socket
 import time
 from datetime import timedelta
 from email.utils import formatdate
@@ -225,6 +227,36 @@ def test_an_endless_reply_is_cut_off(api, model, question):
     assert "more than 1 MiB" in failure(model, question).text
 
 
+def test_a_compressed_reply_is_not_asked_for_or_expanded(api, model, question):
+    api.script = [reply(200, gzip.compress(b" " * 2**21), {"Content-Encoding": "gzip"})]
+    assert "not one JSON value" in failure(model, question).text
+    assert api.requests[0].headers["accept-encoding"] == "identity"
+
+
+def test_a_refused_connection_is_named(question, waits):
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        model = OpenAI("m", url=f"http://127.0.0.1:{deaf.getsockname()[1]}")
+        assert "Connection refused" in failure(model, question).text
+    assert len(waits) == 2
+
+
+def test_a_reply_that_is_not_http_is_not_quoted(api, model, question, waits):
+    api.script = [lambda handler: handler.wfile.write(f"{KEY}\r\n\r\n".encode())] * 3
+    failed = failure(model, question)
+    assert failed.code == "reasoner-unreachable" and "zq" not in failed.text
+
+
+def test_a_secret_in_the_address_is_not_logged(api, question, caplog):
+    caplog.set_level("DEBUG")
+    assert OpenAI("m", url=f"{api.url}/v1?key={KEY}")(question) == ACCEPTED
+    assert "zq" not in caplog.text
+
+
+async def test_a_model_can_be_asked_from_inside_an_event_loop(api, question):
+    assert OpenAI("m", url=api.url)(question) == ACCEPTED
+
+
 @pytest.mark.parametrize("status", [302, 307])
 def test_a_redirect_is_not_followed(api, model, question, status):
     with MockApi() as elsewhere:
@@ -275,7 +307,7 @@ def test_a_bad_address_is_refused_and_not_repeated(url):
 
 def test_no_key_goes_over_a_network_in_clear(api, monkeypatch):
     texts = ["https://a.invalid", "http://localhost", "http://[::1]", "http://127.0.0.1.invalid"]
-    assert [Address.read(each).keeps_secrets for each in texts] == [True, True, True, False]
-    monkeypatch.setattr(Address, "keeps_secrets", False)
+    assert [Address.read(each).is_safe_for_keys for each in texts] == [True, True, True, False]
+    monkeypatch.setattr(Address, "is_safe_for_keys", False)
     with pytest.raises(SaysoError, match="only over https"):
         OpenAI("m", url=api.url, key_from="JUDGE")

@@ -71,3 +71,11 @@ def test_only_tls_goes_through_a_proxy(api, secure_api, question, monkeypatch):
     login = f"Basic {b64encode(b'me:p@ss').decode()}"
     assert proxy.requests == [(secure_api.url.removeprefix("https://"), login)]
     assert (len(api.requests), len(secure_api.requests)) == (1, 2)
+
+
+@pytest.mark.parametrize("port", ["x", "99999"])
+def test_a_bad_proxy_is_neither_skipped_nor_repeated(secure_api, question, monkeypatch, port):
+    monkeypatch.setenv("https_proxy", f"me:zq@127.0.0.1:{port}")
+    with pytest.raises(ReasonerError, match=r"no reply from .*\(ValueError\)") as caught:
+        OpenAI("m", url=secure_api.url)(question)
+    assert "zq" not in caught.value.text and not secure_api.requests

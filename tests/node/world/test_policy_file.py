@@ -1,10 +1,14 @@
 import json
+import re
+import subprocess
+import sys
 import tomllib
 
 import jsonschema_rs
 import pytest
 
 from sayso import SaysoError
+from tests import support
 
 POLICY = """\
 # Ours.
@@ -89,7 +93,12 @@ def test_what_a_file_leaves_out_goes_except_trust(home, save):
     [
         ("weight = 3", "weight = ", 10, "not TOML"),
         ("weight = 3", "wieght = 3", 10, "try weight"),
-        ("weight = 3", 'weight = "3"', 10, "weight"),
+        ("weight = 3", 'weight = "3"', 10, 'weight: "3" is not of type "integer"'),
+        ("weight = 3", "weight = true", 10, "weight: true is not of type"),
+        ("weight = 3", "weight = 0", 10, "less than the minimum of 1"),
+        pytest.param("weight = 3", "weight = 0x" + "f" * 5000, 10, "too large", id="huge"),
+        ('who = "ci@lab"', 'whoo = "ci@lab"', 8, "try who"),
+        ("voices = 2", 'verdict = "acept"', 21, "not one of .*accept.*defer.*reject"),
         ("weight = 3", "weight = 3.0", 10, "weight"),
         ("weight = 3", "weight = 2026-01-01", 10, "date"),
         ("ci@lab", "ci@nobody", 8, "no node here"),
@@ -101,7 +110,7 @@ def test_what_a_file_leaves_out_goes_except_trust(home, save):
         ("[[rule]]", "[[rules]]", 17, "try rule"),
         ("90 minutes", "soon", 24, "not a duration"),
         ('"integer"', '"whole"', 25, "JSON Schema"),
-        ("The TCP port.", "x" * 2000, 26, "note"),
+        ("The TCP port.", "x" * 2000, 26, "note: .* is longer than 1024 characters"),
         ('"postgres"', '"pg"', 35, "same text"),
         ('other = "stokoe"\n', 'other = "stokoe', 39, "not TOML"),
         ("[[same_as]]", '[[learned]]\narea = "a"\nvoice = "v"\n[[same_as]]', 33, "does not fit"),
@@ -112,6 +121,21 @@ def test_a_mistake_names_its_line_and_changes_nothing(home, save, old, new, line
     with pytest.raises(SaysoError, match=f"policy.toml, line {line}: .*{says}"):
         home.policy_import(save("policy.toml", POLICY.replace(old, new)))
     assert home.log(all=True) == journal
+
+
+def test_a_number_too_long_to_read_is_refused(home, save):
+    with pytest.raises(SaysoError, match="too long a number"):
+        home.policy_import(save("policy.toml", POLICY.replace("= 3", "= " + "9" * 5000)))
+
+
+def test_only_a_check_of_policy_loads_the_slow_validator(home, save):
+    def loads(*words):
+        command = [sys.executable, "-X", "importtime", *support.command(home.home, *words)[1:]]
+        done = subprocess.run(command, capture_output=True, text=True, check=True)
+        return bool(re.search(r"\| +jsonschema$", done.stderr, re.MULTILINE))
+
+    assert not loads("policy", "export")
+    assert loads("policy", "import", save("policy.toml", POLICY))
 
 
 def test_a_dry_run_of_a_file_covers_trust_too(town, home, lab, save):

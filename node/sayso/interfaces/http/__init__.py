@@ -1,1 +1,1 @@
-"""The HTTP face: the API, its event stream, metrics and the console's files."""
+"""The HTTP interface: the API, its event stream, metrics and the console's files."""

@@ -1,4 +1,4 @@
-"""The stream of server-sent events. It reads as its token's actor and role."""
+"""The stream of server-sent events. It shows only what its token's actor and role may read."""
 
 import json
 from collections import Counter
@@ -15,7 +15,7 @@ from sayso.core.operation import as_json
 from sayso.node import Node
 from sayso_router.errors import SaysoError
 
-_MOST_STREAMS = 32
+_MAX_STREAMS = 32
 _POLL_SECONDS = 0.1
 # Proxies close a connection that stays silent.
 _KEEP_ALIVE_SECONDS = 15
@@ -25,10 +25,10 @@ _InThread = Callable[[Callable[[], str | None]], Awaitable[str | None]]
 
 class EventStream:
     def __init__(
-        self, context: Context, request: Request, is_admitted: Callable[[], object]
+        self, context: Context, request: Request, is_token_valid: Callable[[], object]
     ) -> None:
         self._context = context
-        self._is_admitted = is_admitted
+        self._is_token_valid = is_token_valid
         self._position = context.router.journal.tip().pos
         self._watch = None
         if not context.is_hub:
@@ -40,25 +40,25 @@ class EventStream:
 
     async def chunks(self, in_thread: _InThread, stopping: trio.Event) -> AsyncGenerator[str]:
         yield _event("ready", {}, self._watch.cursor if self._watch else None)
-        spoke = trio.current_time()
-        while not stopping.is_set() and (news := await in_thread(self._news)) is not None:
-            if news or trio.current_time() > spoke + _KEEP_ALIVE_SECONDS:
-                yield news or ":\n\n"
-                spoke = trio.current_time()
+        last_sent = trio.current_time()
+        while not stopping.is_set() and (events := await in_thread(self._poll)) is not None:
+            if events or trio.current_time() > last_sent + _KEEP_ALIVE_SECONDS:
+                yield events or ":\n\n"
+                last_sent = trio.current_time()
             else:
                 with trio.move_on_after(_POLL_SECONDS):
                     await stopping.wait()
 
-    def _news(self) -> str | None:
-        """None once the token has ended."""
+    def _poll(self) -> str | None:
+        """The events since the last call, or None once the token is expired or revoked."""
         events = [
             _event("reset" if change.reset else "belief", as_json(change), change.cursor)
             for change in (self._watch.poll() if self._watch else ())
         ]
         if kinds := self._new_kinds():
             events.append(_event("journal", {"kinds": kinds}))
-        # Asked last, so that nothing written after a revocation can get out.
-        return "".join(events) if self._is_admitted() else None
+        # The token is checked last, so that nothing written after its revocation is sent.
+        return "".join(events) if self._is_token_valid() else None
 
     def _new_kinds(self) -> list[str]:
         """An agent is not told of mail, which may be another actor's."""
@@ -70,17 +70,17 @@ class EventStream:
             )
 
 
-class CountedResponse(StreamingResponse):
-    """Counts itself among its token's open streams, or is refused if they are too many."""
+class LimitedStreamResponse(StreamingResponse):
+    """A streaming response that is refused if its token already has too many open."""
 
     def __init__(self, chunks: AsyncGenerator[str], streams: Counter[str], token: str) -> None:
         super().__init__(chunks, media_type="text/event-stream")
         self._chunks, self._streams, self._token = chunks, streams, token
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if self._streams[self._token] >= _MOST_STREAMS:
+        if self._streams[self._token] >= _MAX_STREAMS:
             raise SaysoError(
-                "too-many-streams", f"a token may keep {_MOST_STREAMS} streams open: close one"
+                "too-many-streams", f"a token may keep {_MAX_STREAMS} streams open: close one"
             )
         self._streams[self._token] += 1
         try:

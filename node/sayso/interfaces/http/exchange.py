@@ -29,7 +29,7 @@ def route(method: str, path: str, handler: Handler) -> Route:
                 response = await handler(Request(scope, receive))
             else:
                 wrong = SaysoError("bad-method", f"{path} takes {method}")
-                response = failures.answer(wrong, {"Allow": ", ".join(allowed)})
+                response = failures.response(wrong, {"Allow": ", ".join(allowed)})
             await response(scope, receive, send)
 
     return Route(path, Endpoint())
@@ -45,26 +45,26 @@ def bearer_secret(request: Request) -> str:
     return secret.strip()
 
 
-async def read_body(request: Request, most: int = MAX_BODY_BYTES) -> bytes:
-    too_large = SaysoError("too-large", f"this request takes at most {most:,} bytes")
+async def read_body(request: Request, max_bytes: int = MAX_BODY_BYTES) -> bytes:
+    too_large = SaysoError("too-large", f"this request takes at most {max_bytes:,} bytes")
     stated = request.headers.get("content-length", "")
-    if stated.isdecimal() and int(stated) > most:
+    if stated.isdecimal() and int(stated) > max_bytes:
         raise too_large
     body = bytearray()
     try:
         with trio.fail_after(_BODY_SECONDS):
             async for chunk in request.stream():
                 body += chunk
-                if len(body) > most:
+                if len(body) > max_bytes:
                     raise too_large
     except (trio.TooSlowError, ClientDisconnect):
         raise SaysoError("slow-request", "the request's body did not arrive") from None
     return bytes(body) or b"{}"
 
 
-def in_json(result: object, status: int = 200) -> Response:
+def json_response(result: object, status: int = 200) -> Response:
     return Response(json.dumps(as_json(result)), status, media_type="application/json")
 
 
-async def fixed(content: bytes, media_type: str, request: Request) -> Response:
+async def fixed_response(content: bytes, media_type: str, request: Request) -> Response:
     return Response(content, media_type=media_type)

@@ -21,7 +21,7 @@ _STATUSES = {
 _STATUS_OF = {code: status for status, codes in _STATUSES.items() for code in codes}
 
 
-def answer(error: SaysoError, headers: dict[str, str] | None = None) -> JSONResponse:
+def response(error: SaysoError, headers: dict[str, str] | None = None) -> JSONResponse:
     status = _STATUS_OF.get(error.code, 503 if isinstance(error, StoreError) else 400)
     if status == 401:
         headers = {"WWW-Authenticate": "Bearer"}

@@ -1,4 +1,4 @@
-"""What every request passes first, and what every response carries."""
+"""Checks each request's Host and Origin, adds security headers, and turns errors into JSON."""
 
 import ipaddress
 import logging
@@ -15,7 +15,7 @@ from sayso_router.errors import SaysoError
 log = logging.getLogger("sayso.http")
 
 _HOST = re.compile(r"(?:\[([0-9a-f:.]+)\]|([a-z0-9._-]+))(?::\d{1,5})?")
-_HEADERS = {
+_SECURITY_HEADERS = {
     "Content-Security-Policy": (
         "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:;"
         " font-src 'self'; connect-src 'self'; base-uri 'none'; form-action 'none';"
@@ -34,13 +34,13 @@ def host_name(authority: str) -> str | None:
     return (found[1] or found[2]) if found else None
 
 
-class Guard:
-    """Keeps other sites' pages out, whether they call across origins or rebind a name."""
+class GuardMiddleware:
+    """Refuses requests from other sites' pages, whether cross-origin or by DNS rebinding."""
 
-    def __init__(self, app: ASGIApp, names: Iterable[str], answered: Counter[int]) -> None:
+    def __init__(self, app: ASGIApp, names: Iterable[str], responses: Counter[int]) -> None:
         self._app = app
         self._names = {"localhost", *names}
-        self._answered = answered
+        self._responses = responses
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -52,12 +52,12 @@ class Guard:
             nonlocal started
             if message["type"] == "http.response.start":
                 started = True
-                MutableHeaders(scope=message).update(_HEADERS)
-                self._note(scope, message["status"])
+                MutableHeaders(scope=message).update(_SECURITY_HEADERS)
+                self._count_and_log(scope, message["status"])
             await send(message)
 
         try:
-            self._check(Headers(scope=scope))
+            self._check_host_and_origin(Headers(scope=scope))
             await self._app(scope, receive, send_guarded)
             return
         except SaysoError as error:
@@ -66,9 +66,9 @@ class Guard:
             log.exception("a request met a fault in Sayso")
             failure = SaysoError("internal", f"a fault in Sayso: {type(error).__name__}")
         if not started:
-            await failures.answer(failure)(scope, receive, send_guarded)
+            await failures.response(failure)(scope, receive, send_guarded)
 
-    def _check(self, headers: Headers) -> None:
+    def _check_host_and_origin(self, headers: Headers) -> None:
         host = headers.get("host", "").lower()
         name = host_name(host)
         if name is None or not (name in self._names or _is_address(name)):
@@ -81,17 +81,17 @@ class Guard:
         if origin is not None and origin.lower() not in (f"http://{host}", f"https://{host}"):
             raise SaysoError("foreign-origin", "pages of other sites cannot use this server")
 
-    def _note(self, scope: Scope, status: int) -> None:
-        self._answered[status] += 1
+    def _count_and_log(self, scope: Scope, status: int) -> None:
+        self._responses[status] += 1
         if status >= 400:
-            # Only a route of ours is named: any other path might hold a secret.
+            # Log the path only if it is a known route, because any other might hold a secret.
             route = getattr(scope.get("route"), "path", None)
             facts = {"event": "request-failed", "status": status, "route": route}
             log.info("http %s: %d", route or "request", status, extra={"facts": facts})
 
 
 def _is_address(name: str) -> bool:
-    """No one can rebind an address, as they can a name."""
+    """Any IP address is a safe Host, because DNS rebinding needs a name."""
     try:
         ipaddress.ip_address(name)
     except ValueError:

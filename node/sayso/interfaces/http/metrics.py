@@ -1,22 +1,21 @@
-"""The node's figures, in the text format of Prometheus."""
+"""The node's metrics, in the text format of Prometheus."""
 
 from collections.abc import Iterable, Mapping
 from importlib.metadata import version
+from types import SimpleNamespace
 
 import psutil
+from prometheus_client import Metric, generate_latest
 
 from sayso.core.base import with_context
 from sayso.core.context import Context
 from sayso.node import Node
 
-MEDIA_TYPE = "text/plain; version=0.0.4"
-
-_Sample = tuple[Mapping[str, object], float | None]
-_ESCAPES = str.maketrans({"\\": r"\\", '"': r"\"", "\n": r"\n"})
+_Sample = tuple[dict[str, str], float | None]
 
 
-def report(context: Context, answered: Mapping[int, int], streams: int) -> str:
-    """A figure that is None, as a hub's count of beliefs is, is left out."""
+def report(context: Context, responses: Mapping[int, int], streams: int) -> bytes:
+    """Leaves out a metric whose value is None, such as a hub's count of beliefs."""
     status, process = with_context(Node, context).status(), psutil.Process()
     info = {"node": status.node, "name": status.name, "version": version("sayso")}
     links = [({"node": each.node, "name": each.name}, each) for each in status.links]
@@ -54,11 +53,12 @@ def report(context: Context, answered: Mapping[int, int], streams: int) -> str:
         ),
         "sayso_http_responses_total": (
             "HTTP responses, by status.",
-            [({"status": code}, count) for code, count in sorted(answered.items())],
+            [({"status": str(code)}, count) for code, count in sorted(responses.items())],
         ),
     }
     labelled |= {name: (text, [({}, value)]) for name, (text, value) in single.items()}
-    return "".join(_family(name, *labelled[name]) for name in sorted(labelled))
+    metrics = [_metric(name, *labelled[name]) for name in sorted(labelled)]
+    return generate_latest(SimpleNamespace(collect=lambda: [m for m in metrics if m.samples]))
 
 
 def _store_bytes(context: Context) -> int:
@@ -66,14 +66,10 @@ def _store_bytes(context: Context) -> int:
     return sum(each.stat().st_size for each in store.parent.glob(f"{store.name}*"))
 
 
-def _family(name: str, text: str, samples: Iterable[_Sample]) -> str:
-    lines = [
-        f"{name}{_labels(labels)} {value + 0}\n" for labels, value in samples if value is not None
-    ]
+def _metric(name: str, text: str, samples: Iterable[_Sample]) -> Metric:
     kind = "counter" if name.endswith("_total") else "gauge"
-    return f"# HELP {name} {text}\n# TYPE {name} {kind}\n{''.join(lines)}" if lines else ""
-
-
-def _labels(labels: Mapping[str, object]) -> str:
-    pairs = ",".join(f'{key}="{str(value).translate(_ESCAPES)}"' for key, value in labels.items())
-    return f"{{{pairs}}}" if pairs else ""
+    metric = Metric(name.removesuffix("_total"), text, kind)
+    for labels, value in samples:
+        if value is not None:
+            metric.add_sample(name, labels, value)
+    return metric

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from sayso.core.operation import description
 from sayso.features.beliefs.results import Update
 from sayso.interfaces.arguments import Signature
-from sayso.interfaces.http.served import Served
+from sayso.interfaces.http.served import ServedOperation
 from sayso.interfaces.schemas import Catalogue, Schema
 
 _JSON = "application/json"
@@ -20,7 +20,7 @@ def _optional(name: str, place: str, text: str) -> Schema:
 
 
 _SESSION = _optional("Sayso-Session", "header", "Which run of the token's actor is calling.")
-_OF_EVENTS = [
+_EVENT_PARAMETERS = [
     _optional("Last-Event-ID", "header", "Resume after the event with this id."),
     _optional("area", "query", "Only beliefs in areas that match this pattern."),
     _optional("subject", "query", "Only beliefs about this."),
@@ -35,28 +35,30 @@ class Failure:
     code: str
 
 
-class Own(NamedTuple):
-    """A route that is no operation. `result` is a class, or else a media type."""
+class ExtraRoute(NamedTuple):
+    """A route that is not in the table of operations. `result` is a class or a media type."""
 
     method: str
     path: str
     handler: Callable[..., Any]
     result: type | str
     signature: Signature | None = None
-    is_open: bool = False
+    is_public: bool = False
 
 
-def describe(operations: Mapping[str, Served], own: Sequence[Own]) -> Schema:
+def describe(operations: Mapping[str, ServedOperation], extra: Sequence[ExtraRoute]) -> Schema:
     catalogue = Catalogue()
     paths: dict[str, Schema] = {}
     for path, (operation, signature) in operations.items():
         result = typing.get_type_hints(operation.function)["return"]
-        entry = _entry(catalogue, path, operation.function, signature, result)
+        entry = _describe_route(catalogue, path, operation.function, signature, result)
         paths[path] = {"post": entry | {"parameters": [_SESSION], "x-role": operation.role}}
-    for each in own:
-        entry = _entry(catalogue, each.path, each.handler, each.signature, each.result)
-        paths[each.path] = {each.method.lower(): entry | ({"security": []} if each.is_open else {})}
-    paths["/v1/events"]["get"] |= {"parameters": _OF_EVENTS, "x-event": catalogue.of(Update)}
+    for each in extra:
+        entry = _describe_route(catalogue, each.path, each.handler, each.signature, each.result)
+        paths[each.path] = {
+            each.method.lower(): entry | ({"security": []} if each.is_public else {})
+        }
+    paths["/v1/events"]["get"] |= {"parameters": _EVENT_PARAMETERS, "x-event": catalogue.of(Update)}
     return {
         "openapi": "3.1.0",
         "info": {"title": "Sayso", "version": version("sayso")},
@@ -69,7 +71,7 @@ def describe(operations: Mapping[str, Served], own: Sequence[Own]) -> Schema:
     }
 
 
-def _entry(
+def _describe_route(
     catalogue: Catalogue,
     path: str,
     function: Callable[..., Any],

@@ -9,7 +9,7 @@ from sayso.interfaces.arguments import Signature
 from sayso.operations import OPERATIONS
 
 
-class Served(NamedTuple):
+class ServedOperation(NamedTuple):
     operation: Operation
     signature: Signature
 
@@ -18,18 +18,18 @@ def path_of(name: str) -> str:
     return "/v1/" + name.replace(" ", "/")
 
 
-def served() -> dict[str, Served]:
-    """By path. Signatures are checked too, so that a forgotten mark in the table opens nothing."""
+def served() -> dict[str, ServedOperation]:
+    """By path. Parameters that name a file or a command are left out, even without `local_only`."""
     found = {}
     for name, operation in OPERATIONS.items():
         declared = parameters(operation.function)
-        local = [each for each in declared if _reaches_the_machine(each)]
+        local = [each for each in declared if _names_file_or_command(each)]
         if not (operation.local_only or any(p.required for p in local)):
             signature = Signature([each for each in declared if each not in local])
-            found[path_of(name)] = Served(operation, signature)
+            found[path_of(name)] = ServedOperation(operation, signature)
     return found
 
 
-def _reaches_the_machine(parameter: Parameter) -> bool:
+def _names_file_or_command(parameter: Parameter) -> bool:
     is_path = os.PathLike[str] in schemas.alternatives(parameter.type)
     return is_path or parameter.name in ("path", "file", "command")

@@ -8,15 +8,15 @@ import trio
 
 from sayso.core.context import Context
 from sayso.interfaces.http.api import Api
+from sayso.interfaces.http.connection import serve_connection
 from sayso.interfaces.http.guard import host_name, log
-from sayso.interfaces.http.protocol import speak
-from sayso.interfaces.http.seats import Seats
+from sayso.interfaces.http.limiter import ConnectionLimiter
 from sayso_router.errors import SaysoError
 from sayso_router.net.server import open_listeners
 from sayso_router.wire.tickets import Endpoint
 
 _LOOPBACK = {"0.0.0.0": "127.0.0.1", "::": "::1"}
-# How long calls in hand get to finish, when the server stops.
+# How long running calls get to finish, when the server stops.
 _GRACE_SECONDS = 2
 
 
@@ -26,9 +26,9 @@ class HttpServer:
         self._endpoint = Endpoint.read(f"127.0.0.1:{port}" if port.isdecimal() else address)
         self._router = context.router
         self._stopping, self._stopped = trio.Event(), trio.Event()
-        known = [self._endpoint.host.lower(), *map(_name, names)]
+        known = [self._endpoint.host.lower(), *map(_read_host_name, names)]
         self._app = Api(context, self._stopping).app(known)
-        self._seats = Seats()
+        self._limiter = ConnectionLimiter()
 
     async def run(self, task_status: trio.TaskStatus[str] = trio.TASK_STATUS_IGNORED) -> None:
         """Runs until `stop`. Reports its URL once it listens."""
@@ -41,8 +41,8 @@ class HttpServer:
         async with trio.open_nursery() as connections:
             async with trio.open_nursery() as accepting:
                 accept = partial(trio.serve_listeners, handler_nursery=connections)
-                await accepting.start(accept, self._converse, listeners)
-                await trio.to_thread.run_sync(self._publish, url)
+                await accepting.start(accept, self._handle_connection, listeners)
+                await trio.to_thread.run_sync(self._store_url, url)
                 task_status.started(url)
                 await self._stopping.wait()
                 accepting.cancel_scope.cancel()
@@ -53,20 +53,21 @@ class HttpServer:
         self._stopping.set()
         await self._stopped.wait()
 
-    def _publish(self, url: str) -> None:
-        """For `sayso console`."""
+    def _store_url(self, url: str) -> None:
+        """Stores the URL, where `sayso console` looks for it."""
         with self._router.db.writing():
             self._router.settings.set("http", url)
 
-    async def _converse(self, stream: trio.SocketStream) -> None:
+    async def _handle_connection(self, stream: trio.SocketStream) -> None:
         try:
-            with self._seats.taken() as note_token:
-                await speak(self._app, stream, {"note_token": note_token}, self._stopping)
-        except Exception as error:  # Whatever one connection meets, the others go on.
+            with self._limiter.track() as record_token:
+                state = {"record_token": record_token}
+                await serve_connection(self._app, stream, state, self._stopping)
+        except Exception as error:  # An exception in one connection must not end the others.
             log.warning("an HTTP connection broke: %r", error)
 
 
-def _name(given: str) -> str:
+def _read_host_name(given: str) -> str:
     if name := host_name(given):
         return name
     raise SaysoError(

@@ -3,10 +3,10 @@
 from functools import partial
 from pathlib import Path
 
-from sayso.interfaces.http.exchange import Handler, fixed
+from sayso.interfaces.http.exchange import Handler, fixed_response
 
 _STATIC = Path(__file__).parent.parent / "console" / "static"
-# The system's own table of types may be wrong, and browsers are told not to guess.
+# The system's table of media types may be wrong, and `nosniff` stops browsers from correcting it.
 _MEDIA_TYPES = {
     ".html": "text/html",
     ".css": "text/css",
@@ -16,10 +16,10 @@ _MEDIA_TYPES = {
 
 
 def static_files() -> dict[str, Handler]:
-    """Read once, so that no request ever chooses a path."""
+    """Reads every file at start-up, so that no path from a request reaches the file system."""
     files: dict[str, Handler] = {
         f"/{path.relative_to(_STATIC).as_posix()}": partial(
-            fixed, path.read_bytes(), _MEDIA_TYPES[path.suffix]
+            fixed_response, path.read_bytes(), _MEDIA_TYPES[path.suffix]
         )
         for path in _STATIC.rglob("*")
         if path.suffix in _MEDIA_TYPES

@@ -280,7 +280,7 @@ def test_a_hidden_tab_holds_no_stream_and_catches_up_when_it_is_shown(page, visi
     }"""
     shows(page, "Nothing is believed yet")
     page.evaluate(hide, True)
-    until(lambda: "\nsayso_http_event_streams 0\n" in client.get("/metrics").text)
+    until(lambda: "\nsayso_http_event_streams 0.0\n" in client.get("/metrics").text)
     desk.claim("coffee", "status", "brewing")
     page.evaluate(hide, False)
     shows(page, "brewing")

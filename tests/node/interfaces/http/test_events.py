@@ -52,18 +52,18 @@ def test_a_stream_ends_with_its_token(node, agent, clock):
 
 
 def test_a_token_has_only_so_many_streams(agent, operator, monkeypatch):
-    monkeypatch.setattr("sayso.interfaces.http.events._MOST_STREAMS", 2)
+    monkeypatch.setattr("sayso.interfaces.http.events._MAX_STREAMS", 2)
     with ExitStack() as stack:
         for each in (agent, agent, operator):
             stack.enter_context(each.events())
         assert agent.get("/v1/events").failure == (429, "too-many-streams")
-    until(lambda: "\nsayso_http_event_streams 0\n" in agent.get("/metrics").text)
+    until(lambda: "\nsayso_http_event_streams 0.0\n" in agent.get("/metrics").text)
     with agent.events() as events:
         assert next(events).name == "ready"
 
 
 def test_streams_opened_at_once_keep_to_the_limit_too(agent, monkeypatch):
-    monkeypatch.setattr("sayso.interfaces.http.events._MOST_STREAMS", 2)
+    monkeypatch.setattr("sayso.interfaces.http.events._MAX_STREAMS", 2)
     with ExitStack() as stack:
         asked = [stack.enter_context(closing(agent.open("GET", "/v1/events"))) for _ in range(12)]
         statuses = [each.getresponse().status for each in asked]

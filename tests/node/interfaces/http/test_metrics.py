@@ -22,6 +22,12 @@ def test_figures_follow_the_node(node, agent, nobody):
     assert figures["sayso_emissions"] == node.status().emissions
     assert figures['sayso_http_responses_total{status="401"}'] == 1
     assert figures["sayso_hub"] == 0
+    types = dict(re.findall(r"^# TYPE (\w+) (\w+)$", agent.get("/metrics").text, re.MULTILINE))
+    assert {name: kind for name, kind in types.items() if kind != "gauge"} == {
+        "process_cpu_seconds_total": "counter",
+        "sayso_emissions_stored_total": "counter",
+        "sayso_http_responses_total": "counter",
+    }
 
 
 def test_a_hub_reports_its_links_and_comes_to_believe_nothing(make_node, caplog):
@@ -30,7 +36,7 @@ def test_a_hub_reports_its_links_and_comes_to_believe_nothing(make_node, caplog)
     with served(hub, router_only=True, listen="127.0.0.1:0") as nobody:
         client = nobody.holding(hub.token_create("prometheus").token)
         ada.join(hub.invite(endpoints=[hub.status().listening]).ticket)
-        up = f'sayso_link_up{{node="{ada.id}",name="ada"}}'
+        up = f'sayso_link_up{{name="ada",node="{ada.id}"}}'
         with ada.serving(), client.events() as events:
             until(lambda: scrape(client)[up] == 1)
             ada.claim("db", "port", 1)

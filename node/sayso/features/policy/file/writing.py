@@ -20,7 +20,7 @@ def write_toml(
     own: bytes,
     nickname: Callable[[bytes], str | None],
 ) -> str:
-    """Other nodes are written by id, which means the same wherever the file goes."""
+    """Other nodes are written by id, because a nickname is known only on this node."""
     blocks = [_HEADING] + ["claimed_corrections = true"] * local.claimed_corrections
     for entry in sorted(trust, key=lambda e: (e.node != own, e.node, e.actor or "", e.pattern)):
         name = nickname(entry.node)
@@ -81,7 +81,7 @@ def _table(heading: str, fields: Fields) -> str:
 
 
 def _value(value: Any) -> str:
-    """For texts, numbers, flags and lists of them, JSON is TOML. The result is safe to print."""
+    """JSON's strings, numbers, booleans and lists are valid TOML. Escapes what is unprintable."""
     if isinstance(value, str) and '"' in value and "'" not in value and value.isprintable():
         return f"'{value}'"
     text = json.dumps(value, ensure_ascii=False)
