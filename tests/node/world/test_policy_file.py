@@ -2,6 +2,7 @@ import json
 import re
 import subprocess
 import sys
+import threading
 import tomllib
 
 import jsonschema_rs
@@ -9,6 +10,7 @@ import pytest
 
 from sayso import SaysoError
 from tests import support
+from tests.support import PATIENCE, router_of
 
 POLICY = """\
 # Ours.
@@ -171,3 +173,48 @@ def test_an_export_never_takes_the_place_of_the_nodes_own_files(make_node):
     with pytest.raises(SaysoError, match="own files"):
         node.policy_export(node.home / "root.key")
     assert (node.home / "root.key").read_bytes() == key
+
+
+@pytest.mark.parametrize(
+    "mistake",
+    [
+        lambda node: node.policy_rule("heavy", weight=0),
+        lambda node: node.ontology_predicate("port", schema="{"),
+    ],
+)
+def test_options_are_checked_without_waiting_for_the_write_lock(home, mistake):
+    home.status()  # Catching up would need the lock.
+    locked, checked = threading.Event(), threading.Event()
+
+    def hold_the_lock():
+        with router_of(home).db.writing():
+            locked.set()
+            checked.wait(PATIENCE / 3)
+
+    writer = threading.Thread(target=hold_the_lock)
+    writer.start()
+    locked.wait(PATIENCE)
+    try:
+        with pytest.raises(SaysoError) as refused:
+            mistake(home)
+        assert (refused.value.code, writer.is_alive()) == ("bad-policy", True)
+    finally:
+        checked.set()
+        writer.join()
+
+
+def test_the_command_allows_as_many_rules_as_the_file(home, save):
+    most = json.loads(home.policy_schema().text)["properties"]["rule"]["maxItems"]
+    rules = "".join(f'[[rule]]\nname = "r{n}"\nweight = 2\n' for n in range(most - 1))
+    home.policy_import(save("policy.toml", rules))
+    assert home.policy_rule("last", weight=2).set == ['rule "last"']
+    assert home.policy_rule("r0", weight=3).set == ['rule "r0"']
+    with pytest.raises(SaysoError, match=f"at most {most} rules"):
+        home.policy_rule("one-too-many", weight=2)
+
+
+def test_a_predicate_keeps_the_options_that_are_not_given(home):
+    home.ontology_predicate("port", latest=True, note="TCP")
+    home.ontology_predicate("port", latest=False, many=False)
+    [port] = home.ontology_show().predicates
+    assert (port.latest, port.many, port.note) == (False, False, "TCP")

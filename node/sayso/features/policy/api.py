@@ -11,22 +11,22 @@ from sayso.common.text_files import read_text
 from sayso.core.arguments import StrPath, as_list
 from sayso.core.base import NodeBase, operator_only
 from sayso.core.to_results import effect_of, no_effect
-from sayso.features.policy.edits import Edit, checked_items, in_words, revise, write_edit
+from sayso.features.policy import edits
+from sayso.features.policy.edits import checked_items, revise
 from sayso.features.policy.file import reading
-from sayso.features.policy.file.writing import predicate_row, rule_row, write_toml
+from sayso.features.policy.file.writing import write_toml
 from sayso.features.policy.learning import learn_trust
 from sayso.features.policy.ontology import describe_ontology
 from sayso.features.policy.results import Learned, Ontology, PolicyText, Revised, TrustList
 from sayso.features.policy.trust_list import replace_trust, set_trust, trust_list
 from sayso.projection.follower import Progress, quiet
-from sayso.projection.merges import ELSEWHERE
-from sayso.rules.items import CLAIMED_CORRECTIONS, LocalPolicy
+from sayso.rules.items import CLAIMED_CORRECTIONS, Fields
 from sayso.rules.trust import MAX_WEIGHT
 from sayso_router import files
 from sayso_router.errors import SaysoError
 from sayso_router.wire import names
 
-_LONGEST_FILE = 16 * 1024 * 1024
+_MAX_FILE_CHARACTERS = 16 * 1024 * 1024
 
 
 class Policy(NodeBase):
@@ -59,7 +59,9 @@ class Policy(NodeBase):
                 "a voice takes a name of 1 to 128 bytes, and cannot go with --each-actor",
             )
         refuse_credentials(voice, allowable=False)
-        return set_trust(self._context, who, areas, dry_run, weight, voice, each_actor)
+        return set_trust(
+            self._context, who, areas, dry_run, weight=weight, voice=voice, each_actor=each_actor
+        )
 
     @operator_only
     def block(
@@ -78,7 +80,7 @@ class Policy(NodeBase):
             keep_existing: Keep what it has claimed so far, which it can then no longer withdraw.
             dry_run: Only show which beliefs would change.
         """
-        return set_trust(self._context, who, areas, dry_run, None, keep_existing=keep_existing)
+        return set_trust(self._context, who, areas, dry_run, keep_existing=keep_existing)
 
     @operator_only
     def untrust(self, who: str, *, areas: Sequence[str] = (), dry_run: bool = False) -> TrustList:
@@ -97,7 +99,7 @@ class Policy(NodeBase):
         with context.projection.trial(keep=not dry_run) as before:
             node, actor = context.names.address(who)
             of_node = [each for each in config.trust().entries if each.node == node]
-            # A node stops being trusted whole, but a block on one of its actors is not forgotten.
+            # Untrusting a whole node also removes trust in its actors, but keeps blocks on them.
             removed = [
                 each
                 for each in of_node
@@ -156,26 +158,10 @@ class Policy(NodeBase):
             dry_run: Only show which beliefs would change.
         """
         span = None if stale_after is None else times.span(stale_after)
-        options = {
-            "many": many,
-            "schema": schema,
-            "stale_after": span,
-            "latest": latest,
-            "note": note,
-        }
-        given = {key: value for key, value in options.items() if value is not None}
+        given = _given(many=many, schema=schema, stale_after=span, latest=latest, note=note)
         if not (given or remove):
             raise SaysoError("usage", "say something of it, such as --many, or give --remove")
-        name = ("predicate", predicate)
-
-        def edit(local: LocalPolicy) -> Edit:
-            held = {} if remove else local.items("predicate").get(name, {})
-            return {
-                name: None,
-                **checked_items(self._context, predicate={predicate: predicate_row(held | given)}),
-            }
-
-        return revise(self._context, edit, dry_run)
+        return edits.set_predicate(self._context, predicate, given, remove=remove, dry_run=dry_run)
 
     @operator_only
     def ontology_subject(
@@ -191,9 +177,8 @@ class Policy(NodeBase):
         if remove == (note is not None):
             raise SaysoError("usage", "give either --note or --remove")
         checked = {} if remove else checked_items(self._context, subject={subject: {"note": note}})
-        return revise(
-            self._context, lambda _: {("subject", subject): None, **checked}, dry_run=False
-        )
+        edit = {("subject", subject): None, **checked}
+        return revise(self._context, lambda _: edit, dry_run=False)
 
     @operator_only
     def ontology_same_as(
@@ -209,27 +194,7 @@ class Policy(NodeBase):
             undo: Part them again.
             dry_run: Only show which beliefs would change.
         """
-        context = self._context
-        [name] = checked_items(context, same_as=[{"subject": subject, "other": other}])
-
-        def edit(local: LocalPolicy) -> Edit:
-            held = local.items("same_as")
-            if undo:
-                return removal_of(local, ("same_as", subject, other), ("same_as", other, subject))
-            order = max((each["order"] + 1 for each in held.values()), default=0)
-            return {name: held.get(name, {"order": order})}
-
-        def check() -> None:
-            usual = context.projection.merges.current().get(ELSEWHERE)
-            for each in usual.refused if usual and not undo else ():
-                if each.merge == (subject, other):
-                    raise SaysoError(
-                        "distinct",
-                        f"that would join {each.because[0]!r} and {each.because[1]!r}, which are"
-                        " distinct: if they are not, use `sayso ontology distinct --undo`",
-                    )
-
-        return revise(context, edit, dry_run, check)
+        return edits.set_same_as(self._context, subject, other, undo=undo, dry_run=dry_run)
 
     @operator_only
     def ontology_distinct(
@@ -245,7 +210,7 @@ class Policy(NodeBase):
         """
         items = checked_items(self._context, distinct_from=[{"subject": subject, "other": other}])
         return revise(
-            self._context, lambda local: removal_of(local, *items) if undo else items, dry_run
+            self._context, lambda local: edits.removal_of(local, *items) if undo else items, dry_run
         )
 
     @operator_only
@@ -303,33 +268,12 @@ class Policy(NodeBase):
             remove: Remove the rule.
             dry_run: Only show which beliefs would change.
         """
-        context = self._context
-        options = {
-            "area": area,
-            "predicate": predicate,
-            "author": author,
-            "method": method,
-            "confidence_from": confidence_from,
-            "confidence_below": confidence_below,
-            "verdict": verdict,
-            "weight": weight,
-            "voices": voices,
-            "may_replace": may_replace,
-        }
-        row = {"name": name} | {key: value for key, value in options.items() if value is not None}
-
-        def edit(local: LocalPolicy) -> Edit:
-            orders = {rule.name: rule.order for rule in local.rules.all}
-            if remove and name not in orders:
-                raise SaysoError("no-entry", "there is no such rule: see `sayso policy export`")
-            if remove:
-                return {("rule", name): None}
-            others = [rule_row(r, context.router.node) for r in local.rules.all if r.name != name]
-            fields = checked_items(context, rule=[*others, row])["rule", name]
-            order = orders.get(name, max(orders.values(), default=-1) + 1)
-            return {("rule", name): fields | {"order": order}}
-
-        return revise(context, edit, dry_run)
+        if remove:
+            return edits.remove_rule(self._context, name, dry_run)
+        row = _given(name=name, area=area, predicate=predicate, author=author, method=method)
+        row |= _given(confidence_from=confidence_from, confidence_below=confidence_below)
+        row |= _given(verdict=verdict, weight=weight, voices=voices, may_replace=may_replace)
+        return edits.set_rule(self._context, name, row, dry_run)
 
     def policy_export(self, file: StrPath | None = None) -> PolicyText:
         """Write trust, rules, the ontology and learned trust as TOML.
@@ -362,16 +306,18 @@ class Policy(NodeBase):
         """
         context = self._context
         text = read_text(Path(file))
-        if len(text) > _LONGEST_FILE:
+        if len(text) > _MAX_FILE_CHARACTERS:
             raise SaysoError("too-large", f"{file} is over 16 MiB, so it is hardly a policy")
         with context.router.db.reading():
             document = reading.read_toml(text, str(file), context.names.address)
         with context.projection.trial(keep=not dry_run) as before:
             held = context.projection.config.local().items()
-            words = in_words(write_edit(context, dict.fromkeys(held) | document.items))
+            words = edits.describe_edit(
+                edits.write_edit(context, dict.fromkeys(held) | document.items)
+            )
             if document.trust is not None:
-                for way, entries in replace_trust(context, document.trust).items():
-                    words[way] += entries
+                for change, entries in replace_trust(context, document.trust).items():
+                    words[change] += entries
             effect = effect_of(context, before, dry_run)
         return Revised(**effect, **words)
 
@@ -398,14 +344,8 @@ class Policy(NodeBase):
             undo: Forget what was learned, and go back to the plain weights.
             dry_run: Only show the records, and which beliefs would change.
         """
-        return learn_trust(self._context, area, undo, dry_run, progress)
+        return learn_trust(self._context, area, progress, undo=undo, dry_run=dry_run)
 
 
-def removal_of(local: LocalPolicy, *names: tuple[str, ...]) -> Edit:
-    if local.items("same_as", "distinct_from").keys().isdisjoint(names):
-        raise SaysoError(
-            "no-entry",
-            "the ontology has no such entry: `sayso ontology show` lists them, and a correction"
-            " that was claimed ends with `sayso decide ID reject`",
-        )
-    return dict.fromkeys(names)
+def _given(**options: object) -> Fields:
+    return {name: value for name, value in options.items() if value is not None}

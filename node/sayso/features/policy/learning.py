@@ -21,7 +21,7 @@ _LEAST_MISTAKES = 3
 
 
 def learn_trust(
-    context: Context, area: str | None, undo: bool, dry_run: bool, progress: Progress
+    context: Context, area: str | None, progress: Progress, *, undo: bool, dry_run: bool
 ) -> Learned:
     pattern = names.require("pattern", area or "*")
     questions = {} if undo else _questions(context, pattern)

@@ -15,22 +15,23 @@ def set_trust(
     who: str,
     areas: Sequence[str],
     dry_run: bool,
-    weight: int | None,
+    *,
+    weight: int | None = None,
     voice: str | None = None,
     each_actor: bool = False,
     keep_existing: bool = False,
 ) -> TrustList:
+    """With no weight, the entry is a block."""
     config = context.projection.config
     with context.projection.trial(keep=not dry_run) as before:
         node, actor = context.names.address(who)
-        # Blocking again must not let in what came since the first time.
+        # A repeated block keeps its first cut-off, so that claims made since stay rejected.
         cuts = {each[:3]: each.after for each in config.trust().entries if each.after}
         tip = max(1, context.router.journal.tip().pos)
         for pattern in names.require_patterns(as_list(areas)):
             after = cuts.get((node, actor, pattern), tip) if keep_existing else None
-            config.write_trust(
-                context.caller, TrustSetting(node, actor, pattern, weight, voice, each_actor, after)
-            )
+            entry = TrustSetting(node, actor, pattern, weight, voice, each_actor, after)
+            config.write_trust(context.caller, entry)
         return trust_list(context, node, effect_of(context, before, dry_run))
 
 
@@ -57,7 +58,7 @@ def trust_list(context: Context, node: bytes | None, effect: EffectFields) -> Tr
 def replace_trust(context: Context, wanted: Sequence[TrustSetting]) -> dict[str, list[str]]:
     config = context.projection.config
     held = config.trust().entries
-    # A block that spares the past keeps the place in the journal that it has.
+    # A file gives `after` = 0 for `keep_existing`. A block in force keeps its cut-off position.
     cuts = {each[:3]: each.after for each in held if each.after}
     tip = context.router.journal.tip().pos
     wanted = [e._replace(after=cuts.get(e[:3], tip)) if e.after == 0 else e for e in wanted]
@@ -70,11 +71,11 @@ def replace_trust(context: Context, wanted: Sequence[TrustSetting]) -> dict[str,
             config.write_trust(context.caller, each, remove=True)
     for each in new:
         config.write_trust(context.caller, each)
-    label = context.names.label
-    return {
-        way: [
-            f"{'trust' if e.weight else 'block'} {label(e.node, e.actor)} in {e.pattern}"
-            for e in entries
-        ]
-        for way, entries in (("set", new), ("removed", gone))
-    }
+    return {"set": _describe(context, new), "removed": _describe(context, gone)}
+
+
+def _describe(context: Context, entries: Sequence[TrustSetting]) -> list[str]:
+    return [
+        f"{'trust' if e.weight else 'block'} {context.names.label(e.node, e.actor)} in {e.pattern}"
+        for e in entries
+    ]

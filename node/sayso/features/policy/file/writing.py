@@ -29,14 +29,6 @@ def write_toml(
     return "\n\n".join(blocks) + "\n"
 
 
-def rule_row(rule: Rule, own: bytes) -> Fields:
-    fields = rule._asdict()
-    node, actor, _ = map(fields.pop, ("node", "actor", "order"))
-    author = node and _who(names.read_node(node), actor, own)
-    row = {"name": rule.name, "author": author, **fields}
-    return {key: value for key, value in row.items() if value is not None and value is not False}
-
-
 def predicate_row(fields: Fields) -> Fields:
     if span := fields.get("stale_after"):
         unit, size = next(each for each in _UNITS if span % each[1] == 0)
@@ -46,7 +38,7 @@ def predicate_row(fields: Fields) -> Fields:
 
 def _tables(local: LocalPolicy, own: bytes) -> Iterator[tuple[str, Fields]]:
     for rule in local.rules.all:
-        yield "[[rule]]", rule_row(rule, own)
+        yield "[[rule]]", _rule_row(rule, own)
     for (section, name), fields in sorted(local.items("predicate", "subject").items()):
         key = name if re.fullmatch("[A-Za-z0-9_-]+", name) else _value(name)
         yield f"[{section}.{key}]", predicate_row(fields)
@@ -57,6 +49,14 @@ def _tables(local: LocalPolicy, own: bytes) -> Iterator[tuple[str, Fields]]:
     for name in sorted(learned, key=lambda name: [each or "" for each in name]):
         named = dict(zip(("area", "predicate", "voice"), name[1:], strict=True))
         yield "[[learned]]", named | learned[name]
+
+
+def _rule_row(rule: Rule, own: bytes) -> Fields:
+    fields = rule._asdict()
+    node, actor, _ = map(fields.pop, ("node", "actor", "order"))
+    author = node and _who(names.read_node(node), actor, own)
+    row = {"name": rule.name, "author": author, **fields}
+    return {key: value for key, value in row.items() if value is not None and value is not False}
 
 
 def _trust(entry: TrustSetting, own: bytes) -> Fields:
