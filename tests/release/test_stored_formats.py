@@ -15,7 +15,7 @@ from sayso import Node
 from sayso.common.caller import Caller
 from sayso.core.base import with_context
 from sayso.core.context import Context
-from sayso.features.admin.tokens import Passes
+from sayso.features.admin.tokens import TokenStore
 from sayso_router.home import Home
 from sayso_router.router import World
 from sayso_router.store.db import FORMAT
@@ -91,7 +91,7 @@ def test_the_sample_leaves_no_table_and_no_kind_untried(home):
 def test_what_the_node_handed_out_is_still_honoured(node, make_node, clock):
     clock.now = NOW
     secrets = json.loads((node.home / "secrets.json").read_text())
-    assert Passes(node.home, router_of(node)).find(secrets["token"]).actor == "bot"
+    assert TokenStore(node.home, router_of(node)).find(secrets["token"]).actor == "bot"
     node.unpack(node.home / "late.packet")
     assert "Late" in [each.text for each in node.inbox().messages]
     # The stored link and the ticket name a port that is no longer ours, which nothing may dial.

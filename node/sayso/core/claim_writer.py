@@ -34,28 +34,28 @@ def emit_claim(
 def emit(
     context: Context, kind: str, area: str, content: Content, withdraws: Sequence[bytes]
 ) -> bytes:
-    """What one envelope cannot withdraw goes into retractions after it."""
+    """Returns the id. Withdrawals that do not fit in one envelope follow in retractions."""
     ids = tuple(dict.fromkeys(withdraws))
     try:
         first = context.router.emit(context.heading(kind, area, ids[:MAX_WITHDRAWS]), content)
     except Refusal as refusal:
         if refusal.code != "too-large":
             raise
-        raise Refusal(
-            refusal.code, f"{refusal.text}: shorten the value, or claim where to find it"
-        ) from None
+        remedy = "shorten the value, or claim where to find it"
+        raise Refusal(refusal.code, f"{refusal.text}: {remedy}") from None
     for start in range(MAX_WITHDRAWS, len(ids), MAX_WITHDRAWS):
-        share = ids[start : start + MAX_WITHDRAWS]
-        context.router.emit(context.heading("retraction", area, share), {})
+        batch = ids[start : start + MAX_WITHDRAWS]
+        context.router.emit(context.heading("retraction", area, batch), {})
     return first.id
 
 
 def own_claims(
     context: Context, area: str, subject: str, predicate: str, value: str | None = None
 ) -> list[tuple[Proposal, list[bytes]]]:
-    """This actor's live proposals on a key, each with the ids that withdraw it whole.
+    """This actor's live proposals on a key, each with the ids of both halves of its claim.
 
-    A merge that was only claimed is not followed, or a peer could make this node withdraw.
+    Only the operator's merges count. Otherwise a peer could claim a merge, and so make this node
+    withdraw its own claims.
     """
     index, key = context.projection.index, (area, subject, predicate)
     author = Author(context.router.node, context.actor)
@@ -66,22 +66,19 @@ def own_claims(
     ]
     live = {each.entry.id: each.live for each in records if each.live}
     return [
-        (
-            claim,
-            [claim.id, *(c for c in claim.evidence if c in live and is_pair(claim, live[c]))],
-        )
+        (claim, [claim.id, *(c for c in claim.evidence if c in live and is_pair(claim, live[c]))])
         for claim in live.values()
         if isinstance(claim, Proposal)
     ]
 
 
 def both_halves(context: Context, claim: Claim) -> list[bytes]:
-    """Both halves of a claim, given either."""
+    """The ids of a claim's observation and its proposal, given either one."""
     index = context.projection.index
     key = index.keys(*claim.statement[:2])[claim.area]
     others = (each.claim for each in index.by_key(key, live_only=False, author=claim.author))
-    twins = (o.id for o in others if o and (is_pair(claim, o) or is_pair(o, claim)))
-    return [claim.id, *twins]
+    paired = (o.id for o in others if o and (is_pair(claim, o) or is_pair(o, claim)))
+    return [claim.id, *paired]
 
 
 def require_own(context: Context, author: Author, act: str) -> None:
@@ -121,7 +118,8 @@ def make_claim(
     overrule: bool = False,
     allow_secret: bool = False,
 ) -> Claimed:
-    # Read first, so that a ttl that runs out while this waits is not taken for a past period.
+    # Read the clock before waiting for the lock. Otherwise a short ttl could run out meanwhile,
+    # and the claim would be treated as one about the past.
     area, now = context.area(area), context.router.now()
     start, end = validity_period(context, ttl, valid_from, valid_until)
     stated = make_statement(subject, predicate, value, many=also, start=start, end=end)
@@ -132,20 +130,20 @@ def make_claim(
         if not also and context.projection.config.local().accumulates(predicate):
             stated = stated._replace(many=True)
             drafted = make_draft(stated, method, source, confidence, allow_secret=True)
-        # One of many replaces only its like, and a key may hold thousands of notes.
-        like = stated.value if stated.many else None
+        # One value of many can replace only the same value, so skip the key's other notes.
+        only_value = stated.value if stated.many else None
         own = [
             (proposal, ids)
-            for proposal, ids in own_claims(context, area, subject, predicate, like)
+            for proposal, ids in own_claims(context, area, subject, predicate, only_value)
             if displaces(stated, proposal, now)
         ]
         rivals = {} if overrule else from_other_sessions(context, (p.id for p, _ in own))
         earlier = [(p.statement.value, ids) for p, ids in own if p.id not in rivals]
         withdraws = [each for _, ids in earlier for each in ids]
         observation, proposal = emit_claim(context, drafted, area, withdraws)
-        for rest in {remainder(stated, p, now) for p, _ in own if p.id not in rivals}:
-            if rest:
-                emit_claim(context, make_draft(rest, allow_secret=True), area)
+        for left_over in {remainder(stated, p, now) for p, _ in own if p.id not in rivals}:
+            if left_over:
+                emit_claim(context, make_draft(left_over, allow_secret=True), area)
         context.projection.catch_up()
         held = context.projection.beliefs.page(subject=subject, predicate=predicate, pattern=area)
     return Claimed(

@@ -63,9 +63,8 @@ class Context:
         """The area to write in: the one given, or else the default."""
         area = self.default_area if given is None else given
         if names.require("area", area) == names.NETWORK_AREA:
-            raise SaysoError(
-                "bad-area", f"{area} is kept for cards and revocations: choose another"
-            )
+            cause = f"{area} is kept for cards and revocations"
+            raise SaysoError("bad-area", f"{cause}: choose another")
         return area
 
     def heading(self, kind: str, area: str, withdraws: tuple[bytes, ...] = ()) -> Heading:

@@ -1,5 +1,6 @@
 """Checks a statement and builds the content of its claim, before anything is signed."""
 
+from collections.abc import Sequence
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
@@ -14,8 +15,8 @@ from sayso_router.wire.bodies import Content
 
 DEFAULT_METHOD = "stated"
 DEFAULT_CONFIDENCE = 100
-# The schemas' rules in words, by the field that a refusal names.
-_RULES = {
+# A readable message for each field that the schema validator can refuse.
+_FIELD_MESSAGES = {
     "statement.subject": "the subject has to be text of 1 to 512 characters",
     "statement.predicate": "the predicate has to be text of 1 to 128 characters",
     "method": "the method has to be text of 1 to 64 characters",
@@ -65,6 +66,16 @@ def make_draft(
     return Draft(stated, content)
 
 
+def proposal_content(stated: Statement, evidence: Sequence[bytes], allow_secret: bool) -> Content:
+    try:
+        content = claims.proposal_content(stated, evidence)
+    except Refusal as refusal:
+        raise explain_refusal(refusal) from None
+    if not allow_secret:
+        refuse_credentials(content)
+    return content
+
+
 def reason_content(reason: str | None) -> Content:
     refuse_credentials(reason, allowable=False)
     try:
@@ -77,7 +88,7 @@ def explain_refusal(refusal: Refusal) -> SaysoError:
     if refusal.code != "bad-body":
         return refusal
     field = refusal.text.partition(":")[0].rpartition(" ")[2]
-    return SaysoError("bad-claim", _RULES.get(field, refusal.text))
+    return SaysoError("bad-claim", _FIELD_MESSAGES.get(field, refusal.text))
 
 
 def validity_period(

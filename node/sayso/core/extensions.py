@@ -1,4 +1,4 @@
-"""The points at which a feature takes part in another's work, without either importing the other.
+"""Callbacks by which one feature joins in another's work, without either importing the other.
 
 To use one, subclass `Extension` in the feature's `extension.py`, and list the class below.
 """
@@ -8,7 +8,7 @@ from functools import cache
 
 from sayso.core.context import Context
 
-# Named and not imported, because the core stands below the features.
+# These are strings, because the core may not import a feature.
 _CLASSES = ("sayso.features.pulse.extension:PulseExtension",)
 
 

@@ -8,7 +8,7 @@ from sayso.projection.config import CONFIG_AREA, DECISIONS_AREA
 
 
 def become_hub(context: Context) -> None:
-    """Drops the beliefs. Nothing would update them, so they would keep text that peers erase."""
+    """Drops the beliefs. A hub never updates them, so they would keep text that peers erase."""
     with context.router.db.writing():
         if not context.is_hub:
             context.router.settings.set("hub", True)

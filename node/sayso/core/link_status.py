@@ -1,4 +1,4 @@
-"""The state of the links, which both `links` and `status` report."""
+"""The state of the links and the latest refusals, which both `links` and `status` report."""
 
 from sayso.common import times
 from sayso.core.arguments import page_of
@@ -7,31 +7,27 @@ from sayso.core.results import Links, LinkState, Refusal, Refusals
 from sayso_router.wire import names
 
 
-def link_states(
-    context: Context,
-) -> Links:
-    router = context.router
-    served = context.home.is_served()
+def link_states(context: Context) -> Links:
+    router, served = context.router, context.home.is_served()
     with router.db.reading():
         uplink = router.links.uplink()
-        return Links(
-            links=[
-                LinkState(
-                    node=names.node_text(link.peer),
-                    name=context.names.name(link.peer),
-                    read=list(link.areas.read),
-                    write=list(link.areas.write),
-                    endpoints=[str(each) for each in link.endpoints],
-                    uplink=link.peer == uplink,
-                    rate=link.rate,
-                    connected=served and bool(link.connected),
-                    last_seen=times.optional_moment(link.seen),
-                    behind=router.backlog(link),
-                    trouble=link.trouble,
-                )
-                for link in router.links.all()
-            ]
-        )
+        links = [
+            LinkState(
+                node=names.node_text(link.peer),
+                name=context.names.name(link.peer),
+                read=list(link.areas.read),
+                write=list(link.areas.write),
+                endpoints=[str(each) for each in link.endpoints],
+                uplink=link.peer == uplink,
+                rate=link.rate,
+                connected=served and bool(link.connected),
+                last_seen=times.optional_moment(link.seen),
+                behind=router.backlog(link),
+                trouble=link.trouble,
+            )
+            for link in router.links.all()
+        ]
+    return Links(links=links)
 
 
 def recent_refusals(context: Context, limit: int, offset: int, all: bool) -> Refusals:

@@ -7,7 +7,7 @@ from sayso_router.router import Router
 from sayso_router.store.journal import Entry
 from sayso_router.wire import names
 
-_SHORTEST_ID = 4
+_MIN_ID_DIGITS = 4
 _ID_DIGITS = 64
 
 
@@ -49,7 +49,7 @@ class Names:
     def emission(self, prefix: str) -> Entry:
         """The emission whose id starts with this."""
         digits = prefix.strip().lower()
-        if not re.fullmatch(f"[0-9a-f]{{{_SHORTEST_ID},{_ID_DIGITS}}}", digits):
+        if not re.fullmatch(f"[0-9a-f]{{{_MIN_ID_DIGITS},{_ID_DIGITS}}}", digits):
             raise SaysoError(
                 "bad-id", f"{prefix[:80]!r} is not an id: give 4 to 64 of its hex digits"
             )
@@ -64,8 +64,9 @@ class Names:
         return found[0]
 
     def voice(self, voice: str) -> str:
-        sort, _, who = voice.partition(":")
-        if sort not in ("node", "actor"):
+        """A voice as people read it, such as `ci@lab`."""
+        kind, _, who = voice.partition(":")
+        if kind not in ("node", "actor"):
             return who or f"({voice})"
         actor, _, node = who.rpartition("@")
         return self.label(names.read_node(node), actor)

@@ -7,13 +7,11 @@ import re
 import typing
 from collections.abc import Callable
 from datetime import datetime
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, Self, TypeVar
 
 from sayso.common.caller import Role
 from sayso.common.times import stamp
-
-if TYPE_CHECKING:
-    from sayso.core.page import Page
+from sayso.core.page import Page
 
 # The interface supplies these parameters itself, so its user is never asked for them.
 _SUPPLIED = ("self", "cls", "caller", "progress", "in_json", "named_session")
@@ -22,14 +20,11 @@ _Result = TypeVar("_Result")
 
 
 class Tool(NamedTuple):
-    """How an operation is offered to models. Each tool takes room in every prompt, so few are.
-
-    `parameters` names those on offer, and `advice` says when to call it.
-    """
+    """How an operation is offered to models. Each tool takes room in every prompt, so few are."""
 
     parameters: str
     advice: str
-    reads_only: bool = False
+    reads_only: bool
 
 
 class Operation:
@@ -37,10 +32,9 @@ class Operation:
         self,
         name: str,
         function: Callable[..., _Result | None],
-        render: "Callable[[Page, _Result], None] | None",
+        render: Callable[[Page, _Result], None] | None,
         *,
         local_only: bool = False,
-        tool: Tool | None = None,
     ) -> None:
         """One row of the table.
 
@@ -49,12 +43,17 @@ class Operation:
             function: What it calls.
             render: Shows the result to a person.
             local_only: It takes a path, runs a command or hands out access, so HTTP lacks it.
-            tool: Offers it over MCP.
         """
-        self.name, self.local_only, self.tool = name, local_only, tool
+        self.name, self.local_only = name, local_only
         self._function: Any = function
         self._render: Any = render
         self.topic: str | None = None
+        self.tool: Tool | None = None
+
+    def as_tool(self, parameters: str, advice: str, *, reads_only: bool = False) -> Self:
+        """Offers it over MCP, with only these parameters, and advice on when to call it."""
+        self.tool = Tool(parameters, advice, reads_only)
+        return self
 
     @property
     def function(self) -> Callable[..., Any]:
@@ -70,10 +69,10 @@ class Operation:
 
     @property
     def role(self) -> Role:
-        """The least role that may call it. Some options of an agent's operations need more."""
+        """The role needed to call it. A single option may still need an operator."""
         return "operator" if getattr(self.function, "role", None) else "agent"
 
-    def render(self, page: "Page", result: object) -> None:
+    def render(self, page: Page, result: object) -> None:
         pkgutil.resolve_name(str(self._render))(page, result)
 
 

@@ -1,4 +1,4 @@
-"""The terminal. All text passes through `printable`, and none is read as markup."""
+"""Prints to the terminal. All text passes through `printable`, and none is read as markup."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -16,9 +16,9 @@ Span = str | tuple[str, str]
 GOOD, WARN, BAD, FAINT, STRONG = "green", "yellow", "red", "dim", "bold"
 
 # rich lays out about a thousand rows a second, which is too slow for `--all`.
-_MOST_RICH_ROWS = 500
+_MAX_RICH_ROWS = 500
 # Enough for a node id.
-_MOST_PADDING = 56
+_MAX_PADDING = 56
 _SHORT_ID = re.compile("[0-9a-f]{12}")
 
 
@@ -38,26 +38,29 @@ class Page:
         return Page(stderr=True)
 
     def line(self, *spans: Span) -> None:
-        """One line, never folded, so that an id or a ticket can be copied."""
+        """One line, never wrapped, so that an id or a ticket can be copied."""
         self._console.print(_text(*spans), soft_wrap=True)
 
     def hint(self, text: str) -> None:
         self.line((text, FAINT))
 
+    def warn(self, text: str) -> None:
+        self.line((text, WARN))
+
     def table(
-        self, headings: Sequence[str], rows: Iterable[Sequence[Span]], *, shout: bool = True
+        self, headings: Sequence[str], rows: Iterable[Sequence[Span]], *, upper_case: bool = True
     ) -> None:
         from rich.cells import cell_len
         from rich.table import Table
 
-        headings = [printable(each.upper() if shout else each) for each in headings]
+        headings = [printable(each.upper() if upper_case else each) for each in headings]
         cells = [[_text(cell) for cell in row] for row in rows]
         if not cells:
             return
-        if self._console.is_terminal and len(cells) <= _MOST_RICH_ROWS:
+        if self._console.is_terminal and len(cells) <= _MAX_RICH_ROWS:
             table = Table(box=None, pad_edge=False, header_style=FAINT)
             for heading, column in zip(headings, zip(*cells, strict=True), strict=True):
-                # An id that is folded cannot be copied.
+                # An id that is wrapped cannot be copied.
                 holds_ids = all(_SHORT_ID.fullmatch(cell.plain) for cell in column)
                 table.add_column(_text(heading), overflow="fold", no_wrap=holds_ids)
             for row in cells:
@@ -65,9 +68,7 @@ class Page:
             self._console.print(table)
             return
         plain = [list(headings), *([c.plain for c in row] for row in cells)]
-        widths = [
-            min(_MOST_PADDING, max(map(cell_len, column))) for column in zip(*plain, strict=True)
-        ]
+        widths = [min(_MAX_PADDING, max(map(cell_len, each))) for each in zip(*plain, strict=True)]
         for texts in plain:
             padded = (t + " " * (w - cell_len(t)) for t, w in zip(texts, widths, strict=True))
             print("  ".join(padded).rstrip())

@@ -149,9 +149,9 @@ class Refusals:
 
 @dataclass(frozen=True, kw_only=True)
 class Effect:
-    """The first of the beliefs that an act changed, and how the projection then stood.
+    """The first of the beliefs that an operation changed, and the counts afterwards.
 
-    After a dry run all this was undone.
+    After a dry run, the changes have been undone.
     """
 
     changes: list[Change]

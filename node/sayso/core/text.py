@@ -1,5 +1,6 @@
 """Tables and lines that several features print."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from sayso.common.quoting import age, plural, quoted
@@ -7,7 +8,7 @@ from sayso.core.page import BAD, FAINT, GOOD, WARN, Page, Span, short
 from sayso.core.results import Belief, Change, Claimed, Effect, Fault, LinkState, LogEntry
 
 _CHANGES_SHOWN = 30
-_SHOWN = 3
+_ITEMS_SHOWN = 3
 _FAULTS_SHOWN = 10
 
 
@@ -19,14 +20,13 @@ def belief_table(page: Page, beliefs: Sequence[Belief]) -> None:
             belief.subject,
             belief.predicate,
             (quoted(belief.value, 200), GOOD) if believed else ("contested", WARN),
-            f"{first_names(belief.voices)} ({belief.weight})" if believed else "",
+            f"{join_first_few(belief.voices)} ({belief.weight})" if believed else "",
             (dissent_text(belief), WARN),
             (f"{age(belief.time)}, stale", WARN) if belief.stale else (age(belief.time), FAINT),
         ]
 
-    page.table(
-        ("area", "subject", "predicate", "value", "voices", "dissent", "age"), map(row, beliefs)
-    )
+    headings = ("area", "subject", "predicate", "value", "voices", "dissent", "age")
+    page.table(headings, map(row, beliefs))
 
 
 def change_table(page: Page, changes: Sequence[Change], total: int | None = None) -> None:
@@ -36,23 +36,19 @@ def change_table(page: Page, changes: Sequence[Change], total: int | None = None
         return (quoted(belief.value, 60) if belief.status == "believed" else "contested", style)
 
     shown = changes if total is None else changes[:_CHANGES_SHOWN]
-    page.table(
-        ("area", "subject", "predicate", "before", "after"),
-        (
-            [(c.area, FAINT), c.subject, c.predicate, side(c.before, WARN), side(c.after, GOOD)]
-            for c in shown
-        ),
-    )
+    rows: list[list[Span]] = [
+        [(c.area, FAINT), c.subject, c.predicate, side(c.before, WARN), side(c.after, GOOD)]
+        for c in shown
+    ]
+    page.table(("area", "subject", "predicate", "before", "after"), rows)
     if total and total > len(shown):
         page.hint(f"and {total - len(shown):,} more")
 
 
-def awaiting(count: int) -> str:
+def pending_advice(count: int) -> str:
     verb = "awaits" if count == 1 else "await"
-    return (
-        f"{plural(count, 'claim')} {verb} trust or a verdict:"
-        " see `sayso pending`, then `sayso trust WHO`."
-    )
+    remedy = "see `sayso pending`, then `sayso trust WHO`"
+    return f"{plural(count, 'claim')} {verb} trust or a verdict: {remedy}."
 
 
 def show_claim(page: Page, result: Claimed) -> None:
@@ -64,42 +60,39 @@ def show_claim(page: Page, result: Claimed) -> None:
     )
     for each in result.disagrees[:5]:
         said = f"Session {quoted(each.session, 40)}, which is live, says {quoted(each.value, 60)}."
-        page.line((f"{said} Both stand: if yours is right, claim it with --overrule.", WARN))
+        page.warn(f"{said} Both stand: if yours is right, claim it with --overrule.")
     if not (result.believed or result.disagrees):
-        page.line(("This node does not believe it just now: `sayso why` shows the reason.", WARN))
+        page.warn("This node does not believe it just now: `sayso why` shows the reason.")
 
 
 def log_table(page: Page, entries: Sequence[LogEntry]) -> None:
-    page.table(
-        ("id", "age", "kind", "author", "area", "says"),
-        (
-            [(short(e.id), FAINT), (age(e.time), FAINT), e.kind, e.author, e.area or "", _gist(e)]
-            for e in entries
-        ),
-    )
+    rows: list[list[Span]] = [
+        [(short(e.id), FAINT), (age(e.time), FAINT), e.kind, e.author, e.area or "", _summary(e)]
+        for e in entries
+    ]
+    page.table(("id", "age", "kind", "author", "area", "says"), rows)
 
 
-def _gist(entry: LogEntry) -> Span:
+def _summary(entry: LogEntry) -> Span:
     content = entry.content
     if not isinstance(content, dict):
         return ("erased" if entry.erased else "no readable body", WARN)
     statement, verdicts = content.get("statement"), content.get("verdicts")
     if isinstance(statement, dict):
         subject, predicate, value = map(statement.get, ("subject", "predicate", "value"))
-        gist = f"{subject!s:.60} {predicate!s:.60} = {quoted(value, 60)}"
+        summary = f"{subject!s:.60} {predicate!s:.60} = {quoted(value, 60)}"
     elif entry.written_here and verdicts:
-        counts: dict[str, int] = {}
+        counts: Counter[str] = Counter()
         for group in verdicts:
-            name = f"{group['verdict']} ({group['rule']})"
-            counts[name] = counts.get(name, 0) + len(group["proposals"])
-        gist = ", ".join(f"{count:,} {name}" for name, count in counts.items())
+            counts[f"{group['verdict']} ({group['rule']})"] += len(group["proposals"])
+        summary = ", ".join(f"{count:,} {name}" for name, count in counts.items())
     elif entry.kind == "mail":
-        gist = "sealed"
+        summary = "sealed"
     else:
-        gist = quoted(content, 70) if content else ""
+        summary = quoted(content, 70) if content else ""
     if entry.withdraws:
-        gist += f" withdraws {', '.join(map(short, entry.withdraws[:2]))}"
-    return gist.strip() if entry.standing else (f"revoked key: {gist}", BAD)
+        summary += f" withdraws {', '.join(map(short, entry.withdraws[:2]))}"
+    return summary.strip() if entry.standing else (f"revoked key: {summary}", BAD)
 
 
 def show_effect(page: Page, result: Effect) -> None:
@@ -121,43 +114,33 @@ def hint_pending(page: Page, count: int) -> None:
 
 
 def link_table(page: Page, links: Sequence[LinkState]) -> None:
-    def state(link: LinkState) -> Span:
-        if link.connected:
-            return "connected", GOOD
-        return (f"seen {age(link.last_seen)}" if link.last_seen else "not yet synced"), FAINT
+    def row(link: LinkState) -> list[Span]:
+        name = link.name + (" (uplink)" if link.uplink else "")
+        seen = f"seen {age(link.last_seen)}" if link.last_seen else "not yet synced"
+        state = ("connected", GOOD) if link.connected else (seen, FAINT)
+        read, write = ", ".join(link.read) or "none", ", ".join(link.write) or "none"
+        dialled = ", ".join(link.endpoints) or "it dials in"
+        return [name, state, read, write, dialled, f"{link.behind:,}"]
 
-    page.table(
-        ("peer", "state", "may read", "may write", "dialled at", "behind"),
-        (
-            [
-                each.name + (" (uplink)" if each.uplink else ""),
-                state(each),
-                *(", ".join(each.read) or "none", ", ".join(each.write) or "none"),
-                *(", ".join(each.endpoints) or "it dials in", f"{each.behind:,}"),
-            ]
-            for each in links
-        ),
-    )
+    page.table(("peer", "state", "may read", "may write", "dialled at", "behind"), map(row, links))
     for each in links:
         if each.trouble and not each.connected:
-            page.line((f"{each.name}: {each.trouble}", WARN))
+            page.warn(f"{each.name}: {each.trouble}")
     if not links:
         page.line("No links. Make one with `sayso invite` here and `sayso join` there.")
 
 
 def fault_table(page: Page, faults: Sequence[Fault]) -> None:
-    page.table(
-        ("item", "code", "cause"),
-        ([f"{f.place:,}", (f.code, BAD), f.text] for f in faults[:_FAULTS_SHOWN]),
-    )
+    shown = faults[:_FAULTS_SHOWN]
+    page.table(("item", "code", "cause"), ([f"{f.place:,}", (f.code, BAD), f.text] for f in shown))
     if len(faults) > _FAULTS_SHOWN:
         page.hint(f"--json lists all {len(faults):,}.")
 
 
-def first_names(items: Sequence[str]) -> str:
-    more = f" and {len(items) - _SHOWN:,} more" if len(items) > _SHOWN else ""
-    return ", ".join(items[:_SHOWN]) + more
+def join_first_few(items: Sequence[str]) -> str:
+    more = f" and {len(items) - _ITEMS_SHOWN:,} more" if len(items) > _ITEMS_SHOWN else ""
+    return ", ".join(items[:_ITEMS_SHOWN]) + more
 
 
 def dissent_text(belief: Belief) -> str:
-    return first_names([f"{quoted(each.value, 40)} ({each.weight})" for each in belief.dissent])
+    return join_first_few([f"{quoted(each.value, 40)} ({each.weight})" for each in belief.dissent])

@@ -16,7 +16,7 @@ from sayso_router.wire import names
 
 _CHANGES_SHOWN = 100
 # A key, with its beliefs before and after.
-Turn = tuple[Key, Sequence[Folded], Sequence[Folded]]
+Transition = tuple[Key, Sequence[Folded], Sequence[Folded]]
 
 
 class EffectFields(TypedDict):
@@ -31,12 +31,8 @@ class EffectFields(TypedDict):
 def belief_results(context: Context, rows: Iterable[tuple[Key, Folded]]) -> list[Belief]:
     listed = [(key, f, f.winner or max(f.dissent, key=lambda t: t.time)) for key, f in rows]
     voice, label = cache(context.names.voice), cache(context.names.label)
-    sources = {
-        pos: (label(node, actor), emission.hex())
-        for pos, emission, node, actor in context.router.journal.authors(
-            {newest.source for *_, newest in listed},
-        )
-    }
+    authors = context.router.journal.authors({newest.source for *_, newest in listed})
+    sources = {pos: (label(node, actor), emission.hex()) for pos, emission, node, actor in authors}
     return [
         Belief(
             area=area,
@@ -68,21 +64,20 @@ def belief_results(context: Context, rows: Iterable[tuple[Key, Folded]]) -> list
 
 
 def beliefs_on(context: Context, subject: str, predicate: str, pattern: str | None) -> list[Belief]:
-    beliefs = context.projection.beliefs
-    return belief_results(
-        context, beliefs.page(subject=subject, predicate=predicate, pattern=pattern)
-    )
+    rows = context.projection.beliefs.page(subject=subject, predicate=predicate, pattern=pattern)
+    return belief_results(context, rows)
 
 
 def changed_beliefs(
-    context: Context, turns: Iterable[Turn], limit: int | None = None
+    context: Context, transitions: Iterable[Transition], limit: int | None = None
 ) -> tuple[list[Change], int]:
     """The beliefs whose value or status differs, and how many there are in all."""
-    pairs = [(key, *pair) for key, before, after in turns for pair in _differing(before, after)]
+    pairs = [
+        (key, *pair) for key, before, after in transitions for pair in _differing(before, after)
+    ]
     shown = pairs[:limit]
-    sides = iter(
-        belief_results(context, ((key, each) for key, *both in shown for each in both if each))
-    )
+    rows = ((key, each) for key, *both in shown for each in both if each)
+    sides = iter(belief_results(context, rows))
     changes = [
         Change(
             area=area,
@@ -97,11 +92,11 @@ def changed_beliefs(
 
 
 def effect_of(context: Context, before: Before, dry_run: bool) -> EffectFields:
-    """Call it inside a `trial`, after its last write."""
+    """Which beliefs have changed. Call it inside `Projection.trial`, after the last write."""
     projection = context.projection
     projection.catch_up()
-    turns = ((key, before[key], projection.beliefs.on(key)) for key in sorted(before))
-    changes, total = changed_beliefs(context, turns, _CHANGES_SHOWN)
+    transitions = ((key, before[key], projection.beliefs.on(key)) for key in sorted(before))
+    changes, total = changed_beliefs(context, transitions, _CHANGES_SHOWN)
     return no_effect(context) | {"changes": changes, "total_changes": total, "dry_run": dry_run}
 
 
@@ -141,9 +136,8 @@ def log_entry(context: Context, entry: Entry) -> LogEntry:
 def _differing(
     before: Sequence[Folded], after: Sequence[Folded]
 ) -> list[tuple[Folded | None, Folded | None]]:
-    was, now = (
-        {each.winner and each.winner.value: each for each in side} for side in (before, after)
-    )
+    was = {each.winner and each.winner.value: each for each in before}
+    now = {each.winner and each.winner.value: each for each in after}
     gone = [each for value, each in was.items() if value not in now]
     new = [each for value, each in now.items() if value not in was]
     if gone and new and not (gone[0].many or new[0].many):

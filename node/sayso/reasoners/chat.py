@@ -11,8 +11,8 @@ from typing import Any, ClassVar
 from sayso.common.credentials import credential_in
 from sayso.reasoners import contract, endpoint, prompt, retrying
 from sayso.reasoners.contract import Answer, Question, ReasonerError
-from sayso.reasoners.discretion import discreet, hide_key
 from sayso.reasoners.endpoint import Address, Reply
+from sayso.reasoners.redaction import hide_key, safe_line
 from sayso_router.errors import SaysoError
 
 _MAX_QUOTE_CHARACTERS = 300
@@ -160,7 +160,7 @@ class _Chat(ABC):
         return ReasonerError(f"reasoner-{code}", f"{text} (HTTP {status})", lasting=lasting)
 
     def _quote(self, message: str) -> str:
-        line = discreet(hide_key(message, self._key), _MAX_QUOTE_CHARACTERS)
+        line = safe_line(hide_key(message, self._key), _MAX_QUOTE_CHARACTERS)
         return f": {line}" if line else ""
 
     def _unfinished(self, cause: object, *, cut_short: bool) -> ReasonerError:

@@ -17,7 +17,7 @@ from typing import Any
 
 from sayso.reasoners import contract
 from sayso.reasoners.contract import Answer, Question, ReasonerError
-from sayso.reasoners.discretion import discreet
+from sayso.reasoners.redaction import safe_line
 from sayso_router.errors import SaysoError
 
 _STOP_SIGNALS = (signal.SIGTERM, signal.SIGHUP)
@@ -168,4 +168,4 @@ def _last_line(stderr: bytes) -> str:
     lines = stderr.decode(errors="replace").strip().splitlines()
     # A line that has lost its start may begin with half a key, which nothing would recognise.
     whole = lines[len(stderr) == _CHUNK :]
-    return discreet(whole[-1], _MAX_QUOTE_CHARACTERS) if whole else ""
+    return safe_line(whole[-1], _MAX_QUOTE_CHARACTERS) if whole else ""

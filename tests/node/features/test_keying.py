@@ -75,7 +75,7 @@ def steal(ann, clock, tmp_path):
 
 def test_rotating_changes_both_keys_and_keeps_the_id(ann, bob):
     ann.claim("a", "is", 1)
-    before = ann.id, router_of(ann).keyring.signer().key.public.hex()
+    before = ann.id, ann.why("a", "is").proposals[0].signer.key
     seal = router_of(ann).keyring.sealing_key()
     rotated = ann.key_rotate()
     assert (ann.id, rotated.revoked) == before

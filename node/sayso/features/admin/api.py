@@ -12,20 +12,9 @@ from sayso.core.base import NodeBase, operator_only, with_context
 from sayso.core.context import Context
 from sayso.core.link_status import link_states, recent_refusals
 from sayso.core.results import Fault, Fork
-from sayso.features.admin.results import (
-    Gap,
-    Identity,
-    NewToken,
-    Revoked,
-    Rotated,
-    Saved,
-    Status,
-    Token,
-    Tokens,
-    Verification,
-)
+from sayso.features.admin import results
 from sayso.features.admin.revocation import first_lost_position, keys_to_revoke, revoke_key
-from sayso.features.admin.tokens import Pass, Passes
+from sayso.features.admin.tokens import StoredToken, TokenStore
 from sayso.projection.follower import Progress, quiet
 from sayso_router import audit, files, rekey, upkeep
 from sayso_router.errors import SaysoError
@@ -33,7 +22,7 @@ from sayso_router.home import Home
 from sayso_router.wire import names
 
 _REFUSALS_SHOWN = 5
-_SHORTEST_ID = 4
+_MIN_ID_DIGITS = 4
 
 
 class Admin(NodeBase):
@@ -82,14 +71,13 @@ class Admin(NodeBase):
         router = Home(caller.home).restore(Path(file), Path(root) if root else None, replace=force)
         return with_context(cls, Context(caller, router))
 
-    def identity(self) -> Identity:
+    def identity(self) -> results.Identity:
         """Say which node this is."""
-        return Identity(
-            node=self.id, name=self._context.router.settings.get("name"), home=str(self.home)
-        )
+        name = self._context.router.settings.get("name")
+        return results.Identity(node=self.id, name=name, home=str(self.home))
 
     @operator_only
-    def backup(self, file: StrPath) -> Saved:
+    def backup(self, file: StrPath) -> results.Saved:
         """Copy the whole node into one file, safely while it runs.
 
         The file holds its keys.
@@ -99,9 +87,9 @@ class Admin(NodeBase):
         """
         context = self._context
         context.home.backup(context.router, Path(file))
-        return Saved(file=str(file), has_root=context.home.root_file.exists())
+        return results.Saved(file=str(file), has_root=context.home.root_file.exists())
 
-    def status(self) -> Status:
+    def status(self) -> results.Status:
         """Show how the node and its links are."""
         context = self._context
         router, projection = context.router, context.projection
@@ -109,7 +97,7 @@ class Admin(NodeBase):
         with hubs.reading(context):
             believed, contested = (None, None) if hub else projection.beliefs.counts()
             forks = audit.count_forks(router)
-            return Status(
+            return results.Status(
                 node=self.id,
                 name=router.settings.get("name"),
                 home=str(self.home),
@@ -127,21 +115,21 @@ class Admin(NodeBase):
                 warnings=_warnings(context, forks),
             )
 
-    def verify(self, *, progress: Progress = quiet) -> Verification:
+    def verify(self, *, progress: Progress = quiet) -> results.Verification:
         """Check every signature and hash in the journal, and look for forks and gaps."""
-        return _verification(audit.audit_journal(self._context.router, progress))
+        return _verification_result(audit.audit_journal(self._context.router, progress))
 
     @staticmethod
-    def verify_packet(file: StrPath, *, progress: Progress = quiet) -> Verification:
+    def verify_packet(file: StrPath, *, progress: Progress = quiet) -> results.Verification:
         """Check a packet. It needs no node.
 
         Args:
             file: The packet.
         """
-        return _verification(audit.audit_packet(Path(file), progress))
+        return _verification_result(audit.audit_packet(Path(file), progress))
 
     @operator_only
-    def key_rotate(self, *, root: StrPath | None = None) -> Rotated:
+    def key_rotate(self, *, root: StrPath | None = None) -> results.Rotated:
         """Change to new signing and sealing keys.
 
         All that the old key signed keeps its standing.
@@ -156,28 +144,28 @@ class Admin(NodeBase):
             foreign = rekey.rotate(router, root_key)
             new = router.keyring.signer()
         upkeep.scrub(router)
-        return Rotated(
+        return results.Rotated(
             key=new.key.public.hex(), generation=new.generation, revoked=old.hex(), foreign=foreign
         )
 
     @operator_only
-    def key_export_root(self, file: StrPath, *, keep: bool = False) -> Saved:
+    def key_export_root(self, file: StrPath, *, keep: bool = False) -> results.Saved:
         """Move the root key into a file, to be kept off this machine.
 
         Args:
             file: Where to write it. It must not exist yet.
             keep: Leave a copy in the node's folder as well.
         """
-        context = self._context
-        path, root = Path(file), context.home.root(None)
-        context.home.refuse_own_file(path)
+        home = self._context.home
+        path, root = Path(file), home.root(None)
+        home.refuse_own_file(path)
         if path.exists():
             raise SaysoError("file", f"{path} exists, and may hold another key: name a new file")
         rekey.write_root(path, root)
         if not keep and rekey.read_root(path).public == root.public:
-            with files.explained("remove", context.home.root_file):
-                context.home.root_file.unlink()
-        return Saved(file=str(path), has_root=True)
+            with files.explained("remove", home.root_file):
+                home.root_file.unlink()
+        return results.Saved(file=str(path), has_root=True)
 
     @operator_only
     def key_revoke(
@@ -188,7 +176,7 @@ class Admin(NodeBase):
         received_after: datetime | None = None,
         key: str | None = None,
         dry_run: bool = False,
-    ) -> Revoked:
+    ) -> results.Revoked:
         """Revoke a lost node's keys, from any node with its history.
 
         What this node holds under those keys keeps its standing, up to the cut. All else loses it.
@@ -208,12 +196,12 @@ class Admin(NodeBase):
                 revoke_key(context, root_key, each, first_lost, dry_run)
                 for each in keys_to_revoke(context, root_key.public, key)
             ]
-        return Revoked(node=names.node_text(root_key.public), keys=keys, dry_run=dry_run)
+        return results.Revoked(node=names.node_text(root_key.public), keys=keys, dry_run=dry_run)
 
     @operator_only
     def token_create(
         self, actor: str, *, operator: bool = False, ttl: timedelta | None = None
-    ) -> NewToken:
+    ) -> results.NewToken:
         """Make a token for the HTTP API.
 
         It is shown once: the node keeps only its hash.
@@ -223,55 +211,49 @@ class Admin(NodeBase):
             operator: Give it the operator's role, and not an agent's.
             ttl: How long it lasts. Without this, until it is revoked.
         """
-        secret, issued = Passes(self.home, self._context.router).issue(
-            names.require("actor", actor),
-            "operator" if operator else "agent",
-            None if ttl is None else times.span(ttl),
-        )
-        return NewToken(token=secret, **vars(_token_result(issued)))
+        names.require("actor", actor)
+        lifetime = None if ttl is None else times.span(ttl)
+        store = TokenStore(self.home, self._context.router)
+        secret, issued = store.issue(actor, "operator" if operator else "agent", lifetime)
+        return results.NewToken(token=secret, **vars(_token_result(issued)))
 
     @operator_only
-    def token_list(self) -> Tokens:
+    def token_list(self) -> results.Tokens:
         """List the tokens in force."""
-        return Tokens(
-            tokens=[_token_result(each) for each in Passes(self.home, self._context.router).all()]
-        )
+        store = TokenStore(self.home, self._context.router)
+        return results.Tokens(tokens=[_token_result(each) for each in store.all()])
 
     @operator_only
-    def token_revoke(self, id: str) -> Token:
+    def token_revoke(self, id: str) -> results.Token:
         """End a token, and the event streams that it has open.
 
         Args:
             id: The token's id, or the token itself.
         """
-        passes, given = Passes(self.home, self._context.router), id.strip().lower()
-        whole = passes.find(given)
-        found = [
-            each
-            for each in passes.all()
-            if each == whole or (len(given) >= _SHORTEST_ID and each.id.startswith(given))
-        ]
+        store, given = TokenStore(self.home, self._context.router), id.strip().lower()
+        by_secret, is_prefix = store.find(given), len(given) >= _MIN_ID_DIGITS
+        found = [t for t in store.all() if t == by_secret or (is_prefix and t.id.startswith(given))]
         if len(found) > 1:
             raise SaysoError("ambiguous", f"several tokens start with {given}: give more of it")
         if not found:
             raise SaysoError("unknown-id", "no such token: `sayso token list` has their ids")
-        passes.revoke(found[0])
+        store.revoke(found[0])
         return _token_result(found[0])
 
 
 def _warnings(context: Context, forks: int) -> list[str]:
     router = context.router
     remedy = "stop it, then `sayso key rotate`" if router.is_outranked() else "stop one of them"
-    troubles = {
+    conditions = {
         "this node's signing key has been revoked: run `sayso key rotate`": router.is_revoked(),
         f"another copy of this node seems to be running: {remedy}": router.has_clone(),
         "a stream has forked, as after a rollback or a theft: see `sayso verify`": forks,
     }
-    return [text for text, applies in troubles.items() if applies]
+    return [text for text, applies in conditions.items() if applies]
 
 
-def _verification(found: audit.Audit) -> Verification:
-    return Verification(
+def _verification_result(found: audit.Audit) -> results.Verification:
+    return results.Verification(
         valid=found.valid,
         invalid=len(found.faults),
         forks=len(found.forks),
@@ -282,17 +264,17 @@ def _verification(found: audit.Audit) -> Verification:
             for f in found.forks
         ],
         gap_list=[
-            Gap(node=names.node_text(g.node), area=g.area, first=g.first, last=g.last)
+            results.Gap(node=names.node_text(g.node), area=g.area, first=g.first, last=g.last)
             for g in found.gaps
         ],
     )
 
 
-def _token_result(held: Pass) -> Token:
-    return Token(
-        id=held.id,
-        actor=held.actor,
-        role=held.role,
-        created=times.moment(held.created),
-        expires=times.optional_moment(held.expires),
+def _token_result(token: StoredToken) -> results.Token:
+    return results.Token(
+        id=token.id,
+        actor=token.actor,
+        role=token.role,
+        created=times.moment(token.created),
+        expires=times.optional_moment(token.expires),
     )

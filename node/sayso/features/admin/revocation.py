@@ -16,7 +16,7 @@ _SHOWN = 10
 def first_lost_position(
     context: Context, node: bytes, cut: str | None, received_after: datetime | None
 ) -> int:
-    """The journal position from which nothing is kept."""
+    """The journal position from which the key's emissions lose their standing."""
     bounds = [context.router.journal.tip().pos + 1]
     if cut:
         entry = context.names.emission(cut)

@@ -3,57 +3,42 @@
 from sayso.common.quoting import age, plural
 from sayso.core.page import BAD, FAINT, GOOD, STRONG, WARN, Page, short
 from sayso.core.text import fault_table, link_table, log_table
-from sayso.features.admin.results import (
-    Identity,
-    NewToken,
-    Revoked,
-    Rotated,
-    Saved,
-    Status,
-    Token,
-    Tokens,
-    Verification,
-)
+from sayso.features.admin import results
 
-_LISTED = 10
+_PROBLEMS_SHOWN = 10
 
 
-def show_token_create(page: Page, result: NewToken) -> None:
+def show_token_create(page: Page, result: results.NewToken) -> None:
     """Standard output has only the token, so that a shell can capture it."""
     page.line((result.token, STRONG))
     ends = f"It expires {age(result.expires)}. " if result.expires else ""
-    page.aside.line(
-        f"It acts as {result.actor}, in the {result.role} role, and is not shown again."
-    )
-    page.aside.line(f"{ends}End it with `sayso token revoke {result.id}`.")
+    aside = page.aside
+    aside.line(f"It acts as {result.actor}, in the {result.role} role, and is not shown again.")
+    aside.line(f"{ends}End it with `sayso token revoke {result.id}`.")
 
 
-def show_token_list(page: Page, result: Tokens) -> None:
-    page.table(
-        ("id", "actor", "role", "created", "expires"),
-        (
-            (t.id, t.actor, t.role, age(t.created), age(t.expires) if t.expires else "never")
-            for t in result.tokens
-        ),
-    )
+def show_token_list(page: Page, result: results.Tokens) -> None:
+    rows = [
+        (t.id, t.actor, t.role, age(t.created), age(t.expires) if t.expires else "never")
+        for t in result.tokens
+    ]
+    page.table(("id", "actor", "role", "created", "expires"), rows)
     if not result.tokens:
         page.hint("There are no tokens. Make one with `sayso token create ACTOR`.")
 
 
-def show_token_revoke(page: Page, result: Token) -> None:
+def show_token_revoke(page: Page, result: results.Token) -> None:
     page.line(f"Revoked token {result.id} of ", (result.actor, STRONG), ".")
 
 
-def show_status(page: Page, result: Status) -> None:
+def show_status(page: Page, result: results.Status) -> None:
     page.line((result.name, STRONG), (f"  {result.node}", FAINT))
     where = f"listening on {result.listening}" if result.listening else "dialling out only"
     serving = f"serving{' as a hub' if result.hub else ''}, {where}"
     page.line(f"Kept in {result.home}; ", (serving, GOOD) if result.serving else "not serving")
     counts = [plural(result.emissions, "emission")]
     if not result.hub:
-        counts += [
-            f"{getattr(result, name):,} {name}" for name in ("believed", "contested", "pending")
-        ]
+        counts += [f"{getattr(result, n):,} {n}" for n in ("believed", "contested", "pending")]
     if result.in_custody:
         counts.append(f"{plural(result.in_custody, 'parcel')} waiting")
     page.line(", ".join(counts))
@@ -61,53 +46,44 @@ def show_status(page: Page, result: Status) -> None:
     link_table(page, result.links)
     for each in result.refusals:
         via = each.via or "a packet"
-        page.line((f"Refused from {via}, {age(each.time)}: {each.text} ({each.code})", WARN))
+        page.warn(f"Refused from {via}, {age(each.time)}: {each.text} ({each.code})")
     for warning in result.warnings:
         page.line((f"Warning: {warning}", BAD))
 
 
-def show_verify(page: Page, result: Verification) -> None:
+def show_verify(page: Page, result: results.Verification) -> None:
     page.line(
         (f"{result.valid:,} valid, {result.invalid:,} invalid", BAD if result.invalid else GOOD),
         f", {plural(result.forks, 'fork')}, {plural(result.gaps, 'gap')}.",
     )
     fault_table(page, result.faults)
-    for fork in result.fork_list[:_LISTED]:
+    for fork in result.fork_list[:_PROBLEMS_SHOWN]:
         sides = " and ".join(map(short, fork.ids[:4]))
-        page.line(
-            (f"Fork: {short(fork.node)} signed {sides} as number {fork.seq} in {fork.area}", WARN)
-        )
-    for gap in result.gap_list[:_LISTED]:
+        page.warn(f"Fork: {short(fork.node)} signed {sides} as number {fork.seq} in {fork.area}")
+    for gap in result.gap_list[:_PROBLEMS_SHOWN]:
         page.hint(f"Gap: numbers {gap.first} to {gap.last} from {short(gap.node)} in {gap.area}")
 
 
-def show_backup(page: Page, result: Saved) -> None:
+def show_backup(page: Page, result: results.Saved) -> None:
     keys = "the root key too" if result.has_root else "the signing key, though not the root"
     page.line(("Backed up", GOOD), f" to {result.file}. Keep it private: it holds {keys}.")
 
 
-def show_key_export_root(page: Page, result: Saved) -> None:
+def show_key_export_root(page: Page, result: results.Saved) -> None:
     page.line(("Wrote the root key", GOOD), f" to {result.file}. Keep it off this machine.")
     page.hint("`sayso key rotate`, `sayso key revoke` and `sayso init` take it as --root FILE.")
 
 
-def show_key_rotate(page: Page, result: Rotated) -> None:
-    page.line(
-        ("Rotated", GOOD), f" to key {short(result.key)}, and revoked {short(result.revoked)}."
-    )
+def show_key_rotate(page: Page, result: results.Rotated) -> None:
+    old = short(result.revoked)
+    page.line(("Rotated", GOOD), f" to key {short(result.key)}, and revoked {old}.")
     if result.foreign:
-        page.line(
-            (
-                f"{plural(result.foreign, 'emission')} kept under the old key came from elsewhere.",
-                WARN,
-            )
-        )
-        page.hint(
-            f"If they are not yours: `sayso key revoke --key {short(result.revoked)} --cut ID`."
-        )
+        foreign = plural(result.foreign, "emission")
+        page.warn(f"{foreign} kept under the old key came from elsewhere.")
+        page.hint(f"If they are not yours: `sayso key revoke --key {old} --cut ID`.")
 
 
-def show_key_revoke(page: Page, result: Revoked) -> None:
+def show_key_revoke(page: Page, result: results.Revoked) -> None:
     for key in result.keys:
         page.line(
             ("Would revoke" if result.dry_run else "Revoked", WARN if result.dry_run else GOOD),
@@ -124,7 +100,7 @@ def show_key_revoke(page: Page, result: Revoked) -> None:
         )
 
 
-def show_init(page: Page, result: Identity) -> None:
+def show_init(page: Page, result: results.Identity) -> None:
     page.line(("Created", GOOD), " node ", (result.name, STRONG), f" in {result.home}")
     page.line(f"Its id is {result.node}")
     page.hint(
@@ -132,6 +108,6 @@ def show_init(page: Page, result: Identity) -> None:
     )
 
 
-def show_restore(page: Page, result: Identity) -> None:
+def show_restore(page: Page, result: results.Identity) -> None:
     page.line(("Restored", GOOD), " node ", (result.name, STRONG), f" in {result.home}")
     page.hint("Run `sayso sync` or `sayso serve` to get back what happened since the backup.")

@@ -13,14 +13,14 @@ from sayso.common.caller import Role
 from sayso_router import files
 from sayso_router.router import Router
 
-Sort = Literal["token", "code"]
+TokenKind = Literal["token", "code"]
 
 _SECRET_BYTES = 32
 _ID_DIGITS = 12
 
 
-class Pass(NamedTuple):
-    """What a secret allows."""
+class StoredToken(NamedTuple):
+    """The record of a token or a sign-in code. It has the secret's hash, never the secret."""
 
     hash: str
     node: str
@@ -34,35 +34,37 @@ class Pass(NamedTuple):
         return self.hash[:_ID_DIGITS]
 
 
-class Passes:
-    def __init__(self, home: Path, router: Router, sort: Sort = "token") -> None:
+class TokenStore:
+    def __init__(self, home: Path, router: Router, kind: TokenKind = "token") -> None:
         self._folder = home / "tokens"
         self._router = router
-        self._sort = sort
+        self._kind = kind
 
-    def issue(self, actor: str, role: Role, lifetime: int | None) -> tuple[str, Pass]:
-        """Returns the secret, which is kept nowhere, and what it allows."""
-        secret = f"sayso_{self._sort}_{secrets.token_hex(_SECRET_BYTES)}"
+    def issue(self, actor: str, role: Role, lifetime: int | None) -> tuple[str, StoredToken]:
+        """Returns the secret, which is never stored, and the record that is."""
+        secret = f"sayso_{self._kind}_{secrets.token_hex(_SECRET_BYTES)}"
         now = self._router.now()
         expires = None if lifetime is None else now + lifetime
-        issued = Pass(_hash(secret), self._router.node.hex(), actor, role, now, expires)
+        issued = StoredToken(_hash(secret), self._router.node.hex(), actor, role, now, expires)
         with files.explained("create", self._folder):
             self._folder.mkdir(mode=0o700, exist_ok=True)
-        self._prune()
+        for each in self._stored():
+            if not self._is_valid(each):
+                self.revoke(each)
         with files.replacing(self._path(issued.hash)) as draft:
             draft.write_text(json.dumps(issued._asdict()))
         return secret, issued
 
-    def find(self, secret: str) -> Pass | None:
+    def find(self, secret: str) -> StoredToken | None:
         found = _read(self._path(_hash(secret)))
-        return found if found and self._holds(found) else None
+        return found if found and self._is_valid(found) else None
 
-    def all(self) -> list[Pass]:
-        return sorted(filter(self._holds, self._kept()), key=lambda each: (each.created, each.id))
+    def all(self) -> list[StoredToken]:
+        return sorted(filter(self._is_valid, self._stored()), key=lambda t: (t.created, t.id))
 
-    def revoke(self, held: Pass) -> bool:
-        """Of all who try at once only one gets True, which is what makes a code one-use."""
-        path = self._path(held.hash)
+    def revoke(self, token: StoredToken) -> bool:
+        """Returns True to only one of several concurrent callers, so a code works only once."""
+        path = self._path(token.hash)
         with files.explained("remove", path):
             try:
                 path.unlink()
@@ -71,21 +73,16 @@ class Passes:
             files.flush(self._folder)
         return True
 
-    def _holds(self, held: Pass) -> bool:
+    def _is_valid(self, token: StoredToken) -> bool:
         # Another node may have been restored into this folder.
-        is_ours = held.node == self._router.node.hex()
-        return is_ours and (held.expires is None or self._router.now() < held.expires)
+        is_ours = token.node == self._router.node.hex()
+        return is_ours and (token.expires is None or self._router.now() < token.expires)
 
-    def _prune(self) -> None:
-        for each in self._kept():
-            if not self._holds(each):
-                self.revoke(each)
-
-    def _kept(self) -> list[Pass]:
-        return [held for path in self._folder.glob(f"*.{self._sort}") if (held := _read(path))]
+    def _stored(self) -> list[StoredToken]:
+        return [token for path in self._folder.glob(f"*.{self._kind}") if (token := _read(path))]
 
     def _path(self, hashed: str) -> Path:
-        return self._folder / f"{hashed}.{self._sort}"
+        return self._folder / f"{hashed}.{self._kind}"
 
 
 def _hash(secret: str) -> str:
@@ -93,10 +90,10 @@ def _hash(secret: str) -> str:
     return sha256(secret.encode(errors="replace")).hexdigest()
 
 
-def _read(path: Path) -> Pass | None:
-    """A file that is gone or damaged allows nothing."""
+def _read(path: Path) -> StoredToken | None:
+    """Returns None if the file is gone or damaged."""
     with files.explained("read", path):
         try:
-            return Pass(**json.loads(path.read_bytes()))
+            return StoredToken(**json.loads(path.read_bytes()))
         except (FileNotFoundError, ValueError, TypeError):
             return None

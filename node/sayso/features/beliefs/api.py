@@ -3,36 +3,28 @@
 from bisect import bisect_right
 from collections.abc import Sequence
 from datetime import datetime
-from functools import partial
 from itertools import islice, pairwise
 from typing import Literal
 
 from sayso.common import times
 from sayso.core.arguments import as_list, checked_limit, checked_offset
 from sayso.core.base import NodeBase
+from sayso.core.context import Context
 from sayso.core.to_results import belief_results, changed_beliefs, log_entry
+from sayso.features.beliefs import results
 from sayso.features.beliefs.explanation import explain
-from sayso.features.beliefs.results import (
-    Beliefs,
-    Digest,
-    Explanation,
-    Flipbook,
-    Frame,
-    Log,
-    Timeline,
-)
-from sayso.features.beliefs.watch import Watch, changes_after
+from sayso.features.beliefs.watch import Watch
 from sayso.projection.beliefs import Wanted
 from sayso.projection.feed import Cursor, Feed
 from sayso.projection.follower import Progress, quiet
-from sayso.projection.frames import Reel
+from sayso.projection.frames import Reel, State
 from sayso.projection.history import Clocks, History
 from sayso.rules import fold
 from sayso_router.errors import SaysoError
 from sayso_router.wire import names
 
-_MOST_SUBJECTS = 32
-_MOST_SPANS = 1000
+_MAX_SUBJECTS = 32
+_MAX_SPANS = 1000
 
 
 class BeliefQueries(NodeBase):
@@ -50,7 +42,7 @@ class BeliefQueries(NodeBase):
         limit: int = 100,
         offset: int = 0,
         all: bool = False,
-    ) -> Beliefs:
+    ) -> results.Beliefs:
         """List what this node believes, with any dissent.
 
         Args:
@@ -71,14 +63,14 @@ class BeliefQueries(NodeBase):
         if status not in (None, "believed", "contested"):
             raise SaysoError("bad-status", "the status is either believed or contested")
         most, skipped = checked_limit(limit, all), checked_offset(offset)
-        hides = not (records or predicate)
+        hide_records = not (records or predicate)
         wanted = Wanted(
             subject=subject,
             predicate=predicate,
             pattern=pattern,
             contested=None if status is None else status == "contested",
             search=search or None,
-            reserved=False if hides else None,
+            reserved=False if hide_records else None,
         )
         with context.projection.reading():
             if at or known_at:
@@ -89,8 +81,9 @@ class BeliefQueries(NodeBase):
             else:
                 held = context.projection.beliefs
                 rows, total = held.select(limit=most, offset=skipped, **wanted)
-                hidden = held.count(**wanted | {"reserved": True}) if hides and not search else 0
-            return Beliefs(
+                count_hidden = hide_records and not search
+                hidden = held.count(**wanted | {"reserved": True}) if count_hidden else 0
+            return results.Beliefs(
                 beliefs=belief_results(context, rows),
                 total=total,
                 more=total > skipped + len(rows),
@@ -106,7 +99,7 @@ class BeliefQueries(NodeBase):
         area: str | None = None,
         limit: int = 50,
         all: bool = False,
-    ) -> Explanation:
+    ) -> results.Explanation:
         """Trace a belief to its verdicts, evidence and signers.
 
         Args:
@@ -116,7 +109,8 @@ class BeliefQueries(NodeBase):
             limit: At most this many proposals, the accepted first.
             all: No limit.
         """
-        return explain(self._context, subject, predicate, area, limit, all)
+        pattern = names.require("pattern", area or "*")
+        return explain(self._context, subject, predicate, pattern, checked_limit(limit, all))
 
     def log(
         self,
@@ -128,7 +122,7 @@ class BeliefQueries(NodeBase):
         id: str | None = None,
         limit: int = 50,
         all: bool = False,
-    ) -> Log:
+    ) -> results.Log:
         """Show the latest emissions in the journal, oldest first.
 
         Args:
@@ -140,8 +134,7 @@ class BeliefQueries(NodeBase):
             limit: At most this many.
             all: No limit.
         """
-        context = self._context
-        most = checked_limit(limit, all)
+        context, most = self._context, checked_limit(limit, all)
         with context.router.db.reading():
             node, actor = context.names.address(author) if author else (None, None)
             entries = context.router.journal.latest(
@@ -154,17 +147,17 @@ class BeliefQueries(NodeBase):
                 id=context.names.emission(id).id if id else None,
             )
             shown = [log_entry(context, each) for each in reversed(entries[:most])]
-        return Log(emissions=shown, more=len(shown) < len(entries))
+        return results.Log(emissions=shown, more=len(shown) < len(entries))
 
-    def digest(self) -> Digest:
+    def digest(self) -> results.Digest:
         """Hash all beliefs, to compare them with another node's."""
         beliefs = self._context.projection.beliefs
         with self._context.projection.reading():
             believed, contested = beliefs.counts()
             digest = fold.digest(beliefs.in_digest_order())
-        return Digest(digest=digest, believed=believed, contested=contested)
+        return results.Digest(digest=digest, believed=believed, contested=contested)
 
-    def rebuild(self, *, progress: Progress = quiet) -> Digest:
+    def rebuild(self, *, progress: Progress = quiet) -> results.Digest:
         """Throw the projection away, and build it again from the journal."""
         self._context.projection.rebuild(progress)
         return self.digest()
@@ -180,7 +173,7 @@ class BeliefQueries(NodeBase):
         until: datetime | None = None,
         limit: int = 50,
         all: bool = False,
-    ) -> Flipbook:
+    ) -> results.Flipbook:
         """Play subjects side by side through time.
 
         There is a frame for each time at which some belief changed.
@@ -197,36 +190,24 @@ class BeliefQueries(NodeBase):
         """
         context = self._context
         wanted, pattern = as_list(subjects), names.require("pattern", area or "*")
-        if not 1 <= len(wanted) <= _MOST_SUBJECTS:
-            raise SaysoError("bad-subjects", f"name 1 to {_MOST_SUBJECTS} subjects")
+        if not 1 <= len(wanted) <= _MAX_SUBJECTS:
+            raise SaysoError("bad-subjects", f"name 1 to {_MAX_SUBJECTS} subjects")
         if clock not in ("true", "believed"):
             raise SaysoError("bad-clock", "the clock is either true or believed")
+
+        def is_wanted(key: fold.Key) -> bool:
+            return names.matches(pattern, key[0]) and predicate in (None, key[2])
+
         with context.projection.reading():
-            history = History(context.router, context.projection)
-            reel = Reel(
-                history,
-                context.projection,
-                wanted,
-                lambda key: names.matches(pattern, key[0]) and predicate in (None, key[2]),
-                believed=clock == "believed",
-            )
+            history, believed = History(context.router, context.projection), clock == "believed"
+            reel = Reel(history, context.projection, wanted, is_wanted, believed=believed)
             stills, more = reel.stills(
                 times.instant(since) if since else None,
                 times.instant(until) if until else history.now,
                 checked_limit(limit, all),
             )
-            frames = [
-                Frame(
-                    time=times.moment(time),
-                    beliefs=belief_results(context, ((k, f) for k in sorted(now) for f in now[k])),
-                    changes=changed_beliefs(
-                        context,
-                        [(key, was.get(key, []), now.get(key, [])) for key in sorted({*was, *now})],
-                    )[0],
-                )
-                for time, was, now in stills
-            ]
-        return Flipbook(frames=frames, more=more)
+            frames = [_frame_result(context, *each) for each in stills]
+        return results.Flipbook(frames=frames, more=more)
 
     def watch(
         self, subject: str | None = None, *, area: str | None = None, since: str | None = None
@@ -244,34 +225,36 @@ class BeliefQueries(NodeBase):
         pattern = names.require("pattern", area or "*")
         with context.projection.reading():
             start = Feed(context.router).end() if since is None else Cursor.read(since)
-        return Watch(
-            partial(changes_after, context, subject, pattern), start, context.router.db.doorbell
-        )
+        return Watch(context, subject, pattern, start)
 
-    def timeline(self, *, spans: int = 60) -> Timeline:
+    def timeline(self, *, spans: int = 60) -> results.Timeline:
         """Count what the journal took in, from its first emission until now.
 
         Args:
             spans: How many equal spans to count in.
         """
-        context = self._context
-        if not 1 <= spans <= _MOST_SPANS:
-            raise SaysoError("bad-limit", f"ask for 1 to {_MOST_SPANS:,} spans")
-        db, end = context.router.db, context.router.now()
+        if not 1 <= spans <= _MAX_SPANS:
+            raise SaysoError("bad-limit", f"ask for 1 to {_MAX_SPANS:,} spans")
+        router = self._context.router
+        end = router.now()
 
         def received(pos: int) -> int:
-            found = context.router.journal.received_at(pos)
+            found = router.journal.received_at(pos)
             return end if found is None else found
 
         # The journal is in order of receipt, so it can be bisected and need not be read.
-        with db.reading():
-            positions, start = range(1, context.router.journal.tip().pos + 1), min(received(1), end)
+        with router.db.reading():
+            positions, start = range(1, router.journal.tip().pos + 1), min(received(1), end)
             edges = [0]
             for span in range(1, spans + 1):
                 until = start + (end - start) * span // spans
                 edges.append(bisect_right(positions, until, edges[-1], key=received))
-        return Timeline(
-            start=times.moment(start),
-            end=times.moment(end),
-            counts=[later - earlier for earlier, later in pairwise(edges)],
-        )
+        counts = [later - earlier for earlier, later in pairwise(edges)]
+        return results.Timeline(start=times.moment(start), end=times.moment(end), counts=counts)
+
+
+def _frame_result(context: Context, time: int, before: State, after: State) -> results.Frame:
+    keys = sorted({*before, *after})
+    changes, _ = changed_beliefs(context, [(k, before.get(k, []), after.get(k, [])) for k in keys])
+    beliefs = belief_results(context, ((key, each) for key in sorted(after) for each in after[key]))
+    return results.Frame(time=times.moment(time), beliefs=beliefs, changes=changes)

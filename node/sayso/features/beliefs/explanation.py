@@ -4,7 +4,6 @@ import json
 from collections.abc import Sequence
 
 from sayso.common import times
-from sayso.core.arguments import checked_limit
 from sayso.core.context import Context
 from sayso.core.to_results import beliefs_on
 from sayso.features.beliefs.results import Evidence, Explanation, Ground, Signer, State, Support
@@ -20,17 +19,12 @@ from sayso_router.wire.verify import verify_all
 
 
 def explain(
-    context: Context, subject: str, predicate: str, area: str | None, limit: int, all: bool
+    context: Context, subject: str, predicate: str, pattern: str, limit: int | None
 ) -> Explanation:
-    pattern = names.require("pattern", area or "*")
     index = context.projection.index
     with context.projection.reading():
-        keys = [
-            ref
-            for at, refs in context.projection.keys_behind(subject, predicate).items()
-            if names.matches(pattern, at)
-            for ref in refs
-        ]
+        by_area = context.projection.keys_behind(subject, predicate)
+        keys = [ref for at, refs in by_area.items() if names.matches(pattern, at) for ref in refs]
         records = [each for key in keys for each in index.by_key(key, live_only=False)]
         proposals = [each for each in records if isinstance(each.claim, Proposal)]
         verdicts = context.projection.verdicts.recorded(each.entry.pos for each in proposals)
@@ -39,27 +33,27 @@ def explain(
             held = verdicts.get(record.entry.pos)
             return held is None, held.verdict.decision if held else "", -record.entry.pos
 
-        short = context.projection.verdicts.short_of_voices(keys)
-        shown = sorted(proposals, key=rank)[: checked_limit(limit, all)]
+        no_quorum = context.projection.verdicts.short_of_voices(keys)
+        shown = sorted(proposals, key=rank)[:limit]
         return Explanation(
             subject=subject,
             predicate=predicate,
             beliefs=beliefs_on(context, subject, predicate, pattern),
             proposals=[
-                explain_proposal(context, r, verdicts.get(r.entry.pos), r.entry.pos in short)
+                _ground(context, r, verdicts.get(r.entry.pos), r.entry.pos in no_quorum)
                 for r in shown
             ],
             total=len(proposals),
         )
 
 
-def explain_proposal(
-    context: Context, record: ClaimEntry, recorded: Recorded | None, short: bool
+def _ground(
+    context: Context, record: ClaimEntry, recorded: Recorded | None, no_quorum: bool
 ) -> Ground:
     proposal = record.claim
     assert isinstance(proposal, Proposal)
     cited = {each.entry.id: each for each in context.projection.index.by_id(proposal.evidence)}
-    verdict = Verdict("defer", "quorum") if short else recorded and recorded.verdict
+    verdict = Verdict("defer", "quorum") if no_quorum else recorded and recorded.verdict
     adjudication = recorded and context.router.journal.id_at(recorded.adjudication)
     return Ground(
         proposal=proposal.id.hex(),
@@ -79,15 +73,13 @@ def explain_proposal(
             Support(voice=context.names.voice(each.voice), weight=each.weight)
             for each in (verdict.support if verdict else ())
         ],
-        evidence=[
-            _evidence(context, each, cited.get(each), proposal.area) for each in proposal.evidence
-        ],
+        evidence=[_evidence(context, i, cited.get(i), proposal.area) for i in proposal.evidence],
     )
 
 
 def _reason(context: Context, proposal: Proposal, rule: str) -> str:
-    ruled = rule in ("manual", "reasoner")
-    decided = context.projection.config.decided_in(proposal.id) if ruled else None
+    was_decided = rule in ("manual", "reasoner")
+    decided = context.projection.config.decided_in(proposal.id) if was_decided else None
     if decided is None or decided.body is None:
         return policy.reason(rule)
     given = Adjudication.read(open_entry(decided).content).verdicts[proposal.id].reason

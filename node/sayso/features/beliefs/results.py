@@ -11,8 +11,8 @@ from sayso.core.results import Belief, Change, LogEntry
 class Beliefs:
     """`total` counts those beyond the limit too, and `pending` what is deferred in those areas.
 
-    `records` counts the team's records that were left out. At another time they are not counted,
-    nor beliefs to the end: with `more`, `total` is then a floor.
+    `records` counts the team's records that were left out. With `at` or `known_at` it is 0,
+    and counting stops early, so if there are `more`, `total` is only a minimum.
     """
 
     beliefs: list[Belief]

@@ -3,70 +3,48 @@
 from collections.abc import Sequence
 
 from sayso.common.quoting import age, plural, quoted
+from sayso.core import text
 from sayso.core.page import BAD, FAINT, GOOD, STRONG, WARN, Page, Span, short
 from sayso.core.results import Belief
-from sayso.core.text import (
-    awaiting,
-    belief_table,
-    change_table,
-    dissent_text,
-    first_names,
-    log_table,
-)
-from sayso.features.beliefs.results import (
-    Beliefs,
-    Digest,
-    Evidence,
-    Explanation,
-    Flipbook,
-    Frame,
-    Ground,
-    Log,
-    Signer,
-)
+from sayso.features.beliefs import results
 
 _VERDICT_STYLES = {"accept": GOOD, "reject": BAD, "defer": WARN}
-_MOST_COLUMNS = 8
+_MAX_COLUMNS = 8
 
 
-def show_beliefs(page: Page, result: Beliefs) -> None:
-    belief_table(page, result.beliefs)
+def show_beliefs(page: Page, result: results.Beliefs) -> None:
+    text.belief_table(page, result.beliefs)
     if not result.beliefs:
         page.line("No beliefs." if result.pending else "No beliefs match. `sayso claim` makes one.")
     if result.more:
-        # At other times the count stops one past the page.
-        shown, is_floor = len(result.beliefs), result.total == len(result.beliefs) + 1
-        total = "at least " * is_floor + f"{result.total:,}"
+        # With --at or --known-at, counting stops at one more than the page holds.
+        shown, is_minimum = len(result.beliefs), result.total == len(result.beliefs) + 1
+        total = "at least " * is_minimum + f"{result.total:,}"
         page.hint(f"{shown:,} of {total} shown: name a subject, or add --all.")
     if result.records:
         left_out = plural(result.records, "record")
         page.hint(f"Left out: {left_out} of the team's. See `sayso briefing`, or add --records.")
     if result.pending:
-        page.hint(awaiting(result.pending))
+        page.hint(text.pending_advice(result.pending))
 
 
-def show_why(page: Page, result: Explanation) -> None:
+def show_why(page: Page, result: results.Explanation) -> None:
     about = f"{result.subject} {result.predicate}"
     for belief in result.beliefs:
-        held: Span = (
-            (f"= {quoted(belief.value)}", GOOD)
-            if belief.status == "believed"
-            else ("is contested", WARN)
-        )
+        believed = belief.status == "believed"
+        held = (f"= {quoted(belief.value)}", GOOD) if believed else ("is contested", WARN)
         weight = f", with weight {belief.weight}" if belief.weight else ""
-        page.line(
-            (about, STRONG), " ", held, (f"  in {belief.area}{weight}, {age(belief.time)}", FAINT)
-        )
+        details = f"  in {belief.area}{weight}, {age(belief.time)}"
+        page.line((about, STRONG), " ", held, (details, FAINT))
         if belief.aliases:
-            page.line(
-                f"  one subject under the names {first_names([belief.subject, *belief.aliases])}"
-            )
+            subjects = text.join_first_few([belief.subject, *belief.aliases])
+            page.line(f"  one subject under the names {subjects}")
         if belief.stale:
-            page.line(("  stale: any fresh support would prevail", WARN))
+            page.warn("  stale: any fresh support would prevail")
         if belief.likelihood is not None:
             page.line(f"  chosen by learned trust, which finds it {belief.likelihood}% likely")
         if belief.dissent:
-            page.line("  dissent: ", (dissent_text(belief), WARN))
+            page.line("  dissent: ", (text.dissent_text(belief), WARN))
     if not result.beliefs:
         cause = (
             "no accepted proposal holds now" if result.proposals else "nobody has proposed a value"
@@ -78,21 +56,14 @@ def show_why(page: Page, result: Explanation) -> None:
         page.hint(f"{len(result.proposals):,} of {result.total:,} proposals shown: add --all.")
 
 
-def _show_ground(page: Page, ground: Ground) -> None:
+def _show_ground(page: Page, ground: results.Ground) -> None:
     page.line()
-    verdict: Span = (
-        (ground.verdict, _VERDICT_STYLES[ground.verdict])
-        if ground.verdict
-        else (ground.state, FAINT)
-    )
+    verdict = (ground.verdict or ground.state, _VERDICT_STYLES.get(ground.verdict or "", FAINT))
     support = ", ".join(f"{each.voice} ({each.weight})" for each in ground.support)
-    reason = f": {ground.reason}" if ground.reason else ""
-    page.line(
-        verdict, f" {quoted(ground.value, 200)}{reason}", (f"  {support}" if support else "", FAINT)
-    )
-    until = (
-        f", holding until {ground.valid_until:%Y-%m-%d %H:%M:%S} UTC" if ground.valid_until else ""
-    )
+    said = f" {quoted(ground.value, 200)}" + (f": {ground.reason}" if ground.reason else "")
+    page.line(verdict, said, (f"  {support}" if support else "", FAINT))
+    end = ground.valid_until
+    until = f", holding until {end:%Y-%m-%d %H:%M:%S} UTC" if end else ""
     page.line(
         f"└─ proposal {short(ground.proposal)} by {ground.signer.author}",
         (f"  in {ground.area}, {age(ground.time)}{until}", FAINT),
@@ -104,7 +75,7 @@ def _show_ground(page: Page, ground: Ground) -> None:
     page.line("   └─ ", *_signer(ground.signer))
 
 
-def _evidence(evidence: Evidence, ground: Ground) -> list[Span]:
+def _evidence(evidence: results.Evidence, ground: results.Ground) -> list[Span]:
     if evidence.signer is None:
         return [f"evidence {short(evidence.id)} ", ("has not arrived in this area", WARN)]
     spans: list[Span] = [f"{evidence.kind} {short(evidence.id)} by {evidence.signer.author}"]
@@ -118,56 +89,53 @@ def _evidence(evidence: Evidence, ground: Ground) -> list[Span]:
     return spans
 
 
-def _signer(signer: Signer) -> list[Span]:
+def _signer(signer: results.Signer) -> list[Span]:
     check: Span = ("verified", GOOD) if signer.verified else ("DOES NOT VERIFY", BAD)
     return [f"signed by node {signer.node}, key {short(signer.key)}: ", check]
 
 
-def show_digest(page: Page, result: Digest) -> None:
+def show_digest(page: Page, result: results.Digest) -> None:
     page.line(result.digest)
     page.hint(f"{result.believed:,} believed, {result.contested:,} contested")
 
 
-def show_log(page: Page, result: Log) -> None:
-    log_table(page, result.emissions)
+def show_log(page: Page, result: results.Log) -> None:
+    text.log_table(page, result.emissions)
     if not result.emissions:
         page.line("No emission matches.")
     if result.more:
         page.hint("There are earlier ones: add --all, or a filter such as --kind.")
 
 
-def show_flipbook(page: Page, result: Flipbook) -> None:
+def show_flipbook(page: Page, result: results.Flipbook) -> None:
     if result.more and not result.frames:
         page.line("No belief changed among the latest claims. To look further back, add --all.")
         return
     if not result.frames:
         page.line("No belief about that changed in that time. `sayso beliefs` lists the subjects.")
         return
-    changing = {(c.subject, c.predicate, c.area) for each in result.frames for c in each.changes}
-    keys = sorted(changing)
-    if len(keys) > _MOST_COLUMNS:
+    keys = sorted({(c.subject, c.predicate, c.area) for f in result.frames for c in f.changes})
+    if len(keys) > _MAX_COLUMNS:
         for frame in result.frames:
             page.line((_when(frame), GOOD), (f"  {age(frame.time)}", FAINT))
-            change_table(page, frame.changes)
+            text.change_table(page, frame.changes)
     else:
         in_areas = len({area for *_, area in keys}) > 1
-        page.table(
-            ("time (UTC)", "age", *(" ".join(key if in_areas else key[:2]) for key in keys)),
-            (
-                [_when(frame), (age(frame.time), FAINT), *(_cell(frame, key) for key in keys)]
-                for frame in result.frames
-            ),
-            shout=False,
-        )
+        headings = ("time (UTC)", "age", *(" ".join(key if in_areas else key[:2]) for key in keys))
+        rows: list[list[Span]] = [
+            [_when(frame), (age(frame.time), FAINT), *(_cell(frame, key) for key in keys)]
+            for frame in result.frames
+        ]
+        page.table(headings, rows, upper_case=False)
     if result.more:
         page.hint("There may be earlier frames: add --all, or --until.")
 
 
-def _when(frame: Frame) -> str:
+def _when(frame: results.Frame) -> str:
     return f"{frame.time:%Y-%m-%d %H:%M:%S}"
 
 
-def _cell(frame: Frame, key: tuple[str, str, str]) -> Span:
+def _cell(frame: results.Frame, key: tuple[str, str, str]) -> Span:
     held = [each for each in frame.beliefs if (each.subject, each.predicate, each.area) == key]
     if any((each.subject, each.predicate, each.area) == key for each in frame.changes):
         return (f"> {_values(held)}", GOOD)

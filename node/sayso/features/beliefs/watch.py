@@ -2,7 +2,7 @@
 
 import time
 from collections import deque
-from collections.abc import Callable
+from functools import partial
 from typing import Self
 
 from sayso.core.context import Context
@@ -10,11 +10,11 @@ from sayso.core.to_results import belief_results
 from sayso.features.beliefs.results import Update
 from sayso.projection.feed import Cursor, Feed
 from sayso.rules.fold import Key
-from sayso_router.store.doorbell import Doorbell, Listener
+from sayso_router.store.doorbell import Listener
 
 _BATCH = 256
 _POLL_SECONDS = 0.05
-_Read = Callable[[Cursor], tuple[list[Update], Cursor]]
+_KEY_FIELDS = ("area", "subject", "predicate")
 
 
 class Watch:
@@ -23,9 +23,9 @@ class Watch:
     It holds nothing open. Leaving a loop or being cancelled loses no change: loop again to go on.
     """
 
-    def __init__(self, read: _Read, start: Cursor, doorbell: Doorbell) -> None:
-        self._read = read
-        self._doorbell = doorbell
+    def __init__(self, context: Context, subject: str | None, pattern: str, start: Cursor) -> None:
+        self._read = partial(_changes_after, context, subject, pattern)
+        self._doorbell = context.router.db.doorbell
         self._reached = start
         self._cursor = str(start)
         self._waiting: deque[Update] = deque()
@@ -64,28 +64,28 @@ class Watch:
         if not self._waiting:
             with self._doorbell.listening() as listener:
                 while not (self._waiting or self._stopped):
-                    # The thread changes nothing here, since asyncio abandons it when it cancels.
-                    self._keep(*await anyio.to_thread.run_sync(self._read, self._reached))
+                    # The thread must not change this object: asyncio abandons it on cancellation.
+                    self._enqueue(*await anyio.to_thread.run_sync(self._read, self._reached))
                     if not self._waiting:
-                        await _rung(listener)
+                        await _wait_for_commit(listener)
         if self._stopped:
             raise StopAsyncIteration
         return self._take()
 
     def _wait(self, seconds: float) -> None:
         if not (self._waiting or self._stopped):
-            self._keep(*self._read(self._reached))
+            self._enqueue(*self._read(self._reached))
         if self._waiting or seconds <= 0:
             return
-        give_up = time.monotonic() + seconds
+        deadline = time.monotonic() + seconds
         with self._doorbell.listening() as listener:
             while not self._stopped:
-                self._keep(*self._read(self._reached))
-                if self._waiting or (left := give_up - time.monotonic()) <= 0:
+                self._enqueue(*self._read(self._reached))
+                if self._waiting or (left := deadline - time.monotonic()) <= 0:
                     return
                 listener.wait(min(left, _POLL_SECONDS))
 
-    def _keep(self, changes: list[Update], reached: Cursor) -> None:
+    def _enqueue(self, changes: list[Update], reached: Cursor) -> None:
         self._waiting += changes
         self._reached = reached
 
@@ -95,14 +95,14 @@ class Watch:
         return change
 
 
-def changes_after(
+def _changes_after(
     context: Context, subject: str | None, pattern: str, cursor: Cursor
 ) -> tuple[list[Update], Cursor]:
     feed = Feed(context.router)
     with context.projection.reading():
         end = feed.end()
         if not feed.leads(cursor, end):
-            nothing = dict.fromkeys(("area", "subject", "predicate"))
+            nothing = dict.fromkeys(_KEY_FIELDS)
             return [Update(cursor=str(end), reset=True, beliefs=[], **nothing)], end
         namings = context.projection.merges.current()
 
@@ -112,24 +112,17 @@ def changes_after(
                 return True
             return namings.home((key[0], subject, key[2])) == key
 
-        rows = feed.after(cursor.number, pattern, is_wanted, _BATCH)
-        changes = [
-            Update(
-                cursor=str(end._replace(number=number)),
-                reset=False,
-                area=key[0],
-                subject=key[1],
-                predicate=key[2],
-                beliefs=belief_results(
-                    context, ((key, each) for each in context.projection.beliefs.on(key))
-                ),
-            )
-            for number, key in rows
-        ]
+        rows, changes = feed.after(cursor.number, pattern, is_wanted, _BATCH), []
+        for number, key in rows:
+            held = context.projection.beliefs.on(key)
+            beliefs = belief_results(context, ((key, each) for each in held))
+            about = dict(zip(_KEY_FIELDS, key, strict=True))
+            after = str(end._replace(number=number))
+            changes.append(Update(cursor=after, reset=False, beliefs=beliefs, **about))
     return changes, end._replace(number=rows[-1][0]) if len(rows) == _BATCH else end
 
 
-async def _rung(listener: Listener) -> None:
+async def _wait_for_commit(listener: Listener) -> None:
     import anyio
 
     with anyio.move_on_after(_POLL_SECONDS):

@@ -2,30 +2,21 @@
 
 from collections.abc import Sequence
 from datetime import datetime, timedelta
-from functools import partial
 from typing import Any
 
-from sayso.common.credentials import refuse_credentials
+from sayso.core import drafts
 from sayso.core.arguments import as_list
 from sayso.core.base import NodeBase
 from sayso.core.claim_writer import both_halves, emit, make_claim, require_own
 from sayso.core.context import Context
-from sayso.core.drafts import (
-    DEFAULT_CONFIDENCE,
-    DEFAULT_METHOD,
-    explain_refusal,
-    make_draft,
-    make_statement,
-    reason_content,
-    validity_period,
-)
+from sayso.core.drafts import DEFAULT_CONFIDENCE, DEFAULT_METHOD, make_draft, make_statement
 from sayso.core.results import Claimed
 from sayso.features.claims.results import Cleaned, Observed, Proposed, Retracted
 from sayso.features.claims.session_cleanup import retract_session
 from sayso.projection.index import ClaimEntry
-from sayso.rules import claims, policy
+from sayso.rules import policy
 from sayso.rules.claims import CLAIM_KINDS, Author
-from sayso_router.errors import Refusal, SaysoError
+from sayso_router.errors import SaysoError
 
 
 class Claims(NodeBase):
@@ -111,11 +102,9 @@ class Claims(NodeBase):
             confidence: From 0 to 100.
             allow_secret: Sign it even if it looks like a credential.
         """
-        context = self._context
-        area = context.area(area)
-        stated = make_statement(
-            subject, predicate, value, many=also, end=validity_period(context, ttl)[1]
-        )
+        context, area = self._context, self._context.area(area)
+        _, end = drafts.validity_period(context, ttl)
+        stated = make_statement(subject, predicate, value, many=also, end=end)
         drafted = make_draft(stated, method, source, confidence, allow_secret=allow_secret)
         with context.projection.writing():
             observation = emit(context, "observation", area, drafted.content, ())
@@ -149,9 +138,8 @@ class Claims(NodeBase):
             allow_secret: Sign it even if it looks like a credential.
         """
         context = self._context
-        stated = make_statement(
-            subject, predicate, value, many=also, end=validity_period(context, ttl)[1]
-        )
+        _, end = drafts.validity_period(context, ttl)
+        stated = make_statement(subject, predicate, value, many=also, end=end)
         with context.projection.writing():
             cited = _claim_records(context, evidence)
             replaced = _claim_records(context, replaces)
@@ -163,17 +151,11 @@ class Claims(NodeBase):
                         f"{each.entry.id.hex()[:12]} is in {each.entry.area}, and evidence and"
                         f" replacement stay within one area: cite what is in {area}",
                     )
-            try:
-                content = claims.proposal_content(stated, [each.entry.id for each in cited])
-            except Refusal as refusal:
-                raise explain_refusal(refusal) from None
-            if not allow_secret:
-                refuse_credentials(content)
+            cited_ids = [each.entry.id for each in cited]
+            content = drafts.proposal_content(stated, cited_ids, allow_secret)
             # An observation that the new proposal cites has to stay.
-            kept = {each.entry.id for each in cited}
-            withdraws = [
-                i for each in replaced for i in _replaced_ids(context, each) if i not in kept
-            ]
+            ids = (i for each in replaced for i in _replaced_ids(context, each))
+            withdraws = [i for i in ids if i not in cited_ids]
             proposal = emit(context, "proposal", area, content, withdraws)
             context.projection.catch_up()
             [entry] = context.router.journal.entries_for([proposal])
@@ -190,8 +172,7 @@ class Claims(NodeBase):
             id: The claim's observation or proposal.
             reason: Why, for others to read.
         """
-        context = self._context
-        content = reason_content(reason)
+        context, content = self._context, drafts.reason_content(reason)
         with context.projection.writing():
             record = _claim_record(context, id)
             halves = context.projection.index.by_id(_own_ids(context, record, "retract"))
@@ -216,7 +197,7 @@ class Claims(NodeBase):
 
 
 def _claim_records(context: Context, prefixes: Sequence[str]) -> list[ClaimEntry]:
-    records = map(partial(_claim_record, context), as_list(prefixes))
+    records = (_claim_record(context, each) for each in as_list(prefixes))
     return list({each.entry.id: each for each in records}.values())
 
 

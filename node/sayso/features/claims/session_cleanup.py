@@ -17,49 +17,43 @@ from sayso_router.wire import names
 
 def retract_session(context: Context, session: str, reason: str | None, dry_run: bool) -> Cleaned:
     content = reason_content(reason)
-    # The repair must not count as the session's own work.
-    repairer = context.acting_as(
-        context.actor, None if context.session == session else context.session
-    )
+    # The retractions must not carry the id of the session that they retract.
+    outside = context.acting_as(context.actor, None) if context.session == session else context
     index = context.projection.index
     with context.projection.trial(keep=not dry_run) as before:
-        work = _work_of(context, names.require("session", session))
-        victims, lost = _replaced_proposals(context, work, session)
-        made = [each for each in work if each.entry.kind in CLAIM_KINDS]
+        emitted = _emitted_by(context, names.require("session", session))
+        replaced, lost = _replaced_proposals(context, emitted, session)
+        made = [each for each in emitted if each.entry.kind in CLAIM_KINDS]
         withdrawals = index.withdrawals(made)
-        # What the session replaced of its own is retracted too, so that it was never true.
-        standing = [
+        # Its claims that were only replaced are retracted too, or they would still count for
+        # the time before they were replaced.
+        to_retract = [
             each
             for each in made
             if all(w.kind == "proposal" for w in withdrawals.get(each.entry.id, ()))
         ]
         by_area: dict[str, list[bytes]] = {}
-        for each in standing:
+        for each in to_retract:
             by_area.setdefault(context.area(each.entry.area), []).append(each.entry.id)
         for area, ids in by_area.items():
-            emit(repairer, "retraction", area, content, ids)
-        for victim, its_session in victims.items():
-            require_own(context, victim.author, "restore")
-            # It stays that session's word, in case that one has to be retracted too.
-            _claim_again(context.acting_as(victim.author.actor, its_session), victim)
+            emit(outside, "retraction", area, content, ids)
+        for proposal, its_session in replaced.items():
+            require_own(context, proposal.author, "restore")
+            # The new claim keeps the original's session, so that session can be retracted too.
+            _claim_again(context.acting_as(proposal.author.actor, its_session), proposal)
         effect = effect_of(context, before, dry_run)
     return Cleaned(
         session=session,
-        retracted=[_stated(r.claim) for r in standing if isinstance(r.claim, Proposal)],
-        restored=list(map(_stated, victims)),
+        retracted=[_statement_result(r.claim) for r in to_retract if isinstance(r.claim, Proposal)],
+        restored=list(map(_statement_result, replaced)),
         lost=lost,
         **effect,
     )
 
 
-def _work_of(context: Context, session: str) -> list[ClaimEntry]:
-    entries = [
-        each
-        for each in reversed(
-            context.router.journal.latest(node=context.router.node, session=session)
-        )
-        if each.standing and each.kind in (*CLAIM_KINDS, "retraction")
-    ]
+def _emitted_by(context: Context, session: str) -> list[ClaimEntry]:
+    rows = reversed(context.router.journal.latest(node=context.router.node, session=session))
+    entries = [each for each in rows if each.standing and each.kind in (*CLAIM_KINDS, "retraction")]
     if not entries:
         raise SaysoError(
             "unknown-session",
@@ -72,29 +66,32 @@ def _work_of(context: Context, session: str) -> list[ClaimEntry]:
 
 
 def _replaced_proposals(
-    context: Context, work: Sequence[ClaimEntry], session: str
+    context: Context, emitted: Sequence[ClaimEntry], session: str
 ) -> tuple[dict[Proposal, str | None], int]:
     """The proposals to claim again, with their sessions, and how many more are erased."""
-    victims = sorted(_displaced(context, work, session), key=lambda each: each[0].entry.pos)
-    readable = [(r.claim, r.entry, end) for r, end in victims if isinstance(r.claim, Proposal)]
-    rulings = context.projection.config.decisions(claim.id for claim, *_ in readable)
+    replaced = sorted(_withdrawn_by(context, emitted, session), key=lambda each: each[0].entry.pos)
+    readable = [(r.claim, r.entry, end) for r, end in replaced if isinstance(r.claim, Proposal)]
+    decisions = context.projection.config.decisions(claim.id for claim, *_ in readable)
     wanted = {
         claim: entry.session
-        for claim, entry, ended in readable
-        # A new emission would escape the verdict on the old one.
-        if not (claim.id in rulings and rulings[claim.id].decision == "reject")
-        if not _is_outdated(context, claim, ended, session)
+        for claim, entry, withdrawn_at in readable
+        # The operator's rejection would not apply to a new emission, so do not make one.
+        if not (claim.id in decisions and decisions[claim.id].decision == "reject")
+        if not _is_outdated(context, claim, withdrawn_at, session)
     }
-    return wanted, len(victims) - len(readable)
+    return wanted, len(replaced) - len(readable)
 
 
-def _displaced(
-    context: Context, work: Sequence[ClaimEntry], session: str
+def _withdrawn_by(
+    context: Context, emitted: Sequence[ClaimEntry], session: str
 ) -> Iterator[tuple[ClaimEntry, int]]:
-    """What the session withdrew, and where. It looks through sessions retracted before."""
+    """The proposals that the session withdrew, each with the position of its last withdrawal.
+
+    If one belongs to a session that was retracted earlier, what it withdrew is followed too.
+    """
     index = context.projection.index
-    culprits, seen = {each.entry.pos for each in work}, set[bytes]()
-    while ids := {each for record in work for each in record.entry.withdraws} - seen:
+    withdrawers, seen = {each.entry.pos for each in emitted}, set[bytes]()
+    while ids := {each for record in emitted for each in record.entry.withdraws} - seen:
         seen |= ids
         targets = [
             record
@@ -103,23 +100,23 @@ def _displaced(
             if record.entry.session != session and record.entry.standing
         ]
         withdrawals = index.withdrawals(targets)
-        work = [each for each in targets if _was_cleaned_up(each, withdrawals, session)]
-        culprits.update(each.entry.pos for each in work)
+        emitted = [each for each in targets if _was_cleaned_up(each, withdrawals, session)]
+        withdrawers.update(each.entry.pos for each in emitted)
         for target in targets:
             ends = {each.pos for each in withdrawals.get(target.entry.id, ())}
             # What somebody else withdrew as well stays withdrawn.
-            if ends and ends <= culprits:
+            if ends and ends <= withdrawers:
                 yield target, max(ends)
 
 
-def _is_outdated(context: Context, victim: Proposal, ended: int, session: str) -> bool:
-    """Whether its author has spoken since in some other session, or it has run out."""
-    index, stated = context.projection.index, victim.statement
-    key = index.keys(stated.subject, stated.predicate)[victim.area]
+def _is_outdated(context: Context, proposal: Proposal, withdrawn_at: int, session: str) -> bool:
+    """Whether it has expired, or its author has claimed in its place from another session."""
+    index, stated = context.projection.index, proposal.statement
+    key = index.keys(stated.subject, stated.predicate)[proposal.area]
     since = [
         each
-        for each in index.by_key(key, live_only=False, author=victim.author)
-        if each.entry.pos > ended and each.entry.session != session
+        for each in index.by_key(key, live_only=False, author=proposal.author)
+        if each.entry.pos > withdrawn_at and each.entry.session != session
     ]
     withdrawals = index.withdrawals(since)
     later = (
@@ -132,16 +129,9 @@ def _is_outdated(context: Context, victim: Proposal, ended: int, session: str) -
 
 
 def _claim_again(context: Context, proposal: Proposal) -> None:
+    """Emits the proposal anew, and likewise those of its author's observations now withdrawn."""
     cited = {each.entry.id: each for each in context.projection.index.by_id(proposal.evidence)}
-    content = claims.proposal_content(
-        proposal.statement, [*_evidence_again(context, proposal, cited)]
-    )
-    emit(context, "proposal", proposal.area, content, ())
-
-
-def _evidence_again(
-    context: Context, proposal: Proposal, cited: Mapping[bytes, ClaimEntry]
-) -> Iterator[bytes]:
+    evidence = []
     for each in proposal.evidence:
         seen = cited[each].claim if each in cited and cited[each].withdrawn else None
         if isinstance(seen, Observation) and seen.author == proposal.author:
@@ -149,7 +139,9 @@ def _evidence_again(
                 seen.statement, seen.method, seen.source, seen.confidence
             )
             each = emit(context, "observation", seen.area, content, ())
-        yield each
+        evidence.append(each)
+    content = claims.proposal_content(proposal.statement, evidence)
+    emit(context, "proposal", proposal.area, content, ())
 
 
 def _was_cleaned_up(
@@ -162,7 +154,7 @@ def _was_cleaned_up(
     )
 
 
-def _stated(claim: Claim) -> Statement:
+def _statement_result(claim: Claim) -> Statement:
     subject, predicate, value, *_ = claim.statement
     return Statement(
         area=claim.area,

@@ -1,7 +1,7 @@
 """What the commands for claiming print."""
 
 from sayso.common.quoting import plural
-from sayso.core.page import GOOD, WARN, Page, short
+from sayso.core.page import GOOD, Page, short
 from sayso.core.text import change_table
 from sayso.features.claims.results import Cleaned, Observed, Proposed, Retracted
 
@@ -18,9 +18,8 @@ def show_propose(page: Page, result: Proposed) -> None:
 
 def show_retract(page: Page, result: Retracted) -> None:
     if result.withdrawn:
-        page.line(
-            ("Retracted", GOOD), f" {', '.join(map(short, result.withdrawn))}. It stays on record."
-        )
+        ids = ", ".join(map(short, result.withdrawn))
+        page.line(("Retracted", GOOD), f" {ids}. It stays on record.")
     else:
         page.line("That claim was withdrawn already.")
 
@@ -33,7 +32,7 @@ def show_retract_session(page: Page, result: Cleaned) -> None:
         " that it replaced.",
     )
     if result.lost:
-        page.line((f"{plural(result.lost, 'value')} cannot come back, being erased.", WARN))
+        page.warn(f"{plural(result.lost, 'value')} cannot come back, being erased.")
     change_table(page, result.changes, result.total_changes)
     if result.dry_run:
         page.hint("This was a dry run: nothing has changed.")

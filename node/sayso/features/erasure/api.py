@@ -3,21 +3,10 @@
 from datetime import timedelta
 
 from sayso.common import times
-from sayso.core import hubs
 from sayso.core.base import NodeBase, operator_only
-from sayso.core.claim_writer import require_own
-from sayso.features.erasure.eraser import (
-    erase_entries,
-    erase_locally,
-    erase_matching,
-    finish_erasure,
-    is_erasable,
-    with_other_halves,
-)
+from sayso.features.erasure import eraser
 from sayso.features.erasure.results import Erased, Grace
-from sayso.rules.claims import Author
 from sayso_router import upkeep
-from sayso_router.errors import SaysoError
 from sayso_router.store.erasures import DEFAULT_GRACE_MS
 
 
@@ -29,22 +18,9 @@ class Erasure(NodeBase):
             id: The claim's observation or proposal, or a piece of mail.
             local: Erase it from this node only, whoever wrote it.
         """
-        context = self._context
         if local:
-            context.caller.require_operator("`erase --local`")
-        with hubs.writing(context):
-            entry = context.names.emission(id)
-            if not is_erasable(entry):
-                raise SaysoError(
-                    "not-erasable", f"an emission of kind {entry.kind} holds no text to erase"
-                )
-            if not local:
-                require_own(context, Author(entry.node, entry.actor), "erase")
-            entries = with_other_halves(context, [entry])
-            asked = erase_entries(context, entries, local=local)
-        return finish_erasure(
-            context, entries, asked, lambda old: erase_locally(old, [each.id for each in entries])
-        )
+            self._context.caller.require_operator("`erase --local`")
+        return eraser.erase_one(self._context, id, local)
 
     @operator_only
     def erase_matching(self, text: str, *, local: bool = False) -> Erased:
@@ -57,7 +33,7 @@ class Erasure(NodeBase):
             text: What to look for, exactly.
             local: Ask no other node to erase anything.
         """
-        return erase_matching(self._context, text, local)
+        return eraser.erase_matching(self._context, text, local)
 
     def grace(self, *, period: timedelta | None = None) -> Grace:
         """Show or set how long erased text stays, hidden.
@@ -67,8 +43,7 @@ class Erasure(NodeBase):
         Args:
             period: Time enough to notice a stolen key and revoke it. 0 destroys it at once.
         """
-        context = self._context
-        settings = context.router.settings
+        context, settings = self._context, self._context.router.settings
         if period is not None:
             context.caller.require_operator("setting the grace period")
             with context.router.db.writing():

@@ -12,17 +12,17 @@ from sayso.rules.claims import Adjudication
 from sayso_router.store.journal import Entry
 
 
-def redact_config(context: Context, text: str, suspects: Sequence[Entry]) -> list[Entry]:
+def redact_config(context: Context, text: str, candidates: Sequence[Entry]) -> list[Entry]:
     """Returns the rows to erase. Erasing them makes the projection judge everything again.
 
-    `suspects` are the journal's rows that may hold the text.
+    `candidates` are the journal's rows that may hold the text.
     """
     for extension in extensions():
         extension.forget_text(context, text)
     items = context.projection.config.disown(context.caller, text)
     verdicts = [
         row
-        for row in suspects
+        for row in candidates
         if row.here and row.erased is None
         if (row.kind, row.area) == ("adjudication", VERDICTS_AREA)
         if any(text in name for name in _names_in(row))
@@ -31,7 +31,7 @@ def redact_config(context: Context, text: str, suspects: Sequence[Entry]) -> lis
 
 
 def _rename_voices(context: Context, text: str) -> list[Entry]:
-    """Each keeps its members and their weights, under a made-up name."""
+    """Gives a random name to each voice whose name holds the text. Returns the old rows."""
     config = context.projection.config
     rows, scopes = [], set()
     for row in context.router.journal.written_here(context.router.node, CONFIG_AREA):
@@ -58,6 +58,6 @@ def _names_in(row: Entry) -> Iterator[str]:
     """The names that the operator chose for rules and voices."""
     for verdict in set(Adjudication.read(open_entry(row).content).verdicts.values()):
         for each in (verdict.rule, *(support.voice for support in verdict.support)):
-            sort, _, name = each.partition(":")
-            if sort in ("rule", "named"):
+            kind, _, name = each.partition(":")
+            if kind in ("rule", "named"):
                 yield name

@@ -1,35 +1,27 @@
 """What the commands for erasing print."""
 
 from sayso.common.quoting import plural
-from sayso.core.page import GOOD, WARN, Page
+from sayso.core.page import GOOD, Page
 from sayso.features.erasure.results import Erased, Grace
 
 
 def show_erase(page: Page, result: Erased) -> None:
-    if result.erased:
-        page.line(
-            (f"Erased {plural(len(result.erased), 'emission')}", GOOD),
-            "; peers are asked to as well.",
-        )
-    if result.erased_here:
-        page.line(
-            (f"Erased {plural(len(result.erased_here), 'emission')}", GOOD), " from this node only."
-        )
+    if count := len(result.erased):
+        page.line((f"Erased {plural(count, 'emission')}", GOOD), "; peers are asked to as well.")
+    if count := len(result.erased_here):
+        page.line((f"Erased {plural(count, 'emission')}", GOOD), " from this node only.")
     if not (result.erased or result.erased_here):
         page.line("No claim or message here holds that text.")
     elif holders := [*result.peers, *["a packet"] * result.packed]:
-        page.line((f"Already had it: {', '.join(holders)}. If it was a secret, change it.", WARN))
+        page.warn(f"Already had it: {', '.join(holders)}. If it was a secret, change it.")
     else:
         page.line("No peer is known to have had it.")
     for each in result.unopened:
-        page.line(
-            (f"{each} in the node's folder cannot be read, and may hold it: delete it.", WARN)
-        )
+        page.warn(f"{each} in the node's folder cannot be read, and may hold it: delete it.")
     if not (result.scrubbed or result.unopened):
-        page.line(("The store is busy or the disk full, so the text leaves its files later.", WARN))
+        page.warn("The store is busy or the disk full, so the text leaves its files later.")
 
 
 def show_grace(page: Page, result: Grace) -> None:
-    page.line(
-        f"Bodies that others erase stay hidden for {result.seconds / 86_400:g} days, then go."
-    )
+    days = result.seconds / 86_400
+    page.line(f"Bodies that others erase stay hidden for {days:g} days, then go.")

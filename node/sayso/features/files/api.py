@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal
 
-from sayso.core.arguments import StrPath, as_list
+from sayso.core.arguments import StrPath
 from sayso.core.base import NodeBase
 from sayso.core.results import Fault
-from sayso.features.files.exporting import export
-from sayso.features.files.importing import import_file
+from sayso.features.files.exporting import WRITERS, choose_format, export_rows
+from sayso.features.files.importing import claim_drafts, read_drafts
 from sayso.features.files.results import Exported, Imported, Packed, Unpacked
 from sayso.projection.follower import Progress, quiet
-from sayso_router import packet, upkeep
+from sayso_router import files, packet, upkeep
 from sayso_router.wire import names
 
 
@@ -35,7 +35,19 @@ class Files(NodeBase):
             area: Only areas that match this pattern.
             subject: Only beliefs about this.
         """
-        return export(self._context, file, format, area, subject, progress)
+        path, projection = Path(file), self._context.projection
+        self._context.home.refuse_own_file(path)
+        chosen = choose_format(path, format)
+        pattern = names.require("pattern", area) if area else None
+        with files.replacing(path) as draft, projection.reading():
+            held = projection.beliefs.page(subject=subject, pattern=pattern)
+            pending = projection.verdicts.count_deferred(pattern)
+            with draft.open("w", encoding="utf-8", newline="") as opened:
+                WRITERS[chosen](export_rows(self._context, held, progress), opened)
+        contested = sum(folded.winner is None for _, folded in held)
+        return Exported(
+            file=str(path), format=chosen, exported=len(held), contested=contested, pending=pending
+        )
 
     def import_file(
         self,
@@ -59,7 +71,9 @@ class Files(NodeBase):
             overrule: Replace what the actor's other live sessions said too.
             allow_secret: Sign rows even if they look like credentials.
         """
-        return import_file(self._context, file, area, overrule, allow_secret, progress)
+        context = self._context
+        groups, rows = read_drafts(context, Path(file), context.area(area), allow_secret)
+        return claim_drafts(context, groups, rows, overrule, progress)
 
     def pack(
         self, file: StrPath, *, areas: Sequence[str] = ("*",), progress: Progress = quiet
@@ -72,9 +86,7 @@ class Files(NodeBase):
         """
         path = Path(file)
         self._context.home.refuse_own_file(path)
-        count = packet.pack(
-            self._context.router, path, names.require_patterns(as_list(areas)), progress
-        )
+        count = packet.pack(self._context.router, path, names.require_patterns(areas), progress)
         return Packed(file=str(path), emissions=count)
 
     def unpack(
@@ -86,9 +98,8 @@ class Files(NodeBase):
             file: The packet.
             areas: Take only areas that match this pattern.
         """
-        context = self._context
-        router = context.router
-        patterns = names.require_patterns(as_list(areas))
+        context, router = self._context, self._context.router
+        patterns = names.require_patterns(areas)
         counts, refusals = packet.unpack(router, context.post, Path(file), patterns, progress)
         pending = context.judge_arrivals(progress)
         upkeep.run_maintenance(router, context.post)
@@ -97,7 +108,5 @@ class Files(NodeBase):
             duplicate=counts["duplicate"],
             refused=counts["refused"],
             pending=pending,
-            refusals=[
-                Fault(place=place, code=each.code, text=each.text) for place, each in refusals
-            ],
+            refusals=[Fault(place=at, code=each.code, text=each.text) for at, each in refusals],
         )

@@ -1,26 +1,20 @@
-"""Beliefs to a file."""
+"""Exports beliefs: chooses the format, and makes a row for each value, or each rival value."""
 
 import json
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
-from typing import Literal
 
 from sayso.common import times
-from sayso.core.arguments import StrPath
 from sayso.core.context import Context
-from sayso.features.files.exporters import json_lines, markdown, tables
-from sayso.features.files.exporters.rows import Row
-from sayso.features.files.results import Exported
+from sayso.features.files.exporters import ExportedRow, write_csv, write_json_lines, write_markdown
 from sayso.projection.follower import Progress
 from sayso.rules.claims import Observation
 from sayso.rules.fold import Backing, Folded, Key, Tally
-from sayso_router import files
 from sayso_router.errors import SaysoError
-from sayso_router.wire import names
 
-_WRITERS = {"jsonl": json_lines.write, "csv": tables.write, "markdown": markdown.write}
+WRITERS = {"jsonl": write_json_lines, "csv": write_csv, "markdown": write_markdown}
 _BY_SUFFIX = {
     **dict.fromkeys((".jsonl", ".ndjson"), "jsonl"),
     **dict.fromkeys((".md", ".markdown"), "markdown"),
@@ -28,48 +22,23 @@ _BY_SUFFIX = {
 }
 
 
-def export(
-    context: Context,
-    file: StrPath,
-    format: Literal["jsonl", "csv", "markdown"] | None,
-    area: str | None,
-    subject: str | None,
-    progress: Progress,
-) -> Exported:
-    path = Path(file)
-    context.home.refuse_own_file(path)
-    chosen = format or _BY_SUFFIX.get(path.suffix.lower())
-    if chosen not in _WRITERS:
-        raise SaysoError(
-            "bad-format",
-            f"cannot tell how to write {path}: end its name in .jsonl, .csv or .md,"
-            " or give --format",
-        )
-    pattern = names.require("pattern", area) if area else None
-    projection = context.projection
-    with files.replacing(path) as draft, projection.reading():
-        held = projection.beliefs.page(subject=subject, pattern=pattern)
-        pending = projection.verdicts.count_deferred(pattern)
-        with draft.open("w", encoding="utf-8", newline="") as opened:
-            _WRITERS[chosen](_export_rows(context, held, progress), opened)
-    return Exported(
-        file=str(path),
-        format=chosen,
-        exported=len(held),
-        contested=sum(folded.winner is None for _, folded in held),
-        pending=pending,
-    )
+def choose_format(path: Path, given: str | None) -> str:
+    chosen = given or _BY_SUFFIX.get(path.suffix.lower())
+    if chosen is None or chosen not in WRITERS:
+        remedy = "end its name in .jsonl, .csv or .md, or give --format"
+        raise SaysoError("bad-format", f"cannot tell how to write {path}: {remedy}")
+    return chosen
 
 
-def _export_rows(
+def export_rows(
     context: Context, held: Sequence[tuple[Key, Folded]], progress: Progress
-) -> Iterator[Row]:
+) -> Iterator[ExportedRow]:
     done = 0
     for key, alike in groupby(held, itemgetter(0)):
         longest = _longest_backings(context, key)
         for _, folded in alike:
             for side in [folded.winner] if folded.winner else folded.dissent:
-                yield _export_row(context, key, folded, side, longest[side.value])
+                yield _row(context, key, folded, side, longest[side.value])
             progress(done := done + 1, len(held))
 
 
@@ -85,11 +54,11 @@ def _longest_backings(context: Context, key: Key) -> dict[str, Backing]:
     return {each.value: each for each in ranked}
 
 
-def _export_row(context: Context, key: Key, folded: Folded, side: Tally, backing: Backing) -> Row:
+def _row(context: Context, key: Key, folded: Folded, side: Tally, backing: Backing) -> ExportedRow:
     area, subject, predicate = key
     [record] = context.projection.index.by_position([backing.source])
     seen = record.claim if isinstance(record.claim, Observation) else None
-    return Row(
+    return ExportedRow(
         subject=subject,
         predicate=predicate,
         value=json.loads(side.value),

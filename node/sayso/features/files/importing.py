@@ -1,4 +1,4 @@
-"""Claims from a file, all or none."""
+"""Imports a file: checks every row, and then claims them all in one transaction."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -6,13 +6,12 @@ from itertools import chain
 from pathlib import Path
 
 from sayso.common import times
-from sayso.core.arguments import StrPath
 from sayso.core.claim_writer import emit, emit_claim, from_other_sessions, own_claims
 from sayso.core.context import Context
 from sayso.core.drafts import DEFAULT_CONFIDENCE, Draft, make_draft, make_statement
 from sayso.core.extensions import extensions
 from sayso.features.files.importers.formats import read_rows
-from sayso.features.files.importers.rows import Row, fault
+from sayso.features.files.importers.rows import ImportedRow, import_error
 from sayso.features.files.results import Imported
 from sayso.projection.follower import Progress
 from sayso.rules.claims import Proposal, Statement, displaces, remainder
@@ -22,32 +21,34 @@ from sayso_router.wire import names
 
 # Each distinct statement of one actor on one key, with the place where it was found.
 _Drafts = dict[Statement, tuple[str, Draft]]
+_ByActorAndKey = dict[tuple[str, Key], _Drafts]
 
 
-def import_file(
-    context: Context,
-    file: StrPath,
-    area: str | None,
-    overrule: bool,
-    allow_secret: bool,
-    progress: Progress,
-) -> Imported:
-    area = context.area(area)
+def read_drafts(
+    context: Context, path: Path, area: str, allow_secret: bool
+) -> tuple[_ByActorAndKey, int]:
+    """Returns the checked claims, and how many rows the file has."""
     with context.projection.reading():
         accumulates = context.projection.config.local().accumulates
         namings = context.projection.merges.current()
-    groups: dict[tuple[str, Key], _Drafts] = {}
+    groups: _ByActorAndKey = {}
     rows = 0
-    for row in read_rows(Path(file)):
+    for row in read_rows(path):
         rows += 1
         try:
             drafted = _draft(row, row.also or accumulates(row.predicate), allow_secret)
             actor = names.require("actor", row.actor or context.actor)
             key = (context.area(row.area or area), row.subject, row.predicate)
         except SaysoError as error:
-            raise fault(row.place, error, error.code) from None
+            raise import_error(row.place, error, error.code) from None
         key = (key[0], namings.operators_names(key)[0], key[2])
         groups.setdefault((actor, key), {}).setdefault(drafted.statement, (row.place, drafted))
+    return groups, rows
+
+
+def claim_drafts(
+    context: Context, groups: _ByActorAndKey, rows: int, overrule: bool, progress: Progress
+) -> Imported:
     counts: Counter[str] = Counter()
     with context.projection.writing():
         for extension in extensions():
@@ -79,9 +80,9 @@ def _claim_rows(
         old = proposal.statement
         if old in drafts:
             continue
-        # Deleting one of two rival rows settles the matter, though it leaves no fresh row.
+        # If a file had two rival rows and one was deleted, the other replaces it, though not new.
         rivals = chain(fresh_singles if old.many else singles, fresh_by_value.get(old.value, ()))
-        if (rest := _left_of(proposal, rivals, now)) is old:
+        if (rest := _remainder_after(proposal, rivals, now)) is old:
             continue
         if overrule or not from_other_sessions(context, [proposal.id]):
             withdraws += ids
@@ -94,7 +95,7 @@ def _claim_rows(
         try:
             emit_claim(context, drafted, area, withdraws)
         except SaysoError as error:
-            raise fault(place, error, error.code) from None
+            raise import_error(place, error, error.code) from None
         withdraws = []
     if withdraws:
         emit(context, "retraction", area, {}, withdraws)
@@ -103,7 +104,7 @@ def _claim_rows(
     counts["imported"] += len(fresh)
 
 
-def _left_of(earlier: Proposal, rivals: Iterable[Statement], now: int) -> Statement | None:
+def _remainder_after(earlier: Proposal, rivals: Iterable[Statement], now: int) -> Statement | None:
     """What would be left of an earlier statement if each rival were claimed in turn."""
     for rival in rivals:
         if displaces(rival, earlier, now):
@@ -113,16 +114,9 @@ def _left_of(earlier: Proposal, rivals: Iterable[Statement], now: int) -> Statem
     return earlier.statement
 
 
-def _draft(row: Row, many: bool, allow_secret: bool) -> Draft:
-    stated = make_statement(
-        row.subject,
-        row.predicate,
-        row.value,
-        many=many,
-        start=times.instant(row.valid_from) if row.valid_from else None,
-        end=times.instant(row.valid_until) if row.valid_until else None,
-    )
+def _draft(row: ImportedRow, many: bool, allow_secret: bool) -> Draft:
+    start, end = (times.instant(t) if t else None for t in (row.valid_from, row.valid_until))
+    stated = make_statement(row.subject, row.predicate, row.value, many=many, start=start, end=end)
     confidence = DEFAULT_CONFIDENCE if row.confidence is None else row.confidence
-    return make_draft(
-        stated, row.method or "imported", row.source, confidence, allow_secret=allow_secret
-    )
+    method = row.method or "imported"
+    return make_draft(stated, method, row.source, confidence, allow_secret=allow_secret)

@@ -1,7 +1,7 @@
 """What the commands for files print."""
 
 from sayso.common.quoting import plural
-from sayso.core.page import GOOD, WARN, Page
+from sayso.core.page import GOOD, Page
 from sayso.core.text import fault_table, hint_pending
 from sayso.features.files.results import Exported, Imported, Packed, Unpacked
 
@@ -14,7 +14,7 @@ def show_import(page: Page, result: Imported) -> None:
     )
     if result.disagreeing:
         left = f"Left {plural(result.disagreeing, 'value')} of other live sessions standing"
-        page.line((f"{left}: see `sayso pending`, or import with --overrule.", WARN))
+        page.warn(f"{left}: see `sayso pending`, or import with --overrule.")
 
 
 def show_pack(page: Page, result: Packed) -> None:

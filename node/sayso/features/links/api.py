@@ -10,24 +10,12 @@ from sayso.core.arguments import as_list
 from sayso.core.base import NodeBase, operator_only
 from sayso.core.link_status import link_states, recent_refusals
 from sayso.core.results import Links, Refusals
-from sayso.features.links.results import (
-    Forks,
-    Invitation,
-    Joined,
-    NetworkMap,
-    Nodes,
-    Parcels,
-    Quotas,
-    Synced,
-)
-from sayso.features.links.settings import NONE, find_link, known_nodes, link_areas
-from sayso.features.links.survey import forks, network_map, parcels_in_custody
+from sayso.features.links import reports, results
+from sayso.features.links.settings import checked_quota, find_link, link_areas, read_endpoints
 from sayso.projection.follower import Progress, quiet
 from sayso_router.errors import SaysoError
 from sayso_router.wire import names, tickets
-from sayso_router.wire.tickets import Endpoint, Ticket
-
-_MAX_QUOTA = 10**12
+from sayso_router.wire.tickets import Ticket
 
 if TYPE_CHECKING:
     import trio
@@ -43,7 +31,7 @@ class Network(NodeBase):
         read: Sequence[str] = (),
         write: Sequence[str] = (),
         ttl: timedelta = timedelta(days=1),
-    ) -> Invitation:
+    ) -> results.Invitation:
         """Make a one-use ticket for another node to pair with.
 
         Args:
@@ -57,15 +45,13 @@ class Network(NodeBase):
         listening = self._context.home.is_served() and router.settings.get("listening")
         reachable = read_endpoints(endpoints or ([listening] if listening else []))
         if not reachable:
-            raise SaysoError(
-                "no-endpoint",
-                "the ticket has to say where this node listens: give --endpoint HOST:PORT",
-            )
+            cause = "the ticket has to say where this node listens"
+            raise SaysoError("no-endpoint", f"{cause}: give --endpoint HOST:PORT")
         exposed = link_areas(areas, read, write)
         secret, expires = router.random(tickets.SECRET_BYTES), router.now() + times.span(ttl)
         with router.db.writing():
             router.links.add_ticket(secret, exposed, expires)
-        return Invitation(
+        return results.Invitation(
             ticket=str(Ticket(router.node, reachable, secret, expires)),
             endpoints=[str(each) for each in reachable],
             read=list(exposed.read),
@@ -88,7 +74,7 @@ class Network(NodeBase):
         uplink: bool | None = None,
         rate: int | None = None,
     ) -> Links:
-        """Change a link. It bites on open connections too.
+        """Change a link. It applies to open connections too.
 
         Args:
             who: The peer.
@@ -126,16 +112,15 @@ class Network(NodeBase):
             context.router.refresh_card()
         return self.links()
 
-    def nodes(self) -> Nodes:
+    def nodes(self) -> results.Nodes:
         """List every node that this one has heard of."""
-        context = self._context
-        with context.router.db.reading():
-            return known_nodes(
-                context, {*context.router.directory.nodes(), *context.router.links.peers()}
-            )
+        router = self._context.router
+        with router.db.reading():
+            heard_of = {*router.directory.nodes(), *router.links.peers()}
+            return reports.known_nodes(self._context, heard_of)
 
     @operator_only
-    def nick(self, who: str, name: str) -> Nodes:
+    def nick(self, who: str, name: str) -> results.Nodes:
         """Give a node a nickname, which is known only here.
 
         Args:
@@ -146,7 +131,7 @@ class Network(NodeBase):
         with context.router.db.writing():
             node = context.names.node(who)
             context.router.directory.set_nickname(node, name)
-            return known_nodes(context, {node})
+            return reports.known_nodes(context, {node})
 
     def card(
         self,
@@ -155,7 +140,7 @@ class Network(NodeBase):
         transit: bool | None = None,
         neighbours: bool | None = None,
         endpoints: Sequence[str] = (),
-    ) -> Nodes:
+    ) -> results.Nodes:
         """Show or change what this node tells every other about itself.
 
         Args:
@@ -178,7 +163,7 @@ class Network(NodeBase):
                     context.router.settings.set(setting, value)
                 context.router.refresh_card()
         with context.router.db.reading():
-            return known_nodes(context, {context.router.node})
+            return reports.known_nodes(context, {context.router.node})
 
     def quota(
         self,
@@ -186,7 +171,7 @@ class Network(NodeBase):
         link_per_second: int | None = None,
         author_per_hour: int | None = None,
         custody_per_link: int | None = None,
-    ) -> Quotas:
+    ) -> results.Quotas:
         """Show or set how much this node takes in.
 
         An emission counts once for each KiB.
@@ -202,13 +187,11 @@ class Network(NodeBase):
             "author_per_hour": author_per_hour,
             "custody_per_link": custody_per_link,
         }
-        if given := {
-            name: checked_quota(value) for name, value in asked.items() if value is not None
-        }:
+        if given := {name: checked_quota(n) for name, n in asked.items() if n is not None}:
             self._context.caller.require_operator("changing a quota")
             with router.db.writing():
                 router.settings.set("quotas", {**router.settings.get("quotas", {}), **given})
-        return Quotas(**router.limits()._asdict())
+        return results.Quotas(**router.limits()._asdict())
 
     @operator_only
     def join(
@@ -219,7 +202,7 @@ class Network(NodeBase):
         read: Sequence[str] = (),
         write: Sequence[str] = (),
         trust: bool = False,
-    ) -> Joined:
+    ) -> results.Joined:
         """Pair with the node that made a ticket.
 
         A link only carries claims. Trust is a separate act.
@@ -233,9 +216,10 @@ class Network(NodeBase):
         """
         from sayso.features.links import network
 
-        return network.join(self._context, ticket, areas, read, write, trust)
+        invitation, exposed = Ticket.read(ticket), link_areas(*map(as_list, (areas, read, write)))
+        return network.join(self._context, invitation, exposed, trust)
 
-    def sync(self, *, progress: Progress = quiet) -> Synced:
+    def sync(self, *, progress: Progress = quiet) -> results.Synced:
         """Exchange once with every peer that can be dialled.
 
         It returns when both sides have stored everything. A peer that fails does not stop the
@@ -280,7 +264,9 @@ class Network(NodeBase):
 
         return network.serving(self._context, listen, router_only)
 
-    def network_map(self, *, limit: int = 50, offset: int = 0, all: bool = False) -> NetworkMap:
+    def network_map(
+        self, *, limit: int = 50, offset: int = 0, all: bool = False
+    ) -> results.NetworkMap:
         """List the other nodes, nearest first, with their links and routes.
 
         Args:
@@ -288,10 +274,12 @@ class Network(NodeBase):
             offset: Skip this many first.
             all: No limit.
         """
-        return network_map(self._context, limit, offset, all)
+        return reports.network_map(self._context, limit, offset, all)
 
     @operator_only
-    def network_custody(self, *, limit: int = 50, offset: int = 0, all: bool = False) -> Parcels:
+    def network_custody(
+        self, *, limit: int = 50, offset: int = 0, all: bool = False
+    ) -> results.Parcels:
         """List the mail and receipts that wait here, oldest first.
 
         Args:
@@ -299,9 +287,11 @@ class Network(NodeBase):
             offset: Skip this many first.
             all: No limit.
         """
-        return parcels_in_custody(self._context, limit, offset, all)
+        return reports.parcels_in_custody(self._context, limit, offset, all)
 
-    def network_forks(self, *, limit: int = 50, offset: int = 0, all: bool = False) -> Forks:
+    def network_forks(
+        self, *, limit: int = 50, offset: int = 0, all: bool = False
+    ) -> results.Forks:
         """List the places where a node signed two emissions, latest first.
 
         Args:
@@ -309,7 +299,7 @@ class Network(NodeBase):
             offset: Skip this many first.
             all: No limit.
         """
-        return forks(self._context, limit, offset, all)
+        return reports.forks(self._context, limit, offset, all)
 
     def network_refusals(self, *, limit: int = 50, offset: int = 0, all: bool = False) -> Refusals:
         """List why emissions were lately refused, latest first.
@@ -320,22 +310,3 @@ class Network(NodeBase):
             all: No limit.
         """
         return recent_refusals(self._context, limit, offset, all)
-
-
-def read_endpoints(given: Sequence[str]) -> tuple[Endpoint, ...]:
-    endpoints = tuple(Endpoint.read(each) for each in as_list(given) if each != NONE)
-    if len(endpoints) > tickets.MAX_ENDPOINTS:
-        raise SaysoError("bad-endpoint", f"give at most {tickets.MAX_ENDPOINTS} endpoints")
-    for each in endpoints:
-        if each.host in ("0.0.0.0", "::") or each.port == 0:
-            raise SaysoError(
-                "bad-endpoint",
-                f"nobody can dial {each}: give the address that others reach this at",
-            )
-    return endpoints
-
-
-def checked_quota(value: int) -> int:
-    if type(value) is not int or not 1 <= value <= _MAX_QUOTA:
-        raise SaysoError("bad-quota", "a quota is a whole number of 1 or more")
-    return value

@@ -1,8 +1,8 @@
-"""Everything that opens a socket. It loads trio, which is slow, so it is imported only on use."""
+"""Joins, syncs and serves. This loads trio, which is slow, so it is imported only on use."""
 
 import math
 import time
-from collections.abc import Awaitable, Callable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
 from functools import partial
@@ -10,12 +10,10 @@ from typing import Any, TypeVar
 
 import trio
 
-from sayso.core.arguments import as_list
 from sayso.core.context import Context
 from sayso.core.extensions import extensions
 from sayso.core.hubs import become_hub
 from sayso.features.links.results import Joined, PeerSync, Synced
-from sayso.features.links.settings import link_areas
 from sayso.projection.follower import Progress
 from sayso.rules.trust import TrustSetting
 from sayso_router import upkeep
@@ -23,16 +21,17 @@ from sayso_router.errors import LinkFailure, SaysoError
 from sayso_router.net.exchange import Exchange
 from sayso_router.net.server import Server
 from sayso_router.net.switchboard import Switchboard, explain
+from sayso_router.store.links import Areas
 from sayso_router.wire import names
 from sayso_router.wire.tickets import Endpoint, Ticket
 
-_TEND_SECONDS = 4
+_MAINTENANCE_SECONDS = 4
 _Result = TypeVar("_Result")
 
 
 @contextmanager
-def ungrouped() -> Iterator[None]:
-    """Callers expect Ctrl-C or a failure bare, and not in a group."""
+def unwrap_exception_groups() -> Iterator[None]:
+    """Raises Ctrl-C or a `SaysoError` by itself, as callers do not expect trio's groups."""
     try:
         yield
     except BaseExceptionGroup as group:
@@ -46,22 +45,21 @@ def ungrouped() -> Iterator[None]:
 
 @contextmanager
 def run_in_thread(work: Callable[[Future[_Result]], Awaitable[None]]) -> Iterator[_Result]:
-    """Runs work on a thread and an event loop of its own, as the caller's thread may have a loop.
+    """Runs async work on a new thread, because the caller's thread may already have an event loop.
 
-    The block starts when the work gives a result, and leaving it cancels the work.
+    The block starts when the work sets the future's result, and leaving it cancels the work.
     """
     result: Future[_Result] = Future()
     cancel: Future[Callable[[], None]] = Future()
 
     async def main() -> None:
         with trio.CancelScope() as scope:
-            cancel.set_result(
-                partial(trio.lowlevel.current_trio_token().run_sync_soon, scope.cancel)
-            )
+            token = trio.lowlevel.current_trio_token()
+            cancel.set_result(partial(token.run_sync_soon, scope.cancel))
             await work(result)
 
     def run() -> None:
-        with ungrouped():
+        with unwrap_exception_groups():
             trio.run(main)
 
     def stop(started: Future[Callable[[], None]]) -> None:
@@ -78,19 +76,11 @@ def run_in_thread(work: Callable[[Future[_Result]], Awaitable[None]]) -> Iterato
         ended.result()
 
 
-def join(
-    context: Context,
-    ticket: str,
-    areas: Sequence[str],
-    read: Sequence[str],
-    write: Sequence[str],
-    trust: bool,
-) -> Joined:
-    invitation, exposed = Ticket.read(ticket), link_areas(*map(as_list, (areas, read, write)))
+def join(context: Context, invitation: Ticket, exposed: Areas, trust: bool) -> Joined:
     if invitation.node == context.router.node:
         raise SaysoError("own-ticket", "this node made that ticket: use it on the other node")
     try:
-        _run(partial(Switchboard(context.router, context.post).join, invitation, exposed))
+        _run_async(partial(Switchboard(context.router, context.post).join, invitation, exposed))
     except LinkFailure as failure:
         raise SaysoError(failure.code, explain(failure)) from None
     if trust:
@@ -113,7 +103,7 @@ def sync(context: Context, progress: Progress) -> Synced:
     with router.db.writing():
         router.custody.hurry(router.now())
     links = [link for link in router.links.all() if link.endpoints]
-    tallies = _run(Exchange(Switchboard(router, context.post), links, progress).run)
+    tallies = _run_async(Exchange(Switchboard(router, context.post), links, progress).run)
     pending = context.judge_arrivals(progress)
     upkeep.run_maintenance(router, context.post)
     peers = [
@@ -147,19 +137,19 @@ async def serve(
     if not trio.lowlevel.in_trio_task():
         raise SaysoError("needs-trio", "`serve` runs under trio: use `with node.serving():`")
     endpoint = Endpoint.read(listen) if listen else None
-    tended = -math.inf
+    last_maintained = -math.inf
 
     def follow() -> None:
-        nonlocal tended
+        nonlocal last_maintained
         context.projection.catch_up()
-        if time.monotonic() > tended + _TEND_SECONDS:
-            tended = time.monotonic()
+        if time.monotonic() > last_maintained + _MAINTENANCE_SECONDS:
+            last_maintained = time.monotonic()
             for extension in extensions():
                 extension.run_maintenance(context)
 
     server = Server(context.router, context.post, None if router_only else follow)
-    with ungrouped(), context.home.exclusive():
-        await trio.to_thread.run_sync(_forget_http, context)
+    with unwrap_exception_groups(), context.home.exclusive():
+        await trio.to_thread.run_sync(_clear_http_address, context)
         if router_only:
             await trio.to_thread.run_sync(become_hub, context)
         await server.run(endpoint, task_status or trio.TASK_STATUS_IGNORED)
@@ -167,7 +157,6 @@ async def serve(
 
 @contextmanager
 def serving(context: Context, listen: str | None, router_only: bool) -> Iterator[str | None]:
-
     async def run(address: Future[str | None]) -> None:
         async with trio.open_nursery() as nursery:
             address.set_result(await nursery.start(serve, context, listen, router_only))
@@ -176,7 +165,7 @@ def serving(context: Context, listen: str | None, router_only: bool) -> Iterator
         yield address
 
 
-def _run(work: Callable[[], Awaitable[_Result]]) -> _Result:
+def _run_async(work: Callable[[], Awaitable[_Result]]) -> _Result:
     async def finish(result: Future[_Result]) -> None:
         result.set_result(await work())
 
@@ -184,7 +173,7 @@ def _run(work: Callable[[], Awaitable[_Result]]) -> _Result:
         return result
 
 
-def _forget_http(context: Context) -> None:
-    """The address of the last server's API may be someone else's by now."""
+def _clear_http_address(context: Context) -> None:
+    """Another program may by now be listening where the last server's HTTP API did."""
     with context.router.db.writing():
         context.router.settings.set("http", None)

@@ -1,16 +1,17 @@
-"""Checks the settings of links, and lists the nodes that are known."""
+"""Checks the areas, endpoints and quotas that a user gives for a link."""
 
 from collections.abc import Sequence
 
 from sayso.core.arguments import as_list
 from sayso.core.context import Context
-from sayso.features.links.results import KnownNode, Nodes
 from sayso_router.errors import SaysoError
 from sayso_router.store.links import Areas, Link
 from sayso_router.wire import names
+from sayso_router.wire.tickets import MAX_ENDPOINTS, Endpoint
 
-# Stands for no area at all, where an empty list would mean "leave it as it is".
+# Means no area or endpoint at all, where an empty list would mean "leave it as it is".
 NONE = "none"
+_MAX_QUOTA = 10**12
 
 
 def link_areas(both: Sequence[str], read: Sequence[str], write: Sequence[str]) -> Areas:
@@ -21,32 +22,26 @@ def find_link(context: Context, who: str) -> Link:
     node = context.names.node(who)
     link = context.router.links.get(node)
     if link is None:
-        raise SaysoError(
-            "not-linked",
-            f"there is no link to {context.names.name(node)}: `sayso links` lists them",
-        )
+        cause = f"there is no link to {context.names.name(node)}"
+        raise SaysoError("not-linked", f"{cause}: `sayso links` lists them")
     return link
 
 
-def known_nodes(context: Context, nodes: set[bytes]) -> Nodes:
-    router = context.router
-    peers = set(router.links.peers())
-    listed = []
-    for node in nodes:
-        card = held.card if (held := router.directory.card(node)) else None
-        listed.append(
-            KnownNode(
-                node=names.node_text(node),
-                name=router.directory.nickname(node),
-                is_self=node == router.node,
-                linked=node in peers,
-                has_card=card is not None,
-                transit=card is not None and card.transit,
-                neighbours=[context.names.name(each) for each in card.neighbours] if card else [],
-                endpoints=list(card.endpoints) if card else [],
-            )
-        )
-    return Nodes(nodes=sorted(listed, key=lambda n: (not n.is_self, n.name or "~", n.node)))
+def read_endpoints(given: Sequence[str]) -> tuple[Endpoint, ...]:
+    endpoints = tuple(Endpoint.read(each) for each in as_list(given) if each != NONE)
+    if len(endpoints) > MAX_ENDPOINTS:
+        raise SaysoError("bad-endpoint", f"give at most {MAX_ENDPOINTS} endpoints")
+    for each in endpoints:
+        if each.host in ("0.0.0.0", "::") or each.port == 0:
+            remedy = "give the address that others reach this at"
+            raise SaysoError("bad-endpoint", f"nobody can dial {each}: {remedy}")
+    return endpoints
+
+
+def checked_quota(value: int) -> int:
+    if type(value) is not int or not 1 <= value <= _MAX_QUOTA:
+        raise SaysoError("bad-quota", "a quota is a whole number of 1 or more")
+    return value
 
 
 def _patterns(given: Sequence[str]) -> tuple[str, ...]:

@@ -6,39 +6,22 @@ from sayso.common.quoting import age
 from sayso.core.page import BAD, FAINT, GOOD, STRONG, WARN, Page, Span, short
 from sayso.core.results import Links, Refusals
 from sayso.core.text import hint_pending, link_table
-from sayso.features.links.results import (
-    Forks,
-    Invitation,
-    Joined,
-    MappedNode,
-    NetworkMap,
-    Nodes,
-    Parcels,
-    Quotas,
-    Synced,
-)
+from sayso.features.links import results
 
 
-def _areas(patterns: Sequence[str]) -> str:
-    return "every shareable area" if "*" in patterns else ", ".join(patterns) or "no area"
-
-
-def show_invite(page: Page, result: Invitation) -> None:
+def show_invite(page: Page, result: results.Invitation) -> None:
     """Standard output has only the ticket, so that a shell can capture it."""
     page.line((result.ticket, STRONG))
     aside = page.aside
     aside.line()
-    aside.line(
-        f"Whoever uses this first can read {_areas(result.read)}, and write {_areas(result.write)}."
-    )
+    read, write = _areas(result.read), _areas(result.write)
+    aside.line(f"Whoever uses this first can read {read}, and write {write}.")
     aside.line(f"Their claims are not trusted until you say so. It expires {age(result.expires)}.")
-    aside.hint(
-        f"Keep `sayso serve --listen` reachable at {result.endpoints[0]};"
-        " they run `sayso join TICKET`."
-    )
+    at = result.endpoints[0]
+    aside.hint(f"Keep `sayso serve --listen` reachable at {at}; they run `sayso join TICKET`.")
 
 
-def show_join(page: Page, result: Joined) -> None:
+def show_join(page: Page, result: results.Joined) -> None:
     page.line(("Linked", GOOD), " to ", (result.name, STRONG), (f"  {result.node}", FAINT))
     page.line(
         f"This node lets it read {_areas(result.read)}, and write {_areas(result.write)}."
@@ -48,17 +31,13 @@ def show_join(page: Page, result: Joined) -> None:
     page.hint(f"Run `sayso sync` or `sayso serve` to exchange{trust}.")
 
 
-def show_sync(page: Page, result: Synced) -> None:
+def show_sync(page: Page, result: results.Synced) -> None:
     for peer in result.peers:
         refused = f", refused {peer.refused:,}" if peer.refused else ""
         refused += f", it refused {peer.refused_by_peer:,}" if peer.refused_by_peer else ""
         state: Span = ("  failed", BAD) if peer.error else ""
-        page.line(
-            (peer.name, STRONG),
-            f": received {peer.received:,}, sent {peer.sent:,}",
-            (refused, WARN),
-            state,
-        )
+        counts = f": received {peer.received:,}, sent {peer.sent:,}"
+        page.line((peer.name, STRONG), counts, (refused, WARN), state)
     if result.postponed:
         page.hint(f"A quota put off {result.postponed:,}: sync again later, or see `sayso quota`.")
     if result.received:
@@ -74,77 +53,63 @@ def show_links(page: Page, result: Links) -> None:
     link_table(page, result.links)
 
 
-def show_nodes(page: Page, result: Nodes) -> None:
-    def role(is_self: bool, linked: bool, transit: bool) -> str:
-        return ", ".join(["self"] * is_self + ["peer"] * linked + ["transit"] * transit)
+def show_nodes(page: Page, result: results.Nodes) -> None:
+    def row(each: results.KnownNode) -> list[Span]:
+        roles = ["self"] * each.is_self + ["peer"] * each.linked + ["transit"] * each.transit
+        count = len(each.neighbours)
+        neighbours = ", ".join(each.neighbours) if count < 6 else str(count)
+        return [(each.name or "", STRONG), (each.node, FAINT), ", ".join(roles), neighbours]
 
-    page.table(
-        ("name", "node", "is", "neighbours"),
-        (
-            [
-                *((each.name or "", STRONG), (each.node, FAINT)),
-                role(each.is_self, each.linked, each.transit),
-                ", ".join(each.neighbours)
-                if len(each.neighbours) < 6
-                else str(len(each.neighbours)),
-            ]
-            for each in result.nodes
-        ),
-    )
+    page.table(("name", "node", "is", "neighbours"), map(row, result.nodes))
 
 
-def show_quota(page: Page, result: Quotas) -> None:
+def show_quota(page: Page, result: results.Quotas) -> None:
     page.line(f"A link is slowed past {result.link_per_second:,} a second.")
     page.line(f"An author is put off past {result.author_per_hour:,} an hour.")
     page.line(f"Mail held for others is refused past {result.custody_per_link:,} from one link.")
     page.hint("An emission counts once for each KiB.")
 
 
-def _close(page: Page, shown: Sized, total: int, if_none: str) -> None:
-    if not total:
-        page.hint(if_none)
-    elif len(shown) < total:
-        page.hint(f"That is {len(shown):,} of {total:,}; --offset and --limit give others.")
-
-
-def show_network_map(page: Page, result: NetworkMap) -> None:
+def show_network_map(page: Page, result: results.NetworkMap) -> None:
     named = {each.node: each.name for each in (*result.nodes, *result.waypoints)}
 
-    def row(each: MappedNode) -> list[str]:
+    def row(each: results.MappedNode) -> list[str]:
         link = ("up" if each.link.connected else "down") if each.link else ""
         route = " > ".join(named[hop] for hop in each.route) if each.route else "none"
         behind = f"{each.link.behind:,}" if each.link else ""
         return [each.name, link, behind, route + " (the uplink will try)" * each.by_uplink]
 
     page.table(["node", "link", "behind", "route"], map(row, result.nodes))
-    _close(page, result.nodes, result.total, "No other node is known: `sayso join TICKET`.")
+    _page_footer(page, result.nodes, result.total, "No other node is known: `sayso join TICKET`.")
 
 
-def show_network_custody(page: Page, result: Parcels) -> None:
-    page.table(
-        ["id", "kind", "from", "to", "expires"],
-        ([short(p.id), p.kind, p.from_, p.to, age(p.expires)] for p in result.parcels),
-    )
-    _close(page, result.parcels, result.total, "No mail waits here.")
+def show_network_custody(page: Page, result: results.Parcels) -> None:
+    rows = [[short(p.id), p.kind, p.from_, p.to, age(p.expires)] for p in result.parcels]
+    page.table(["id", "kind", "from", "to", "expires"], rows)
+    _page_footer(page, result.parcels, result.total, "No mail waits here.")
 
 
-def show_network_forks(page: Page, result: Forks) -> None:
-    page.table(
-        ["node", "area", "number", "emissions", "seen"],
-        (
-            [f.name, f.area or "mail", str(f.seq), " ".join(map(short, f.ids[:4])), age(f.time)]
-            for f in result.forks
-        ),
-    )
-    _close(page, result.forks, result.total, "No stream has forked.")
+def show_network_forks(page: Page, result: results.Forks) -> None:
+    rows = [
+        [f.name, f.area or "mail", str(f.seq), " ".join(map(short, f.ids[:4])), age(f.time)]
+        for f in result.forks
+    ]
+    page.table(["node", "area", "number", "emissions", "seen"], rows)
+    _page_footer(page, result.forks, result.total, "No stream has forked.")
 
 
 def show_network_refusals(page: Page, result: Refusals) -> None:
-    page.table(
-        ["when", "from", "code", "why"],
-        (
-            [age(each.time), each.via or "a packet", each.code, each.text]
-            for each in result.refusals
-        ),
-    )
-    _close(page, result.refusals, result.total, "Nothing has been refused.")
+    rows = [[age(r.time), r.via or "a packet", r.code, r.text] for r in result.refusals]
+    page.table(["when", "from", "code", "why"], rows)
+    _page_footer(page, result.refusals, result.total, "Nothing has been refused.")
+
+
+def _areas(patterns: Sequence[str]) -> str:
+    return "every shareable area" if "*" in patterns else ", ".join(patterns) or "no area"
+
+
+def _page_footer(page: Page, shown: Sized, total: int, if_none: str) -> None:
+    if not total:
+        page.hint(if_none)
+    elif len(shown) < total:
+        page.hint(f"That is {len(shown):,} of {total:,}; --offset and --limit give others.")

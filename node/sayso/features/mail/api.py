@@ -18,9 +18,9 @@ from sayso_router.store.mailboxes import Outgoing
 from sayso_router.wire import names
 from sayso_router.wire.emission import Heading
 
-# What is left of an emission after its envelope, the seal and base64.
+# The room that is left in an emission after the envelope, encryption and base64.
 _MAX_TEXT_BYTES = 48_000
-_LONGEST = timedelta(days=30)
+_MAX_TTL = timedelta(days=30)
 
 
 class Mail(NodeBase):
@@ -35,16 +35,15 @@ class Mail(NodeBase):
             ttl: How long to keep trying, up to 30 days.
             allow_secret: Send it even if it looks like a credential.
         """
-        context = self._context
+        context, router = self._context, self._context.router
         if len(text.encode(errors="replace")) > _MAX_TEXT_BYTES:
             raise SaysoError(
                 "too-large", f"a message takes at most {_MAX_TEXT_BYTES:,} bytes: split it"
             )
-        if ttl > _LONGEST:
+        if ttl > _MAX_TTL:
             raise SaysoError("bad-duration", "no node holds mail for more than 30 days")
         if not allow_secret:
             refuse_credentials(text)
-        router = context.router
         with router.db.writing():
             node, actor = context.names.address(who)
             expires = router.now() + times.span(ttl)
@@ -52,9 +51,8 @@ class Mail(NodeBase):
                 "mail", self.actor, self.session, to=node, to_actor=actor, expires=expires
             )
             mail = context.post.send(heading, text)
-            return _sent_result(
-                context, router.mailboxes.outbox(self.actor, router.now(), mail.id)[0]
-            )
+            [sent] = router.mailboxes.outbox(self.actor, router.now(), mail.id)
+            return _sent_result(context, sent)
 
     def inbox(self, *, all: bool = False) -> Inbox:
         """List this actor's mail, each sender's in order.
@@ -64,8 +62,7 @@ class Mail(NodeBase):
         Args:
             all: Include what has been acknowledged.
         """
-        context = self._context
-        router = context.router
+        context, router = self._context, self._context.router
         with hubs.reading(context):
             trust = context.projection.config.trust()
             waiting = [m for m in router.mailboxes.inbox(self.actor) if all or not m.acknowledged]
@@ -76,13 +73,13 @@ class Mail(NodeBase):
                     node=names.node_text(each.node),
                     text=each.text,
                     time=times.moment(each.time),
-                    trusted=regard == "trusted",
+                    trusted=level == "trusted",
                     acknowledged=bool(each.acknowledged),
                     missing_before=each.missing_before,
                 )
                 for each in waiting
                 if each.standing
-                and (regard := trust.overall(Author(each.node, each.actor))) != "blocked"
+                and (level := trust.overall(Author(each.node, each.actor))) != "blocked"
             ]
             notices = [
                 _sent_result(context, each)
@@ -104,11 +101,9 @@ class Mail(NodeBase):
         inbox = self.inbox(all=not all)
         with context.router.db.writing():
             held = [each.id for each in inbox.messages] + [each.id for each in inbox.notices]
-            chosen = (
-                held if all else [context.names.emission(each).id.hex() for each in as_list(ids)]
-            )
-            if stray := set(chosen).difference(held):
-                raise SaysoError("unknown-id", f"{min(stray)[:12]} is not in {self.actor}'s inbox")
+            chosen = held if all else [context.names.emission(i).id.hex() for i in as_list(ids)]
+            if absent := set(chosen).difference(held):
+                raise SaysoError("unknown-id", f"{min(absent)[:12]} is not in {self.actor}'s inbox")
             context.router.mailboxes.acknowledge(map(bytes.fromhex, chosen), self.actor)
         return Acknowledged(acknowledged=chosen)
 
@@ -123,9 +118,7 @@ class Mail(NodeBase):
         with context.router.db.reading():
             sent = context.router.mailboxes.outbox(self.actor, context.router.now())
             latest = sent[-(checked_limit(limit, all) or 0) :]
-            return Outbox(
-                messages=[_sent_result(context, each) for each in latest], total=len(sent)
-            )
+            return Outbox(messages=[_sent_result(context, m) for m in latest], total=len(sent))
 
     def route(self, who: str) -> Route:
         """Show the path that mail would take, or say why there is none.
@@ -133,29 +126,21 @@ class Mail(NodeBase):
         Args:
             who: The recipient.
         """
-        context = self._context
-        router = context.router
+        context, router = self._context, self._context.router
         with router.db.reading():
             node, _ = context.names.address(who)
             routes = [] if node == router.node else context.post.topology().routes(node)
-            paths = [
-                [context.names.name(each) for each in (router.node, *route.path)]
-                for route in routes
-            ]
+            paths = [[context.names.name(hop) for hop in (router.node, *r.path)] for r in routes]
             by_uplink = bool(routes) and routes[0].by_uplink
             if node == router.node:
                 paths, reason = [[context.names.name(node)]], "that is this node"
             elif router.directory.card(node) is None:
-                paths, reason = (
-                    [],
-                    "its card has not arrived, so mail cannot be sealed: run `sayso sync`",
-                )
+                paths = []
+                reason = "its card has not arrived, so mail cannot be sealed: run `sayso sync`"
             elif routes and not by_uplink:
                 reason = "a direct link" if len(routes[0].path) == 1 else "the shortest path"
             else:
-                reason = _obstacle(context, node) + (
-                    "; the default uplink will try" if routes else ""
-                )
+                reason = _why_no_route(context, node) + "; the default uplink will try" * by_uplink
             return Route(
                 to=context.names.name(node),
                 path=paths[0] if paths else [],
@@ -165,12 +150,12 @@ class Mail(NodeBase):
             )
 
 
-def _obstacle(context: Context, recipient: bytes) -> str:
+def _why_no_route(context: Context, recipient: bytes) -> str:
     if not context.router.links.peers():
         return "this node has no links: join a hub, or carry the mail with `sayso pack`"
     cards = context.router.directory.cards()
-    willing = {node: card._replace(transit=True) for node, card in cards.items()}
-    ideal = Topology(context.router.node, context.router.links.peers(), None, willing)
+    all_transit = {node: card._replace(transit=True) for node, card in cards.items()}
+    ideal = Topology(context.router.node, context.router.links.peers(), None, all_transit)
     for route in ideal.routes(recipient):
         refusing = [context.names.name(each) for each in route.path[:-1] if not cards[each].transit]
         return f"the way leads through {', '.join(refusing)}, which offers no transit"

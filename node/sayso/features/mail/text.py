@@ -1,18 +1,15 @@
 """What the commands for mail print."""
 
 from sayso.common.quoting import age, plural, quoted
-from sayso.core.page import BAD, FAINT, GOOD, STRONG, WARN, Page, short
+from sayso.core.page import BAD, FAINT, GOOD, STRONG, WARN, Page, Span, short
 from sayso.features.mail.results import Acknowledged, Inbox, Outbox, Route, Sent
 
 _STYLES = {"queued": WARN, "delivered": GOOD, "unreadable": BAD, "expired": BAD}
 
 
 def show_send(page: Page, result: Sent) -> None:
-    page.line(
-        f"Sealed for {result.to}: ",
-        (result.status, _STYLES[result.status]),
-        (f"  {short(result.id)}", FAINT),
-    )
+    status = (result.status, _STYLES[result.status])
+    page.line(f"Sealed for {result.to}: ", status, (f"  {short(result.id)}", FAINT))
     if result.status == "queued":
         page.hint(
             "It leaves with `sayso sync` or `sayso serve`; `sayso outbox` says when it has arrived."
@@ -22,22 +19,15 @@ def show_send(page: Page, result: Sent) -> None:
 def show_inbox(page: Page, result: Inbox) -> None:
     for each in result.messages:
         if each.missing_before:
-            page.line(
-                (
-                    f"[{plural(each.missing_before, 'earlier message')} from {each.from_} missing]",
-                    WARN,
-                )
-            )
+            missing = plural(each.missing_before, "earlier message")
+            page.warn(f"[{missing} from {each.from_} missing]")
         notes = age(each.time) + ("" if each.trusted else ", a stranger")
         page.line((f"{short(each.id)}  ", FAINT), (each.from_, STRONG), (f"  {notes}", FAINT))
         for line in each.text.splitlines():
             page.line(("  │ ", FAINT), line)
     for notice in result.notices:
-        fate = (
-            "expired undelivered"
-            if notice.status == "expired"
-            else "could not be opened: send it again"
-        )
+        expired = notice.status == "expired"
+        fate = "expired undelivered" if expired else "could not be opened: send it again"
         page.line((f"{short(notice.id)}  ", FAINT), (f"Your message to {notice.to} {fate}.", BAD))
     if result.withheld:
         page.hint(f"{result.withheld:,} withheld: the author is blocked, or the key revoked.")
@@ -52,19 +42,11 @@ def show_ack(page: Page, result: Acknowledged) -> None:
 
 
 def show_outbox(page: Page, result: Outbox) -> None:
-    page.table(
-        ("id", "age", "to", "status", "text"),
-        (
-            [
-                (short(m.id), FAINT),
-                (age(m.time), FAINT),
-                m.to,
-                (m.status, _STYLES[m.status]),
-                quoted(m.text, 60),
-            ]
-            for m in result.messages
-        ),
-    )
+    def row(sent: Sent) -> list[Span]:
+        status, text = (sent.status, _STYLES[sent.status]), quoted(sent.text, 60)
+        return [(short(sent.id), FAINT), (age(sent.time), FAINT), sent.to, status, text]
+
+    page.table(("id", "age", "to", "status", "text"), map(row, result.messages))
     if not result.messages:
         page.line("Nothing sent. Write with `sayso send WHO TEXT`.")
 

@@ -8,7 +8,7 @@ from typing import Literal
 from sayso.common import times
 from sayso.common.credentials import refuse_credentials
 from sayso.common.text_files import read_text
-from sayso.core.arguments import StrPath, as_list
+from sayso.core.arguments import StrPath
 from sayso.core.base import NodeBase, operator_only
 from sayso.core.to_results import effect_of, no_effect
 from sayso.features.policy import edits
@@ -54,10 +54,8 @@ class Policy(NodeBase):
         if type(weight) is not int or not 1 <= weight <= MAX_WEIGHT:
             raise SaysoError("bad-weight", f"a weight is a whole number from 1 to {MAX_WEIGHT:,}")
         if voice is not None and (each_actor or not names.SESSION(voice)):
-            raise SaysoError(
-                "bad-voice",
-                "a voice takes a name of 1 to 128 bytes, and cannot go with --each-actor",
-            )
+            rule = "a voice takes a name of 1 to 128 bytes, and cannot go with --each-actor"
+            raise SaysoError("bad-voice", rule)
         refuse_credentials(voice, allowable=False)
         return set_trust(
             self._context, who, areas, dry_run, weight=weight, voice=voice, each_actor=each_actor
@@ -93,9 +91,8 @@ class Policy(NodeBase):
             areas: Remove only the entry with exactly this pattern.
             dry_run: Only show which beliefs would change.
         """
-        context = self._context
-        patterns = names.require_patterns(as_list(areas))
-        config = context.projection.config
+        context, config = self._context, self._context.projection.config
+        patterns = names.require_patterns(areas)
         with context.projection.trial(keep=not dry_run) as before:
             node, actor = context.names.address(who)
             of_node = [each for each in config.trust().entries if each.node == node]
@@ -312,9 +309,8 @@ class Policy(NodeBase):
             document = reading.read_toml(text, str(file), context.names.address)
         with context.projection.trial(keep=not dry_run) as before:
             held = context.projection.config.local().items()
-            words = edits.describe_edit(
-                edits.write_edit(context, dict.fromkeys(held) | document.items)
-            )
+            made = edits.write_edit(context, dict.fromkeys(held) | document.items)
+            words = edits.describe_edit(made)
             if document.trust is not None:
                 for change, entries in replace_trust(context, document.trust).items():
                     words[change] += entries

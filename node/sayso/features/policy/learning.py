@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import count
+from itertools import chain, count
 
 from sayso.core.context import Context
 from sayso.core.to_results import effect_of
@@ -16,8 +16,8 @@ from sayso.rules.learning import Question
 from sayso.rules.reliability import Reliability, label
 from sayso_router.wire import names
 
-# A mistake made less often than this is no habit.
-_LEAST_MISTAKES = 3
+# A mistake that was made fewer times than this is not reported.
+_MIN_MISTAKES = 3
 
 
 def learn_trust(
@@ -36,16 +36,9 @@ def learn_trust(
         outdated = dict.fromkeys(name for name in held if names.matches(pattern, name[1]))
         items = (item for at, each in learned.items() for item in learned_items(at, each))
         write_edit(context, outdated | dict(items))
-        return Learned(
-            **effect_of(context, before, dry_run),
-            keys=sum(map(len, questions.values())),
-            undone=undo,
-            voices=[
-                record
-                for at in sorted(learned)
-                for record in _records(context, at, learned[at], questions[at])
-            ],
-        )
+        effect, keys = effect_of(context, before, dry_run), sum(map(len, questions.values()))
+        records = (_voice_records(context, a, learned[a], questions[a]) for a in sorted(learned))
+        return Learned(**effect, keys=keys, undone=undo, voices=list(chain.from_iterable(records)))
 
 
 def _questions(context: Context, pattern: str) -> dict[str, list[Question]]:
@@ -64,7 +57,7 @@ def _questions(context: Context, pattern: str) -> dict[str, list[Question]]:
     return questions
 
 
-def _records(
+def _voice_records(
     context: Context, area: str, learned: Reliability, questions: Sequence[Question]
 ) -> Iterator[VoiceRecord]:
     values = {label(value): value for each in questions for value in each.votes}
@@ -86,7 +79,7 @@ def _commonest_mistake(
         for predicate, (labels, _, tables) in learned.labels.items()
         for truth, row in enumerate(tables.get(voice, ()))
         for said, times in enumerate(row)
-        if said != truth and times >= _LEAST_MISTAKES
+        if said != truth and times >= _MIN_MISTAKES
     ]
     if not mistakes:
         return None

@@ -1,21 +1,14 @@
-"""Describes the ontology, and checks edits to it."""
+"""Describes the ontology, with the merges that follow from it."""
 
 import json
 
 from sayso.core.context import Context
-from sayso.features.policy.results import (
-    Correction,
-    Merge,
-    Ontology,
-    PredicateMeaning,
-    RefusedMerge,
-    SubjectNote,
-)
+from sayso.features.policy import results
 from sayso.projection.merges import ELSEWHERE
 from sayso.rules.merges import Pair
 
 
-def describe_ontology(context: Context, subject: str | None) -> Ontology:
+def describe_ontology(context: Context, subject: str | None) -> results.Ontology:
     with context.projection.reading():
         local, namings = context.projection.config.local(), context.projection.merges.current()
     wanted = None if subject is None else set(namings.any_name(subject))
@@ -23,10 +16,11 @@ def describe_ontology(context: Context, subject: str | None) -> Ontology:
     def concerns(*subjects: str) -> bool:
         return wanted is None or not wanted.isdisjoint(subjects)
 
-    usual = namings.get(ELSEWHERE)
-    return Ontology(
+    # The merges that apply in every area are listed once, and not again for each area.
+    common = namings.get(ELSEWHERE)
+    return results.Ontology(
         predicates=[
-            PredicateMeaning(
+            results.PredicateMeaning(
                 predicate=name,
                 many=each.many,
                 schema=each.schema and json.loads(each.schema),
@@ -38,7 +32,7 @@ def describe_ontology(context: Context, subject: str | None) -> Ontology:
             if subject is None
         ],
         subjects=[
-            SubjectNote(subject=name, note=note)
+            results.SubjectNote(subject=name, note=note)
             for name, note in sorted(local.subject_notes.items())
             if concerns(name)
         ],
@@ -46,13 +40,13 @@ def describe_ontology(context: Context, subject: str | None) -> Ontology:
         distinct_from=[_correction(pair) for pair in local.distinct_from if concerns(*pair)],
         claimed_corrections=local.claimed_corrections,
         merged=[
-            Merge(area=area or None, subject=alias, other=name)
+            results.Merge(area=area or None, subject=alias, other=name)
             for area, naming in sorted(namings.items())
             for alias, name in sorted(naming.names.items())
-            if concerns(alias) and not (area and usual and usual.names.get(alias) == name)
+            if concerns(alias) and not (area and common and common.names.get(alias) == name)
         ],
         refused=[
-            RefusedMerge(
+            results.RefusedMerge(
                 area=area or None,
                 subject=each.merge[0],
                 other=each.merge[1],
@@ -61,10 +55,10 @@ def describe_ontology(context: Context, subject: str | None) -> Ontology:
             for area, naming in sorted(namings.items())
             for each in naming.refused
             if concerns(*each.merge, *each.because)
-            if not (area and usual and each in usual.refused)
+            if not (area and common and each in common.refused)
         ],
     )
 
 
-def _correction(pair: Pair) -> Correction:
-    return Correction(subject=pair[0], other=pair[1])
+def _correction(pair: Pair) -> results.Correction:
+    return results.Correction(subject=pair[0], other=pair[1])

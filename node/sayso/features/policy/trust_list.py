@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from sayso.core.arguments import as_list
 from sayso.core.context import Context
 from sayso.core.to_results import EffectFields, effect_of
 from sayso.features.policy.results import TrustEntry, TrustList
@@ -28,7 +27,7 @@ def set_trust(
         # A repeated block keeps its first cut-off, so that claims made since stay rejected.
         cuts = {each[:3]: each.after for each in config.trust().entries if each.after}
         tip = max(1, context.router.journal.tip().pos)
-        for pattern in names.require_patterns(as_list(areas)):
+        for pattern in names.require_patterns(areas):
             after = cuts.get((node, actor, pattern), tip) if keep_existing else None
             entry = TrustSetting(node, actor, pattern, weight, voice, each_actor, after)
             config.write_trust(context.caller, entry)

@@ -3,7 +3,7 @@
 from sayso.core.base import NodeBase
 from sayso.core.claim_writer import make_claim
 from sayso.core.results import Claimed
-from sayso.features.recall import prompt as recall_text
+from sayso.features.recall.prompt import is_quoted_from_recall
 from sayso.features.recall.results import Recall
 from sayso.features.recall.search import recall
 from sayso.rules.ontology import NOTE
@@ -34,7 +34,7 @@ class Notes(NodeBase):
         """
         if not isinstance(text, str) or not text.strip():
             raise SaysoError("bad-note", "a note needs some text")
-        if recall_text.is_quoted_from_recall(text):
+        if is_quoted_from_recall(text):
             raise SaysoError(
                 "already-known",
                 "that is the output of `recall`, so it is in memory already: note only what is new",

@@ -9,7 +9,7 @@ from sayso.common import times
 from sayso.core.context import Context
 from sayso.core.results import Belief
 from sayso.core.to_results import belief_results
-from sayso.features.recall import prompt as recall_text
+from sayso.features.recall import prompt
 from sayso.features.recall.results import Recall, Recalled
 from sayso.rules.fold import Folded, Key
 from sayso.rules.items import LocalPolicy
@@ -17,8 +17,8 @@ from sayso.rules.ontology import RESERVED
 from sayso_router.errors import SaysoError
 from sayso_router.wire import names
 
-_LONGEST_QUERY = 10_000
-_LARGEST_BUDGET = 1_000_000
+_MAX_QUERY = 10_000
+_MAX_BUDGET = 1_000_000
 # A match this much weaker than the best one is noise.
 _WEAKEST = 0.25
 # Links are followed from the best few matches, and rank below the match that they came from.
@@ -28,10 +28,10 @@ _Hit = tuple[float, Key, Folded, str | None]
 
 
 def recall(context: Context, query: str, budget: int, area: str | None) -> Recall:
-    if type(budget) is not int or not 1 <= budget <= _LARGEST_BUDGET:
-        raise SaysoError("bad-budget", f"a budget is 1 to {_LARGEST_BUDGET:,} characters")
-    if len(query) > _LONGEST_QUERY:
-        raise SaysoError("too-large", f"a question is at most {_LONGEST_QUERY:,} characters")
+    if type(budget) is not int or not 1 <= budget <= _MAX_BUDGET:
+        raise SaysoError("bad-budget", f"a budget is 1 to {_MAX_BUDGET:,} characters")
+    if len(query) > _MAX_QUERY:
+        raise SaysoError("too-large", f"a question is at most {_MAX_QUERY:,} characters")
     pattern = names.require("pattern", area) if area else None
     with context.projection.reading():
         hits = find_beliefs(context, query, pattern)
@@ -39,7 +39,7 @@ def recall(context: Context, query: str, budget: int, area: str | None) -> Recal
         beliefs = belief_results(context, ((key, folded) for _, key, folded, _ in hits))
         pending = context.projection.verdicts.count_deferred(pattern)
     found = [recalled(b, hit[3], local, now) for b, hit in zip(beliefs, hits, strict=True)]
-    shown, text = recall_text.fit(found, budget, now)
+    shown, text = prompt.fit(found, budget, now)
     return Recall(beliefs=shown, text=text, omitted=len(found) - len(shown), pending=pending)
 
 

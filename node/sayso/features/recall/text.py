@@ -3,7 +3,7 @@
 import sys
 
 from sayso.core.page import Page
-from sayso.core.text import awaiting
+from sayso.core.text import pending_advice
 from sayso.features.recall.results import Recall
 
 
@@ -15,5 +15,5 @@ def show_recall(page: Page, result: Recall) -> None:
         more = "more matched" if result.text else "matched"
         print(f"{result.omitted:,} {more}: raise --budget to see them.", file=sys.stderr)
     elif not result.text:
-        waiting = f" {awaiting(result.pending)}" if result.pending else ""
+        waiting = f" {pending_advice(result.pending)}" if result.pending else ""
         print(f"No belief matches.{waiting}", file=sys.stderr)

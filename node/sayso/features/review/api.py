@@ -5,27 +5,17 @@ from datetime import timedelta
 from typing import Any, Literal
 
 from sayso import reasoners
-from sayso.core.arguments import as_list, checked_limit, checked_offset
+from sayso.core.arguments import checked_limit, checked_offset
 from sayso.core.base import NodeBase, operator_only
-from sayso.core.claim_writer import both_halves, emit_claim
+from sayso.core.claim_writer import emit_claim
 from sayso.core.drafts import make_draft, make_statement
 from sayso.core.to_results import belief_results, effect_of
-from sayso.features.review.consultation import (
-    DEFAULT_LIMIT,
-    consult_on,
-    queue_of_proposals,
-    reasoner_names,
-)
-from sayso.features.review.decisions import (
-    deferred_result,
-    disputed_area,
-    is_blocked,
-    record_decisions,
-)
+from sayso.features.review import consultation, decisions
+from sayso.features.review.consultation import DEFAULT_LIMIT
 from sayso.features.review.results import Consulted, Decided, Pending, Published, Unconsulted
 from sayso.projection.follower import Progress, quiet
 from sayso.reasoners.contract import MAX_TOKENS, TIMEOUT, Reasoner
-from sayso.rules.claims import Decision, Proposal, Statement, Verdict, value_text
+from sayso.rules.claims import Decision, Proposal, Verdict
 from sayso_router.errors import SaysoError
 from sayso_router.wire import names
 
@@ -44,18 +34,18 @@ class Decisions(NodeBase):
             offset: Skip this many of each first.
             all: No limit.
         """
-        context = self._context
-        pattern, most = names.require("pattern", area) if area else None, checked_limit(limit, all)
-        projection = context.projection
+        context, projection = self._context, self._context.projection
+        pattern = names.require("pattern", area) if area else None
+        most, skipped = checked_limit(limit, all), checked_offset(offset)
         with projection.reading():
-            rules = projection.verdicts.deferred(pattern, most, checked_offset(offset))
+            rules = projection.verdicts.deferred(pattern, most, skipped)
             records = sorted(projection.index.by_position(rules), key=lambda each: each.entry.pos)
             contested, total = projection.beliefs.select(
-                pattern=pattern, contested=True, limit=most, offset=checked_offset(offset)
+                pattern=pattern, contested=True, limit=most, offset=skipped
             )
             return Pending(
                 pending=[
-                    deferred_result(context, each.claim, rules[each.entry.pos])
+                    decisions.deferred_result(context, each.claim, rules[each.entry.pos])
                     for each in records
                     if isinstance(each.claim, Proposal)
                 ],
@@ -78,31 +68,21 @@ class Decisions(NodeBase):
         context = self._context
         if verdict not in ("accept", "reject"):
             raise SaysoError("bad-verdict", "the verdict is either accept or reject")
-        index = context.projection.index
         with context.projection.writing():
-            [record] = index.records([context.names.emission(id)])
-            halves = index.by_id(both_halves(context, record.claim)) if record.claim else []
-            proposals = [each.live for each in halves if isinstance(each.live, Proposal)]
-            if isinstance(record.claim, Proposal):
-                proposals = [each for each in proposals if each.id == record.claim.id]
+            [record] = context.projection.index.records([context.names.emission(id)])
+            proposals = list(decisions.live_proposals(context, record).values())
             if not proposals:
                 raise SaysoError(
                     "not-live",
                     f"{record.entry.id.hex()[:12]} is not a live proposal:"
                     " `sayso pending` lists those that await a verdict",
                 )
-            if verdict == "accept" and is_blocked(context, proposals[0]):
-                raise SaysoError(
-                    "blocked",
-                    f"{context.names.label(*proposals[0].author)} is blocked:"
-                    " lift that with `sayso untrust`",
-                )
-            verdicts: dict[bytes, Decision] = dict.fromkeys(
-                (each.id for each in proposals), verdict
-            )
-            return record_decisions(
-                context, verdicts, reason, proposals[0].statement, proposals[0].area
-            )
+            first = proposals[0]
+            if verdict == "accept" and decisions.is_blocked(context, first):
+                who = context.names.label(*first.author)
+                raise SaysoError("blocked", f"{who} is blocked: lift that with `sayso untrust`")
+            verdicts: dict[bytes, Decision] = {each.id: verdict for each in proposals}
+            return decisions.record(context, verdicts, reason, first.statement, first.area)
 
     @operator_only
     def resolve(
@@ -126,23 +106,22 @@ class Decisions(NodeBase):
             area: Needed only if the dispute exists in several.
             reason: Why. It stays on this node.
         """
-        context = self._context
+        context, index = self._context, self._context.projection.index
         stated = make_statement(subject, predicate, value)
-        index = context.projection.index
         with context.projection.writing():
             keys = context.projection.keys_behind(subject, predicate)
-            area = disputed_area(context, keys, area)
+            area = decisions.disputed_area(context, keys, area)
             records = [each for key in keys[area] for each in index.by_key(key, live_only=True)]
             proposals = [each.live for each in records if isinstance(each.live, Proposal)]
             verdicts: dict[bytes, Decision] = {
                 each.id: "accept" if each.statement.value == stated.value else "reject"
                 for each in proposals
-                if not is_blocked(context, each)
+                if not decisions.is_blocked(context, each)
             }
             if "accept" not in verdicts.values():
-                refuse_look_alike(stated, proposals)
+                decisions.refuse_look_alike(stated, proposals)
                 verdicts[emit_claim(context, make_draft(stated, "resolved"), area)[1]] = "accept"
-            return record_decisions(context, verdicts, reason, stated, area)
+            return decisions.record(context, verdicts, reason, stated, area)
 
     def publish(self, *, areas: Sequence[str] = (), off: bool = False) -> Published:
         """Show or set where this node tells others its verdicts.
@@ -153,16 +132,13 @@ class Decisions(NodeBase):
             areas: From now on, publish in areas that match this pattern.
             off: Publish in none.
         """
-        context = self._context
-        config = context.projection.config
+        context, config = self._context, self._context.projection.config
         if areas and off:
             raise SaysoError("usage", "give either areas to publish in or --off, not both")
         if areas or off:
             context.caller.require_operator("publishing verdicts")
             with context.projection.writing():
-                config.write_published(
-                    context.caller, () if off else names.require_patterns(as_list(areas))
-                )
+                config.write_published(context.caller, () if off else names.require_patterns(areas))
         with context.projection.reading():
             return Published(areas=list(config.published()))
 
@@ -227,14 +203,9 @@ class Decisions(NodeBase):
             )
         elif program is not None:
             reasoner = reasoners.Program(program, timeout=timeout)
-        return consult_on(
-            self._context,
-            reasoner,
-            name,
-            queue_of_proposals(self._context, ids, area),
-            limit,
-            dry_run,
-            progress,
+        queue = consultation.proposals_to_ask(self._context, ids, area)
+        return consultation.consult(
+            self._context, reasoner, queue, progress, name=name, limit=limit, dry_run=dry_run
         )
 
     @operator_only
@@ -262,14 +233,9 @@ class Decisions(NodeBase):
         """
         if not callable(reasoner):
             raise SaysoError("bad-reasoner", "a reasoner is a callable that takes one question")
-        return consult_on(
-            self._context,
-            reasoner,
-            name,
-            queue_of_proposals(self._context, ids, area),
-            limit,
-            dry_run,
-            progress,
+        queue = consultation.proposals_to_ask(self._context, ids, area)
+        return consultation.consult(
+            self._context, reasoner, queue, progress, name=name, limit=limit, dry_run=dry_run
         )
 
     @operator_only
@@ -296,30 +262,13 @@ class Decisions(NodeBase):
             raise SaysoError("usage", "give either a reasoner's name or --all")
         pattern = names.require("pattern", area or "*")
         with context.projection.trial(keep=not dry_run) as before:
-            deciders = reasoner_names(context, pattern)
+            deciders = consultation.reasoner_names(context, pattern)
             chosen = [each for each, decider in deciders.items() if name in (None, decider)]
             if name is not None and not chosen:
                 known = ", ".join(map(repr, sorted({*deciders.values()} - {""})[:_NAMES_SHOWN]))
-                raise SaysoError(
-                    "no-entry",
-                    f"no verdict in force is by {name[:100]!r}"
-                    + (f": there are some by {known}" if known else ""),
-                )
+                others = f": there are some by {known}" if known else ""
+                raise SaysoError("no-entry", f"no verdict in force is by {name[:100]!r}{others}")
             reopened = dict.fromkeys(chosen, Verdict("defer", "reasoner"))
             context.projection.config.write_decisions(context.caller, reopened)
             effect = effect_of(context, before, dry_run)
         return Unconsulted(**effect, reopened=[each.hex() for each in chosen])
-
-
-def refuse_look_alike(stated: Statement, proposals: Sequence[Proposal]) -> None:
-    """Whoever types 7 to settle a dispute about the number 7 does not mean a new value, "7"."""
-    values = {each.statement.value for each in proposals}
-    if value_text(stated.value) in values:
-        remedy = "is text: leave out --value-json"
-    elif stated.value in map(value_text, values):
-        remedy = "is not text: add --value-json"
-    else:
-        return
-    raise SaysoError(
-        "look-alike", f"nobody proposed {stated.value[:60]}; the value on record {remedy}"
-    )

@@ -1,20 +1,19 @@
-"""Putting deferred proposals to a reasoner. Nothing else in the node ever calls one (law 5)."""
+"""Puts deferred proposals to a reasoner. Nothing else in the node ever calls one (law 5)."""
 
 import copy
 import re
 from collections import Counter
 from collections.abc import Sequence
-from functools import partial
 
 from sayso.core.arguments import as_list, checked_limit
-from sayso.core.claim_writer import both_halves
 from sayso.core.context import Context
+from sayso.features.review.decisions import live_proposals
 from sayso.features.review.questions import question_about
 from sayso.features.review.results import Consultation, Consulted, Outcome
 from sayso.projection.follower import Progress
 from sayso.reasoners.contract import Answer, Question, Reasoner, ReasonerError, read_answer
-from sayso.reasoners.discretion import discreet
-from sayso.rules.claims import Proposal, Verdict
+from sayso.reasoners.redaction import safe_line
+from sayso.rules.claims import Verdict
 from sayso_router.errors import SaysoError
 from sayso_router.wire import names
 
@@ -24,33 +23,34 @@ _NAME_CHARACTERS = 100
 _REASON_CHARACTERS = 400
 _OUTCOMES: dict[str, Outcome] = {"accept": "accepted", "reject": "rejected", "defer": "deferred"}
 # Where the last run stopped. The next goes on from there, so that proposals which a reasoner
-# defers or chokes on cannot use up every run's limit.
+# defers or fails on cannot use up every run's limit.
 _CURSOR = "consulted"
 
 
-def queue_of_proposals(context: Context, ids: Sequence[str], area: str | None) -> list[int]:
+def proposals_to_ask(context: Context, ids: Sequence[str], area: str | None) -> list[int]:
     """The positions of the proposals to ask about, in order."""
     pattern = area and names.require("pattern", area)
     with context.projection.reading():
         deferred = context.projection.verdicts.deferred(pattern, None)
         if ids:
-            chosen = dict.fromkeys(pos for each in as_list(ids) for pos in _chosen(context, each))
-            return [pos for pos in chosen if pos in deferred]
+            named = [pos for each in as_list(ids) for pos in _named_proposals(context, each)]
+            return [pos for pos in dict.fromkeys(named) if pos in deferred]
         last = context.router.settings.get(_CURSOR, 0)
     return sorted(deferred, key=lambda pos: (pos <= last, pos))
 
 
-def consult_on(
+def consult(
     context: Context,
     reasoner: Reasoner | None,
-    name: str | None,
     queue: Sequence[int],
+    progress: Progress,
+    *,
+    name: str | None,
     limit: int,
     dry_run: bool,
-    progress: Progress,
 ) -> Consulted:
     most = min(len(queue), checked_limit(limit, False) or 0)
-    name = _name(reasoner, name)
+    name = _reasoner_name(reasoner, name)
     done: list[Consultation] = []
     failures, stopped, last = 0, False, None
     try:
@@ -66,7 +66,7 @@ def consult_on(
                 done.append(_consult_one(context, position, question, reasoner, name, dry_run))
                 failures = 0
             except ReasonerError as error:
-                done.append(_consultation(question, "failed", error.text, error.code))
+                done.append(_result(question, "failed", error.text, error.code))
                 failures += 1
                 stopped = error.lasting or failures == _FAILURES_IN_A_ROW
             progress(len(done), most)
@@ -89,21 +89,16 @@ def consult_on(
 
 
 def reasoner_names(context: Context, pattern: str) -> dict[bytes, str]:
-    """By proposal, the reasoner whose word stands. One whose reason was erased has no name."""
+    """By proposal, the reasoner whose verdict is in force, or "" if the reason was erased."""
     verdicts = context.projection.config.by_reasoners(pattern)
     return {each: (v.reason or "").partition(": ")[0] for each, v in verdicts.items()}
 
 
-def _chosen(context: Context, prefix: str) -> list[int]:
-    index = context.projection.index
-    [record] = index.records([context.names.emission(prefix)])
-    halves = [record]
-    if record.claim and not isinstance(record.claim, Proposal):
-        halves = index.by_id(both_halves(context, record.claim))
-    positions = [each.entry.pos for each in halves if isinstance(each.live, Proposal)]
-    for question in [*map(partial(question_about, context), positions)] or [
-        "it is not a live proposal"
-    ]:
+def _named_proposals(context: Context, prefix: str) -> list[int]:
+    [record] = context.projection.index.records([context.names.emission(prefix)])
+    positions = list(live_proposals(context, record))
+    questions = [question_about(context, each) for each in positions]
+    for question in questions or ["it is not a live proposal"]:
         if isinstance(question, str):
             raise SaysoError(
                 "not-for-a-reasoner",
@@ -122,45 +117,44 @@ def _consult_one(
     dry_run: bool,
 ) -> Consultation:
     if reasoner is None:
-        return _consultation(question, "unasked")
+        return _result(question, "unasked")
     answer = _ask(reasoner, question)
-    decision, reason = answer["verdict"], discreet(answer["reason"], _REASON_CHARACTERS)
+    decision, reason = answer["verdict"], safe_line(answer["reason"], _REASON_CHARACTERS)
     if decision != "defer" and not dry_run:
         verdict = Verdict(decision, "reasoner", reason=f"{name}: {reason}" if reason else name)
         with context.projection.writing():
             if question_about(context, position) != question:
-                return _consultation(question, "overtaken")
+                return _result(question, "overtaken")
             proposal = bytes.fromhex(question["proposal"]["id"])
             context.projection.config.write_decisions(context.caller, {proposal: verdict})
-    return _consultation(question, _OUTCOMES[decision], reason)
+    return _result(question, _OUTCOMES[decision], reason)
 
 
 def _ask(reasoner: Reasoner, question: Question) -> Answer:
     try:
-        # A copy, because ours is what the verdict is checked against.
+        # The reasoner gets a copy, because the original is later compared with a fresh question.
         return read_answer(reasoner(copy.deepcopy(question)), question["proposal"]["id"])
     except ReasonerError:
         raise
     except Exception as error:
-        raise ReasonerError(
-            "reasoner-crashed", f"it raised {type(error).__name__}: {error}"
-        ) from None
+        cause = f"it raised {type(error).__name__}: {error}"
+        raise ReasonerError("reasoner-crashed", cause) from None
 
 
-def _name(reasoner: Reasoner | None, given: str | None) -> str:
+def _reasoner_name(reasoner: Reasoner | None, given: str | None) -> str:
     """A verdict's reason starts with this and ": ", so the name itself cannot hold that."""
     own = getattr(reasoner, "name", None) or getattr(reasoner, "__name__", None)
-    name = discreet(str(given or own or ""), _NAME_CHARACTERS)
+    name = safe_line(str(given or own or ""), _NAME_CHARACTERS)
     return re.sub(":+ ", " ", name) or type(reasoner).__name__
 
 
-def _consultation(
+def _result(
     question: Question, outcome: Outcome, reason: str = "", code: str | None = None
 ) -> Consultation:
     return Consultation(
         proposal=question["proposal"]["id"],
         outcome=outcome,
-        reason=discreet(reason, _REASON_CHARACTERS) or None,
+        reason=safe_line(reason, _REASON_CHARACTERS) or None,
         code=code,
         question=question,
     )

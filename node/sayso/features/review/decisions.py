@@ -1,15 +1,17 @@
-"""Records the operator's own verdicts."""
+"""Finds the proposals that the operator decides by hand, and records the verdicts."""
 
 import json
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 
 from sayso.common import times
+from sayso.core.claim_writer import both_halves
 from sayso.core.context import Context
 from sayso.core.drafts import reason_content
 from sayso.core.to_results import beliefs_on
 from sayso.features.review.results import Decided, Deferred
+from sayso.projection.index import ClaimEntry
 from sayso.rules import policy
-from sayso.rules.claims import Decision, Proposal, Statement, Verdict
+from sayso.rules.claims import Decision, Proposal, Statement, Verdict, value_text
 from sayso_router.errors import SaysoError
 from sayso_router.wire import names
 
@@ -29,6 +31,14 @@ def deferred_result(context: Context, proposal: Proposal, rule: str) -> Deferred
     )
 
 
+def live_proposals(context: Context, record: ClaimEntry) -> dict[int, Proposal]:
+    """By position: this proposal, or those paired with this observation, if they are live."""
+    halves = [record]
+    if record.claim and not isinstance(record.claim, Proposal):
+        halves = context.projection.index.by_id(both_halves(context, record.claim))
+    return {each.entry.pos: each.live for each in halves if isinstance(each.live, Proposal)}
+
+
 def is_blocked(context: Context, proposal: Proposal) -> bool:
     return context.projection.config.trust().of(proposal) == "blocked"
 
@@ -36,16 +46,28 @@ def is_blocked(context: Context, proposal: Proposal) -> bool:
 def disputed_area(context: Context, keys: Collection[str], area: str | None) -> str:
     choices = [each for each in keys if area in (None, each)]
     if not choices:
-        raise SaysoError(
-            "no-dispute",
-            "nothing has been claimed about that here: use `sayso claim` to state it",
-        )
+        cause = "nothing has been claimed about that here"
+        raise SaysoError("no-dispute", f"{cause}: use `sayso claim` to state it")
     if len(choices) > 1 and context.default_area not in choices:
         raise SaysoError("ambiguous", f"that is claimed in {', '.join(choices)}: give --area")
     return choices[0] if len(choices) == 1 else context.default_area
 
 
-def record_decisions(
+def refuse_look_alike(stated: Statement, proposals: Sequence[Proposal]) -> None:
+    """Whoever types 7 to settle a dispute about the number 7 does not mean a new value, "7"."""
+    values = {each.statement.value for each in proposals}
+    if value_text(stated.value) in values:
+        remedy = "is text: leave out --value-json"
+    elif stated.value in map(value_text, values):
+        remedy = "is not text: add --value-json"
+    else:
+        return
+    raise SaysoError(
+        "look-alike", f"nobody proposed {stated.value[:60]}; the value on record {remedy}"
+    )
+
+
+def record(
     context: Context,
     verdicts: Mapping[bytes, Decision],
     reason: str | None,
@@ -53,10 +75,8 @@ def record_decisions(
     area: str,
 ) -> Decided:
     reason_content(reason)  # The same checks as for a retraction.
-    context.projection.config.write_decisions(
-        context.caller,
-        {each: Verdict(d, "manual", reason=reason) for each, d in verdicts.items()},
-    )
+    manual = {each: Verdict(d, "manual", reason=reason) for each, d in verdicts.items()}
+    context.projection.config.write_decisions(context.caller, manual)
     context.projection.catch_up()
     return Decided(
         accepted=[each.hex() for each, decision in verdicts.items() if decision == "accept"],

@@ -16,9 +16,9 @@ from sayso.rules.claims import Claim, Observation, Proposal, Verdict
 from sayso.rules.trust import Voice
 from sayso_router.wire import names
 
-_MOST_BELIEFS = 32
+_MAX_BELIEFS = 32
 # For the evidence, and again for the beliefs, in characters of JSON.
-_ROOM = 16_000
+_MAX_CHARACTERS = 16_000
 _Item = TypeVar("_Item", contract.Claim, contract.Belief)
 
 
@@ -47,9 +47,9 @@ def question_about(context: Context, position: int) -> Question | str:
     if not _could_be_accepted(context, proposal, cited):
         return "the policy would not admit it, whatever the answer"
 
-    evidence = _fitting(map(partial(_claim_view, context), cited))
+    evidence = _within_limit(map(partial(_claim_view, context), cited))
     held, total = _related_beliefs(context, proposal)
-    beliefs = _fitting(held)
+    beliefs = _within_limit(held)
     return Question(
         format=contract.FORMAT,
         area=proposal.area,
@@ -62,7 +62,7 @@ def question_about(context: Context, position: int) -> Question | str:
 
 
 def _cited(context: Context, proposal: Proposal) -> list[Claim]:
-    """What stands of its evidence, in its order (POL-8)."""
+    """The evidence that is still live, in the order in which it is cited (POL-8)."""
     held = {
         each.entry.id: each.live
         for each in context.projection.index.by_id(proposal.evidence)
@@ -79,16 +79,16 @@ def _could_be_accepted(context: Context, proposal: Proposal, cited: Sequence[Cla
 
 
 def _goes_against_operator(context: Context, proposal: Proposal) -> bool:
-    """Else a stranger could undo a verdict given by hand, just by proposing again."""
+    """Without this check a stranger could undo a verdict given by hand, just by proposing again."""
     index, namings = context.projection.index, context.projection.merges.current()
     home = namings.home((proposal.area, *proposal.statement[:2]))
     keys = index.sharing(home, (home[1], *namings.aliases(home)))
-    rulings = context.projection.verdicts.by_hand(keys)
-    for record in index.by_position(rulings):
+    decisions = context.projection.verdicts.by_hand(keys)
+    for record in index.by_position(decisions):
         assert record.claim
-        ruled = record.claim.statement
-        same = ruled.value == proposal.statement.value
-        if same if rulings[record.entry.pos] == "reject" else not (same or ruled.many):
+        decided = record.claim.statement
+        same = decided.value == proposal.statement.value
+        if same if decisions[record.entry.pos] == "reject" else not (same or decided.many):
             return True
     return False
 
@@ -119,7 +119,7 @@ def _related_beliefs(context: Context, proposal: Proposal) -> tuple[list[contrac
     """Beliefs on its subject, those on its predicate first, and how many there are in all."""
     select = context.projection.beliefs.select
     subject, predicate = proposal.statement[:2]
-    area, most = proposal.area, _MOST_BELIEFS
+    area, most = proposal.area, _MAX_BELIEFS
     rivals, _ = select(subject=subject, predicate=predicate, pattern=area, limit=most)
     rows, total = select(subject=subject, pattern=area, limit=most)
     ordered = [*rivals, *(row for row in rows if row not in rivals)][:most]
@@ -136,8 +136,8 @@ def _related_beliefs(context: Context, proposal: Proposal) -> tuple[list[contrac
     ], total
 
 
-def _fitting(items: Iterable[_Item]) -> list[_Item]:
-    kept, room = [], _ROOM
+def _within_limit(items: Iterable[_Item]) -> list[_Item]:
+    kept, room = [], _MAX_CHARACTERS
     for item in items:
         size = len(json.dumps(item, ensure_ascii=False))
         if size <= room and not credential_in(item):

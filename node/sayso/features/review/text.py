@@ -3,33 +3,21 @@
 from sayso.common.quoting import age, plural, quoted
 from sayso.core.page import BAD, FAINT, GOOD, WARN, Page, Span, short
 from sayso.core.text import belief_table, show_effect
-from sayso.features.review.results import (
-    Consultation,
-    Consulted,
-    Decided,
-    Pending,
-    Published,
-    Unconsulted,
-)
+from sayso.features.review import results
 
 _STYLES = {"accepted": GOOD, "rejected": BAD, "failed": BAD, "unasked": FAINT}
 
 
-def show_consult(page: Page, result: Consulted) -> None:
-    def row(each: Consultation) -> list[Span]:
+def show_consult(page: Page, result: results.Consulted) -> None:
+    def row(each: results.Consultation) -> list[Span]:
         claim = each.question["proposal"]
         changed = "the question changed meanwhile" if each.outcome == "overtaken" else ""
-        return [
-            *((short(each.proposal), FAINT), claim["author"], claim["subject"], claim["predicate"]),
-            quoted(claim["value"], 60),
-            (each.outcome, _STYLES.get(each.outcome, WARN)),
-            each.reason or changed,
-        ]
+        outcome = (each.outcome, _STYLES.get(each.outcome, WARN))
+        said = (claim["author"], claim["subject"], claim["predicate"], quoted(claim["value"], 60))
+        return [(short(each.proposal), FAINT), *said, outcome, each.reason or changed]
 
-    page.table(
-        ("proposal", "author", "subject", "predicate", "value", "outcome", "reason"),
-        map(row, result.consultations),
-    )
+    headings = ("proposal", "author", "subject", "predicate", "value", "outcome", "reason")
+    page.table(headings, map(row, result.consultations))
     asked = len(result.consultations)
     if not asked:
         page.line("Nothing awaits a verdict that a reasoner may give.")
@@ -45,28 +33,21 @@ def show_consult(page: Page, result: Consulted) -> None:
         page.hint(f"{result.pending:,} still pending: see `sayso pending`.")
 
 
-def show_unconsult(page: Page, result: Unconsulted) -> None:
+def show_unconsult(page: Page, result: results.Unconsulted) -> None:
     verb = "Would take" if result.dry_run else "Took"
     page.line(f"{verb} back the verdicts on {plural(len(result.reopened), 'proposal')}.")
     show_effect(page, result)
 
 
-def show_pending(page: Page, result: Pending) -> None:
+def show_pending(page: Page, result: results.Pending) -> None:
+    def row(each: results.Deferred) -> list[Span]:
+        said = ((each.area, FAINT), each.subject, each.predicate, quoted(each.value, 60))
+        waiting = ((age(each.time), FAINT), (each.reason, WARN))
+        return [(short(each.proposal), FAINT), each.author, *said, *waiting]
+
     page.table(
         ("proposal", "author", "area", "subject", "predicate", "value", "age", "waits because"),
-        (
-            [
-                (short(each.proposal), FAINT),
-                each.author,
-                (each.area, FAINT),
-                each.subject,
-                each.predicate,
-                quoted(each.value, 60),
-                (age(each.time), FAINT),
-                (each.reason, WARN),
-            ]
-            for each in result.pending
-        ),
+        map(row, result.pending),
     )
     if result.pending:
         page.hint(
@@ -85,11 +66,11 @@ def show_pending(page: Page, result: Pending) -> None:
         page.line("Nothing awaits a verdict, and nothing is contested.")
 
 
-def show_decide(page: Page, result: Decided) -> None:
+def show_decide(page: Page, result: results.Decided) -> None:
     page.line(f"Accepted {len(result.accepted):,} and rejected {len(result.rejected):,}.")
     belief_table(page, result.beliefs)
 
 
-def show_publish(page: Page, result: Published) -> None:
+def show_publish(page: Page, result: results.Published) -> None:
     where = f"in {', '.join(result.areas)}, without reasons" if result.areas else "nowhere"
     page.line(f"Verdicts are published {where}.")

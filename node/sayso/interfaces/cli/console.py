@@ -8,7 +8,7 @@ from datetime import datetime
 from sayso.common import times
 from sayso.common.caller import Caller
 from sayso.core.context import Context
-from sayso.features.admin.tokens import Passes
+from sayso.features.admin.tokens import TokenStore
 from sayso_router.errors import SaysoError
 
 _CODE_MS = 120_000
@@ -45,7 +45,7 @@ def sign_in_link(caller: Caller) -> SignInLink:
                 "the node is running without HTTP: stop `sayso serve`, and start it again with"
                 " `--http 7451`",
             )
-        codes = Passes(caller.home, context.router, "code")
+        codes = TokenStore(caller.home, context.router, "code")
         code, issued = codes.issue(caller.actor, caller.role, _CODE_MS)
     # A browser sends no fragment to any server, so the code reaches no log and no Referer.
     return SignInLink(f"{address}/#code={code}", times.moment(issued.created + _CODE_MS))

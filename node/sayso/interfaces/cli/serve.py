@@ -15,7 +15,7 @@ import trio
 from sayso.common.caller import Caller
 from sayso.core.base import with_context
 from sayso.core.context import Context
-from sayso.features.links.network import ungrouped
+from sayso.features.links.network import unwrap_exception_groups
 from sayso.interfaces.cli import logs
 from sayso.interfaces.cli.arguments import UsageError
 from sayso.interfaces.cli.output import show
@@ -84,7 +84,7 @@ def serve(
 
     # Over HTTP it is the token that gives the role, whoever started the server.
     context = Context(caller._replace(role="operator"))
-    with with_context(Node, context) as node, ungrouped():
+    with with_context(Node, context) as node, unwrap_exception_groups():
         trio.run(run, node)
 
 

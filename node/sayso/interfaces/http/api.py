@@ -21,7 +21,7 @@ from sayso.core.base import with_context
 from sayso.core.context import Context
 from sayso.core.operation import Parameter
 from sayso.features.admin.results import NewToken, Token
-from sayso.features.admin.tokens import Pass, Passes
+from sayso.features.admin.tokens import StoredToken, TokenStore
 from sayso.interfaces.arguments import Signature, read_json
 from sayso.interfaces.http import metrics, openapi
 from sayso.interfaces.http.events import EventStream, LimitedStreamResponse
@@ -69,8 +69,8 @@ class Api:
         self._context = context
         self._node = with_context(Node, context)
         self._stopping = stopping
-        self._tokens = Passes(context.home.path, context.router)
-        self._codes = Passes(context.home.path, context.router, "code")
+        self._tokens = TokenStore(context.home.path, context.router)
+        self._codes = TokenStore(context.home.path, context.router, "code")
         self._threads = trio.CapacityLimiter(_THREADS)
         self._responses: Counter[int] = Counter()
         self._streams: Counter[str] = Counter()
@@ -164,7 +164,7 @@ class Api:
         report = partial(metrics.report, context, dict(self._responses), self._streams.total())
         return Response(await self._in_thread(report), media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
-    async def _authenticate(self, request: Request) -> tuple[Pass, Context]:
+    async def _authenticate(self, request: Request) -> tuple[StoredToken, Context]:
         token = await self._in_thread(partial(self._tokens.find, bearer_secret(request)))
         if token is None:
             raise SaysoError(

@@ -15,7 +15,7 @@ from mcp.server.stdio import stdio_server
 from sayso.common import agents
 from sayso.common.caller import Caller, project_area, session_now
 from sayso.common.quoting import printable
-from sayso.features.links.network import ungrouped
+from sayso.features.links.network import unwrap_exception_groups
 from sayso.interfaces.mcp.tools import McpTool, tools
 from sayso.node import Node
 from sayso_router.errors import SaysoError
@@ -95,5 +95,5 @@ def run(caller: Caller, named_session: str | None) -> None:
         async with stdio_server() as (requests, replies):
             await server.run(requests, replies, server.create_initialization_options())
 
-    with closing(agent), ungrouped():
+    with closing(agent), unwrap_exception_groups():
         trio.run(serve)

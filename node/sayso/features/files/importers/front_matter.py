@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import yaml
 
-from sayso.features.files.importers.rows import fault, place_of
+from sayso.features.files.importers.rows import import_error, place_of
 from sayso_router.wire.emission import MAX_BYTES
 
 # A blank line after the dashes would make them a horizontal rule.
@@ -25,17 +25,17 @@ def split_front_matter(path: Path, text: str) -> tuple[dict[str, Field], str]:
         return {}, text
     first = text.count("\n", 0, fenced.start(1)) + 1
     if len(fenced[1]) > MAX_BYTES:
-        raise fault(place_of(path, first), "the front matter is over 64 KiB")
+        raise import_error(place_of(path, first), "the front matter is over 64 KiB")
     try:
         root = yaml.compose(fenced[1], Loader=yaml.BaseLoader)
         if root and not isinstance(root, yaml.MappingNode):
             return {}, text
         values = _plain(root, set()) if root else {}
     except RecursionError:
-        raise fault(place_of(path, first), "the front matter is nested too deeply") from None
+        raise import_error(place_of(path, first), "the front matter is nested too deeply") from None
     except yaml.YAMLError as error:
         mark, problem = getattr(error, "problem_mark", None), getattr(error, "problem", None)
-        raise fault(
+        raise import_error(
             place_of(path, first + (mark.line if mark else 0)),
             f"the front matter cannot be read as YAML ({problem or 'a control character'})",
         ) from None

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from sayso.features.files.importers.rows import fault, place_of
+from sayso.features.files.importers.rows import import_error, place_of
 from sayso_router.errors import SaysoError
 
 _BETWEEN = re.compile(r"[\s,\ufeff]*")
@@ -24,12 +24,12 @@ def records(path: Path, text: str) -> Iterator[tuple[int, dict[str, Any]]]:
         try:
             record, at = decoder.raw_decode(text, at)
         except (RecursionError, ValueError) as error:
-            # A line that was cut short is found out only on the next.
+            # The parser notices a truncated line only on the next one, so step back to it.
             stop = len(text[: getattr(error, "pos", at)].rstrip())
             line += text.count("\n", at, stop)
-            raise fault(place_of(path, line), _not_json(error)) from None
+            raise import_error(place_of(path, line), _not_json(error)) from None
         if not isinstance(record, dict):
-            raise fault(place_of(path, line), "this is not a JSON object")
+            raise import_error(place_of(path, line), "this is not a JSON object")
         yield line, record
 
 
@@ -47,7 +47,7 @@ def _not_json(error: Exception) -> SaysoError:
 
 
 def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    """Python would keep the last of two equal keys, and lose the other without a word."""
+    """Python would keep the last of two equal keys, and silently lose the other."""
     found = dict(pairs)
     if len(found) < len(pairs):
         raise ValueError("an object has the same key twice")

@@ -10,7 +10,7 @@ from markdown_it import MarkdownIt
 
 from sayso.common.text_files import read_text
 from sayso.features.files.importers.front_matter import Field, split_front_matter
-from sayso.features.files.importers.rows import Row, one_of_many, place_of
+from sayso.features.files.importers.rows import ImportedRow, one_of_many, place_of
 from sayso.rules.ontology import NOTE
 from sayso_router import files
 from sayso_router.errors import SaysoError
@@ -27,7 +27,7 @@ class _Block(NamedTuple):
     text: str
 
 
-def read_notes(path: Path, suffixes: tuple[str, ...]) -> Iterator[Row]:
+def read_notes(path: Path, suffixes: tuple[str, ...]) -> Iterator[ImportedRow]:
     folder, found = (path, _search(path, suffixes)) if path.is_dir() else (path.parent, [path])
     if not found:
         raise SaysoError(
@@ -51,7 +51,7 @@ def _search(folder: Path, suffixes: tuple[str, ...]) -> list[Path]:
     return sorted(filter(Path.is_file, found))
 
 
-def _read_note(path: Path, name: Path) -> Iterator[Row]:
+def _read_note(path: Path, name: Path) -> Iterator[ImportedRow]:
     text = read_text(path).replace("\r\n", "\n").replace("\r", "\n")
     fields, body = split_front_matter(path, text)
     subject = _take_subject(fields) or name.with_suffix("").as_posix()

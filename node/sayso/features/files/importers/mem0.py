@@ -5,7 +5,8 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from sayso.common import times
-from sayso.features.files.importers.rows import Row, fault, listed, one_of_many, required_text
+from sayso.features.files.importers import rows
+from sayso.features.files.importers.rows import ImportedRow, import_error, required_text
 from sayso.rules.ontology import NOTE
 from sayso_router.errors import SaysoError
 
@@ -18,30 +19,30 @@ def recognises(record: Mapping[str, Any]) -> bool:
     return "results" in record or "memory" in record
 
 
-def read(place: str, record: Mapping[str, Any], file: str) -> Iterator[Row]:
+def read(place: str, record: Mapping[str, Any], file: str) -> Iterator[ImportedRow]:
     if "memory" in record:
         yield _memory(place, record, file)
         return
-    for number, memory in enumerate(listed(place, record, "results", dict), 1):
+    for number, memory in enumerate(rows.list_field(place, record, "results", dict), 1):
         yield _memory(f"{place}, memory {number}", memory, file)
-    for number, relation in enumerate(listed(place, record, "relations", dict), 1):
+    for number, relation in enumerate(rows.list_field(place, record, "relations", dict), 1):
         at = f"{place}, relation {number}"
         fields = ("source", "relationship", "target" if "target" in relation else "destination")
         start, kind, end = (required_text(at, relation, name) for name in fields)
-        yield one_of_many(at, start, kind, end, f"{file}, relation {number}")
+        yield rows.one_of_many(at, start, kind, end, f"{file}, relation {number}")
 
 
-def _memory(place: str, memory: Mapping[str, Any], file: str) -> Row:
+def _memory(place: str, memory: Mapping[str, Any], file: str) -> ImportedRow:
     owner = next((required_text(place, memory, o) for o in _OWNERS if memory.get(o)), _UNOWNED)
     known = (f"{name} {_plain(memory[name])}" for name in _PROVENANCE if memory.get(name))
     text = required_text(place, memory, "memory")
-    row = one_of_many(place, owner, NOTE, text, ", ".join([file, *known]))
+    row = rows.one_of_many(place, owner, NOTE, text, ", ".join([file, *known]))
     if not memory.get("expiration_date"):
         return row
     try:
         return row._replace(valid_until=times.read_as_written(str(memory["expiration_date"])))
     except SaysoError as error:
-        raise fault(place, error) from None
+        raise import_error(place, error) from None
 
 
 def _plain(field: Any) -> str:

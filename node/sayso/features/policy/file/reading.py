@@ -54,7 +54,7 @@ _VIOLATIONS = {
 }
 
 
-class Document(NamedTuple):
+class PolicyDocument(NamedTuple):
     """`trust` is None if the file has no such section. `keep_existing` gives `after` = 0."""
 
     items: dict[Name, Fields]
@@ -71,7 +71,7 @@ def schema_text() -> str:
     return Path(__file__).with_name("schema.json").read_text(encoding="utf-8")
 
 
-def read_toml(text: str, file: str, resolve: NameResolver) -> Document:
+def read_toml(text: str, file: str, resolve: NameResolver) -> PolicyDocument:
     text = re.sub("\r\n?", "\n", text)
     if not text.strip():
         raise SaysoError(
@@ -97,7 +97,7 @@ def read_toml(text: str, file: str, resolve: NameResolver) -> Document:
     raise SaysoError("bad-policy", f"{file}, line {line}: {cause}; nothing changed")
 
 
-def read_document(document: dict[str, Any], resolve: NameResolver) -> Document:
+def read_document(document: dict[str, Any], resolve: NameResolver) -> PolicyDocument:
     _check_json_values(document, ())
     if error := next(_validator().iter_errors(document), None):
         raise _policy_error(error)
@@ -107,13 +107,13 @@ def read_document(document: dict[str, Any], resolve: NameResolver) -> Document:
             raise PolicyError(path, f"an earlier [[{name[0]}]] has the same name")
         items.setdefault(name, fields)
     if "trust" not in document:
-        return Document(items, None)
+        return PolicyDocument(items, None)
     entries: dict[tuple[object, ...], TrustSetting] = {}
     for at, row in enumerate(document["trust"]):
         entry = _trust_entry(("trust", at), row, resolve)
         if entries.setdefault((*entry[:3], entry.after), entry) is not entry:
             raise PolicyError(("trust", at), "an earlier [[trust]] has the same `who` and `area`")
-    return Document(items, list(entries.values()))
+    return PolicyDocument(items, list(entries.values()))
 
 
 def _items(
@@ -122,11 +122,8 @@ def _items(
     if document.get("claimed_corrections"):
         yield (), CLAIMED_CORRECTIONS, {}
     for at, row in enumerate(document.get("rule", ())):
-        yield (
-            ("rule", at),
-            ("rule", row["name"]),
-            {**_rule(("rule", at), row, resolve), "order": at},
-        )
+        path = ("rule", at)
+        yield path, ("rule", row["name"]), _rule(path, row, resolve) | {"order": at}
     for name, row in document.get("predicate", {}).items():
         if fields := _predicate(("predicate", name), row):
             yield (), ("predicate", name), fields
@@ -211,10 +208,9 @@ def _trust_entry(path: KeyPath, row: Fields, resolve: NameResolver) -> TrustSett
     with _errors_at(*path, "area"):
         pattern = names.require("pattern", get("area", "*"))
     if get("block"):
-        if unexpected := next(
-            (each for each in ("weight", "voice", "each_actor") if get(each)), None
-        ):
-            raise PolicyError((*path, unexpected), f"a block takes no {unexpected}")
+        for each in ("weight", "voice", "each_actor"):
+            if get(each):
+                raise PolicyError((*path, each), f"a block takes no {each}")
         return TrustSetting(node, actor, pattern, None, after=0 if get("keep_existing") else None)
     if get("keep_existing"):
         raise PolicyError((*path, "keep_existing"), "keep_existing goes with block = true")
@@ -222,9 +218,8 @@ def _trust_entry(path: KeyPath, row: Fields, resolve: NameResolver) -> TrustSett
         raise PolicyError(
             (*path, "voice"), "a voice is 1 to 128 bytes, and cannot go with each_actor"
         )
-    return TrustSetting(
-        node, actor, pattern, get("weight", 1), get("voice"), get("each_actor", False)
-    )
+    weight, each_actor = get("weight", 1), get("each_actor", False)
+    return TrustSetting(node, actor, pattern, weight, get("voice"), each_actor)
 
 
 @contextmanager
@@ -267,18 +262,16 @@ def _policy_error(error: "ValidationError") -> PolicyError:
         unexpected = next(each for each in value if each not in known)
         close = difflib.get_close_matches(unexpected.lower(), known, n=1)
         remedy = f"try {close[0]}" if close else f"here it can be {', '.join(known)}"
-        return PolicyError(
-            (*path, unexpected), f"there is no setting {unexpected[:40]!r}: {remedy}"
-        )
+        cause = f"there is no setting {unexpected[:40]!r}"
+        return PolicyError((*path, unexpected), f"{cause}: {remedy}")
     if len(path) == 1 and isinstance(value, dict) and error.validator_value == "array":
         return PolicyError(path, f"write [[{path[0]}]], with two brackets")
     if (violation := _VIOLATIONS.get(str(error.validator))) is None:
         return PolicyError(path, f"{_last_key(path)}: {error.message}")
     shown = json.dumps(value, ensure_ascii=False)
     shown = shown if len(shown) <= 60 else f"{shown[:60]}…"
-    return PolicyError(
-        path, f"{_last_key(path)}: {shown} {violation.format(json.dumps(error.validator_value))}"
-    )
+    limit = json.dumps(error.validator_value)
+    return PolicyError(path, f"{_last_key(path)}: {shown} {violation.format(limit)}")
 
 
 def _last_key(path: KeyPath) -> str:

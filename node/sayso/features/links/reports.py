@@ -1,4 +1,4 @@
-"""The network as a map, the mail in custody, and forks."""
+"""Reports on the network: the known nodes, a map of them, the mail in custody, and forks."""
 
 from collections import deque
 from collections.abc import Mapping, Set
@@ -7,28 +7,41 @@ from sayso.common import times
 from sayso.core.arguments import checked_limit, checked_offset, page_of
 from sayso.core.context import Context
 from sayso.core.link_status import link_states
-from sayso.features.links.results import (
-    Forks,
-    HeldParcel,
-    MappedNode,
-    NetworkMap,
-    Parcels,
-    SeenFork,
-)
+from sayso.features.links import results
 from sayso_router.wire import names
 from sayso_router.wire.emission import Emission
 from sayso_router.wire.verify import verify_all
 
-_FAR = 2**31
+_UNREACHABLE = 2**31
 
 
-def network_map(context: Context, limit: int, offset: int, all: bool) -> NetworkMap:
+def known_nodes(context: Context, nodes: set[bytes]) -> results.Nodes:
+    router, listed = context.router, []
+    peers = set(router.links.peers())
+    for node in nodes:
+        card = held.card if (held := router.directory.card(node)) else None
+        listed.append(
+            results.KnownNode(
+                node=names.node_text(node),
+                name=router.directory.nickname(node),
+                is_self=node == router.node,
+                linked=node in peers,
+                has_card=card is not None,
+                transit=card is not None and card.transit,
+                neighbours=[context.names.name(each) for each in card.neighbours] if card else [],
+                endpoints=list(card.endpoints) if card else [],
+            )
+        )
+    return results.Nodes(nodes=sorted(listed, key=lambda n: (not n.is_self, n.name or "~", n.node)))
+
+
+def network_map(context: Context, limit: int, offset: int, all: bool) -> results.NetworkMap:
     router, page = context.router, page_of(limit, offset, all)
     with router.db.reading():
         cards, topology = router.directory.cards(), context.post.topology()
         states = {names.read_node(each.node): each for each in link_states(context).links}
         listed = {node: set(card.neighbours) for node, card in cards.items()}
-        # Anyone can list anyone, so an edge counts only when both of its ends do.
+        # A card can name any neighbour, so an edge counts only if each end lists the other.
         edges = {
             node: {each for each in others if node in listed.get(each, ())} - {router.node}
             for node, others in listed.items()
@@ -37,17 +50,17 @@ def network_map(context: Context, limit: int, offset: int, all: bool) -> Network
         known = router.directory.nicknames()
         others = sorted(
             {*router.directory.nodes(), *states} - {router.node},
-            key=lambda node: (hops.get(node, _FAR), known.get(node, "~").lower(), node),
+            key=lambda node: (hops.get(node, _UNREACHABLE), known.get(node, "~").lower(), node),
         )
         routes = {node: topology.routes(node) for node in others[page]}
         passed = {hop for found in routes.values() for best in found[:1] for hop in best.path}
         waypoints = [router.node, *sorted(passed.difference(routes))]
         routes |= {node: topology.routes(node) for node in waypoints[1:]}
 
-        def mapped(node: bytes) -> MappedNode:
+        def mapped(node: bytes) -> results.MappedNode:
             best = next(iter(routes.get(node, ())), None)
             near = edges.get(node, set()).intersection(routes)
-            return MappedNode(
+            return results.MappedNode(
                 node=names.node_text(node),
                 name=context.names.name(node),
                 hops=hops.get(node),
@@ -59,20 +72,17 @@ def network_map(context: Context, limit: int, offset: int, all: bool) -> Network
                 in_custody=custody.get(node, 0),
             )
 
-        return NetworkMap(
-            nodes=list(map(mapped, others[page])),
-            waypoints=list(map(mapped, waypoints)),
-            total=len(others),
-        )
+        nodes, passed_nodes = list(map(mapped, others[page])), list(map(mapped, waypoints))
+        return results.NetworkMap(nodes=nodes, waypoints=passed_nodes, total=len(others))
 
 
-def parcels_in_custody(context: Context, limit: int, offset: int, all: bool) -> Parcels:
+def parcels_in_custody(context: Context, limit: int, offset: int, all: bool) -> results.Parcels:
     custody = context.router.custody
     with context.router.db.reading():
         rows = custody.oldest(checked_limit(limit, all) or -1, checked_offset(offset))
         emissions = verify_all([each.item for each in rows])
         parcels = [
-            HeldParcel(
+            results.HeldParcel(
                 id=each.id.hex(),
                 kind=each.kind,
                 from_=context.names.label(each.node, each.actor),
@@ -84,16 +94,16 @@ def parcels_in_custody(context: Context, limit: int, offset: int, all: bool) -> 
             for each, (_, via, attempts, until) in zip(emissions, rows, strict=True)
             if isinstance(each, Emission) and each.to
         ]
-        return Parcels(parcels=parcels, total=sum(custody.counts().values()))
+        return results.Parcels(parcels=parcels, total=sum(custody.counts().values()))
 
 
-def forks(context: Context, limit: int, offset: int, all: bool) -> Forks:
+def forks(context: Context, limit: int, offset: int, all: bool) -> results.Forks:
     db, page = context.router.db, page_of(limit, offset, all)
     with db.reading():
         slots = context.router.journal.forked_slots()
         sides = [context.router.journal.in_slot(*slot) for slot in slots[page]]
         forks = [
-            SeenFork(
+            results.SeenFork(
                 node=names.node_text(rivals[0].node),
                 name=context.names.name(rivals[0].node),
                 area=rivals[0].area,
@@ -103,7 +113,7 @@ def forks(context: Context, limit: int, offset: int, all: bool) -> Forks:
             )
             for (_, seq), rivals in zip(slots[page], sides, strict=True)
         ]
-        return Forks(forks=forks, total=len(slots))
+        return results.Forks(forks=forks, total=len(slots))
 
 
 def _distances(origin: bytes, edges: Mapping[bytes, Set[bytes]]) -> dict[bytes, int]:

@@ -15,7 +15,7 @@ def hide_key(text: str, key: str | None) -> str:
     return text.replace(key, _HIDDEN) if key else text
 
 
-def discreet(text: str, max_characters: int) -> str:
+def safe_line(text: str, max_characters: int) -> str:
     """Hides secrets before truncating, because half of a key would not be recognised."""
     secrets = [value.strip() for name, value in os.environ.items() if _SECRET_VARIABLE.search(name)]
     for secret in sorted(secrets, key=len, reverse=True):

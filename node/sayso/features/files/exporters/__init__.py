@@ -1,1 +1,0 @@
-"""Writes beliefs to files for people, spreadsheets and other programs."""
