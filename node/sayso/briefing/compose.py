@@ -4,21 +4,21 @@ import dataclasses
 from itertools import chain
 from typing import Any
 
-from sayso.briefing import prompt as bulletin
-from sayso.briefing.news import Bookmark, belief_changes, ended_sessions, key, released_holds
+from sayso.briefing.news import Bookmark, belief_changes, ended_sessions, item_key, released_holds
+from sayso.briefing.prompt import bulletin_text
 from sayso.briefing.results import Bulletin
 from sayso.core.base import with_context
 from sayso.core.context import Context
 from sayso.features.mail.api import Mail
-from sayso.features.pulse import prose
-from sayso.features.pulse.places import Places
 from sayso.features.pulse.probes import run_probes
-from sayso.features.pulse.roster import LISTED, build_roster, current_repository
-from sayso.features.pulse.sessions import attend
-from sayso.features.team.agenda import agenda
+from sayso.features.pulse.prompt import author_text
+from sayso.features.pulse.repositories import PathNamer
+from sayso.features.pulse.roster import DEFAULT_LIMIT, build_roster
+from sayso.features.pulse.sessions import register_caller, working_folder
+from sayso.features.team.queries import agenda
 from sayso_router.errors import SaysoError
 
-_LISTED_MAIL = 20
+_MAIL_LIMIT = 20
 _LEAST_BUDGET = 500
 
 
@@ -31,18 +31,21 @@ def compose_bulletin(
     news: bool = False,
     repeat_holds: bool = False,
 ) -> Bulletin:
-    """`repeat_holds` keeps others' holds on this repository among the news."""
+    """With `news`, it leaves out what the session was told last time.
+
+    `repeat_holds` still includes others' holds on tasks and on this repository.
+    """
     if budget < _LEAST_BUDGET:
         raise SaysoError("bad-budget", f"the budget has to be {_LEAST_BUDGET} or more")
     if probe_seconds:
         run_probes(context, probe_seconds)
-    places = Places(context.router)
-    here = current_repository(context, places)
+    namer = PathNamer(context.router)
+    repository = namer.target(working_folder())["repository"]
     with context.router.db.writing():
-        places.save()
-        bookmarks = attend(context, context.area(None), task).registry.bookmarks
+        namer.save()
+        bookmarks = register_caller(context, context.area(None), task).registry.bookmarks
     tip = context.router.journal.tip().pos
-    now = build_roster(context, here, just_run=bool(probe_seconds))
+    now = build_roster(context, repository, just_run=bool(probe_seconds))
     inbox = with_context(Mail, context).inbox().messages
     goals, invariants, plans = agenda(context)
     lists: dict[str, list[Any]] = {
@@ -61,26 +64,24 @@ def compose_bulletin(
     if news and (stored := bookmarks.get(context.actor, context.session)):
         last = Bookmark(**stored)
         repeated = (each for each in now.holds if repeat_holds and (each.here or each.task))
-        old = set(last.told).difference(map(key, repeated))
-        lists = {name: [e for e in each if key(e) not in old] for name, each in lists.items()}
+        old = set(last.told).difference(map(item_key, repeated))
+        lists = {name: [e for e in lists[name] if item_key(e) not in old] for name in lists}
         lists["changes"] = belief_changes(context, last.pos)
         lists["ended"] = ended_sessions(context, last, now.sessions)
         lists["released"] = released_holds(context, last, now.holds)
     with context.router.db.writing(durable=False):
         bookmarks.put(context.actor, context.session, value=bookmark._asdict())
 
-    kept: dict[str, Any] = {
-        name: each[: _LISTED_MAIL if name == "mail" else LISTED] for name, each in lists.items()
-    }
-    strange: list[Any] = [*now.sessions, *now.holds, *inbox]
-    told = Bulletin(
+    kept: dict[str, Any] = {name: each[:DEFAULT_LIMIT] for name, each in lists.items()}
+    kept["mail"] = lists["mail"][:_MAIL_LIMIT]
+    unfiltered: list[Any] = [*now.sessions, *now.holds, *inbox]
+    bulletin = Bulletin(
         **kept,
         orphans=now.orphans,
         vitals=now.vitals,
         omitted=sum(len(lists[name]) - len(kept[name]) for name in lists),
-        withheld=now.withheld + sum(not each.trusted for each in strange),
+        withheld=now.withheld + sum(not each.trusted for each in unfiltered),
         text="",
     )
-    reader = prose.party(context.names.label(context.router.node, context.actor), context.session)
-    heading = f"Sayso: {'news' if news else 'the present'}, for {reader}."
-    return dataclasses.replace(told, text=bulletin.write(told, heading, budget, news=news))
+    reader = author_text(context.names.label(context.router.node, context.actor), context.session)
+    return dataclasses.replace(bulletin, text=bulletin_text(bulletin, reader, budget, news=news))

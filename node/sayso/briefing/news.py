@@ -1,6 +1,6 @@
-"""What has changed since a session last asked, by a bookmark of what it was told then.
+"""Finds what has changed since a session last asked, from a bookmark of what it was told then.
 
-A bookmark has only hashes and what envelopes say, so that no erased text outlives its body in one.
+A bookmark holds only hashes and envelope fields, so that it never keeps a copy of erased text.
 """
 
 from collections.abc import Iterable, Sequence
@@ -13,23 +13,23 @@ from sayso.briefing.results import ChangedBelief, EndedSession, ReleasedHold
 from sayso.core.context import Context
 from sayso.core.to_results import beliefs_on
 from sayso.features.pulse import signals
-from sayso.features.pulse.regard import Regarder
 from sayso.features.pulse.results import Hold, Roster, Session
 from sayso.features.pulse.sessions import owner_of
 from sayso.features.pulse.signals import Owner
+from sayso.features.pulse.trust_filter import TrustFilter
 from sayso.features.team.rules.records import PREFIX
 from sayso.rules.claims import value_text
 from sayso_router.wire import names
 
 # How far back `catchup` looks for beliefs that changed.
 _RECENT_CLAIMS = 200
-# What makes an item the same news as before.
-_TELLING = ("id", "author", "session", "area", "subject", "predicate")
+# An item is news if any of these fields differs from what the session was told.
+_IDENTITY = ("id", "author", "session", "area", "subject", "predicate")
 _STATE = ("believed", "found", "status", "holds")
 
 
 class Bookmark(NamedTuple):
-    """`told` has each item's `key`. Others' sessions and holds are kept to tell of their end."""
+    """`told` has each `item_key`. Others' sessions and holds are kept to report their end."""
 
     pos: int
     told: list[str]
@@ -40,30 +40,30 @@ class Bookmark(NamedTuple):
     def of(cls, pos: int, items: Iterable[object], now: Roster) -> "Bookmark":
         return cls(
             pos,
-            list(map(key, items)),
+            list(map(item_key, items)),
             [_owner(each) for each in now.sessions if each.trusted and not each.you],
             {h.id: [*_owner(h), h.area] for h in now.holds if h.trusted and not h.you},
         )
 
 
-def key(item: object) -> str:
-    facts = [type(item).__name__, *(getattr(item, each, None) for each in (*_TELLING, *_STATE))]
+def item_key(item: object) -> str:
+    facts = [type(item).__name__, *(getattr(item, each, None) for each in (*_IDENTITY, *_STATE))]
     return sha256(value_text(facts).encode()).hexdigest()[:16]
 
 
 def ended_sessions(context: Context, last: Bookmark, now: Sequence[Session]) -> list[EndedSession]:
-    regarder, awake = Regarder(context.router), {tuple(_owner(each)) for each in now}
+    trust, awake = TrustFilter(context.router), {tuple(_owner(each)) for each in now}
     return [
         EndedSession(author=context.names.label(*owner[:2]), node=node, session=session)
         for node, actor, session in last.sessions
         if (node, actor, session) not in awake
-        if regarder.of(owner := Owner(names.read_node(node), actor, session), None) == "trusted"
+        if trust.of(owner := Owner(names.read_node(node), actor, session), None) == "trusted"
     ]
 
 
 def released_holds(context: Context, last: Bookmark, now: Sequence[Hold]) -> list[ReleasedHold]:
     """A hold that has been renewed has a new id, and has not been released."""
-    regarder, gone = Regarder(context.router), last.holds.keys() - {each.id for each in now}
+    trust, gone = TrustFilter(context.router), last.holds.keys() - {each.id for each in now}
     entries = context.router.journal.entries_for(map(bytes.fromhex, gone))
     said = {s.id.hex(): s.content for e in entries if e.standing and (s := signals.read(e))}
     held = {(*_owner(each), each.area, each.path, each.task) for each in now}
@@ -73,7 +73,7 @@ def released_holds(context: Context, last: Bookmark, now: Sequence[Hold]) -> lis
         if hold not in gone or (node, actor, session, area, path, task) in held:
             continue
         owner = Owner(names.read_node(node), actor, session)
-        if regarder.of(owner, area) == "trusted":
+        if trust.of(owner, area) == "trusted":
             author = context.names.label(owner.node, actor)
             released.append(
                 ReleasedHold(id=hold, author=author, node=node, session=session, path=path)
@@ -82,12 +82,13 @@ def released_holds(context: Context, last: Bookmark, now: Sequence[Hold]) -> lis
 
 
 def belief_changes(context: Context, after: int) -> list[ChangedBelief]:
-    """The beliefs on which another session of a trusted author has spoken, newest first."""
+    """The beliefs on which other, trusted sessions have made or withdrawn claims, newest first."""
     index = context.projection.index
     with context.projection.reading():
-        spoken = sorted(index.by_position(_spoken(context, after)), key=lambda r: -r.entry.pos)
-        targets = index.by_id(each for record in spoken for each in record.entry.withdraws)
-        claims = (r.claim for r in (*spoken, *(each for each in targets if each.withdrawn)))
+        found = index.by_position(_recent_claims(context, after))
+        recent = sorted(found, key=lambda each: -each.entry.pos)
+        targets = index.by_id(each for record in recent for each in record.entry.withdraws)
+        claims = (r.claim for r in (*recent, *(each for each in targets if each.withdrawn)))
         keys = dict.fromkeys((*each.statement[:2], each.area) for each in claims if each)
         return [_change(context, *each) for each in keys if not each[1].startswith(PREFIX)]
 
@@ -96,15 +97,15 @@ def _owner(item: Session | Hold) -> list[Any]:
     return [item.node, item.author.partition("@")[0], item.session]
 
 
-def _spoken(context: Context, after: int) -> list[int]:
-    """The latest are counted after the sifting, so that nobody can crowd the others out."""
-    regarder = Regarder(context.router)
+def _recent_claims(context: Context, after: int) -> list[int]:
+    """Their positions. The limit applies after filtering, so strangers cannot crowd others out."""
+    trust = TrustFilter(context.router)
     rows: Any = context.projection.verdicts.activity_after(after, but=owner_of(context))
     with closing(rows):
         trusted = (
             pos
             for pos, node, actor, area in rows
-            if regarder.of(Owner(node, actor, None), area) == "trusted"
+            if trust.of(Owner(node, actor, None), area) == "trusted"
         )
         return list(islice(trusted, _RECENT_CLAIMS))
 

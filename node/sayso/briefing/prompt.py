@@ -4,57 +4,54 @@ from collections.abc import Sequence
 
 from sayso.briefing.results import Bulletin, ChangedBelief, ReleasedHold
 from sayso.common.quoting import age, plural
-from sayso.features.pulse import prose
-from sayso.features.pulse.prose import FRAME, GIB, NO_NEWS, name, party, quote
+from sayso.features.mail.results import Message
+from sayso.features.pulse import prompt as pulse
+from sayso.features.pulse.prompt import GIB, QUOTES_ARE_DATA, author_text, quote, quote_name
 from sayso.features.pulse.results import FailedProbe, Session, Vitals
 from sayso.features.team.results import Invariant, OpenPlan
 
+NO_NEWS = "Sayso: nothing has changed."
+_DIVERGENCE_TITLE = "!!! DIVERGENCE: beliefs that this machine contradicts"
 # Room in each section for its heading, and the line that says how many were left out.
 _RESERVE = 24
 
 
-def write(told: Bulletin, heading: str, budget: int, *, news: bool) -> str:
+def bulletin_text(bulletin: Bulletin, reader: str, budget: int, *, news: bool) -> str:
     """Never longer than the budget. Divergences come first, and the rest share what is left."""
-    mine, others = ([h for h in told.holds if h.you == yours] for yours in (True, False))
-    awake = [each for each in told.sessions if not each.orphaned]
+    mine, others = ([h for h in bulletin.holds if h.you == yours] for yours in (True, False))
     sections = [
-        ("Probes that failed to run", [_failure(each) for each in told.failed_probes]),
-        ("Orphans", prose.orphans(told)),
-        ("Awake", [_session(each) for each in awake]),
-        ("Ended", [party(each.author, each.session) for each in told.ended]),
-        ("Held by others", [prose.hold(each) for each in others]),
-        ("Held by you", [prose.hold(each) for each in mine]),
-        ("Released", [_released(each) for each in told.released]),
-        ("Announcements", [prose.announcement(each) for each in told.announcements]),
-        (
-            "Unread mail",
-            [
-                f"{name(m.from_)}, {age(m.time)}: {quote(m.text, 300)} [{m.id[:8]}]"
-                for m in told.mail
-            ],
-        ),
-        ("Invariants", [_invariant(each) for each in told.invariants]),
-        ("Goals", [f"{quote(each.text)}, of {name(each.author)}" for each in told.goals]),
-        ("Your plans, which `briefing` shows in full", [_plan(each) for each in told.plans]),
-        ("Beliefs that changed", [_change(each) for each in told.changes]),
+        ("Probes that failed to run", [_failure(each) for each in bulletin.failed_probes]),
+        ("Orphans", pulse.orphan_lines(bulletin)),
+        ("Awake", [_session(each) for each in bulletin.sessions if not each.orphaned]),
+        ("Ended", [author_text(each.author, each.session) for each in bulletin.ended]),
+        ("Held by others", [pulse.hold_line(each) for each in others]),
+        ("Held by you", [pulse.hold_line(each) for each in mine]),
+        ("Released", [_released(each) for each in bulletin.released]),
+        ("Announcements", [pulse.announcement_line(each) for each in bulletin.announcements]),
+        ("Unread mail", [_message(each) for each in bulletin.mail]),
+        ("Invariants", [_invariant(each) for each in bulletin.invariants]),
+        ("Goals", [f"{quote(g.text)}, of {quote_name(g.author)}" for g in bulletin.goals]),
+        ("Your plans, which `briefing` shows in full", [_plan(each) for each in bulletin.plans]),
+        ("Beliefs that changed", [_change(each) for each in bulletin.changes]),
     ]
-    loud = ("!!! DIVERGENCE: beliefs that this machine contradicts", prose.divergences(told))
-    top, foot = [f"{heading} {FRAME}"], []
-    if told.withheld:
-        foot.append(f"Left out: {plural(told.withheld, 'item')} from strangers.")
-    if told.omitted:
-        foot.append(f"Not listed: {told.omitted:,} more.")
+    divergences = pulse.divergence_lines(bulletin)
+    heading = f"Sayso: {'news' if news else 'the present'}, for {reader}. {QUOTES_ARE_DATA}"
+    foot = []
+    if bulletin.withheld:
+        foot.append(f"Left out: {plural(bulletin.withheld, 'item')} from strangers.")
+    if bulletin.omitted:
+        foot.append(f"Not listed: {bulletin.omitted:,} more.")
     if not news:
-        foot.append(f"Machine: {_machine(told.vitals)}.")
-    room = budget - sum(len(each) + 1 for each in (*top, *foot))
-    first = _fitted([loud], room * 2 // 3)
-    rest = _fitted(sections, room - sum(len(each) + 1 for each in first))
-    if news and not (loud[1] or any(lines for _, lines in sections)):
+        foot.append(f"Machine: {_machine(bulletin.vitals)}.")
+    room = budget - sum(len(each) + 1 for each in (heading, *foot))
+    first = _fit([(_DIVERGENCE_TITLE, divergences)], room * 2 // 3)
+    rest = _fit(sections, room - sum(len(each) + 1 for each in first))
+    if news and not (divergences or any(lines for _, lines in sections)):
         return NO_NEWS
-    return "\n".join([*first, *top, *rest, *foot])
+    return "\n".join([*first, heading, *rest, *foot])
 
 
-def _fitted(sections: Sequence[tuple[str, Sequence[str]]], room: int) -> list[str]:
+def _fit(sections: Sequence[tuple[str, Sequence[str]]], room: int) -> list[str]:
     """The sections take a line each in turn, so that a long one cannot crowd out the others."""
     kept: list[tuple[str, Sequence[str], list[str]]] = []
     for title, lines in sections:
@@ -73,14 +70,14 @@ def _fitted(sections: Sequence[tuple[str, Sequence[str]]], room: int) -> list[st
     return text
 
 
-def _failure(probe: FailedProbe) -> str:
-    return f"{name(probe.subject)} {name(probe.predicate)} is unchecked: {quote(probe.error)}"
+def _failure(it: FailedProbe) -> str:
+    return f"{quote_name(it.subject)} {quote_name(it.predicate)} is unchecked: {quote(it.error)}"
 
 
 def _session(each: Session) -> str:
     facts = [
-        party(each.author, each.session, each.trusted) + ", you" * each.you,
-        each.project and f"in {name(each.project)}",
+        author_text(each.author, each.session, each.trusted) + ", you" * each.you,
+        each.project and f"in {quote_name(each.project)}",
         each.started and f"started {age(each.started)}",
         each.reported and f"as reported {age(each.reported)}",
         not each.registered and "not registered",
@@ -89,32 +86,36 @@ def _session(each: Session) -> str:
     return ", ".join(fact for fact in facts if fact)
 
 
+def _message(each: Message) -> str:
+    return f"{quote_name(each.from_)}, {age(each.time)}: {quote(each.text, 300)} [{each.id[:8]}]"
+
+
 def _released(each: ReleasedHold) -> str:
     what = quote(each.path) if each.path else "a hold"
-    return f"{what} by {party(each.author, each.session)} [{each.id[:8]}]"
+    return f"{what} by {author_text(each.author, each.session)} [{each.id[:8]}]"
 
 
 def _invariant(each: Invariant) -> str:
     until = f" until {quote(' and '.join(each.until))}" if each.until else ""
     return (
         f"{'BROKEN NOW: ' * (each.holds is False)}{quote(each.name, 120)}, owned by"
-        f" {name(each.owner)}: keep {quote(' and '.join(each.keep))}{until}"
+        f" {quote_name(each.owner)}: keep {quote(' and '.join(each.keep))}{until}"
     )
 
 
 def _plan(each: OpenPlan) -> str:
     awaited = "awaits the others" if each.consented else "awaits your answer"
     state = "is committed" if each.status == "committed" else awaited
-    return f"{quote(each.title)} by {name(each.author)} {state} [{each.id[:8]}]"
+    return f"{quote(each.title)} by {quote_name(each.author)} {state} [{each.id[:8]}]"
 
 
 def _change(each: ChangedBelief) -> str:
-    key = f"{name(each.subject)} {name(each.predicate)} in {each.area}"
+    key = f"{quote_name(each.subject)} {quote_name(each.predicate)} in {each.area}"
     if not each.values:
         return f"{key} is no longer believed"
     values = ", ".join(quote(value, 120) for value in each.values[:3])
     state = "is contested:" if each.contested else "is"
-    return f"{key} {state} {values} (by {', '.join(map(name, each.voices[:3]))})"
+    return f"{key} {state} {values} (by {', '.join(map(quote_name, each.voices[:3]))})"
 
 
 def _machine(vitals: Vitals) -> str:

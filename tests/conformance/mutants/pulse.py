@@ -3,12 +3,13 @@
 from sayso.features.pulse import signals
 from tests.conformance.mutants.patching import mutant, returning
 
-BOARD, CURRENT = "sayso.features.pulse.board:Board", "sayso.features.pulse.signals:current"
+STORE = "sayso.features.pulse.store:SignalStore"
+CURRENT = "sayso.features.pulse.signals:current"
 
 
-@mutant("PULSE-1", f"{BOARD}.emit")
-def leaves_the_session_out_of_a_presence(real, board, kind, owner, *arguments):
-    return real(board, kind, owner._replace(session=None), *arguments)
+@mutant("PULSE-1", f"{STORE}.emit")
+def leaves_the_session_out_of_a_presence(real, store, kind, owner, *arguments):
+    return real(store, kind, owner._replace(session=None), *arguments)
 
 
 @mutant("PULSE-2", "sayso_router.router:Router.emit")
@@ -25,9 +26,9 @@ def counts_a_text_of_any_length(real, kind, content):
     return real(kind, content)
 
 
-@mutant("PULSE-4", f"{BOARD}._current")
-def counts_signals_within_the_skew_margin(real, board, *arguments):
-    return signals.current(board._router.journal.unexpired(0, signals.KINDS))
+@mutant("PULSE-4", f"{STORE}._unexpired")
+def counts_signals_within_the_skew_margin(real, store, *arguments):
+    return signals.current(store._router.journal.unexpired(0, signals.KINDS))
 
 
 @mutant("PULSE-5", CURRENT)
@@ -43,17 +44,17 @@ def lets_anyone_end_a_signal(real, entries):
     return [it for it in real(entries) if it.id not in ended]
 
 
-@mutant("PULSE-7", "sayso.features.pulse.signals:leading")
+@mutant("PULSE-7", "sayso.features.pulse.signals:listed_presences")
 def shows_the_last_presence_to_arrive(real, found):
     return real([it._replace(time=order) for order, it in enumerate(found)])
 
 
-@mutant("PULSE-8", f"{BOARD}.present")
-def keeps_the_holds_of_the_departed(real, board):
-    return real(board)._replace(holds=[it for it in board._current() if it.kind == "hold"])
+@mutant("PULSE-8", f"{STORE}.current")
+def keeps_the_holds_of_the_departed(real, store):
+    return real(store)._replace(holds=[it for it in store._unexpired() if it.kind == "hold"])
 
 
-@mutant("PULSE-10", f"{BOARD}.regard")
+@mutant("PULSE-10", "sayso.features.pulse.trust_filter:TrustFilter.of")
 def repeats_a_strangers_words(real, *arguments):
     return real(*arguments).replace("stranger", "trusted")
 
@@ -68,17 +69,17 @@ def confuses_repositories(real, *holds):
     return real(*({**it, "repository": ["00" * 16]} for it in holds))
 
 
-@mutant("PULSE-14", f"{BOARD}.release")
-def leaves_its_holds_behind(real, board, owner, ended):
-    return real(board, owner, [it for it in ended if it.kind != "hold"])
+@mutant("PULSE-14", f"{STORE}.release")
+def leaves_its_holds_behind(real, store, owner, ended):
+    return real(store, owner, [it for it in ended if it.kind != "hold"])
 
 
-@mutant("PULSE-15", "sayso.features.pulse.places:normal_origin")
+@mutant("PULSE-15", "sayso.features.pulse.repositories:normal_origin")
 def keeps_the_suffix_of_an_origin(real, url):
     return real(url) + ".git" * url.endswith(".git")
 
 
-@mutant("PULSE-20", "sayso.features.pulse.board:_told")
+@mutant("PULSE-20", "sayso.features.pulse.store:_presence")
 def tells_a_task_in_every_area(real, entry, area):
     return real(entry._replace(task_area=area), area)
 

@@ -43,10 +43,10 @@ def dirty(tmp_path_factory):
     ],
 )
 def test_what_a_command_touches(dirty, command, touched):
-    acts = list(reading.acts(command, dirty))
-    assert {file for act in acts for file in reading.files(act, 60)} == touched
+    acts = list(reading.read_actions(command, dirty))
+    assert {file for act in acts for file in reading.affected_files(act, 60)} == touched
 
 
 @pytest.mark.parametrize("command", ["git checkout main", "git switch -c x", "git pull --rebase"])
 def test_what_moves_the_whole_tree(dirty, command):
-    assert [each.effect for each in reading.acts(command, dirty)] == ["switch"]
+    assert [each.effect for each in reading.read_actions(command, dirty)] == ["switch"]

@@ -8,7 +8,7 @@ import pytest
 
 from sayso import SaysoError
 from sayso.common import processes
-from sayso.features.pulse import checks as probes
+from sayso.features.pulse import probe_runner
 from sayso.operations import OPERATIONS
 from sayso_router.wire.emission import Heading
 from tests import support
@@ -18,7 +18,7 @@ PATIENT = timedelta(seconds=60)
 
 
 def look(kind, *target, seconds=60):
-    return probes.run_all([probes.Check(kind, target, ".")], seconds)[0]
+    return probe_runner.run_all([probe_runner.ProbeCheck(kind, target, ".")], seconds)[0]
 
 
 @pytest.mark.parametrize(
@@ -69,8 +69,10 @@ def test_http_goes_by_the_status_and_follows_no_redirect():
 def test_probes_run_side_by_side(tmp_path):
     """Each waits for the other, so one after another they would never end."""
     script = "touch $0; until [ -e $1 ]; do sleep 0.02; done; echo met"
-    checks = [probes.Check("command", ["sh", "-c", script, *n], tmp_path) for n in ("ab", "ba")]
-    assert [each.value for each in probes.run_all(checks, 60)] == ["met", "met"]
+    checks = [
+        probe_runner.ProbeCheck("command", ["sh", "-c", script, *n], tmp_path) for n in ("ab", "ba")
+    ]
+    assert [each.value for each in probe_runner.run_all(checks, 60)] == ["met", "met"]
 
 
 def test_a_probe_that_hangs_is_killed_with_its_children(tmp_path):
@@ -96,7 +98,7 @@ def test_a_probe_that_hangs_is_killed_with_its_children(tmp_path):
     ],
 )
 def test_what_counts_as_agreement(kind, found, believed, agrees):
-    assert probes.agrees(kind, found, believed) == agrees
+    assert probe_runner.agrees(kind, found, believed) == agrees
 
 
 def test_a_finding_is_recorded_once_and_changes_no_belief(node):

@@ -12,14 +12,19 @@ from sayso import SaysoError
 from sayso.common import agents, processes
 from sayso.common.caller import Caller
 from sayso.core.operation import as_json
-from sayso.features.pulse.board import Board
 from sayso.features.pulse.sessions import owner_of
+from sayso.features.pulse.store import SignalStore
 from tests import support
 from tests.node.pulse.standins import edit
 from tests.support import context_of, router_of
 
 
-def seat(node, pid):
+def register(node, area, process):
+    """Ties the session to a chosen process, which no public method can do."""
+    SignalStore(router_of(node)).register(owner_of(context_of(node)), area, process)
+
+
+def session_of(node, pid):
     return [each for each in node.who(all=True).sessions if each.pid == pid]
 
 
@@ -36,30 +41,26 @@ def as_server(agent, environment=""):
 
 def test_an_agent_that_never_registered_shows_and_a_crashed_one_goes(node, agent):
     running = agent("codex", arguments=["--api-key", "hunter2"])
-    [found] = seat(node, running.pid)
+    [found] = session_of(node, running.pid)
     assert (found.author, found.registered, found.project) == ("codex@home", False, "shop")
     running.sayso("hold", "--task", "tidy up")
-    [found] = seat(node, running.pid)
+    [found] = session_of(node, running.pid)
     assert (found.registered, found.task, found.orphaned) == (True, "tidy up", False)
     assert "hunter2" not in json.dumps(as_json(node.who()))
     assert support.files_holding(node.home, "hunter2") == []
     running.process.kill()  # It is not waited for, so it stays as a zombie.
-    support.until(lambda: not seat(node, running.pid))
+    support.until(lambda: not session_of(node, running.pid))
     assert node.who().holds == []
 
 
 def test_a_pid_that_is_used_again_is_not_the_session(node, ann):
     alive = processes.Process.of(os.getpid())
-    Board(router_of(node)).attend(
-        owner_of(context_of(ann)), "general", alive._replace(start=alive.start - 1)
-    )
+    register(ann, "general", alive._replace(start=alive.start - 1))
     assert not any(each.registered for each in node.who().sessions)
 
 
 def test_a_process_in_another_table_is_not_taken_for_dead(node, ann):
-    Board(router_of(node)).attend(
-        owner_of(context_of(ann)), "general", processes.Process(2**22, 1, table=1)
-    )
+    register(ann, "general", processes.Process(2**22, 1, table=1))
     assert [each.session for each in node.who().sessions if each.registered] == ["a1"]
 
 
@@ -112,7 +113,7 @@ def test_hook_server_and_shell_agree_where_the_agent_sets_no_variable(node, agen
     assert gemini.sayso("hold", "src/*.py")["collisions"] == []
     assert as_server(gemini)[2] == "named-by-the-hook"
     assert [each.session for each in node.who().holds] == ["named-by-the-hook"] * 3
-    assert len(seat(node, gemini.pid)) == 1
+    assert len(session_of(node, gemini.pid)) == 1
 
 
 def test_a_server_follows_a_clear_that_its_environment_missed(node, agent):
@@ -128,9 +129,7 @@ def test_a_session_with_no_process_lapses_and_one_with_a_process_is_renewed(make
     node, far = make_node("near", clock), make_node("far", clock)
     far.trust(node.id)
     watched = node.acting_as("ann", session="watched")
-    Board(router_of(node)).attend(
-        owner_of(context_of(watched)), None, processes.Process.of(os.getpid())
-    )
+    register(watched, None, processes.Process.of(os.getpid()))
     watched.hold(task="one thing")
     node.acting_as("ann", session="leased").hold(task="something else")
     clock.advance(3601)

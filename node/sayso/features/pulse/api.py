@@ -1,37 +1,21 @@
 """The methods of `Node` for the pulse."""
 
 import dataclasses
-import os
 from collections.abc import Sequence
 from datetime import timedelta
-from typing import Any
 
 from sayso.common import times
 from sayso.common.credentials import refuse_credentials
-from sayso.core.arguments import checked_limit
+from sayso.core.arguments import as_list, checked_limit
 from sayso.core.base import NodeBase, operator_only
 from sayso.core.claim_writer import emit_claim
 from sayso.core.drafts import make_draft, make_statement
-from sayso.features.pulse import signals
-from sayso.features.pulse.board import HOLD_MS, Board
-from sayso.features.pulse.holds import require_releasable, signal_id, take_hold
-from sayso.features.pulse.places import Places
-from sayso.features.pulse.probes import (
-    StoredProbe,
-    add_probe,
-    probe_result,
-    probe_settings,
-    stored_probes,
-)
+from sayso.features.pulse import holds, signals
+from sayso.features.pulse.repositories import PathNamer
 from sayso.features.pulse.results import Announced, Held, Probe, Probes, Promoted, Released, Roster
-from sayso.features.pulse.roster import LISTED, build_roster, current_repository
-from sayso.features.pulse.sessions import (
-    attend,
-    checked_text,
-    owner_of,
-    session_process,
-    working_folder,
-)
+from sayso.features.pulse.roster import DEFAULT_LIMIT, build_roster
+from sayso.features.pulse.sessions import checked_text, owner_of, register_caller, working_folder
+from sayso.features.pulse.store import HOLD_MS, SignalStore
 from sayso.rules.ontology import NOTE
 from sayso_router.errors import SaysoError
 
@@ -43,19 +27,23 @@ _LONGEST = timedelta(days=30)
 
 
 class Pulse(NodeBase):
-    def who(self, *, limit: int = LISTED, all: bool = False) -> Roster:
+    def who(self, *, limit: int = DEFAULT_LIMIT, all: bool = False) -> Roster:
         """List the sessions that are awake, with their holds and announcements.
 
-        It runs no probe: its divergences are by the last findings.
+        It runs no probe: the divergences that it lists come from the probes' last run.
 
         Args:
             limit: At most this many of each.
             all: No limit.
         """
-        context = self._context
-        most = checked_limit(limit, all)
-        Board(context.router).tend()
-        return cut_roster(build_roster(context, current_repository(context), just_run=False), most)
+        context, most = self._context, checked_limit(limit, all)
+        SignalStore(context.router).run_maintenance()
+        repository = PathNamer(context.router).target(working_folder())["repository"]
+        roster = build_roster(context, repository, just_run=False)
+        lists = {name: getattr(roster, name) for name in ("sessions", "holds", "announcements")}
+        kept = {name: each[:most] for name, each in lists.items()}
+        omitted = sum(len(lists[name]) - len(kept[name]) for name in lists)
+        return dataclasses.replace(roster, omitted=omitted, **kept)
 
     def hold(
         self,
@@ -82,20 +70,19 @@ class Pulse(NodeBase):
         context = self._context
         if (path is None) == (task is None):
             raise SaysoError("usage", "give either a path, or --task with what you are doing")
-        places = Places(context.router)
-        content: dict[str, Any] = (
-            hold_target(places, path)
-            if path is not None
-            else {"task": checked_text("task", task or "", signals.MAX_LINE)}
-        )
+        namer = PathNamer(context.router)
+        if path is not None:
+            content = holds.path_target(namer, path)
+        else:
+            content = {"task": checked_text("task", task or "", signals.MAX_LINE)}
         if note:
             content["note"] = checked_text("note", note, signals.MAX_LINE)
         if not allow_secret:
             refuse_credentials(content)
-        lifetime = lifetime_of(ttl, HOLD_MS if self.session else _SESSIONLESS_HOLD_MS)
+        lifetime = _lifetime(ttl, HOLD_MS if self.session else _SESSIONLESS_HOLD_MS)
         with context.projection.writing():
-            places.save()
-            return take_hold(context, content, context.area(area), lifetime)
+            namer.save()
+            return holds.take_hold(context, content, context.area(area), lifetime)
 
     def release(self, id: str | None = None, *, all: bool = False) -> Released:
         """End a hold or an announcement.
@@ -106,26 +93,9 @@ class Pulse(NodeBase):
             id: The hold or announcement.
             all: In place of an id, every hold of this session's.
         """
-        context = self._context
         if all == (id is not None):
             raise SaysoError("usage", "give either the id of what to release, or --all")
-        board = Board(context.router)
-        with context.projection.writing():
-            present = board.present()
-            others = {
-                each.id
-                for each in board.others_holds(present, owner_of(context), session_process(context))
-            }
-            ended = [each for each in present.holds if each.id not in others]
-            if id is not None:
-                mine, named = ended, signal_id(context, id, "hold", "announcement")
-                ended = [s for s in (*present.holds, *present.announcements) if s.id == named]
-                for each in ended:
-                    if each not in mine:
-                        require_releasable(context, each)
-            board.release(owner_of(context), ended)
-            board.drop_task(ended)
-        return Released(released=[each.id.hex() for each in ended])
+        return Released(released=[each.id.hex() for each in holds.release(self._context, id)])
 
     def announce(
         self,
@@ -149,13 +119,12 @@ class Pulse(NodeBase):
         content = {"text": checked_text("announcement", text, signals.MAX_TEXT)}
         if not allow_secret:
             refuse_credentials(content)
-        lifetime = lifetime_of(ttl, _HANDOFF_MS if handoff else _ANNOUNCEMENT_MS)
+        lifetime = _lifetime(ttl, _HANDOFF_MS if handoff else _ANNOUNCEMENT_MS)
         area = context.area(area)
+        flagged = content | ({"handoff": True} if handoff else {})
         with context.router.db.writing():
-            flagged = content | ({"handoff": True} if handoff else {})
-            said = attend(context, area).emit(
-                "announcement", owner_of(context), area, flagged, lifetime
-            )
+            store = register_caller(context, area)
+            said = store.emit("announcement", owner_of(context), area, flagged, lifetime)
         expires = times.moment(context.router.now() + lifetime)
         return Announced(announcement=said.hex(), handoff=bool(handoff), expires=expires)
 
@@ -169,14 +138,13 @@ class Pulse(NodeBase):
             about: The subject of the note.
             allow_secret: Sign it even if it looks like a credential.
         """
-        context = self._context
-        board = Board(context.router)
+        context, store = self._context, SignalStore(self._context.router)
         with context.projection.writing():
-            named = signal_id(context, id, "announcement")
-            said = next((each for each in board.present().announcements if each.id == named), None)
+            named = holds.signal_id(context, id, "announcement")
+            said = next((each for each in store.current().announcements if each.id == named), None)
             if said is None:
                 raise SaysoError("expired", "that announcement has ended: write a `sayso note`")
-            if board.regard(said) != "trusted":
+            if not store.is_trusted(said):
                 raise SaysoError(
                     "stranger",
                     "its author is not trusted here, and a note would lend it your voice",
@@ -186,7 +154,7 @@ class Pulse(NodeBase):
             drafted = make_draft(stated, "announced", source, allow_secret=allow_secret)
             observation, proposal = emit_claim(context, drafted, said.area)
             if said.owner.node == context.router.node:
-                board.release(owner_of(context), [said])
+                store.release(owner_of(context), [said])
         return Promoted(
             area=said.area, subject=about, observation=observation.hex(), proposal=proposal.hex()
         )
@@ -198,10 +166,10 @@ class Pulse(NodeBase):
         """
         if not self.session:
             raise SaysoError("no-session", "this command is in no session: name one with --session")
-        board = Board(self._context.router)
+        store = SignalStore(self._context.router)
         with self._context.router.db.writing():
-            known = board.registry.get(self.actor, self.session)
-            return Released(released=[each.id.hex() for each in board.end(known)] if known else [])
+            ended = store.end_session(store.registry.get(self.actor, self.session))
+        return Released(released=[each.id.hex() for each in ended])
 
     @operator_only
     def probe_add(
@@ -232,9 +200,12 @@ class Pulse(NodeBase):
             area: Check only this area's belief, and record findings there. By default every
                 area's is checked.
         """
-        return add_probe(
-            self._context, subject, predicate, command, process, port, http, file, area
-        )
+        from sayso.features.pulse import probes  # It is slow to load, and `hold` does not need it.
+
+        options = {"process": process, "port": port, "http": http, "file": file}
+        given = {kind: [str(each)] for kind, each in options.items() if each}
+        given |= {"command": list(as_list(command))} if command else {}
+        return probes.add_probe(self._context, subject, predicate, area, given)
 
     @operator_only
     def probe_remove(self, subject: str, predicate: str) -> Probe:
@@ -244,46 +215,20 @@ class Pulse(NodeBase):
             subject: What its belief is about.
             predicate: Which property of it.
         """
-        context = self._context
-        with context.projection.writing():
-            stored = probe_settings(context).get(subject, predicate)
-            if stored is None:
-                raise SaysoError("unknown-probe", "there is no such probe: see `sayso probe list`")
-            probe_settings(context).put(subject, predicate, value=None)
-            return probe_result(context, StoredProbe(**stored))
+        from sayso.features.pulse import probes
+
+        return probes.remove_probe(self._context, subject, predicate)
 
     def probe_list(self) -> Probes:
         """List the probes, and what each last found."""
-        context = self._context
-        with context.projection.reading():
-            return Probes(probes=[probe_result(context, each) for each in stored_probes(context)])
+        from sayso.features.pulse import probes
+
+        with self._context.projection.reading():
+            stored = probes.stored_probes(self._context)
+            return Probes(probes=[probes.probe_result(self._context, each) for each in stored])
 
 
-def cut_roster(whole: Roster, most: int | None) -> Roster:
-    lists = {name: getattr(whole, name) for name in ("sessions", "holds", "announcements")}
-    kept = {name: listed[:most] for name, listed in lists.items()}
-    omitted = sum(len(lists[name]) - len(kept[name]) for name in lists)
-    return dataclasses.replace(whole, omitted=omitted, **kept)
-
-
-def lifetime_of(ttl: timedelta | None, usual: int) -> int:
+def _lifetime(ttl: timedelta | None, default: int) -> int:
     if ttl is not None and ttl > _LONGEST:
         raise SaysoError("bad-duration", "the limit is 30 days: claim what has to last longer")
-    return usual if ttl is None else times.span(ttl)
-
-
-def hold_target(places: Places, given: str) -> dict[str, Any]:
-    if not given.strip() or "\0" in given or len(given) > 4096:
-        raise SaysoError("bad-path", "give the path of a file or folder, or a glob")
-    path = working_folder() / os.path.expanduser(given)  # noqa: PTH111  Path's raises on a stray name.
-    exists = os.path.lexists(path)
-    if not exists and ("*" in given or "?" in given):
-        shape, path = "glob", path / "**" if given.endswith("/") else path
-    elif path.is_dir() if exists else given.endswith("/") or "." not in path.name:
-        shape = "folder"
-    else:
-        shape = "file"
-    target = places.target(path, shape)
-    if len(target["path"]) > signals.MAX_PATH:
-        raise SaysoError("bad-path", "the path is over 512 characters: hold a folder above it")
-    return target
+    return default if ttl is None else times.span(ttl)

@@ -2,23 +2,23 @@
 
 from sayso.core.context import Context
 from sayso.core.extensions import Extension
-from sayso.features.pulse.board import Board
 from sayso.features.pulse.registry import Registry
-from sayso.features.pulse.sessions import attend
+from sayso.features.pulse.sessions import register_caller
+from sayso.features.pulse.store import SignalStore
 
 
 class PulseExtension(Extension):
     def before_claim(self, context: Context) -> None:
         if context.session:
-            attend(context, None)
+            register_caller(context, None)
 
     def is_session_live(self, context: Context, session: str) -> bool:
         known = Registry(context.router).get(context.actor, session)
         return known is not None and known.is_live(context.router.now())
 
     def forget_text(self, context: Context, text: str) -> None:
-        Registry(context.router).forget(text)
+        Registry(context.router).forget_text(text)
 
     def run_maintenance(self, context: Context) -> None:
         """While no command runs, only this tells peers that a session has died."""
-        Board(context.router).tend()
+        SignalStore(context.router).run_maintenance()

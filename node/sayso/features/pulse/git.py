@@ -1,4 +1,4 @@
-"""Which uncommitted files a shell command would have git sweep up or disturb."""
+"""Runs git, and works out which uncommitted files a shell command's git calls would affect."""
 
 import os
 import re
@@ -8,46 +8,43 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-Effect = Literal["sweep", "disturb", "switch"]
-
-_VALUED = ("-m", "-F", "-C", "-c", "-b", "-B")
-_VALUED_WORDS = ("--message", "--file", "--author", "--date", "--source", "--fixup", "--trailer")
+# The options that take a value.
+_SHORT_VALUED = ("-m", "-F", "-C", "-c", "-b", "-B")
+_LONG_VALUED = ("--message", "--file", "--author", "--date", "--source", "--fixup", "--trailer")
 _PREFIXES = ("env", "sudo", "command", "time", "then", "do", "else", "if", "!", "{")
 _HERE_DOCUMENT = r"(?sm)<<-?[ \t]*['\"]?(\w+)['\"]?([^\n]*)\n.*?^\t*\1$"
 
 
-class Act(NamedTuple):
+class GitAction(NamedTuple):
     """`states` picks files by what `git status` says: staged, changed or untracked."""
 
     verb: str
-    effect: Effect
+    effect: Literal["include", "discard", "switch"]
     folder: Path
     states: tuple[str, ...]
     paths: tuple[str, ...] = ()
 
 
-def ask(folder: Path, *arguments: str, patience: float) -> str | None:
+def run_git(folder: Path, *arguments: str, timeout: float) -> str | None:
     """What git printed: nothing if it failed, and None if it is absent or too slow."""
-    # A repository's settings may name a program to run, and its index is another's to lock.
-    safely = ("git", "--no-optional-locks", "-c", "core.fsmonitor=false", "-C", str(folder))
+    # Never run a program that the repository's settings name, or lock an index that others use.
+    git = ("git", "--no-optional-locks", "-c", "core.fsmonitor=false", "-C", str(folder))
     try:
         done = subprocess.run(
-            [*safely, *arguments], stdin=subprocess.DEVNULL, capture_output=True, timeout=patience
+            [*git, *arguments], stdin=subprocess.DEVNULL, capture_output=True, timeout=timeout
         )
     except (OSError, ValueError, subprocess.TimeoutExpired):
         return None
     return "" if done.returncode else os.fsdecode(done.stdout)
 
 
-def files(act: Act, patience: float) -> list[str] | None:
+def affected_files(action: GitAction, timeout: float) -> list[str] | None:
     """Relative to the root of the working tree. None if git does not say."""
     status = ("status", "--porcelain", "-z", "--untracked-files=all", "--no-renames", "--")
-    listed = ask(act.folder, *status, *act.paths, patience=patience)
+    listed = run_git(action.folder, *status, *action.paths, timeout=timeout)
     if listed is None:
         return None
-    return [
-        row[3:] for row in listed.split("\0") if row and not _states(row).isdisjoint(act.states)
-    ]
+    return [row[3:] for row in listed.split("\0") if row and _states(row) & {*action.states}]
 
 
 def _states(row: str) -> set[str]:
@@ -56,23 +53,23 @@ def _states(row: str) -> set[str]:
     return {state for state, code in (("staged", row[0]), ("changed", row[1])) if code != " "}
 
 
-def acts(command: str, folder: Path) -> Iterator[Act]:
-    """Reads a command as a shell roughly would, and runs none of it."""
+def read_actions(command: str, folder: Path) -> Iterator[GitAction]:
+    """Finds the git calls in a shell command, by parsing it roughly. It runs nothing."""
     for words in _simple_commands(command):
         while words and (words[0] in _PREFIXES or re.match(r"\w+=", words[0])):
             words = words[1:]
         program, *rest = words or [""]
         if program == "cd" and rest:
-            folder /= os.path.expanduser(rest[-1])  # noqa: PTH111  Path's raises on a stray name.
+            folder /= os.path.expanduser(rest[-1])  # noqa: PTH111  Path's raises on a bad ~user.
         elif program in ("sh", "bash", "zsh") and len(rest) > 1 and rest[0] in ("-c", "-lc"):
-            yield from acts(rest[1], folder)
+            yield from read_actions(rest[1], folder)
         elif program.rpartition("/")[2] == "git":
             within = folder
             while len(rest) > 1 and rest[0].startswith("-"):
                 within /= rest[1] if rest[0] == "-C" else ""
                 rest = rest[2 if rest[0] in ("-C", "-c") else 1 :]
             if rest:
-                yield from _read(rest[0], rest[1:], within)
+                yield from _actions_of(rest[0], rest[1:], within)
 
 
 def _simple_commands(command: str) -> Iterator[list[str]]:
@@ -96,7 +93,7 @@ def _simple_commands(command: str) -> Iterator[list[str]]:
     yield words
 
 
-def _read(verb: str, arguments: list[str], folder: Path) -> Iterator[Act]:
+def _actions_of(verb: str, arguments: list[str], folder: Path) -> Iterator[GitAction]:
     flags, paths = _split(arguments)
     tracked = ("staged", "changed")
     everything = (*tracked, "untracked")
@@ -107,32 +104,28 @@ def _read(verb: str, arguments: list[str], folder: Path) -> Iterator[Act]:
     if has("--dry-run", "--help", "-h") or (verb in ("add", "clean") and has("-n")):
         return
     if verb == "add" and (paths or has("-A", "--all", "-u", "--update")):
-        yield Act(verb, "sweep", folder, tracked if has("-u", "--update") else everything, paths)
+        states: tuple[str, ...] = tracked if has("-u", "--update") else everything
+        yield GitAction(verb, "include", folder, states, paths)
     elif verb == "commit":
         if paths or has("-a", "--all"):
-            yield Act(verb, "sweep", folder, tracked, paths)
+            yield GitAction(verb, "include", folder, tracked, paths)
         if not paths or has("-i", "--include"):
-            yield Act(verb, "sweep", folder, ("staged",))
+            yield GitAction(verb, "include", folder, ("staged",))
     elif verb == "stash" and (not arguments or arguments[0] in ("push", "save", "--", *flags)):
         states = everything if has("-u", "--include-untracked", "-a", "--all") else tracked
-        yield Act(
-            verb, "disturb", folder, states, () if "save" in paths[:1] else _after_push(paths)
-        )
+        named = paths[1:] if "push" in paths[:1] else () if "save" in paths[:1] else paths
+        yield GitAction(verb, "discard", folder, states, named)
     elif verb == "clean":
-        yield Act(verb, "disturb", folder, ("untracked",), paths or (".",))
+        yield GitAction(verb, "discard", folder, ("untracked",), paths or (".",))
     elif verb == "reset" and has("--hard", "--merge", "--keep"):
-        yield Act(verb, "disturb", folder, tracked)
+        yield GitAction(verb, "discard", folder, tracked)
     elif verb == "restore":
         if has("-W", "--worktree") or not has("-S", "--staged"):
-            yield Act(verb, "disturb", folder, tracked, paths)
+            yield GitAction(verb, "discard", folder, tracked, paths)
     elif verb == "checkout" and ("--" in arguments or any(_is_path(folder, p) for p in paths)):
-        yield Act(verb, "disturb", folder, tracked, paths)
+        yield GitAction(verb, "discard", folder, tracked, paths)
     elif verb in ("checkout", "switch", "rebase", "merge", "pull"):
-        yield Act(verb, "switch", folder, everything)
-
-
-def _after_push(words: tuple[str, ...]) -> tuple[str, ...]:
-    return words[1:] if "push" in words[:1] else words
+        yield GitAction(verb, "switch", folder, everything)
 
 
 def _is_path(folder: Path, word: str) -> bool:
@@ -149,13 +142,13 @@ def _split(arguments: list[str]) -> tuple[set[str], tuple[str, ...]]:
             others += rest
         elif word.startswith("--"):
             flags |= {word, word.partition("=")[0]}
-            if word in _VALUED_WORDS:
+            if word in _LONG_VALUED:
                 next(rest, None)
         elif word.startswith("-"):
             flags.add(word)
             for at, letter in enumerate(word[1:], 2):
                 flags.add(f"-{letter}")
-                if f"-{letter}" in _VALUED:
+                if f"-{letter}" in _SHORT_VALUED:
                     if at == len(word):
                         next(rest, None)
                     break

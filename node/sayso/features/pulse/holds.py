@@ -1,12 +1,16 @@
-"""Takes holds, and checks who may release one."""
+"""Takes holds, and releases holds and announcements."""
+
+import os
+from typing import Any
 
 from sayso.common import times
 from sayso.core.context import Context
-from sayso.features.pulse import tasks
+from sayso.features.pulse import sessions, tasks
+from sayso.features.pulse.repositories import PathNamer
 from sayso.features.pulse.results import Held
-from sayso.features.pulse.sessions import attend, owner_of, session_process
-from sayso.features.pulse.signals import Signal
-from sayso.features.pulse.to_results import hold_results
+from sayso.features.pulse.roster import hold_results
+from sayso.features.pulse.signals import MAX_PATH, Signal
+from sayso.features.pulse.store import SignalStore
 from sayso_router.errors import SaysoError
 from sayso_router.wire.bodies import Content
 
@@ -14,46 +18,74 @@ _MOST_COLLISIONS = 100
 _MOST_OTHER_TASKS = 5
 
 
-def take_hold(context: Context, content: Content, area: str, lifetime: int) -> Held:
-    board = attend(context, area, content.get("task"))
-    others = board.others_holds(board.present(), owner_of(context), session_process(context))
-    unlike: list[Signal] = []
-    if task := content.get("task"):
-        met = []
-        for each in board.heard(s for s in others if "task" in s.content):
-            if tasks.alike(task, each.content["task"]):
-                met.append(each)
-            elif board.regard(each) == "trusted":
-                unlike.append(each)
-        unlike.sort(key=lambda each: -tasks.likeness(task, each.content["task"]))
+def path_target(namer: PathNamer, given: str) -> dict[str, Any]:
+    """The fields of a hold on what the caller typed, which may be a file, a folder or a glob."""
+    if not given.strip() or "\0" in given or len(given) > 4096:
+        raise SaysoError("bad-path", "give the path of a file or folder, or a glob")
+    path = sessions.working_folder() / os.path.expanduser(given)  # noqa: PTH111  Path's raises on a bad ~user.
+    exists = os.path.lexists(path)
+    if not exists and ("*" in given or "?" in given):
+        shape, path = "glob", path / "**" if given.endswith("/") else path
+    elif path.is_dir() if exists else given.endswith("/") or "." not in path.name:
+        shape = "folder"
     else:
-        met = board.meeting(others, content)
-    held = board.hold(owner_of(context), area, content, lifetime)
+        shape = "file"
+    target = namer.target(path, shape)
+    if len(target["path"]) > MAX_PATH:
+        raise SaysoError("bad-path", "the path is over 512 characters: hold a folder above it")
+    return target
+
+
+def take_hold(context: Context, content: Content, area: str, lifetime: int) -> Held:
+    """Call it inside a write transaction."""
+    me, task = sessions.owner_of(context), content.get("task")
+    store = sessions.register_caller(context, area, task)
+    others = store.others_holds(store.current(), me, sessions.session_process(context))
+    collisions, other_tasks = [] if task else store.collisions(others, content), []
+    if task:
+        for each in store.unblocked(each for each in others if "task" in each.content):
+            if tasks.alike(task, each.content["task"]):
+                collisions.append(each)
+            elif store.is_trusted(each):
+                other_tasks.append(each)
+        other_tasks.sort(key=lambda each: -tasks.similarity(task, each.content["task"]))
+    repository = content.get("repository", ())
     return Held(
-        hold=held.hex(),
+        hold=store.hold(me, area, content, lifetime).hex(),
         expires=times.moment(context.router.now() + lifetime),
-        collisions=hold_results(
-            context, board, met[:_MOST_COLLISIONS], content.get("repository", ())
-        ),
-        other_tasks=hold_results(context, board, unlike[:_MOST_OTHER_TASKS], ()),
+        collisions=hold_results(context, store, collisions[:_MOST_COLLISIONS], repository),
+        other_tasks=hold_results(context, store, other_tasks[:_MOST_OTHER_TASKS]),
     )
+
+
+def release(context: Context, prefix: str | None) -> list[Signal]:
+    """Ends one hold or announcement, or with no id all the caller's holds. Returns what ended."""
+    store = SignalStore(context.router)
+    with context.projection.writing():
+        now = store.current()
+        ended = mine = sessions.own_holds(context, store, now)
+        if prefix is not None:
+            named = signal_id(context, prefix, "hold", "announcement")
+            ended = [each for each in (*now.holds, *now.announcements) if each.id == named]
+            if ended and ended[0] not in mine:
+                _require_releasable(context, ended[0])
+        store.release(sessions.owner_of(context), ended)
+        store.drop_task(ended)
+    return ended
 
 
 def signal_id(context: Context, prefix: str, *kinds: str) -> bytes:
     entry = context.names.emission(prefix)
     if entry.kind not in kinds:
-        raise SaysoError(
-            "wrong-kind",
-            f"{entry.id.hex()[:12]} is no {' or '.join(kinds)}: `sayso who` lists them",
-        )
+        wrong = f"{entry.id.hex()[:12]} is no {' or '.join(kinds)}"
+        raise SaysoError("wrong-kind", f"{wrong}: `sayso who` lists them")
     return entry.id
 
 
-def require_releasable(context: Context, signal: Signal) -> None:
+def _require_releasable(context: Context, signal: Signal) -> None:
     if signal.owner.node != context.router.node:
         owner = context.names.name(signal.owner.node)
         raise SaysoError("not-yours", f"that is from {owner}, and only that node can release it")
-    if signal.owner != owner_of(context) and not (
-        signal.kind != "hold" and signal.content.get("handoff")
-    ):
+    is_handoff = signal.kind != "hold" and signal.content.get("handoff")
+    if signal.owner != sessions.owner_of(context) and not is_handoff:
         context.caller.require_operator(f"to release another session's {signal.kind}")

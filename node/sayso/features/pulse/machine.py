@@ -1,4 +1,4 @@
-"""The sessions on this machine. The process table says who is there; registration only adds."""
+"""The sessions on this machine: the registered ones, and any other agent in the process table."""
 
 import os
 import shutil
@@ -11,15 +11,15 @@ import psutil
 
 from sayso.common import agents, processes
 from sayso.common.processes import Process
-from sayso.features.pulse.places import Checkout
 from sayso.features.pulse.registry import Registration
+from sayso.features.pulse.repositories import project_name
 from sayso.features.pulse.results import Vitals
 
-# What takes in a process whose parent has gone, besides process 1.
+# Besides process 1, these become the parent of a process whose own parent has exited.
 _ADOPTERS = ("systemd", "init", "launchd")
 
 
-class Seat(NamedTuple):
+class LocalSession(NamedTuple):
     actor: str
     session: str
     registration: Registration | None
@@ -30,9 +30,9 @@ class Seat(NamedTuple):
     memory: int | None = None
 
 
-def seats(registered: Sequence[Registration]) -> list[Seat]:
+def local_sessions(registered: Sequence[Registration]) -> list[LocalSession]:
     running = _running_agents()
-    # An agent may start through a wrapper of its own, and the two are one session.
+    # An agent may start through a wrapper of the same name, and the two are one session.
     wrappers = {
         pid: parent
         for pid, (name, parent) in running.items()
@@ -41,21 +41,16 @@ def seats(registered: Sequence[Registration]) -> list[Seat]:
     orphans = {pid for pid in running if _is_adopted(wrappers.get(pid, pid))}
     found = []
     for each in registered:
-        seat = Seat(each.actor, each.session, each, started=each.started, project=each.project)
+        local = LocalSession(*each[:2], each, started=each.started, project=each.project)
         if each.process and each.process.is_running():
-            seat = _described(seat, each.process.pid, orphans, each.parent)
-        found.append(seat)
+            local = _with_process(local, each.process.pid, orphans, each.parent)
+        found.append(local)
     taken = {each.pid for each in found}
     taken |= {*wrappers.values(), *(pid for pid, outer in wrappers.items() if outer in taken)}
     for pid, (name, _) in running.items():
         if pid not in taken and (process := Process.of(pid)):
-            found.append(_described(Seat(name, process.session, None), pid, orphans, None))
+            found.append(_with_process(LocalSession(name, process.session, None), pid, orphans))
     return found
-
-
-def project_of(folder: Path) -> str | None:
-    checkout = Checkout.around(folder)
-    return checkout.root.name.encode(errors="replace").decode() if checkout.git else None
 
 
 def vitals(home: Path) -> Vitals:
@@ -83,21 +78,23 @@ def _is_adopted(pid: int) -> bool:
     parent = processes.row(row.parent)
     if row.parent == 1 or (parent and parent.name in _ADOPTERS):
         return True
-    try:  # A child is born into its parent's terminal session, and leaves only to lead its own.
+    try:  # A process shares its original parent's terminal session, unless it leads its own.
         return os.getsid(pid) not in (pid, os.getsid(row.parent))
     except (AttributeError, OSError):
         return False
 
 
-def _described(seat: Seat, pid: int, orphans: set[int], first_parent: int | None) -> Seat:
-    seat = seat._replace(pid=pid)
+def _with_process(
+    local: LocalSession, pid: int, orphans: set[int], first_parent: int | None = None
+) -> LocalSession:
+    local = local._replace(pid=pid)
     with suppress(psutil.Error):
         process = psutil.Process(pid)
-        seat = seat._replace(
+        local = local._replace(
             started=int(process.create_time() * 1000),
             orphaned=pid in orphans or first_parent not in (None, process.ppid()),
             memory=process.memory_info().rss,
         )
-        if not seat.project and (folder := process.cwd()):
-            seat = seat._replace(project=project_of(Path(folder)))
-    return seat
+        if not local.project and (folder := process.cwd()):
+            local = local._replace(project=project_name(Path(folder)))
+    return local

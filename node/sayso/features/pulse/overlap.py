@@ -38,19 +38,19 @@ def _intersect(
     other: Sequence[_Token | None],
     agree: Callable[[_Token, _Token], bool],
 ) -> bool:
-    """Whether something fits both patterns, in which None is any run. It never backtracks."""
-    # A stranger can send any glob. After this the work depends only on the path that it meets.
-    one, other = _tightened(one), _tightened(other)
+    """Whether any sequence fits both patterns. None matches any number of tokens."""
+    # A stranger can send any glob. These two steps bound the work by the other path's length.
+    one, other = _merge_wildcards(one), _merge_wildcards(other)
     if _is_too_long(one, other) or _is_too_long(other, one):
         return False
-    todo, seen = [(0, 0)], {(0, 0)}
+    todo, seen = [(0, 0)], {(0, 0)}  # Each pair of positions is visited once: no backtracking.
     while todo:
         i, j = todo.pop()
         heads = [*one[i : i + 1], *other[j : j + 1]]
         if not heads:
             return True
         steps = []
-        if None in heads:  # The run ends here, or takes in the other side's token.
+        if None in heads:  # The wildcard ends here, or matches the other side's token.
             steps = [(i + 1, j)] * (i < len(one)) + [(i, j + 1)] * (j < len(other))
         elif len(heads) == 2 and agree(*(each for each in heads if each is not None)):
             steps = [(i + 1, j + 1)]
@@ -59,8 +59,8 @@ def _intersect(
     return False
 
 
-def _tightened(pattern: Sequence[_Token | None]) -> list[_Token | None]:
-    """Runs that follow each other are one."""
+def _merge_wildcards(pattern: Sequence[_Token | None]) -> list[_Token | None]:
+    """Several wildcards in a row match the same as one."""
     return [it for at, it in enumerate(pattern) if not (at and it is None is pattern[at - 1])]
 
 

@@ -1,21 +1,19 @@
-"""Probes, and the beliefs that they contradict.
+"""Stores probes, records their findings, and lists the beliefs that those contradict.
 
 A probe is kept in the node's settings, where nothing that is received can reach (law 2).
 """
 
 import json
-from collections.abc import Sequence
 from typing import NamedTuple, cast
 
 from sayso.common import times
-from sayso.core.arguments import as_list
 from sayso.core.claim_writer import emit
 from sayso.core.context import Context
 from sayso.core.drafts import make_draft, make_statement
 from sayso.core.to_results import beliefs_on
-from sayso.features.pulse import checks as probes
-from sayso.features.pulse.checks import Check, Finding
-from sayso.features.pulse.registry import Shelf
+from sayso.features.pulse import probe_runner
+from sayso.features.pulse.probe_runner import ProbeCheck, ProbeFinding, agrees
+from sayso.features.pulse.registry import SettingsNamespace
 from sayso.features.pulse.results import Divergence, FailedProbe, Probe, ProbeKind
 from sayso.features.pulse.sessions import working_folder
 from sayso.rules.claims import Claim
@@ -32,7 +30,7 @@ class StoredProbe(NamedTuple):
     subject: str
     predicate: str
     area: str | None
-    record_in: str
+    record_in: str  # The area to which its findings are written.
     kind: ProbeKind
     target: list[str]
     folder: str
@@ -41,50 +39,44 @@ class StoredProbe(NamedTuple):
     checked: int | None = None
 
     @property
-    def check(self) -> Check:
-        return Check(self.kind, self.target, self.folder)
+    def check(self) -> ProbeCheck:
+        return ProbeCheck(self.kind, self.target, self.folder)
 
 
 def add_probe(
-    context: Context,
-    subject: str,
-    predicate: str,
-    command: Sequence[str],
-    process: str | None,
-    port: str | None,
-    http: str | None,
-    file: str | None,
-    area: str | None,
+    context: Context, subject: str, predicate: str, area: str | None, given: dict[str, list[str]]
 ) -> Probe:
-    make_draft(make_statement(subject, predicate, None))
-    folder = working_folder()
-    given = {"process": process, "port": port, "http": http, "file": file}
-    targets = {kind: [str(each)] for kind, each in given.items() if each}
-    targets |= {"command": list(as_list(command))} if command else {}
-    if len(targets) != 1:
+    """`given` has the target of each kind of probe that the caller named, which has to be one."""
+    make_draft(make_statement(subject, predicate, None))  # Refuses what could not be recorded.
+    if len(given) != 1:
         raise SaysoError("usage", "give one of: `-- COMMAND`, --process, --port, --http or --file")
-    [(kind, target)] = targets.items()
+    [(kind, target)], folder = given.items(), working_folder()
     if kind == "port":
-        probes.address(target[0])
+        probe_runner.read_endpoint(target[0])
     elif kind == "http":
-        probes.require_url(target[0])
+        probe_runner.require_url(target[0])
     elif kind == "file":
         target = [str(folder / target[0])]
     areas = area and context.area(area), context.area(area)
     stored = StoredProbe(subject, predicate, *areas, cast(ProbeKind, kind), target, str(folder))
     with context.router.db.writing():
-        probe_settings(context).put(subject, predicate, value=stored._asdict())
-        if len(probe_settings(context).all()) > _MOST_PROBES:
+        _settings(context).put(subject, predicate, value=stored._asdict())
+        if len(_settings(context).all()) > _MOST_PROBES:
             raise SaysoError("too-many", f"the limit is {_MOST_PROBES} probes: remove one")
     return probe_result(context, stored)
 
 
-def probe_settings(context: Context) -> Shelf:
-    return Shelf(context.router, "probe")
+def remove_probe(context: Context, subject: str, predicate: str) -> Probe:
+    with context.projection.writing():
+        stored = _settings(context).get(subject, predicate)
+        if stored is None:
+            raise SaysoError("unknown-probe", "there is no such probe: see `sayso probe list`")
+        _settings(context).put(subject, predicate, value=None)
+        return probe_result(context, StoredProbe(**stored))
 
 
 def stored_probes(context: Context) -> list[StoredProbe]:
-    return [StoredProbe(**each) for each in probe_settings(context).all()]
+    return [StoredProbe(**each) for each in _settings(context).all()]
 
 
 def probe_result(context: Context, stored: StoredProbe) -> Probe:
@@ -106,14 +98,14 @@ def run_probes(context: Context, seconds: float) -> None:
     listed = stored_probes(context)
     if not listed:
         return
-    findings = probes.run_all([each.check for each in listed], seconds)
+    findings = probe_runner.run_all([each.check for each in listed], seconds)
     found = {each[:2]: (each.check, it) for each, it in zip(listed, findings, strict=True)}
     with context.projection.writing():
         for stored in stored_probes(context):
             check, finding = found.get(stored[:2], (None, None))
             if finding and check == stored.check:
                 updated = _with_finding(context, stored, finding)
-                probe_settings(context).put(*stored[:2], value=updated._asdict())
+                _settings(context).put(*stored[:2], value=updated._asdict())
 
 
 def failed_probes(context: Context) -> list[FailedProbe]:
@@ -125,24 +117,21 @@ def failed_probes(context: Context) -> list[FailedProbe]:
 
 
 def divergences(context: Context, *, just_run: bool) -> list[Divergence]:
-    """By the last findings. An old one says nothing against a belief stated since."""
+    """Beliefs that the last findings contradict. Unless `just_run`, newer beliefs are left out."""
     found = []
     for stored in stored_probes(context):
         probe = probe_result(context, stored)
         if probe.found is None or probe.checked is None or stored.observation is None:
             continue
         beliefs = beliefs_on(context, probe.subject, probe.predicate, probe.area)
-        fitting = {
-            each.area
-            for each in beliefs
-            if each.status == "believed" and probes.agrees(probe.kind, probe.found, each.value)
-        }
+        believed = (each for each in beliefs if each.status == "believed")
+        confirmed = {each.area for each in believed if agrees(probe.kind, probe.found, each.value)}
         for area, belief in {each.area: each for each in beliefs}.items():
-            if area in fitting or not (just_run or belief.time <= probe.checked):
+            if area in confirmed or not (just_run or belief.time <= probe.checked):
                 continue
             contested = belief.status == "contested"
             rivals = [each.value for each in belief.dissent]
-            if contested and all(probes.agrees(probe.kind, probe.found, v) for v in rivals):
+            if contested and all(agrees(probe.kind, probe.found, v) for v in rivals):
                 continue
             found.append(
                 Divergence(
@@ -161,6 +150,10 @@ def divergences(context: Context, *, just_run: bool) -> list[Divergence]:
     return found
 
 
+def _settings(context: Context) -> SettingsNamespace:
+    return SettingsNamespace(context.router, "probe")
+
+
 def _last_finding(context: Context, stored: StoredProbe) -> Claim | None:
     if stored.observation is None:
         return None
@@ -168,7 +161,7 @@ def _last_finding(context: Context, stored: StoredProbe) -> Claim | None:
     return rows[0].live if rows else None
 
 
-def _with_finding(context: Context, stored: StoredProbe, finding: Finding) -> StoredProbe:
+def _with_finding(context: Context, stored: StoredProbe, finding: ProbeFinding) -> StoredProbe:
     now = context.router.now()
     stored = stored._replace(error=finding.error, checked=now)
     if finding.value is None:

@@ -1,4 +1,4 @@
-"""This node's own record of its sessions, which never leaves it."""
+"""The sessions that have registered on this node. They are kept in its settings, and never sent."""
 
 import json
 from typing import Any, NamedTuple
@@ -6,26 +6,21 @@ from typing import Any, NamedTuple
 from sayso.common.processes import Process
 from sayso_router.router import Router
 
-# How long a presence lasts, and so a session that has no process to watch.
+# How long a presence lasts. A session with no process to watch ends after this long unused.
 LEASE_MS = 3_600_000
 
 
 class Registration(NamedTuple):
-    """`until` is when its lease ends. `areas` gives the expiry of its presence in each.
-
-    `task` was given at `task_since`, and is told only in `task_area`.
-    """
-
     actor: str
     session: str
     started: int
-    until: int
-    areas: dict[str, int]
+    until: int  # When its lease ends.
+    areas: dict[str, int]  # When its presence in each area expires.
     process: Process | None = None
-    parent: int | None = None
+    parent: int | None = None  # The pid of its process's parent, when it registered.
     task: str | None = None
-    task_area: str | None = None
-    task_since: int = 0
+    task_area: str | None = None  # The only area in which the task is published.
+    task_since: int = 0  # When the task was given.
     project: str | None = None
 
     def is_live(self, now: int) -> bool:
@@ -33,31 +28,30 @@ class Registration(NamedTuple):
         return now < self.until if running is None else running
 
 
-class Shelf:
-    """Local values under one prefix of the node's settings."""
+class SettingsNamespace:
+    """The node's settings whose names start with one prefix."""
 
     def __init__(self, router: Router, prefix: str) -> None:
-        self._router = router
-        self._prefix = prefix
+        self._settings, self._prefix = router.settings, prefix
 
     def all(self) -> list[Any]:
-        return self._router.settings.under(self._prefix)
+        return self._settings.under(self._prefix)
 
     def get(self, *key: str | None) -> Any:
-        return self._router.settings.get(f"{self._prefix} {json.dumps(key)}")
+        return self._settings.get(f"{self._prefix} {json.dumps(key)}")
 
     def put(self, *key: str | None, value: object) -> None:
-        """None removes it."""
-        self._router.settings.set(f"{self._prefix} {json.dumps(key)}", value)
+        """A value of None removes the setting."""
+        self._settings.set(f"{self._prefix} {json.dumps(key)}", value)
 
 
 class Registry:
     def __init__(self, router: Router) -> None:
-        self._sessions = Shelf(router, "session")
+        self._sessions = SettingsNamespace(router, "session")
         # What each session had been told when it last asked.
-        self.bookmarks = Shelf(router, "bookmark")
+        self.bookmarks = SettingsNamespace(router, "bookmark")
         # Warnings for a model that can be told only after its tool has run.
-        self.warnings = Shelf(router, "warning")
+        self.warnings = SettingsNamespace(router, "warning")
 
     def all(self) -> list[Registration]:
         return [_read(each) for each in self._sessions.all()]
@@ -70,15 +64,15 @@ class Registry:
         self._sessions.put(*registration[:2], value=registration._asdict())
 
     def remove(self, registration: Registration) -> None:
-        for shelf in (self._sessions, self.bookmarks, self.warnings):
-            shelf.put(*registration[:2], value=None)
+        for namespace in (self._sessions, self.bookmarks, self.warnings):
+            namespace.put(*registration[:2], value=None)
 
-    def forget(self, text: str) -> None:
-        """Within a write, drops the copies kept here of a text that is being erased."""
+    def forget_text(self, text: str) -> None:
+        """Removes the copies kept here of a text that is being erased, in the same transaction."""
         for each in self.all():
             task, project = (None if text in (it or "") else it for it in (each.task, each.project))
             if (task, project) != (each.task, each.project):
-                due = dict.fromkeys(each.areas, 0)  # Its presences are erased with the text.
+                due = dict.fromkeys(each.areas, 0)  # Renew its presences, which are erased too.
                 self.put(each._replace(task=task, project=project, areas=due))
             # A warning may hold the text escaped or cut short, where no search would find it.
             self.warnings.put(*each[:2], value=None)

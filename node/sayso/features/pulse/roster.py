@@ -1,47 +1,137 @@
-"""The roster: who is awake, what they hold, and what they have announced."""
+"""Builds the roster and its entries. No text of a stranger's gets into one (PULSE-10)."""
 
+from collections.abc import Collection, Iterable
+from typing import Any
+
+from sayso.common import times
 from sayso.core.context import Context
-from sayso.features.pulse import machine as roster
-from sayso.features.pulse.board import Board
-from sayso.features.pulse.places import Places
-from sayso.features.pulse.probes import divergences, failed_probes
-from sayso.features.pulse.results import Roster
-from sayso.features.pulse.sessions import owner_of, session_process, working_folder
-from sayso.features.pulse.to_results import (
-    announcement_result,
-    hold_results,
-    local_sessions,
-    remote_sessions,
-)
+from sayso.features.pulse import signals
+from sayso.features.pulse.results import Announcement, Hold, Roster, Session
+from sayso.features.pulse.sessions import own_holds, session_process
+from sayso.features.pulse.signals import Owner, Signal
+from sayso.features.pulse.store import CurrentSignals, SignalStore
+from sayso_router.wire import names
 
-LISTED = 100
+DEFAULT_LIMIT = 100
 
 
-def current_repository(context: Context, places: Places | None = None) -> list[str]:
-    return list((places or Places(context.router)).target(working_folder())["repository"])
+def build_roster(context: Context, repository: list[str], *, just_run: bool) -> Roster:
+    """`repository` is the marks of the caller's. `just_run` says that the probes have just run."""
+    from sayso.features.pulse import machine, probes  # They load psutil, and `hold` needs neither.
 
-
-def build_roster(context: Context, here: list[str], *, just_run: bool) -> Roster:
-    board, process = Board(context.router), session_process(context)
+    store = SignalStore(context.router)
     with context.projection.reading():
-        present = board.present()
-        others = {each.id for each in board.others_holds(present, owner_of(context), process)}
-        mine = [each.id for each in present.holds if each.id not in others]
-        holds = hold_results(context, board, reversed(present.holds), here, mine)
-        said = [(each, board.regard(each)) for each in reversed(present.announcements)]
-        sessions = local_sessions(context, board, present) + remote_sessions(
-            context, board, present
-        )
+        now = store.current()
+        mine = {each.id for each in own_holds(context, store, now)}
+        holds = hold_results(context, store, reversed(now.holds), repository, mine)
+        announced = store.unblocked(reversed(now.announcements))
+        sessions = _local_sessions(context, store, now) + _remote_sessions(context, store, now)
         return Roster(
-            divergences=divergences(context, just_run=just_run),
-            failed_probes=failed_probes(context),
+            divergences=probes.divergences(context, just_run=just_run),
+            failed_probes=probes.failed_probes(context),
             sessions=sorted(sessions, key=lambda s: (not s.you, not s.trusted, s.orphaned)),
             orphans=sum(each.orphaned for each in sessions),
             holds=sorted(holds, key=lambda h: (not h.trusted, h.you, not h.task, not h.here)),
-            announcements=[
-                announcement_result(context, s) for s, regard in said if regard == "trusted"
-            ],
-            vitals=roster.vitals(context.home.path),
+            announcements=[_announcement(context, s) for s in announced if store.is_trusted(s)],
+            vitals=machine.vitals(context.home.path),
             omitted=0,
-            withheld=sum(regard == "stranger" for _, regard in said),
+            withheld=sum(not store.is_trusted(each) for each in announced),
         )
+
+
+def hold_results(
+    context: Context,
+    store: SignalStore,
+    found: Iterable[Signal],
+    repository: Iterable[str] = (),
+    mine: Collection[bytes] = (),
+) -> list[Hold]:
+    marks, holds = set(repository), []
+    for each in store.unblocked(found):
+        trusted = store.is_trusted(each)
+        content = each.content if trusted else {}
+        holds.append(
+            Hold(
+                **_owner_fields(context, each.owner, trusted),
+                id=each.id.hex(),
+                you=each.id in mine,
+                trusted=trusted,
+                area=each.area if trusted else None,
+                kind="task" if "task" in each.content else each.content["shape"],
+                path=content.get("path"),
+                task=content.get("task"),
+                note=content.get("note"),
+                here=not marks.isdisjoint(each.content.get("repository", ())),
+                time=times.moment(each.time),
+                expires=times.moment(each.expires),
+            )
+        )
+    return holds
+
+
+def _local_sessions(context: Context, store: SignalStore, now: CurrentSignals) -> list[Session]:
+    """A blocked actor's registration is ignored, but its process is still listed."""
+    from sayso.features.pulse import machine
+
+    node, process, registered = context.router.node, session_process(context), []
+    for each in now.registered:
+        owner = Owner(node, each.actor, each.session)
+        areas = [area for area in each.areas if store.trust.of(owner, area) != "blocked"]
+        if areas or not each.areas:
+            registered.append(each if each.task_area in areas else each._replace(task=None))
+    return [
+        Session(
+            **_owner_fields(context, Owner(node, each.actor, each.session)),
+            you=(each.actor, each.session) == (context.actor, context.session)
+            or bool(process and not each.registration and each.pid == process.pid),
+            trusted=True,
+            registered=each.registration is not None,
+            task=each.registration.task if each.registration else None,
+            project=each.project,
+            started=times.optional_moment(each.started),
+            pid=each.pid,
+            orphaned=each.orphaned,
+            memory=each.memory,
+        )
+        for each in machine.local_sessions(registered)
+    ]
+
+
+def _remote_sessions(context: Context, store: SignalStore, now: CurrentSignals) -> list[Session]:
+    presences = store.unblocked(now.remote)
+    trusted = signals.listed_presences(filter(store.is_trusted, presences))
+    sessions = []
+    for owner, each in (signals.listed_presences(presences) | trusted).items():
+        content = each.content if owner in trusted else {}
+        sessions.append(
+            Session(
+                **_owner_fields(context, owner, owner in trusted),
+                you=False,
+                trusted=owner in trusted,
+                registered=True,
+                task=content.get("task"),
+                project=content.get("project"),
+                started=times.optional_moment(content.get("started")),
+                reported=times.moment(each.time),
+            )
+        )
+    return sessions
+
+
+def _announcement(context: Context, signal: Signal) -> Announcement:
+    return Announcement(
+        **_owner_fields(context, signal.owner),
+        id=signal.id.hex(),
+        area=signal.area,
+        text=signal.content["text"],
+        handoff=signal.content.get("handoff", False),
+        time=times.moment(signal.time),
+        expires=times.moment(signal.expires),
+    )
+
+
+def _owner_fields(context: Context, owner: Owner, trusted: bool = True) -> dict[str, Any]:
+    """A stranger chooses its actor and session names, so they are left out too."""
+    actor, session = (owner.actor, owner.session) if trusted else (None, None)
+    author = context.names.label(owner.node, actor)
+    return {"author": author, "node": names.node_text(owner.node), "session": session}

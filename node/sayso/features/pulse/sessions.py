@@ -1,13 +1,14 @@
-"""The caller's own session: its process, and registering it."""
+"""Finds the process of the caller's session, and registers the session."""
 
 from pathlib import Path
 
 from sayso.common import agents, caller
 from sayso.common.processes import Process
 from sayso.core.context import Context
-from sayso.features.pulse.board import Board
 from sayso.features.pulse.registry import Registry
-from sayso.features.pulse.signals import Owner
+from sayso.features.pulse.repositories import project_name
+from sayso.features.pulse.signals import Owner, Signal
+from sayso.features.pulse.store import CurrentSignals, SignalStore
 from sayso_router.errors import SaysoError
 from sayso_router.wire import cbor
 
@@ -17,34 +18,37 @@ def owner_of(context: Context) -> Owner:
 
 
 def session_process(context: Context) -> Process | None:
-    """The agent's, if this is its session. A server also acts for sessions that are not."""
+    """The enclosing agent's process if the session is its own, or else the registered one."""
     if not context.session:
         return None
-    within = agents.enclosing()
-    if within.process and context.session in (
-        caller.ambient_session(context.home.path, within),
+    agent = agents.enclosing()  # A server also acts for sessions that are not this agent's.
+    if agent.process and context.session in (
+        caller.ambient_session(context.home.path, agent),
         caller.session_now(context.home.path),
     ):
-        return within.process
+        return agent.process
     known = Registry(context.router).get(context.actor, context.session)
     return known.process if known and known.is_live(context.router.now()) else None
 
 
-def attend(context: Context, area: str | None, task: str | None = None) -> Board:
-    """Within a write, sweeps out dead sessions and registers the caller's."""
-    board = Board(context.router)
-    board.tend()
+def own_holds(context: Context, store: SignalStore, now: CurrentSignals) -> list[Signal]:
+    others = {h.id for h in store.others_holds(now, owner_of(context), session_process(context))}
+    return [each for each in now.holds if each.id not in others]
+
+
+def register_caller(context: Context, area: str | None, task: str | None = None) -> SignalStore:
+    """Inside a write transaction, ends dead sessions and registers the caller's."""
+    store = SignalStore(context.router)
+    store.run_maintenance()
     process = session_process(context)
-    known = board.registry.get(context.actor, context.session)
+    known = store.registry.get(context.actor, context.session)
     project = None
     if context.session and area and not (known and known.project):
-        from sayso.features.pulse.machine import project_of
-
-        project = project_of(working_folder())
-    board.attend(owner_of(context), area, process, task=task, project=project)
+        project = project_name(working_folder())
+    store.register(owner_of(context), area, process, task=task, project=project)
     if context.session and process and process == agents.enclosing().process:
         caller.note_session(context.home.path, process, context.session)
-    return board
+    return store
 
 
 def working_folder() -> Path:

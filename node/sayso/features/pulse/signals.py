@@ -20,7 +20,7 @@ def _text(most: int) -> shapes.Shape:
 
 
 _MARK = shapes.text(32, 32, "[0-9a-f]*")
-# The schemas again, as loading a validator would take a fifth of the pre-write hook's time.
+# These repeat the JSON schemas: loading a validator would take a fifth of the hook's time.
 _FIELDS = {
     "presence": shapes.Fields(
         {}, {"task": _text(MAX_LINE), "project": _text(MAX_LINE), "started": shapes.NATURAL}
@@ -74,14 +74,14 @@ def fault(kind: str, content: Any) -> str | None:
 
 
 def current(entries: Sequence["Entry"]) -> list[Signal]:
-    """Takes the rows of the pulse's kinds that have standing and have not reached `expires`."""
+    """The signals that nothing has ended, given the pulse's unexpired rows that have standing."""
     ended = {(e.node, e.area, each) for e in entries if e.joined_withdraws for each in e.withdraws}
-    lasting = (each for each in entries if (each.node, each.area, each.id) not in ended)
-    return [signal for each in lasting if (signal := read(each))]
+    remaining = (each for each in entries if (each.node, each.area, each.id) not in ended)
+    return [signal for each in remaining if (signal := read(each))]
 
 
 def read(entry: "Entry") -> Signal | None:
-    """None unless a row of one of the pulse's kinds is a signal, written as PULSE-1 says."""
+    """Takes a row of one of the pulse's kinds. None for a release, or if it breaks PULSE-1."""
     area, kind, content = open_entry(entry)
     if kind == "release" or not (area and entry.expires) or content is None:
         return None
@@ -91,7 +91,7 @@ def read(entry: "Entry") -> Signal | None:
     return Signal(entry.id, kind, area, owner, entry.time, entry.expires, content)
 
 
-def leading(presences: Iterable[Signal]) -> dict[Owner, Signal]:
-    """PULSE-7: the presence by which each owner is listed."""
+def listed_presences(presences: Iterable[Signal]) -> dict[Owner, Signal]:
+    """PULSE-7: one presence for each owner. One with a task is preferred, and then the latest."""
     ranked = sorted(presences, key=lambda each: ("task" in each.content, each.time, each.id))
     return {each.owner: each for each in ranked}

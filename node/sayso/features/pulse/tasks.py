@@ -1,4 +1,4 @@
-"""Notices two descriptions of one task, by their words. No I/O, and no model."""
+"""Guesses from their words whether two descriptions are of the same task. No I/O, and no model."""
 
 import re
 from functools import lru_cache
@@ -12,7 +12,7 @@ _IGNORED = """a about after again all an and any are as at be been before being 
     new no not of off on one only or our out over please should so some still than that the their
     them then there this to too under up use via was we what when where which while why will with
     work working s t isn doesn won don back make look looking figure sort find try going"""
-# Each line is one idea. These say what is being done, and many unlike tasks share them.
+# Each line is one idea. These say what is being done, and many different tasks share them.
 _COMMON = """fix repair mend resolve solve debug investigate diagnose troubleshoot patch correct
     fail failure broken break crash error bug fault issue problem wrong dead die red incorrect
     add implement create build write introduce support
@@ -66,10 +66,10 @@ _PHRASES = r"\b(log|sign|time)(?:s|d|ged|ging|ed|ing)?[ -](in|on|out|up)\b"
 
 
 def alike(one: str, other: str) -> bool:
-    return likeness(one, other) >= _THRESHOLD
+    return similarity(one, other) >= _THRESHOLD
 
 
-def likeness(one: str, other: str) -> float:
+def similarity(one: str, other: str) -> float:
     """From 0 to 1: how much of the two descriptions' weight is in the ideas that they share."""
     if one.casefold().split() == other.casefold().split():
         return 1.0
@@ -81,7 +81,7 @@ def likeness(one: str, other: str) -> float:
     if all(numbers):  # Numbered issues are the same exactly when their numbers are.
         return float(not numbers[0].isdisjoint(numbers[1]))
     score = float(_weight(shared) / (_weight(ours) * _weight(theirs)) ** 0.5)
-    # To add something to a thing is seldom to mend it.
+    # A task that adds something is seldom the same as one that fixes something.
     building, other_building = (bool(re.match(_BUILDING, each.casefold())) for each in (one, other))
     if building != other_building and (theirs if building else ours) & _TROUBLE_IDEAS:
         return score / 2

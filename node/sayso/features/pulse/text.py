@@ -2,50 +2,33 @@
 
 from sayso.common.quoting import age, plural, quoted
 from sayso.core.page import BAD, FAINT, GOOD, STRONG, WARN, Page, Span, short
-from sayso.features.pulse import prose
-from sayso.features.pulse.results import (
-    Announced,
-    Held,
-    Probe,
-    Probes,
-    Promoted,
-    Released,
-    Roster,
-    Session,
-)
+from sayso.features.pulse import prompt, results
 
 
-def show_who(page: Page, result: Roster) -> None:
-    for line in prose.alarm(result).splitlines():
-        page.line((line.removeprefix("Sayso: "), BAD))
-    page.table(
-        ("who", "session", "pid", "started", "project", "state", "working on"),
-        (
-            [
-                each.author,
-                (each.session or "")[:18],
-                str(each.pid or ""),
-                (age(each.started) if each.started else "", FAINT),
-                each.project or "",
-                _state(each),
-                each.task or "",
-            ]
-            for each in result.sessions
-        ),
-    )
+def show_who(page: Page, result: results.Roster) -> None:
+    for line in prompt.alert_lines(result):
+        page.line((line, BAD))
+    headings = ("who", "session", "pid", "started", "project", "state", "working on")
+    page.table(headings, map(_session_row, result.sessions))
     if not result.sessions:
         page.line("No session is awake.")
     for hold in result.holds:
-        page.line(("Hold: ", STRONG), prose.hold(hold))
+        page.line(("Hold: ", STRONG), prompt.hold_line(hold))
     for said in result.announcements:
-        page.line(("Announcement: ", STRONG), prose.announcement(said))
+        page.line(("Announcement: ", STRONG), prompt.announcement_line(said))
     if result.withheld:
         page.hint(f"Left out: {plural(result.withheld, 'announcement')} from strangers.")
     if result.omitted:
         page.hint(f"There are {result.omitted:,} more: add --all.")
 
 
-def _state(session: Session) -> Span:
+def _session_row(each: results.Session) -> list[Span]:
+    session, pid = (each.session or "")[:18], str(each.pid or "")
+    started = age(each.started) if each.started else "", FAINT
+    return [each.author, session, pid, started, each.project or "", _state(each), each.task or ""]
+
+
+def _state(session: results.Session) -> Span:
     if session.orphaned:
         return ("ORPHAN", BAD)
     if session.reported:
@@ -53,54 +36,46 @@ def _state(session: Session) -> Span:
     return ("you", GOOD) if session.you else "awake" if session.registered else "not registered"
 
 
-def show_hold(page: Page, result: Held) -> None:
-    page.line(
-        ("Held", GOOD), f": {short(result.hold)}. It ends {age(result.expires)} at the latest."
-    )
+def show_hold(page: Page, result: results.Held) -> None:
+    ends = age(result.expires)
+    page.line(("Held", GOOD), f": {short(result.hold)}. It ends {ends} at the latest.")
     for each in result.collisions:
-        page.line(("Collides with the ", WARN), prose.hold(each))
+        page.line(("Collides with the ", WARN), prompt.hold_line(each))
     for each in result.other_tasks:
-        page.hint(f"Also under way: {prose.hold(each)}")
+        page.hint(f"Also under way: {prompt.hold_line(each)}")
 
 
-def show_release(page: Page, result: Released) -> None:
+def show_release(page: Page, result: results.Released) -> None:
     if result.released:
         page.line(("Released", GOOD), f" {', '.join(map(short, result.released))}.")
     else:
         page.line("There was nothing left to release.")
 
 
-def show_leave(page: Page, result: Released) -> None:
+def show_leave(page: Page, result: results.Released) -> None:
     page.line(("The session has ended", GOOD), f", with {plural(len(result.released), 'hold')}.")
 
 
-def show_announce(page: Page, result: Announced) -> None:
-    page.line(
-        ("Left as a hand-off" if result.handoff else "Announced", GOOD),
-        f": {short(result.announcement)}. It expires {age(result.expires)}.",
-    )
+def show_announce(page: Page, result: results.Announced) -> None:
+    done = "Left as a hand-off" if result.handoff else "Announced"
+    page.line((done, GOOD), f": {short(result.announcement)}. It expires {age(result.expires)}.")
 
 
-def show_promote(page: Page, result: Promoted) -> None:
-    page.line(
-        ("Noted", GOOD),
-        f" on {result.subject} in {result.area}.",
-        (f"  proposal {short(result.proposal)}", FAINT),
-    )
+def show_promote(page: Page, result: results.Promoted) -> None:
+    proposal = f"  proposal {short(result.proposal)}"
+    page.line(("Noted", GOOD), f" on {result.subject} in {result.area}.", (proposal, FAINT))
 
 
-def show_probe_add(page: Page, result: Probe) -> None:
-    page.line(
-        (f"Added a {result.kind} probe", GOOD),
-        f" of {result.subject} {result.predicate}. `sayso boot` runs it.",
-    )
+def show_probe_add(page: Page, result: results.Probe) -> None:
+    key = f"{result.subject} {result.predicate}"
+    page.line((f"Added a {result.kind} probe", GOOD), f" of {key}. `sayso boot` runs it.")
 
 
-def show_probe_remove(page: Page, result: Probe) -> None:
+def show_probe_remove(page: Page, result: results.Probe) -> None:
     page.line(("Removed the probe", GOOD), f" of {result.subject} {result.predicate}.")
 
 
-def show_probe_list(page: Page, result: Probes) -> None:
+def show_probe_list(page: Page, result: results.Probes) -> None:
     page.table(
         ("subject", "predicate", "kind", "looks at", "found", "checked"),
         (

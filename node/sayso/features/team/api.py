@@ -1,60 +1,23 @@
 """The methods of `Node` for team memory and plans."""
 
 from collections.abc import Mapping, Sequence
-from functools import partial
-from typing import Any, Literal
+from typing import Literal
 
-from sayso.core.arguments import as_list, checked_limit
+from sayso.core.arguments import checked_limit
 from sayso.core.base import NodeBase, operator_only
-from sayso.features.team.agenda import briefing, list_episodes
-from sayso.features.team.performance import RunningPerformance, Sense, performable
-from sayso.features.team.plans import (
-    current_plan,
-    expand_procedure,
-    find_plan,
-    list_plans,
-    own_plan,
-    predictions,
-    refuse_older_evidence,
-)
-from sayso.features.team.results import (
-    Briefing,
-    Episodes,
-    Mechanisms,
-    Performance,
-    Plan,
-    Plans,
-    Procedure,
-    Procedures,
-    Recorded,
-)
-from sayso.features.team.rules import notation, records
-from sayso.features.team.rules.interpreter import Action, Interpreter
-from sayso.features.team.store import ADOPTION
-from sayso.features.team.to_results import (
-    address_label,
-    mechanism_result,
-    own_address,
-    procedure_result,
-    states_in,
-)
-from sayso.features.team.writer import (
-    condition_contents,
-    find_record,
-    own_records,
-    participant_address,
-    promoted_from,
-    recorded,
-    require_facts,
-    resolve_evidence,
-    write_record,
-)
-from sayso.projection.config import CONFIG_AREA
+from sayso.features.team import plans, queries, results
+from sayso.features.team.lookup import resolve_evidence
+from sayso.features.team.performance import RunningPerformance, Sense
+from sayso.features.team.rules import records
+from sayso.features.team.rules.interpreter import Action
+from sayso.features.team.writer import RecordWriter, adopt_procedure, read_conditions, read_steps
 from sayso_router.errors import SaysoError
 
 
 class Team(NodeBase):
-    def briefing(self, *, area: str | None = None, budget: int = 6000, limit: int = 50) -> Briefing:
+    def briefing(
+        self, *, area: str | None = None, budget: int = 6000, limit: int = 50
+    ) -> results.Briefing:
         """Show the goals, invariants, commitments and know-how to plan by.
 
         Only what this node has accepted is in it.
@@ -64,7 +27,7 @@ class Team(NodeBase):
             budget: The most characters that its text may have.
             limit: At most this many mechanisms, and as many procedures, from each area.
         """
-        return briefing(self._context, area, budget, limit)
+        return queries.briefing(self._context, area, budget=budget, limit=limit)
 
     def episode(
         self,
@@ -75,7 +38,7 @@ class Team(NodeBase):
         place: str | None = None,
         area: str | None = None,
         allow_secret: bool = False,
-    ) -> Recorded:
+    ) -> results.Recorded:
         """Record what was tried, and what followed.
 
         A condition is `SUBJECT PREDICATE [not] [json] VALUE`, such as "door state open".
@@ -88,17 +51,12 @@ class Team(NodeBase):
             area: The topic, which decides who gets it and whose trust applies.
             allow_secret: Sign it even if it looks like a credential.
         """
-        context = self._context
-        area, seen = context.area(area), condition_contents(saw)
+        area, seen = self._context.area(area), read_conditions(saw)
         if not seen:
             raise SaysoError("bad-episode", "say what followed: give a condition that was seen")
         fields = {"action": action, "place": place, "saw": seen}
-        with context.projection.writing():
-            subject = about or seen[0]["subject"]
-            made = write_record(
-                context, area, "episode", subject, fields, allow_secret=allow_secret
-            )
-            return recorded(context, area, made)
+        writer = RecordWriter(self._context, allow_secret)
+        return writer.add(records.EpisodeBody, about or seen[0]["subject"], fields, area)
 
     def episodes(
         self,
@@ -108,7 +66,7 @@ class Team(NodeBase):
         area: str | None = None,
         limit: int = 50,
         all: bool = False,
-    ) -> Episodes:
+    ) -> results.Episodes:
         """List the latest episodes, oldest first, with what changed in each.
 
         Args:
@@ -118,7 +76,8 @@ class Team(NodeBase):
             limit: At most this many.
             all: No limit.
         """
-        return list_episodes(self._context, subject, place, area, limit, all)
+        most = checked_limit(limit, all)
+        return queries.list_episodes(self._context, area, most, subject=subject, place=place)
 
     def mechanism(
         self,
@@ -129,7 +88,7 @@ class Team(NodeBase):
         evidence: Sequence[str],
         area: str | None = None,
         allow_secret: bool = False,
-    ) -> Recorded:
+    ) -> results.Recorded:
         """Promote facts to a mechanism, which stands beside any rivals.
 
         It lapses if its evidence is taken back or replaced.
@@ -142,24 +101,12 @@ class Team(NodeBase):
             area: The topic. By default that of the evidence, which has to be the same.
             allow_secret: Sign it even if it looks like a credential.
         """
-        context = self._context
-        made, *others = condition_contents([effect])
+        made, *others = read_conditions([effect])
         if others:
             raise SaysoError("bad-mechanism", "a mechanism has one effect: record one for each")
-        fields = {"effect": made, "mode": mode, "causes": condition_contents(causes)}
-        with context.projection.writing():
-            area, cited = resolve_evidence(context, evidence, area)
-            require_facts(context, area, cited)
-            written = write_record(
-                context,
-                area,
-                "mechanism",
-                made["subject"],
-                fields,
-                cited,
-                allow_secret=allow_secret,
-            )
-            return recorded(context, area, written)
+        fields = {"effect": made, "mode": mode, "causes": read_conditions(causes)}
+        writer = RecordWriter(self._context, allow_secret)
+        return writer.add(records.MechanismBody, made["subject"], fields, area, evidence)
 
     def mechanisms(
         self,
@@ -168,7 +115,7 @@ class Team(NodeBase):
         area: str | None = None,
         limit: int = 50,
         all: bool = False,
-    ) -> Mechanisms:
+    ) -> results.Mechanisms:
         """List the latest mechanisms, with the episodes for and against each.
 
         Args:
@@ -177,18 +124,7 @@ class Team(NodeBase):
             limit: At most this many.
             all: No limit.
         """
-        context = self._context
-        most = checked_limit(limit, all)
-        with context.projection.reading():
-            found = [
-                (at, record, each)
-                for at, board in states_in(context, area)
-                for record, each in board.of(records.Mechanism)
-                if subject in (None, *(c.subject for c in (each.effect, *each.causes)))
-            ]
-            found.sort(key=lambda row: row[1].order)
-            shown = [mechanism_result(context, *row) for row in found[-(most or 0) :]]
-        return Mechanisms(mechanisms=shown, total=len(found))
+        return queries.list_mechanisms(self._context, area, checked_limit(limit, all), subject)
 
     def goal(
         self,
@@ -197,7 +133,7 @@ class Team(NodeBase):
         until: Sequence[str] = (),
         area: str | None = None,
         allow_secret: bool = False,
-    ) -> Recorded:
+    ) -> results.Recorded:
         """Say what this actor is working towards, in place of its earlier goal.
 
         Args:
@@ -206,14 +142,8 @@ class Team(NodeBase):
             area: The topic, which decides who gets it and whose trust applies.
             allow_secret: Sign it even if it looks like a credential.
         """
-        context = self._context
-        area, fields = context.area(area), {"until": condition_contents(until)}
-        with context.projection.writing():
-            earlier = own_records(context, area, records.Goal)
-            written = write_record(
-                context, area, "goal", text, fields, replaces=earlier, allow_secret=allow_secret
-            )
-            return recorded(context, area, written)
+        area, fields = self._context.area(area), {"until": read_conditions(until)}
+        return RecordWriter(self._context, allow_secret).add(records.GoalBody, text, fields, area)
 
     def invariant(
         self,
@@ -224,7 +154,7 @@ class Team(NodeBase):
         evidence: Sequence[str] = (),
         area: str | None = None,
         allow_secret: bool = False,
-    ) -> Recorded:
+    ) -> results.Recorded:
         """Take ownership of something that has to stay true.
 
         Every briefing shows it, and a plan that would break it is flagged.
@@ -237,15 +167,9 @@ class Team(NodeBase):
             area: The topic. By default that of the evidence, which has to be the same.
             allow_secret: Sign it even if it looks like a credential.
         """
-        context = self._context
-        fields = {"keep": condition_contents(keep), "until": condition_contents(until)}
-        with context.projection.writing():
-            area, cited = promoted_from(context, evidence, records.Invariant, area)
-            earlier = own_records(context, area, records.Invariant, name)
-            written = write_record(
-                context, area, "invariant", name, fields, cited, earlier, allow_secret=allow_secret
-            )
-            return recorded(context, area, written)
+        fields = {"keep": read_conditions(keep), "until": read_conditions(until)}
+        writer = RecordWriter(self._context, allow_secret)
+        return writer.add(records.InvariantBody, name, fields, area, evidence)
 
     def procedure_add(
         self,
@@ -256,7 +180,7 @@ class Team(NodeBase):
         evidence: Sequence[str] = (),
         area: str | None = None,
         allow_secret: bool = False,
-    ) -> Recorded:
+    ) -> results.Recorded:
         """Write down steps to use again, with `plan propose --procedure`.
 
         Any word may be a $parameter, and whoever takes a step usually is one.
@@ -269,39 +193,23 @@ class Team(NodeBase):
             area: The topic. By default that of the evidence, which has to be the same.
             allow_secret: Sign it even if it looks like a credential.
         """
-        context = self._context
-
-        def resolve(who: str) -> str:
-            return who if who.startswith("$") else participant_address(context, who)
-
-        with context.projection.writing():
-            listed = [notation.read_step(each, resolve).content() for each in as_list(steps)]
-            area, cited = promoted_from(context, evidence, records.Procedure, area)
-            fields = {"steps": listed, "goal": condition_contents(goal)}
-            written = write_record(
-                context, area, "procedure", name, fields, cited, allow_secret=allow_secret
-            )
-            return recorded(context, area, written)
+        fields = read_steps(self._context, steps, goal, allow_parameters=True)
+        writer = RecordWriter(self._context, allow_secret)
+        return writer.add(records.ProcedureBody, name, fields, area, evidence)
 
     @operator_only
-    def procedure_adopt(self, id: str, *, undo: bool = False) -> Procedure:
+    def procedure_adopt(self, id: str, *, undo: bool = False) -> results.Procedure:
         """Let this node use a procedure that came from another.
 
         Args:
             id: The procedure, in exactly this version.
             undo: Make it inert again, and stop every performance of it.
         """
-        context = self._context
-        heading = context.heading(ADOPTION, CONFIG_AREA)
-        with context.projection.writing():
-            at, record, procedure = find_record(context, id, records.Procedure)
-            context.router.emit(heading, {"procedure": record.id, "adopted": not undo})
-            context.projection.catch_up()
-            return procedure_result(context, at, record, procedure)
+        return adopt_procedure(self._context, id, adopted=not undo)
 
     def procedures(
         self, *, area: str | None = None, limit: int = 50, all: bool = False
-    ) -> Procedures:
+    ) -> results.Procedures:
         """List the latest procedures, with how often each has worked.
 
         Args:
@@ -309,17 +217,7 @@ class Team(NodeBase):
             limit: At most this many.
             all: No limit.
         """
-        context = self._context
-        most = checked_limit(limit, all)
-        with context.projection.reading():
-            found = [
-                (at, record, each)
-                for at, board in states_in(context, area)
-                for record, each in board.of(records.Procedure)
-            ]
-            found.sort(key=lambda row: row[1].order)
-            shown = [procedure_result(context, *row) for row in found[-(most or 0) :]]
-        return Procedures(procedures=shown, total=len(found))
+        return queries.list_procedures(self._context, area, checked_limit(limit, all))
 
     def plan_propose(
         self,
@@ -333,7 +231,7 @@ class Team(NodeBase):
         revises: str | None = None,
         area: str | None = None,
         allow_secret: bool = False,
-    ) -> Plan:
+    ) -> results.Plan:
         """Propose a plan. It binds nobody, you included, until each consents.
 
         Read `briefing` first. A condition is `SUBJECT PREDICATE [not] [json] VALUE`. A step is
@@ -353,31 +251,19 @@ class Team(NodeBase):
             area: The topic. By default that of the procedure or the revised plan.
             allow_secret: Sign it even if it looks like a credential.
         """
-        context = self._context
+        context, writer = self._context, RecordWriter(self._context, allow_secret)
         if bool(steps) == bool(procedure) or (goal and procedure) or (bind and not procedure):
             raise SaysoError(
                 "usage", "give either steps and a goal, or a procedure and what to bind in it"
             )
         with context.projection.writing():
-            area, _ = resolve_evidence(
-                context, [each for each in (procedure, revises) if each], area
-            )
-            fields: dict[str, Any]
+            area, _ = resolve_evidence(context, list(filter(None, (procedure, revises))), area)
             if procedure:
-                fields = expand_procedure(context, procedure, as_list(bind))
+                fields = plans.expand_procedure(context, procedure, bind)
             else:
-                read = (
-                    notation.read_step(s, partial(participant_address, context))
-                    for s in as_list(steps)
-                )
-                fields = {
-                    "steps": [each.content() for each in read],
-                    "goal": condition_contents(goal),
-                }
-            fields["revises"] = revises and own_plan(context, revises)
-            fields["predictions"] = predictions(context, area, as_list(hypotheses), allow_secret)
-            written = write_record(context, area, "plan", title, fields, allow_secret=allow_secret)
-            return current_plan(context, written)
+                fields = read_steps(context, steps, goal)
+            fields["revises"] = revises and plans.own_plan_id(context, revises)
+            return plans.propose(writer, title, fields, area, hypotheses)
 
     def plan_answer(
         self,
@@ -386,7 +272,7 @@ class Team(NodeBase):
         *,
         reason: str | None = None,
         allow_secret: bool = False,
-    ) -> Plan:
+    ) -> results.Plan:
         """Consent to a plan or refuse it, for this actor alone.
 
         It replaces this actor's earlier answer, so refusing takes a consent back.
@@ -397,33 +283,10 @@ class Team(NodeBase):
             reason: Why, for the others to read.
             allow_secret: Sign it even if it looks like a credential.
         """
-        context = self._context
         if answer not in ("consent", "refuse"):
             raise SaysoError("bad-answer", "the answer is either consent or refuse")
-        with context.projection.writing():
-            area, standing = find_plan(context, id)
-            plan_id = standing.record.id
-            if own_address(context) not in standing.plan.participants:
-                raise SaysoError(
-                    "not-a-participant",
-                    f"{address_label(context, own_address(context))} has no step in that plan,"
-                    " and nobody answers for another",
-                )
-            if standing.status == "superseded" or standing.outcome:
-                state = "reviewed" if standing.outcome else "superseded"
-                raise SaysoError("closed", f"that plan has been {state}: see `sayso plans`")
-            fields = {"consent": answer == "consent", "reason": reason}
-            earlier = own_records(context, area, records.Answer, plan_id)
-            write_record(
-                context,
-                area,
-                "answer",
-                plan_id,
-                fields,
-                replaces=earlier,
-                allow_secret=allow_secret,
-            )
-            return current_plan(context, plan_id)
+        writer = RecordWriter(self._context, allow_secret)
+        return plans.answer(writer, id, consent=answer == "consent", reason=reason)
 
     def plan_review(
         self,
@@ -432,7 +295,7 @@ class Team(NodeBase):
         evidence: Sequence[str],
         note: str | None = None,
         allow_secret: bool = False,
-    ) -> Plan:
+    ) -> results.Plan:
         """Close a plan by citing what was seen. The evidence decides the outcome.
 
         It replaces this actor's earlier review. Episodes make the best evidence: a claim that is
@@ -444,34 +307,7 @@ class Team(NodeBase):
             note: What else the team should know.
             allow_secret: Sign it even if it looks like a credential.
         """
-        context = self._context
-        with context.projection.writing():
-            area, standing = find_plan(context, id)
-            plan_id = standing.record.id
-            if own_address(context) not in (standing.record.who, *standing.plan.participants):
-                raise SaysoError(
-                    "not-a-participant", "only a plan's proposer and participants review it"
-                )
-            if standing.status != "committed":
-                raise SaysoError(
-                    "not-committed",
-                    f"that plan is {standing.status}, so there is nothing to review",
-                )
-            _, cited = resolve_evidence(context, evidence, area)
-            require_facts(context, area, cited)
-            refuse_older_evidence(context, cited, standing.record)
-            earlier = own_records(context, area, records.Review, plan_id)
-            write_record(
-                context,
-                area,
-                "review",
-                plan_id,
-                {"note": note},
-                cited,
-                earlier,
-                allow_secret=allow_secret,
-            )
-            return current_plan(context, plan_id)
+        return plans.review(RecordWriter(self._context, allow_secret), id, evidence, note)
 
     def plans(
         self,
@@ -481,7 +317,7 @@ class Team(NodeBase):
         area: str | None = None,
         limit: int = 50,
         all: bool = False,
-    ) -> Plans:
+    ) -> results.Plans:
         """List the latest plans, with their answers, warnings and outcomes.
 
         Args:
@@ -491,11 +327,12 @@ class Team(NodeBase):
             limit: At most this many.
             all: No limit.
         """
-        return list_plans(self._context, id, open, area, limit, all)
+        most = checked_limit(limit, all)
+        return queries.list_plans(self._context, area, most, prefix=id, only_open=open)
 
     def perform(
         self, id: str, actions: Mapping[str, Action], *, sense: Sense | None = None
-    ) -> Performance:
+    ) -> results.Performance:
         """Start this actor's steps in a committed plan. Nothing runs until the first `tick`.
 
         Args:
@@ -506,8 +343,4 @@ class Team(NodeBase):
             sense: Given a subject and a predicate, returns their value as the host sees it now,
                 or None to go by this node's beliefs. A `wait` asks it.
         """
-        context = self._context
-        with context.projection.reading():
-            area, standing = performable(context, id)
-        interpreter = Interpreter(standing.plan.steps, own_address(context), actions)
-        return RunningPerformance(context, area, standing.record.id, interpreter, sense)
+        return RunningPerformance(self._context, id, actions, sense)

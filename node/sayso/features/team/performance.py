@@ -1,22 +1,17 @@
-"""Running the caller's part in a plan. It needs the host's actions, so only the library has it."""
+"""Runs the caller's steps in a plan. It needs the host's actions, so only the library has it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from sayso.core.context import Context
-from sayso.features.team.plans import find_plan, require_adopted
+from sayso.features.team import lookup
+from sayso.features.team.plans import require_adopted
 from sayso.features.team.rules import records
-from sayso.features.team.rules.board import Standing
 from sayso.features.team.rules.conditions import Condition, Conditions, truth
-from sayso.features.team.rules.interpreter import Interpreter, State
-from sayso.features.team.to_results import (
-    address_label,
-    area_state,
-    believes,
-    own_address,
-    team_store,
-)
-from sayso.features.team.writer import own_records, write_record
+from sayso.features.team.rules.interpreter import Action, Interpreter, RunState
+from sayso.features.team.rules.state import PlanState
+from sayso.features.team.store import TeamStore
+from sayso.features.team.writer import RecordWriter
 from sayso.rules.claims import value_text
 from sayso_router.errors import SaysoError
 from sayso_router.wire import cbor
@@ -26,70 +21,69 @@ Sense = Callable[[str, str], Any]
 
 class RunningPerformance:
     def __init__(
-        self, context: Context, area: str, plan: str, interpreter: Interpreter, sense: Sense | None
+        self, context: Context, prefix: str, actions: Mapping[str, Action], sense: Sense | None
     ) -> None:
-        self._context, self._area, self._plan = context, area, plan
-        self._interpreter, self._sense = interpreter, sense
-        self._state: State = "running"
-        self._checked: object = None
-        self._handed: set[int] = set()
+        with context.projection.reading():
+            self._area, plan = _require_performable(context, prefix)
+        self._context, self._plan_id, self._sense = context, plan.record.id, sense
+        self._interpreter = Interpreter(plan.body.steps, lookup.own_address(context), actions)
+        self._state: RunState = "running"
+        self._checked_version: object = None
+        self._handoffs: set[int] = set()
 
     @property
     def step(self) -> int | None:
         return self._interpreter.step
 
-    def tick(self) -> State:
+    def tick(self) -> RunState:
         if self._state in ("done", "stopped"):
             return self._state
         with self._context.projection.reading():
-            if (
-                version := team_store(
-                    self._context,
-                ).version
-            ) != self._checked:
+            store = TeamStore(self._context)
+            if store.version != self._checked_version:
                 try:
-                    performable(self._context, self._plan)
+                    _require_performable(self._context, self._plan_id)
                 except SaysoError:
                     self._state = "stopped"
                     return self._state
-                self._checked = version
-                self._handed = area_state(self._context, self._area).handoffs(self._plan)
+                self._checked_version = store.version
+                self._handoffs = store.state(self._area).handoffs(self._plan_id)
         # The host's code runs outside any transaction.
-        self._state = self._interpreter.tick(self._is_met, self._handed, self._hand_off)
+        self._state = self._interpreter.tick(self._are_true, self._handoffs, self._hand_off)
         return self._state
 
-    def _is_met(self, conditions: Conditions) -> bool:
-        return all(map(self._meets, conditions))
+    def _are_true(self, conditions: Conditions) -> bool:
+        return all(map(self._truth, conditions))
 
-    def _meets(self, condition: Condition) -> bool:
+    def _truth(self, condition: Condition) -> bool | None:
         key = condition.subject, condition.predicate
         if self._sense and (value := self._sense(*key)) is not None:
-            return truth([condition], [Condition(*key, value_text(cbor.normalise(value)))]) is True
+            return truth([condition], [Condition(*key, value_text(cbor.normalise(value)))])
         with self._context.projection.reading():
-            return believes(self._context, self._area, (condition,))
+            return lookup.believed_truth(self._context, self._area, (condition,))
 
     def _hand_off(self, step: int) -> None:
+        writer = RecordWriter(self._context)
         with self._context.projection.writing():
-            write_record(self._context, self._area, "handoff", self._plan, {"step": step})
+            writer.write(records.HandoffBody, self._plan_id, {"step": step}, self._area)
 
 
-def performable(context: Context, plan_id: str) -> tuple[str, Standing]:
-    """TEAM-17."""
-    area, standing = find_plan(context, plan_id)
-    if own_address(context) not in standing.plan.participants:
-        raise SaysoError(
-            "not-a-participant",
-            f"{address_label(context, own_address(context))} has no step in that plan",
-        )
-    if standing.status != "committed" or standing.outcome:
-        state = "reviewed" if standing.outcome else standing.status
+def _require_performable(context: Context, prefix: str) -> tuple[str, PlanState]:
+    """TEAM-17. Returns the plan with its area."""
+    area, plan = lookup.find_plan(context, prefix)
+    if (me := lookup.own_address(context)) not in plan.body.participants:
+        label = lookup.address_label(context, me)
+        raise SaysoError("not-a-participant", f"{label} has no step in that plan")
+    if plan.status != "committed" or plan.outcome:
+        state = "reviewed" if plan.outcome else plan.status
         raise SaysoError("not-committed", f"that plan is {state}, so it cannot be performed")
-    if not any(r.here for r in own_records(context, area, records.Answer, standing.record.id)):
+    answers = lookup.own_records(context, area, records.AnswerBody, plan.record.id)
+    if not any(each.here for each in answers):
         raise SaysoError("not-committed", "your consent was not given on this node: give it")
-    if standing.plan.procedure:
-        require_adopted(context, standing.plan.procedure)
-        if not area_state(context, area).follows_procedure(standing.plan):
+    if plan.body.procedure:
+        require_adopted(context, plan.body.procedure)
+        if not TeamStore(context).state(area).follows_procedure(plan.body):
             raise SaysoError(
                 "bad-plan", "the plan's steps are not those of the procedure that it names"
             )
-    return area, standing
+    return area, plan

@@ -3,17 +3,8 @@
 from collections.abc import Sequence
 
 from sayso.common.quoting import age, plural
-from sayso.core.page import BAD, FAINT, GOOD, STRONG, WARN, Page, short
-from sayso.features.team.results import (
-    Briefing,
-    Episodes,
-    Mechanisms,
-    Plan,
-    Plans,
-    Procedure,
-    Procedures,
-    Recorded,
-)
+from sayso.core.page import BAD, FAINT, GOOD, STRONG, WARN, Page, Span, short
+from sayso.features.team import results
 
 _STYLES = {
     **dict.fromkeys(("committed", "achieved", "consent", "supported"), GOOD),
@@ -21,36 +12,30 @@ _STYLES = {
 }
 
 
-def show_briefing(page: Page, result: Briefing) -> None:
+def show_briefing(page: Page, result: results.Briefing) -> None:
     for line in result.text.split("\n"):
-        page.line(
-            line if line.startswith("- ") else (line, STRONG if line.endswith(":") else FAINT)
-        )
+        style = STRONG if line.endswith(":") else FAINT
+        page.line(line if line.startswith("- ") else (line, style))
 
 
-def show_recorded(page: Page, result: Recorded) -> None:
+def show_recorded(page: Page, result: results.Recorded) -> None:
     page.line(("Recorded", GOOD), f" in {result.area}: {short(result.id)}")
     if not result.counts:
         page.line(("It does not count on this node: `sayso pending` shows the reason.", WARN))
 
 
-def show_episodes(page: Page, result: Episodes) -> None:
+def show_episodes(page: Page, result: results.Episodes) -> None:
     for each in result.episodes:
-        where = f" at {each.place}" if each.place else ""
-        page.line(
-            (f"{short(each.id)}  ", FAINT),
-            (each.action, STRONG),
-            (f"  {each.author}{where}, {age(each.time)}", FAINT),
-        )
+        page.line(*_heading(each, each.action), _byline(each, each.place))
         for seen in each.saw:
             page.line(f"  saw {seen}", ("  changed" if seen in each.changed else "", WARN))
     _footer(page, result.episodes, result.total, "episode", "episode")
 
 
-def show_mechanisms(page: Page, result: Mechanisms) -> None:
+def show_mechanisms(page: Page, result: results.Mechanisms) -> None:
     for each in result.mechanisms:
         link = " only while " if each.mode == "while" else " after "
-        page.line((f"{short(each.id)}  ", FAINT), (each.effect, STRONG), link, _all(each.causes))
+        page.line(*_heading(each, each.effect), link, " and ".join(each.causes))
         page.line(
             f"  episodes: {each.confirmed} for, ",
             (f"{each.contradicted} against", BAD if each.contradicted else ""),
@@ -59,13 +44,9 @@ def show_mechanisms(page: Page, result: Mechanisms) -> None:
     _footer(page, result.mechanisms, result.total, "mechanism", "mechanism")
 
 
-def show_procedure_adopt(page: Page, result: Procedure) -> None:
-    page.line(
-        (f"{short(result.id)}  ", FAINT),
-        (result.name, STRONG),
-        ("  adopted", GOOD) if result.adopted else ("  inert", WARN),
-        (f"  {result.author}, {age(result.time)}", FAINT),
-    )
+def show_procedure_adopt(page: Page, result: results.Procedure) -> None:
+    state = ("  adopted", GOOD) if result.adopted else ("  inert", WARN)
+    page.line(*_heading(result, result.name), state, _byline(result))
     _steps(page, result.goal, result.steps)
     page.line(
         f"  {plural(result.successes, 'success', 'successes')},"
@@ -74,24 +55,19 @@ def show_procedure_adopt(page: Page, result: Procedure) -> None:
     )
 
 
-def show_procedures(page: Page, result: Procedures) -> None:
+def show_procedures(page: Page, result: results.Procedures) -> None:
     for each in result.procedures:
         show_procedure_adopt(page, each)
     _footer(page, result.procedures, result.total, "procedure", "procedure add")
 
 
-def show_plan(page: Page, plan: Plan) -> None:
+def show_plan(page: Page, plan: results.Plan) -> None:
     state = plan.outcome or plan.status
-    page.line(
-        (f"{short(plan.id)}  ", FAINT),
-        (plan.title, STRONG),
-        (f"  {state}", _STYLES.get(state, WARN)),
-        (f"  {plan.author}, {age(plan.time)}", FAINT),
-    )
+    page.line(*_heading(plan, plan.title), (f"  {state}", _STYLES.get(state, WARN)), _byline(plan))
     _steps(page, plan.goal, plan.steps)
     for rival in plan.hypotheses:
         page.line(
-            f"  hypothesis {rival.text or short(rival.id)} => {_all(rival.predicts)}",
+            f"  hypothesis {rival.text or short(rival.id)} => {' and '.join(rival.predicts)}",
             (f"  {rival.finding}", _STYLES.get(rival.finding, FAINT)),
         )
     for each in plan.participants:
@@ -106,26 +82,30 @@ def show_plan(page: Page, plan: Plan) -> None:
         page.line((f"  Warning: {warning}", WARN))
 
 
-def show_plan_propose(page: Page, result: Plan) -> None:
+def show_plan_propose(page: Page, result: results.Plan) -> None:
     show_plan(page, result)
     page.hint(
         f"Each participant answers for itself: `sayso plan answer {short(result.id)} consent`."
     )
 
 
-def show_plans(page: Page, result: Plans) -> None:
+def show_plans(page: Page, result: results.Plans) -> None:
     for each in result.plans:
         show_plan(page, each)
     _footer(page, result.plans, result.total, "plan", "plan propose")
 
 
-def _all(conditions: Sequence[str]) -> str:
-    return " and ".join(conditions)
+def _heading(record: results.Record, title: str) -> list[Span]:
+    return [(f"{short(record.id)}  ", FAINT), (title, STRONG)]
+
+
+def _byline(record: results.Record, place: str | None = None) -> Span:
+    return f"  {record.author}{f' at {place}' if place else ''}, {age(record.time)}", FAINT
 
 
 def _steps(page: Page, goal: Sequence[str], steps: Sequence[str]) -> None:
     if goal:
-        page.line(f"  goal {_all(goal)}")
+        page.line(f"  goal {' and '.join(goal)}")
     for number, step in enumerate(steps, start=1):
         page.line((f"  {number}. ", FAINT), step)
 

@@ -1,203 +1,174 @@
 """Turns the team's records into results, with nicknames for ids."""
 
 from collections.abc import Sequence
-from functools import partial
+from functools import cached_property
 from typing import Any
 
 from sayso.common import times
 from sayso.common.quoting import quoted
 from sayso.core.context import Context
-from sayso.core.to_results import beliefs_on
 from sayso.features.team import results
-from sayso.features.team.rules import foresight, notation, records, steps
-from sayso.features.team.rules.board import Board, Standing
-from sayso.features.team.rules.conditions import Condition, Conditions, truth
-from sayso.features.team.rules.foresight import Flags
-from sayso.features.team.rules.records import Record
-from sayso.features.team.store import Store
-from sayso.rules.claims import Author, value_text
+from sayso.features.team.lookup import address_label, believed_truth
+from sayso.features.team.rules import notation, records, steps
+from sayso.features.team.rules.conditions import Conditions
+from sayso.features.team.rules.flags import NO_FLAGS, Flags, in_force, plan_flags
+from sayso.features.team.rules.records import TeamRecord
+from sayso.features.team.rules.state import PlanState, TeamState
+from sayso.features.team.store import TeamStore
 from sayso_router.wire import names
 
-_UNFLAGGED = Flags([], [], [])
+
+class AreaView:
+    """Builds the results of one area. Like a `TeamStore`, it is valid only until the next write."""
+
+    def __init__(self, context: Context, area: str, state: TeamState | None = None) -> None:
+        self._context, self._area, self._store = context, area, TeamStore(context)
+        self.state = state or self._store.state(area)
+
+    @cached_property
+    def flags(self) -> dict[str, Flags]:
+        return plan_flags(self.state, self._believes)
+
+    def goals(self) -> list[results.Goal]:
+        """Those that have not been reached."""
+        return [
+            results.Goal(**self._fields(record), text=record.subject, until=_texts(each.until))
+            for record, each in self.state.of(records.GoalBody)
+            if not (each.until and self._believes(each.until))
+        ]
+
+    def invariants(self) -> list[results.Invariant]:
+        """Those that are in force."""
+        return [self._invariant(*each) for each in in_force(self.state, self._believes)]
+
+    def episode(
+        self, record: TeamRecord, body: records.EpisodeBody, changed: Conditions
+    ) -> results.Episode:
+        return results.Episode(
+            **self._fields(record),
+            subject=record.subject,
+            action=body.action,
+            place=body.place,
+            saw=_texts(body.saw),
+            changed=_texts(changed),
+        )
+
+    def mechanism(self, record: TeamRecord, body: records.MechanismBody) -> results.Mechanism:
+        confirmed, contradicted = self._store.state(self._area, episodes=True).count_episodes(body)
+        return results.Mechanism(
+            **self._fields(record),
+            effect=notation.write_conditions((body.effect,)),
+            mode=body.mode,
+            causes=_texts(body.causes),
+            confirmed=confirmed,
+            contradicted=contradicted,
+        )
+
+    def procedure(self, record: TeamRecord, body: records.ProcedureBody) -> results.Procedure:
+        successes, failures = self.state.track_record(record.id)
+        return results.Procedure(
+            **self._fields(record),
+            name=record.subject,
+            steps=self._step_texts(body.steps),
+            goal=_texts(body.goal),
+            parameters=steps.parameters(body.steps, body.goal),
+            adopted=self._store.is_adopted(record),
+            successes=successes,
+            failures=failures,
+            proven="repeatedly" if successes > 1 else "once" if successes else "never",
+        )
+
+    def open_plan(self, plan: PlanState, participant: str) -> results.OpenPlan:
+        return results.OpenPlan(
+            **self._fields(plan.record),
+            title=plan.record.subject,
+            status="committed" if plan.status == "committed" else "proposed",
+            consented=participant in plan.answers,
+        )
+
+    def plan(self, plan: PlanState) -> results.Plan:
+        body, invariants = plan.body, self.state.of(records.InvariantBody)
+        flags = self.flags[plan.record.id] if plan.is_open else NO_FLAGS
+        breaks = [self._invariant(r, each) for r, each in invariants if r.id in flags.breaks]
+        deadlocked = [address_label(self._context, each) for each in flags.deadlocked]
+        warnings = [
+            *(
+                f"It would break {quoted(each.name)}, an invariant of {quoted(each.owner)}."
+                for each in breaks
+            ),
+            *(f"It has the steps of plan {each[:12]}, which failed." for each in flags.repeats),
+            *(f"{quoted(who)} would wait on someone who waits in turn." for who in deadlocked),
+        ]
+        return results.Plan(
+            **self._fields(plan.record),
+            title=plan.record.subject,
+            status=plan.status,
+            outcome=plan.outcome,
+            open=plan.is_open,
+            goal=_texts(body.goal),
+            steps=self._step_texts(body.steps),
+            participants=[self._participant(plan, who) for who in body.participants],
+            hypotheses=[self._hypothesis(plan, each) for each in body.predictions],
+            reviews=[
+                results.Review(**self._fields(each), note=each.body.note)
+                for each in plan.reviews
+                if isinstance(each.body, records.ReviewBody)
+            ],
+            revises=body.revises,
+            procedure=body.procedure,
+            breaks=breaks,
+            repeats=list(flags.repeats),
+            deadlocked=deadlocked,
+            warnings=warnings,
+        )
+
+    def _invariant(self, record: TeamRecord, body: records.InvariantBody) -> results.Invariant:
+        return results.Invariant(
+            **self._fields(record),
+            name=record.subject,
+            owner=address_label(self._context, record.author),
+            keep=_texts(body.keep),
+            until=_texts(body.until),
+            holds=believed_truth(self._context, self._area, body.keep),
+        )
+
+    def _hypothesis(self, plan: PlanState, id: str) -> results.Hypothesis:
+        counts = self.state.get(id, records.HypothesisBody)
+        return results.Hypothesis(
+            id=id,
+            text=self.state.records[id].subject if counts else None,
+            predicts=_texts(plan.body.predictions[id]),
+            finding=plan.findings[id],
+            status=self.state.findings.get(id, "open"),
+        )
+
+    def _participant(self, plan: PlanState, who: str) -> results.Participant:
+        author, answer = steps.author_at(who), plan.answers.get(who)
+        return results.Participant(
+            who=self._context.names.label(*author),
+            node=names.node_text(author.node),
+            actor=author.actor,
+            answer=None if answer is None else "consent" if answer.consent else "refuse",
+            reason=answer.reason if answer else None,
+        )
+
+    def _fields(self, record: TeamRecord) -> dict[str, Any]:
+        """The fields that every kind of record has."""
+        return {
+            "id": record.id,
+            "area": self._area,
+            "author": address_label(self._context, record.author),
+            "time": times.moment(record.time),
+            "evidence": list(record.sources),
+        }
+
+    def _step_texts(self, listed: Sequence[steps.Step]) -> list[str]:
+        labels = {who: address_label(self._context, who) for who in {each.who for each in listed}}
+        return [notation.write_step(each, labels.__getitem__) for each in listed]
+
+    def _believes(self, conditions: Conditions) -> bool:
+        return believed_truth(self._context, self._area, conditions) is True
 
 
-def condition_texts(conditions: Conditions) -> list[str]:
+def _texts(conditions: Conditions) -> list[str]:
     return [notation.write_conditions((each,)) for each in conditions]
-
-
-def own_address(context: Context) -> str:
-    return steps.address(Author(context.router.node, context.actor))
-
-
-def team_store(context: Context) -> Store:
-    return Store(context.router, context.projection)
-
-
-def area_state(context: Context, area: str) -> Board:
-    return team_store(context).board(area)
-
-
-def states_in(
-    context: Context, pattern: str | None, *, episodes: bool = False
-) -> list[tuple[str, Board]]:
-    pattern, team = names.require("pattern", pattern or "*"), team_store(context)
-    areas = (each for each in team.areas(episodes=episodes) if names.matches(pattern, each))
-    return [(each, team.board(each, episodes=episodes)) for each in areas]
-
-
-def truth_of(context: Context, area: str, conditions: Conditions) -> bool | None:
-    held = [
-        Condition(subject, predicate, value_text(each.value), many=each.many)
-        for subject, predicate in {each[:2] for each in conditions}
-        for each in beliefs_on(context, subject, predicate, area)
-        if each.status == "believed"
-    ]
-    return truth(conditions, held)
-
-
-def believes(context: Context, area: str, conditions: Conditions) -> bool:
-    return truth_of(context, area, conditions) is True
-
-
-def plan_flags(context: Context, area: str, board: Board) -> dict[str, Flags]:
-    return foresight.flags(board, partial(believes, context, area))
-
-
-def address_label(context: Context, address: str) -> str:
-    """A procedure may hold any text where a plan holds an address."""
-    return (
-        context.names.label(*steps.author_at(address)) if records.is_address(address) else address
-    )
-
-
-def record_fields(context: Context, area: str, record: Record) -> dict[str, Any]:
-    return {
-        "id": record.id,
-        "area": area,
-        "author": address_label(context, record.who),
-        "time": times.moment(record.time),
-        "evidence": list(record.sources),
-    }
-
-
-def mechanism_result(
-    context: Context, area: str, record: Record, mechanism: records.Mechanism
-) -> results.Mechanism:
-    confirmed, contradicted = team_store(context).board(area, episodes=True).tally(mechanism)
-    return results.Mechanism(
-        **record_fields(context, area, record),
-        effect=notation.write_conditions((mechanism.effect,)),
-        mode=mechanism.mode,
-        causes=condition_texts(mechanism.causes),
-        confirmed=confirmed,
-        contradicted=contradicted,
-    )
-
-
-def invariant_result(
-    context: Context, area: str, record: Record, invariant: records.Invariant
-) -> results.Invariant:
-    return results.Invariant(
-        **record_fields(context, area, record),
-        name=record.subject,
-        owner=address_label(context, record.who),
-        keep=condition_texts(invariant.keep),
-        until=condition_texts(invariant.until),
-        holds=truth_of(context, area, invariant.keep),
-    )
-
-
-def procedure_result(
-    context: Context, area: str, record: Record, procedure: records.Procedure
-) -> results.Procedure:
-    successes, failures = area_state(context, area).track_record(record.id)
-    return results.Procedure(
-        **record_fields(context, area, record),
-        name=record.subject,
-        steps=_step_texts(context, procedure.steps),
-        goal=condition_texts(procedure.goal),
-        parameters=steps.parameters(procedure.steps, procedure.goal),
-        adopted=team_store(context).is_adopted(record),
-        successes=successes,
-        failures=failures,
-        proven="repeatedly" if successes > 1 else "once" if successes else "never",
-    )
-
-
-def plan_results(
-    context: Context, area: str, board: Board, shown: Sequence[Standing]
-) -> list[results.Plan]:
-    flags = plan_flags(context, area, board) if any(each.is_open for each in shown) else {}
-    return [
-        _plan_result(context, area, board, each, flags.get(each.record.id, _UNFLAGGED))
-        for each in shown
-    ]
-
-
-def _step_texts(context: Context, listed: Sequence[steps.Step]) -> list[str]:
-    labels = {who: address_label(context, who) for who in {each.who for each in listed}}
-    return [notation.write_step(each, labels.__getitem__) for each in listed]
-
-
-def _plan_result(
-    context: Context, area: str, board: Board, standing: Standing, flags: Flags
-) -> results.Plan:
-    plan = standing.plan
-    breaks = [
-        invariant_result(context, area, record, each)
-        for record, each in board.of(records.Invariant)
-        if record.id in flags.breaks
-    ]
-    deadlocked = [address_label(context, each) for each in flags.deadlocked]
-    warnings = [
-        *(
-            f"It would break {quoted(each.name)}, an invariant of {quoted(each.owner)}."
-            for each in breaks
-        ),
-        *(f"It has the steps of plan {each[:12]}, which failed." for each in flags.repeats),
-        *(f"{quoted(who)} would wait on someone who waits in turn." for who in deadlocked),
-    ]
-    return results.Plan(
-        **record_fields(context, area, standing.record),
-        title=standing.record.subject,
-        status=standing.status,
-        outcome=standing.outcome,
-        open=standing.is_open,
-        goal=condition_texts(plan.goal),
-        steps=_step_texts(context, plan.steps),
-        participants=[
-            _participant(context, who, standing.answers.get(who)) for who in plan.participants
-        ],
-        hypotheses=[
-            results.Hypothesis(
-                id=key,
-                text=board.records[key].subject if board.get(key, records.Hypothesis) else None,
-                predicts=condition_texts(predicts),
-                finding=standing.findings[key],
-                status=board.findings.get(key, "open"),
-            )
-            for key, predicts in plan.predictions.items()
-        ],
-        reviews=[
-            results.Review(**record_fields(context, area, each), note=each.body.note)
-            for each in standing.reviews
-            if isinstance(each.body, records.Review)
-        ],
-        revises=plan.revises,
-        procedure=plan.procedure,
-        breaks=breaks,
-        repeats=list(flags.repeats),
-        deadlocked=deadlocked,
-        warnings=warnings,
-    )
-
-
-def _participant(context: Context, who: str, answer: records.Answer | None) -> results.Participant:
-    author = steps.author_at(who)
-    return results.Participant(
-        who=context.names.label(*author),
-        node=names.node_text(author.node),
-        actor=author.actor,
-        answer=None if answer is None else "consent" if answer.consent else "refuse",
-        reason=answer.reason if answer else None,
-    )

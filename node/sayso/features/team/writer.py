@@ -1,122 +1,112 @@
-"""How a record is put into the journal, and how one is found by its id."""
+"""Checks the team's records, and writes them to the journal."""
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, TypeVar
+from collections.abc import Sequence
+from typing import Any
 
 from sayso.common.credentials import refuse_credentials
 from sayso.core.arguments import as_list
 from sayso.core.claim_writer import both_halves, emit, emit_claim
 from sayso.core.context import Context
 from sayso.core.drafts import explain_refusal, make_draft, make_statement
-from sayso.features.team.results import Recorded
-from sayso.features.team.rules import notation, records, steps
-from sayso.features.team.rules.board import RUNG_BELOW
-from sayso.features.team.rules.records import Record
-from sayso.features.team.to_results import area_state, own_address, team_store
+from sayso.features.team import lookup
+from sayso.features.team.results import Procedure, Recorded
+from sayso.features.team.rules import notation, records
+from sayso.features.team.rules.records import Body
+from sayso.features.team.rules.state import PROMOTED_FROM
+from sayso.features.team.store import ADOPTION, TeamStore
+from sayso.features.team.to_results import AreaView
+from sayso.projection.config import CONFIG_AREA
 from sayso.rules import claims
-from sayso.rules.claims import CLAIM_KINDS, Author, Proposal
 from sayso_router.errors import Refusal, SaysoError
 from sayso_router.wire.bodies import Content
 
-_Body = TypeVar("_Body", bound=records.Body)
+# An actor has one goal in an area, and one of each of the others for each subject.
+_REPLACING = (records.GoalBody, records.InvariantBody, records.AnswerBody, records.ReviewBody)
 
 
-def promoted_from(
-    context: Context, evidence: Sequence[str], rung: type, area: str | None
-) -> tuple[str, list[str]]:
-    """TEAM-5."""
-    area, cited = resolve_evidence(context, evidence, area)
-    for each in cited:
-        find_record(context, each, RUNG_BELOW[rung])
-    return area, cited
+class RecordWriter:
+    def __init__(self, context: Context, allow_secret: bool = False) -> None:
+        self.context, self._allow_secret = context, allow_secret
+
+    def add(
+        self,
+        kind: type[Body],
+        subject: str,
+        fields: Content,
+        area: str | None,
+        evidence: Sequence[str] = (),
+    ) -> Recorded:
+        """Checks the evidence, writes the record, and says whether this node accepted it."""
+        context = self.context
+        with context.projection.writing():
+            area, cited = lookup.resolve_evidence(context, evidence, area)
+            if kind is records.MechanismBody:
+                require_facts(context, area, cited)
+            elif kind in PROMOTED_FROM:  # TEAM-5
+                for each in cited:
+                    lookup.find_record(context, each, PROMOTED_FROM[kind])
+            record_id = self.write(kind, subject, fields, area, cited)
+            context.projection.catch_up()
+            [entry] = context.router.journal.entries_for([bytes.fromhex(record_id)])
+            verdict = context.projection.verdicts.recorded([entry.pos])[entry.pos].verdict
+        return Recorded(id=record_id, area=area, counts=verdict.decision == "accept")
+
+    def write(
+        self, kind: type[Body], subject: str, fields: Content, area: str, cited: Sequence[str] = ()
+    ) -> str:
+        """TEAM-3, inside a write transaction. Returns the record's id.
+
+        A record that cites nothing is an ordinary claim. One that does is a proposal alone.
+        """
+        context = self.context
+        value = {name: field for name, field in fields.items() if field not in (None, "", [], {})}
+        stated = make_statement(subject, records.PREFIX + kind.kind(), value, many=True)
+        _check_form(kind.kind(), stated)
+        withdraws = _replaced(context, area, kind, subject) if kind in _REPLACING else []
+        if not cited:
+            drafted = make_draft(stated, allow_secret=self._allow_secret)
+            return emit_claim(context, drafted, area, withdraws)[1].hex()
+        try:
+            content = claims.proposal_content(stated, list(map(bytes.fromhex, cited)))
+        except Refusal as refusal:
+            raise explain_refusal(refusal) from None
+        if not self._allow_secret:
+            refuse_credentials(content)
+        return emit(context, "proposal", area, content, withdraws).hex()
 
 
-def condition_contents(conditions: Sequence[str]) -> list[Content]:
-    return [each.content() for each in notation.read_conditions(as_list(conditions))]
+def adopt_procedure(context: Context, prefix: str, *, adopted: bool) -> Procedure:
+    heading = context.heading(ADOPTION, CONFIG_AREA)
+    with context.projection.writing():
+        area, record, procedure = lookup.find_record(context, prefix, records.ProcedureBody)
+        context.router.emit(heading, {"procedure": record.id, "adopted": adopted})
+        context.projection.catch_up()
+        return AreaView(context, area).procedure(record, procedure)
 
 
-def write_record(
-    context: Context,
-    area: str,
-    kind: str,
-    subject: str,
-    fields: Mapping[str, Any],
-    evidence: Sequence[str] = (),
-    replaces: Iterable[Record] = (),
-    *,
-    allow_secret: bool = False,
-) -> str:
-    """TEAM-3. With evidence it is a conclusion, and without it a claim. Returns its id."""
-    value = {name: field for name, field in fields.items() if field not in (None, "", [], {})}
-    stated = make_statement(subject, records.PREFIX + kind, value, many=True)
-    _check_form(kind, stated)
-    replaced = context.projection.index.by_id(bytes.fromhex(each.id) for each in replaces)
-    withdraws = [i for each in replaced if each.claim for i in both_halves(context, each.claim)]
-    if not evidence:
-        drafted = make_draft(stated, allow_secret=allow_secret)
-        return emit_claim(context, drafted, area, withdraws)[1].hex()
-    try:
-        content = claims.proposal_content(stated, list(map(bytes.fromhex, evidence)))
-    except Refusal as refusal:
-        raise explain_refusal(refusal) from None
-    if not allow_secret:
-        refuse_credentials(content)
-    return emit(context, "proposal", area, content, withdraws).hex()
+def read_conditions(texts: Sequence[str]) -> list[Content]:
+    return [each.content() for each in notation.read_conditions(as_list(texts))]
 
 
-def recorded(context: Context, area: str, record_id: str) -> Recorded:
-    context.projection.catch_up()
-    [entry] = context.router.journal.entries_for([bytes.fromhex(record_id)])
-    verdict = context.projection.verdicts.recorded([entry.pos])[entry.pos].verdict
-    return Recorded(id=record_id, area=area, counts=verdict.decision == "accept")
+def read_steps(
+    context: Context, steps: Sequence[str], goal: Sequence[str], *, allow_parameters: bool = False
+) -> dict[str, Any]:
+    """The fields that plans and procedures share, from what the caller typed."""
 
+    def resolve(who: str) -> str:
+        is_parameter = allow_parameters and who.startswith("$")
+        return who if is_parameter else lookup.participant_address(context, who)
 
-def own_records(
-    context: Context, area: str, kind: type[records.Body], subject: str | None = None
-) -> list[Record]:
-    return [
-        each
-        for each, _ in area_state(context, area).of(kind, subject)
-        if each.who == own_address(context)
-    ]
-
-
-def find_record(context: Context, prefix: str, kind: type[_Body]) -> tuple[str, Record, _Body]:
-    area, record_id = _claim_id(context, prefix)
-    board = area_state(context, area)
-    body = board.get(record_id, kind)
-    if body is None:
-        noun = kind.__name__.lower()
-        raise SaysoError(
-            f"unknown-{noun}",
-            f"{record_id[:12]} is no {noun} that counts here: it is something else, was taken"
-            " back, or awaits trust or evidence, which `sayso pending` would show",
-        )
-    return area, board.records[record_id], body
-
-
-def resolve_evidence(
-    context: Context, prefixes: Sequence[str], area: str | None
-) -> tuple[str, list[str]]:
-    """The area to write in, which is by default that of the evidence; and the full ids."""
-    found = [_claim_id(context, each) for each in as_list(prefixes)]
-    area = context.area(area or next((at for at, _ in found), None))
-    for at, cited in found:
-        if at != area:
-            raise SaysoError(
-                "wrong-area",
-                f"{cited[:12]} is in {at}, and evidence stays within one area:"
-                f" cite what is in {area}",
-            )
-    return area, list(dict.fromkeys(cited for _, cited in found))
+    listed = [notation.read_step(each, resolve).content() for each in as_list(steps)]
+    return {"steps": listed, "goal": read_conditions(goal)}
 
 
 def require_facts(context: Context, area: str, cited: Sequence[str]) -> None:
     """TEAM-4."""
     if not cited:
         raise SaysoError("no-evidence", "cite what was seen: an episode or an observation")
-    facts = team_store(context).facts(area, cited)
+    facts = TeamStore(context).facts(area, cited)
     for each in cited:
         if each not in facts:
             raise SaysoError(
@@ -126,32 +116,11 @@ def require_facts(context: Context, area: str, cited: Sequence[str]) -> None:
             )
 
 
-def participant_address(context: Context, who: str) -> str:
-    """A bare name is an actor on this node, since a node as a whole consents to nothing."""
-    if who.lower() == "self":
-        return own_address(context)
-    if "@" not in who and context.router.directory.named(who):
-        raise SaysoError(
-            "bad-participant",
-            f"{who[:80]!r} is a node, and a step is an actor's: write ACTOR@{who[:80]},"
-            f" or {who[:80]}@self for an actor here",
-        )
-    node, actor = context.names.address(who if "@" in who else f"{who}@self")
-    return steps.address(Author(node, actor or ""))
-
-
-def _claim_id(context: Context, prefix: str) -> tuple[str, str]:
-    """The area and the id of a claim. Either half of a record stands for the record."""
-    [row] = context.projection.index.records([context.names.emission(prefix)])
-    if row.entry.kind not in CLAIM_KINDS or not row.entry.area:
-        raise SaysoError(
-            "not-a-claim",
-            f"{row.entry.id.hex()[:12]} is of kind {row.entry.kind}: give a claim's id",
-        )
-    claim = row.claim
-    if claim and records.is_reserved(claim.statement[1]) and not isinstance(claim, Proposal):
-        return row.entry.area, both_halves(context, claim)[-1].hex()
-    return row.entry.area, row.entry.id.hex()
+def _replaced(context: Context, area: str, kind: type[Body], subject: str) -> list[bytes]:
+    """The ids that withdraw the caller's earlier records, which a new one replaces."""
+    earlier = lookup.own_records(context, area, kind, None if kind is records.GoalBody else subject)
+    rows = context.projection.index.by_id(bytes.fromhex(each.id) for each in earlier)
+    return [half for each in rows if each.claim for half in both_halves(context, each.claim)]
 
 
 def _check_form(kind: str, stated: claims.Statement) -> None:

@@ -1,16 +1,23 @@
-"""The adapter's ops for the profiles of the core protocol."""
+"""Carries out the adapter's ops (spec/adapter.md) on a running node."""
 
+from collections.abc import Callable
 from datetime import timedelta
+from typing import Any
 
+from sayso.common.processes import Process
 from sayso.core.base import with_context
 from sayso.core.claim_writer import emit_claim
 from sayso.core.context import Context
 from sayso.core.drafts import make_draft
 from sayso.features.erasure.eraser import erase_entries
 from sayso.features.links.settings import NONE
-from sayso.interfaces.adapter.messages import Message
-from sayso.interfaces.adapter.pulse import PulseOps
-from sayso.interfaces.adapter.team import TeamOps
+from sayso.features.pulse.holds import take_hold
+from sayso.features.pulse.repositories import mark, normal_origin
+from sayso.features.pulse.sessions import owner_of
+from sayso.features.pulse.store import SignalStore
+from sayso.features.team.rules.flags import NO_FLAGS
+from sayso.features.team.rules.records import HypothesisBody
+from sayso.features.team.to_results import AreaView
 from sayso.node import Node
 from sayso.rules import fold
 from sayso.rules.claims import Statement, Verdict
@@ -19,122 +26,117 @@ from sayso_router.errors import SaysoError
 from sayso_router.wire import cbor
 
 PROFILES = ["format", "link", "routing", "beliefs", "pulse", "team"]
+_HOUR_MS = 3_600_000
+
+JsonObject = dict[str, Any]
 
 
-class Driver(PulseOps, TeamOps):
+def reply_of(act: Callable[[], JsonObject | None]) -> JsonObject:
+    """Runs an op, and turns its failure into a reply too."""
+    try:
+        return act() or {}
+    except SaysoError as error:
+        return {"error": error.code, "text": error.text}
+    except (AttributeError, KeyError, TypeError, ValueError) as error:
+        return {"error": "bad-request", "text": repr(error)}
+
+
+class Driver:
     """Runs inside the node's process. Each public method is one `op`."""
 
     def __init__(self, context: Context) -> None:
         self._context = context
         self._node = with_context(Node, context)
 
-    def __call__(self, request: Message) -> Message | None:
+    def __call__(self, request: JsonObject) -> JsonObject | None:
         op = request["op"]
         if op.startswith("_") or not hasattr(self, op):
             raise SaysoError("bad-request", f"there is no op {op!r}")
-        reply: Message | None = getattr(self, op)(request)
+        reply: JsonObject | None = getattr(self, op)(request)
         return reply
 
-    def unpack(self, request: Message) -> Message:
+    def unpack(self, request: JsonObject) -> JsonObject:
         result = self._node.unpack(request["path"])
         codes = [each.code for each in result.refusals]
         return {"stored": result.stored, "duplicate": result.duplicate, "refused": codes}
 
-    def pack(self, request: Message) -> None:
+    def pack(self, request: JsonObject) -> None:
         self._node.pack(request["path"])
 
-    def claim(self, request: Message) -> Message:
+    def claim(self, request: JsonObject) -> JsonObject:
         context = self._context.acting_as(request["actor"], None)
-        drafted = make_draft(
-            Statement.read(cbor.normalise(request["statement"])), allow_secret=True
-        )
+        stated = Statement.read(cbor.normalise(request["statement"]))
+        drafted, area = make_draft(stated, allow_secret=True), context.area(request["area"])
         withdraws = [bytes.fromhex(each) for each in request.get("withdraws", ())]
         with context.projection.writing():
-            observation, proposal = emit_claim(
-                context, drafted, context.area(request["area"]), withdraws
-            )
+            observation, proposal = emit_claim(context, drafted, area, withdraws)
         return {"observation": observation.hex(), "proposal": proposal.hex()}
 
-    def invite(self, request: Message) -> Message:
-        ttl = timedelta(milliseconds=request.get("ttl", 3_600_000))
+    def invite(self, request: JsonObject) -> JsonObject:
+        ttl = timedelta(milliseconds=request.get("ttl", _HOUR_MS))
         return {"ticket": self._node.invite(ttl=ttl, **_areas(request)).ticket}
 
-    def join(self, request: Message) -> Message:
+    def join(self, request: JsonObject) -> JsonObject:
         return {"node": self._node.join(request["ticket"], **_areas(request)).node}
 
-    def link(self, request: Message) -> None:
+    def link(self, request: JsonObject) -> None:
         self._node.link_set(request["node"], **_areas(request))
 
-    def unlink(self, request: Message) -> None:
+    def unlink(self, request: JsonObject) -> None:
         self._node.unlink(request["node"])
 
-    def erase(self, request: Message) -> None:
+    def erase(self, request: JsonObject) -> None:
         with self._context.projection.writing():
             entries = [self._context.names.emission(each) for each in request["ids"]]
             erase_entries(self._context, entries, local=False)
 
-    def rotate(self, request: Message) -> None:
+    def rotate(self, request: JsonObject) -> None:
         self._node.key_rotate()
 
-    def send(self, request: Message) -> Message:
+    def send(self, request: JsonObject) -> JsonObject:
         who = "@".join(filter(None, (request.get("to_actor"), request["to"])))
-        ttl = timedelta(milliseconds=request.get("ttl", 86_400_000))
+        ttl = timedelta(milliseconds=request.get("ttl", 24 * _HOUR_MS))
         node = self._node.acting_as(request["actor"])
         return {"id": node.send(who, request["text"], ttl=ttl, allow_secret=True).id}
 
-    def inbox(self, request: Message) -> Message:
-        messages = self._node.acting_as(request["actor"]).inbox().messages
-        return {
-            "messages": [
-                {"id": m.id, "node": m.node, "actor": m.from_.rpartition("@")[0], "text": m.text}
-                for m in messages
-            ]
-        }
+    def inbox(self, request: JsonObject) -> JsonObject:
+        messages = [
+            {"id": m.id, "node": m.node, "actor": m.from_.rpartition("@")[0], "text": m.text}
+            for m in self._node.acting_as(request["actor"]).inbox().messages
+        ]
+        return {"messages": messages}
 
-    def outbox(self, request: Message) -> Message:
+    def outbox(self, request: JsonObject) -> JsonObject:
         router = self._context.router
         sent = router.mailboxes.outbox(None, router.now())
         return {"messages": [{"id": each.id.hex(), "status": each.status} for each in sent]}
 
-    def trust(self, request: Message) -> None:
-        self._enter(request, request["weight"])
+    def trust(self, request: JsonObject) -> None:
+        self._write_trust(request, request["weight"])
 
-    def block(self, request: Message) -> None:
-        self._enter(request, None)
+    def block(self, request: JsonObject) -> None:
+        self._write_trust(request, None)
 
-    def untrust(self, request: Message) -> None:
-        self._enter(request, None, remove=True)
+    def untrust(self, request: JsonObject) -> None:
+        self._write_trust(request, None, remove=True)
 
-    def _enter(self, request: Message, weight: int | None, *, remove: bool = False) -> None:
-        context, get = self._context, request.get
-        entry = TrustSetting(
-            context.names.node(request["node"]),
-            get("actor"),
-            request["area"],
-            weight,
-            get("voice"),
-            get("each_actor", False),
-        )
-        with context.projection.writing():
-            context.projection.config.write_trust(context.caller, entry, remove=remove)
-
-    def decide(self, request: Message) -> None:
+    def decide(self, request: JsonObject) -> None:
         try:
             self._node.decide(request["proposal"], request["verdict"])
         except SaysoError as error:
             if error.code != "blocked":
                 raise
-            # `decide` spares an operator a verdict that a block would mask. The op records it.
+            # `Node.decide` refuses a verdict that a block would override. The op has to store it.
             verdicts = {bytes.fromhex(request["proposal"]): Verdict(request["verdict"], "manual")}
             with self._context.projection.writing():
                 self._context.projection.config.write_decisions(self._context.caller, verdicts)
 
-    def verdicts(self, request: Message) -> Message:
+    def verdicts(self, request: JsonObject) -> JsonObject:
         with self._context.projection.reading():
             rows = self._context.projection.verdicts.by_id()
         return {"verdicts": [{"proposal": i.hex(), "verdict": d, "rule": r} for i, d, r in rows]}
 
-    def beliefs(self, request: Message) -> Message:
+    def beliefs(self, request: JsonObject) -> JsonObject:
         projection = self._context.projection
         with projection.reading():
             held = list(projection.beliefs.in_digest_order())
@@ -142,6 +144,99 @@ class Driver(PulseOps, TeamOps):
         rows = [dict(zip(fields, fold.digest_row(*each), strict=True)) for each in held]
         return {"beliefs": rows, "digest": fold.digest(held)}
 
+    def attend(self, request: JsonObject) -> None:
+        context = self._context.acting_as(request["actor"], request.get("session"))
+        process = Process.of(request["pid"]) if "pid" in request else None
+        store = SignalStore(context.router)
+        store.register(owner_of(context), request["area"], process, task=request.get("task"))
 
-def _areas(request: Message) -> Message:
+    def hold(self, request: JsonObject) -> JsonObject:
+        context = self._context.acting_as(request["actor"], request.get("session"))
+        lifetime = request.get("ttl", _HOUR_MS)
+        with context.projection.writing():
+            held = take_hold(context, request["content"], request["area"], lifetime)
+        return {"id": held.hold, "collisions": [each.id for each in held.collisions]}
+
+    def announce(self, request: JsonObject) -> JsonObject:
+        ttl = timedelta(milliseconds=request.get("ttl", _HOUR_MS))
+        node = self._node.acting_as(request["actor"], session=request.get("session"))
+        return {"id": node.announce(request["text"], ttl=ttl, area=request["area"]).announcement}
+
+    def release(self, request: JsonObject) -> None:
+        self._node.release(request["id"])
+
+    def leave(self, request: JsonObject) -> None:
+        self._node.acting_as(request["actor"], session=request.get("session")).leave()
+
+    def pulse(self, request: JsonObject) -> JsonObject:
+        now = self._node.who(all=True)
+        sessions = [
+            _pick(it, "node", "session", "task") | {"actor": it.author.rpartition("@")[0] or None}
+            for it in now.sessions
+            if it.registered  # An agent that was only found running has sent no signal.
+        ]
+        holds = [_pick(each, "id", "path", "task", "note") for each in now.holds]
+        announcements = [_pick(each, "id", "text") for each in now.announcements]
+        return {"sessions": sessions, "holds": holds, "announcements": announcements}
+
+    def mark(self, request: JsonObject) -> JsonObject:
+        if "commit" in request:
+            return {"mark": mark("commit", request["commit"])}
+        return {"mark": mark("origin", normal_origin(request["origin"]) or "")}
+
+    def team(self, request: JsonObject) -> JsonObject:
+        context, area = self._context, request["area"]
+        with context.projection.reading():
+            view = AreaView(context, area)
+            plans = [
+                {"id": key, "status": each.status, "outcome": each.outcome}
+                | view.flags.get(key, NO_FLAGS)._asdict()
+                for key, each in view.state.plans.items()
+            ]
+            hypotheses = [
+                {"id": each.id, "status": view.state.findings.get(each.id, "open")}
+                for each, _ in view.state.of(HypothesisBody)
+            ]
+        procedures = self._node.procedures(area=area, all=True).procedures
+        return {
+            "records": list(view.state.records),
+            "plans": plans,
+            "hypotheses": hypotheses,
+            "procedures": [_pick(p, "id", "adopted", "successes", "failures") for p in procedures],
+        }
+
+    def answer(self, request: JsonObject) -> None:
+        node = self._node.acting_as(request["actor"])
+        node.plan_answer(request["plan"], "consent" if request["consent"] else "refuse")
+
+    def adopt(self, request: JsonObject) -> None:
+        self._node.procedure_adopt(request["procedure"])
+
+    def perform(self, request: JsonObject) -> JsonObject:
+        calls: list[list[str]] = []
+
+        def action(name: str) -> Callable[..., None]:
+            return lambda *arguments: calls.append([name, *arguments])
+
+        node = self._node.acting_as(request["actor"])
+        performance = node.perform(request["plan"], {n: action(n) for n in request["actions"]})
+        while (state := performance.tick()) == "running":
+            pass
+        return {"calls": calls, "done": state == "done"}
+
+    def _write_trust(
+        self, request: JsonObject, weight: int | None, *, remove: bool = False
+    ) -> None:
+        context, get = self._context, request.get
+        scope = context.names.node(request["node"]), get("actor"), request["area"]
+        entry = TrustSetting(*scope, weight, get("voice"), get("each_actor", False))
+        with context.projection.writing():
+            context.projection.config.write_trust(context.caller, entry, remove=remove)
+
+
+def _pick(result: object, *fields: str) -> JsonObject:
+    return {name: getattr(result, name) for name in fields}
+
+
+def _areas(request: JsonObject) -> JsonObject:
     return {way: request[way] or [NONE] for way in ("read", "write")}

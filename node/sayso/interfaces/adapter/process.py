@@ -1,6 +1,6 @@
-"""The adapter's own process: it reads requests, and starts and kills the one that runs nodes.
+"""The adapter's own process: it reads requests, and starts and kills the worker that runs nodes.
 
-That one is forked, so that a start takes milliseconds and a kill is a real one.
+The worker is forked, so that a start takes milliseconds and a kill is a real one.
 """
 
 import encodings.idna  # noqa: F401  Loaded before the fork, not after each.
@@ -18,20 +18,20 @@ from typing import Any
 from sayso.common.caller import Caller
 from sayso.core.context import Context
 from sayso.interfaces.adapter import worker
-from sayso.interfaces.adapter.driver import PROFILES, Driver
-from sayso.interfaces.adapter.messages import Message, answer, read
+from sayso.interfaces.adapter.driver import PROFILES, Driver, JsonObject, reply_of
 from sayso.node import Node
 from sayso_router.errors import SaysoError
 from sayso_router.net import tls
 from sayso_router.wire import sealing  # noqa: F401  Likewise.
+from sayso_router.wire.cbor import MAX_INTEGER
 
 
 @cache
-def _rehearse() -> None:
+def _preload() -> None:
     """Loads what a node loads on first use, once before the forks and not after each."""
     tls.server_context()
     with TemporaryDirectory() as home:
-        Node.init(home, name="rehearsal").close()
+        Node.init(home, name="preload").close()
         said = {"subject": "s", "predicate": "p", "value": 0}
         with closing(Context(Caller.resolve(home, role="operator"))) as context:
             Driver(context).claim({"actor": "a", "area": "a", "statement": said})
@@ -44,8 +44,8 @@ class Adapter:
         self._pipe: Any = None
         self._running = False
 
-    def handle(self, line: bytes) -> Message | None:
-        request = read(line)
+    def handle(self, line: bytes) -> JsonObject | None:
+        request = json.loads(line, parse_int=_number)
         match request["op"]:
             case "describe":
                 return {"name": "sayso (Python reference)", "profiles": PROFILES}
@@ -60,13 +60,13 @@ class Adapter:
                 raise SaysoError("not-running", "no node has been started")
         return self._ask(request)
 
-    def start(self, request: Message) -> Message:
+    def start(self, request: JsonObject) -> JsonObject:
         # A fork costs more than most cases do, so a new node takes over the idle process.
-        # One that comes back gets a fresh process, to be sure that it has only its files.
+        # A node that is restarted gets a fresh process, so that it keeps nothing but its files.
         if self._running or worker.has_run(Path(request["home"])):
             self.kill()
         if self._process is None:
-            _rehearse()
+            _preload()
             context = multiprocessing.get_context("fork")
             self._pipe, theirs = context.Pipe()
             self._process = context.Process(target=worker.work, args=(theirs, self._pipe))
@@ -76,10 +76,10 @@ class Adapter:
         self._running = True
         return reply
 
-    def _ask(self, request: Message) -> Message:
+    def _ask(self, request: JsonObject) -> JsonObject:
         try:
             self._pipe.send(request)
-            reply: Message = self._pipe.recv()
+            reply: JsonObject = self._pipe.recv()
         except (EOFError, OSError):
             self.kill()
             raise SaysoError("crashed", "the node's process ended") from None
@@ -93,10 +93,15 @@ class Adapter:
         self._process, self._running = None, False
 
 
+def _number(digits: str) -> int | float:
+    """Every JSON number stands for the nearest binary64."""
+    return int(digits) if abs(float(digits)) <= MAX_INTEGER else float(digits)
+
+
 def main() -> None:
     adapter = Adapter()
     try:
         for line in sys.stdin.buffer:
-            print(json.dumps(answer(partial(adapter.handle, line))), flush=True)
+            print(json.dumps(reply_of(partial(adapter.handle, line))), flush=True)
     finally:
         adapter.kill()

@@ -10,8 +10,7 @@ import trio
 from sayso.common.caller import Caller
 from sayso.core.base import with_context
 from sayso.core.context import Context
-from sayso.interfaces.adapter.driver import Driver
-from sayso.interfaces.adapter.messages import Message, answer
+from sayso.interfaces.adapter.driver import Driver, JsonObject, reply_of
 from sayso.node import Node
 from sayso_router.errors import SaysoError
 
@@ -23,7 +22,7 @@ def has_run(home: Path) -> bool:
 
 
 def work(pipe: Any, adapter_end: Any) -> None:
-    adapter_end.close()  # Then the pipe ends when the adapter does, however it goes.
+    adapter_end.close()  # So that the pipe closes when the adapter exits, even if it is killed.
     while True:
         start = _next_request(pipe)
         home, name = Path(start["home"]), start["name"]
@@ -37,15 +36,15 @@ def work(pipe: Any, adapter_end: Any) -> None:
 
 
 async def _serve(node: Node, driver: Driver, port_file: Path, pipe: Any) -> None:
-    """Returns when asked to stop."""
+    """Listens on the port that the node last had, if that is free. Returns when asked to stop."""
     port = _last_port(port_file)
     async with trio.open_nursery() as nursery:
         try:
             endpoint = await nursery.start(partial(node.serve, listen=f"127.0.0.1:{port}"))
         except SaysoError:
             endpoint = await nursery.start(partial(node.serve, listen="127.0.0.1:0"))
-        obey = partial(_obey, node, driver, endpoint, port_file, pipe)
-        await trio.to_thread.run_sync(obey, abandon_on_cancel=True)
+        answer = partial(_answer_requests, node, driver, endpoint, port_file, pipe)
+        await trio.to_thread.run_sync(answer, abandon_on_cancel=True)
         nursery.cancel_scope.cancel()
 
 
@@ -53,16 +52,16 @@ def _last_port(port_file: Path) -> str:
     return port_file.read_text() if port_file.exists() else "0"
 
 
-def _obey(node: Node, driver: Driver, endpoint: str, port_file: Path, pipe: Any) -> None:
+def _answer_requests(node: Node, driver: Driver, endpoint: str, port_file: Path, pipe: Any) -> None:
     port_file.write_text(endpoint.rpartition(":")[2])
     pipe.send({"node": node.id, "endpoint": endpoint})
     while (request := _next_request(pipe))["op"] != "stop":
-        pipe.send(answer(partial(driver, request)))
+        pipe.send(reply_of(partial(driver, request)))
 
 
-def _next_request(pipe: Any) -> Message:
+def _next_request(pipe: Any) -> JsonObject:
     try:
-        request: Message = pipe.recv()
+        request: JsonObject = pipe.recv()
     except EOFError:
         os._exit(0)
     return request

@@ -13,15 +13,15 @@ from contextlib import suppress
 from typing import NoReturn
 
 from sayso.interfaces.hook import dialects
-from sayso.interfaces.hook.dialects import Call
+from sayso.interfaces.hook.dialects import HookCall
 
-# Starting Python and leaving it take some of the second too.
+# The hook has one second in all, and Python's start and exit take part of it.
 _SECONDS = 0.75
 _MAX_INPUT = 32 * 1024 * 1024
 
 
 def run_and_exit(argv: list[str]) -> NoReturn:
-    """For a process of its own, which is too short-lived to gain from tidying its memory."""
+    """Skips garbage collection and Python's clean-up, which only slow so short a process."""
     gc.disable()
     try:
         run(argv)
@@ -30,13 +30,13 @@ def run_and_exit(argv: list[str]) -> NoReturn:
 
 
 def run(argv: list[str]) -> int:
-    call = Call(argv, time.monotonic() + _seconds())
+    call = HookCall(argv, time.monotonic() + _seconds())
     worker = threading.Thread(target=_work, args=(call,), daemon=True)
     worker.start()
     with suppress(KeyboardInterrupt):
         worker.join(call.time_left())
     if worker.is_alive():
-        call.trouble = (
+        call.error = (
             "it ran out of time, because its store is locked or the machine is busy;"
             " `sayso boot` gives the briefing without a deadline"
         )
@@ -44,21 +44,21 @@ def run(argv: list[str]) -> int:
         _write(1, json.dumps(reply))
     elif call.agent in dialects.JSON_ONLY:
         _write(1, "{}")
-    if call.trouble:
-        _write(2, f"sayso: {ascii(call.trouble)[1:-1]}")
+    if call.error:
+        _write(2, f"sayso: {ascii(call.error)[1:-1]}")
     return 0
 
 
-def _work(call: Call) -> None:
+def _work(call: HookCall) -> None:
     try:
         call.read_event(_input())
-        if call.trouble is None and call.moment:
+        if call.error is None and call.stage:
             from sayso.interfaces.hook.events import handle
 
             handle(call)
     except Exception as error:
         known = getattr(error, "text", None) if hasattr(error, "code") else None
-        call.trouble = known or f"{type(error).__name__}: {error}"[:200]
+        call.error = known or f"{type(error).__name__}: {error}"[:200]
 
 
 def _input() -> bytes:

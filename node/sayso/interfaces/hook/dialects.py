@@ -11,9 +11,10 @@ from typing import Any
 from sayso.interfaces import VALUED_FLAGS
 
 AGENTS = ("claude-code", "codex", "gemini-cli", "cursor")
+# These expect a JSON object even when there is nothing to say.
 JSON_ONLY = ("gemini-cli", "cursor")
 
-_MOMENTS = {
+_STAGES = {
     "sessionstart": "start",
     "sessionend": "end",
     **dict.fromkeys(("userpromptsubmit", "beforeagent"), "prompt"),
@@ -27,15 +28,15 @@ _PATCHED = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\r?$"
 _MAX_CONTEXT = 9_500
 
 
-class Call:
-    """One run of the hook. Its reply is whatever has been put here by the deadline."""
+class HookCall:
+    """One run of the hook. Its reply is built from whatever fields are set by the deadline."""
 
     def __init__(self, argv: list[str], deadline: float) -> None:
         self._deadline = deadline
         self.event: dict[str, Any] = {}
-        self.moment: str | None = None
-        self.for_model = self.for_person = ""
-        self.trouble: str | None = None
+        self.stage: str | None = None
+        self.for_model = self.for_user = ""
+        self.error: str | None = None
         self.options: dict[str, str] = {}
         words = []
         rest = iter(argv)
@@ -47,7 +48,7 @@ class Call:
                 words.append(word)
         self.agent = next((each for each in argv if each in AGENTS), AGENTS[0])
         if words != ["hook", self.agent] or not all(self.options.values()):
-            self.trouble = f"it has to be run as `sayso [--home DIR] hook {'|'.join(AGENTS)}`"
+            self.error = f"it has to be run as `sayso [--home DIR] hook {'|'.join(AGENTS)}`"
 
     def time_left(self) -> float:
         return max(0.0, self._deadline - time.monotonic())
@@ -59,9 +60,9 @@ class Call:
             event = None
         if isinstance(event, dict) and _text(event, "hook_event_name"):
             self.event = event
-            self.moment = _MOMENTS.get(event["hook_event_name"].lower())
+            self.stage = _STAGES.get(event["hook_event_name"].lower())
         else:
-            self.trouble = "its input is not a JSON object with `hook_event_name`"
+            self.error = "its input is not a JSON object with `hook_event_name`"
 
     @property
     def session(self) -> str | None:
@@ -74,12 +75,11 @@ class Call:
         return _text({**self.event, "root": first}, "cwd", "root") or "."
 
     @property
-    def hears_before(self) -> bool:
+    def can_warn_before(self) -> bool:
         """Whether the model can be told anything before a tool runs."""
         return self.agent == "claude-code"
 
-    def written(self) -> list[str]:
-        """The paths that the tool writes."""
+    def written_paths(self) -> list[str]:
         tool, given = self._tool()
         if tool in _WRITING_TOOLS:
             path = _text(given, "file_path", "notebook_path", "path")
@@ -100,19 +100,19 @@ class Call:
         return tool, given if isinstance(given, dict) else {"command": given}
 
 
-def reply(call: Call) -> dict[str, Any]:
-    for_model, for_person = call.for_model[:_MAX_CONTEXT], call.for_person
-    # An event that cannot be read may have been the start.
-    if call.trouble and not for_model and (call.moment == "start" or not call.event):
-        for_person = (
-            f"Sayso is broken, so this session is not told of other sessions' work: {call.trouble}"
+def reply(call: HookCall) -> dict[str, Any]:
+    for_model, for_user = call.for_model[:_MAX_CONTEXT], call.for_user
+    # An error is reported only as a session starts, which an unreadable event may have been.
+    if call.error and not for_model and (call.stage == "start" or not call.event):
+        for_user = (
+            f"Sayso is broken, so this session is not told of other sessions' work: {call.error}"
         )[:1000]
-        for_model = for_person if call.event else ""
-    if call.moment == "before" and not call.hears_before:
+        for_model = for_user if call.event else ""
+    if call.stage == "before" and not call.can_warn_before:
         for_model = ""
     if call.agent == "cursor":
         return {"additional_context": for_model} if for_model else {}
-    answer: dict[str, Any] = {"systemMessage": for_person} if for_person else {}
+    answer: dict[str, Any] = {"systemMessage": for_user} if for_user else {}
     if for_model:
         name = call.event["hook_event_name"]
         answer["hookSpecificOutput"] = {"hookEventName": name, "additionalContext": for_model}

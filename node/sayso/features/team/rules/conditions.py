@@ -1,4 +1,4 @@
-"""Conditions, and what follows from them."""
+"""Conditions, and when one entails or contradicts another."""
 
 import json
 from collections.abc import Collection, Iterable
@@ -9,7 +9,7 @@ from sayso_router.wire.bodies import Content
 
 
 class Condition(NamedTuple):
-    """`value` is the value's one JSON text. Only what was seen can be one of `many`."""
+    """`value` is canonical JSON. Only a condition that was read from a claim can have `many`."""
 
     subject: str
     predicate: str
@@ -47,7 +47,7 @@ def read_all(contents: Iterable[Content]) -> Conditions:
 
 
 def truth(wanted: Iterable[Condition], seen: Collection[Condition]) -> bool | None:
-    """Whether all the conditions are met. None if what was seen is silent, or says both."""
+    """Whether all the conditions are met. None if what was seen says neither, or both."""
     verdicts = {
         (any(s.entails(each) for s in seen), any(s.contradicts(each) for s in seen))
         for each in wanted

@@ -34,16 +34,16 @@ def read_step(text: str, resolve: Callable[[str], str]) -> Step:
     head, *effects = _split(_words(text), "=>")
     if len(head) < 2 or not head[0].endswith(":") or len(effects) > 1:
         raise SaysoError("bad-step", f"{text[:80]!r} is not a step: {_STEP_FORMS}")
-    who, verb, rest = resolve(_bare(head[0][:-1])), head[1].lower(), head[2:]
+    who, verb, rest = resolve(_unquote(head[0][:-1])), head[1].lower(), head[2:]
     makes = _conditions(effects[0]) if effects else ()
     if (verb == "do" or verb == "hold") and rest:
-        return Step(who, "do" if verb == "do" else "hold", tuple(map(_bare, rest)), makes=makes)
+        return Step(who, "do" if verb == "do" else "hold", tuple(map(_unquote, rest)), makes=makes)
     if verb == "release" and not rest:
         return Step(who, "release", makes=makes)
     if verb == "wait":
         return Step(who, "wait", until=_conditions(rest), makes=makes)
     if verb == "handoff" and len(rest) == 1:
-        return Step(who, "handoff", to=resolve(_bare(rest[0])), makes=makes)
+        return Step(who, "handoff", to=resolve(_unquote(rest[0])), makes=makes)
     raise SaysoError("bad-step", f"{text[:80]!r} is not a step: {_STEP_FORMS}")
 
 
@@ -69,7 +69,7 @@ def write_step(step: Step, label: Callable[[str], str]) -> str:
 
 
 def _words(text: str) -> list[str]:
-    """Still in their quotes, so that a quoted `and` is no key word."""
+    """The words keep their quotes, so that a quoted `and` is not taken for a key word."""
     if len(text) > _LONGEST:
         raise SaysoError("too-large", f"a step or a condition is at most {_LONGEST:,} characters")
     found = list(_WORD.finditer(text))
@@ -78,7 +78,7 @@ def _words(text: str) -> list[str]:
     return [each[0] for each in found]
 
 
-def _bare(word: str) -> str:
+def _unquote(word: str) -> str:
     return "".join(shlex.split(word)) if re.search(r"""['"\\]""", word) else word
 
 
@@ -102,19 +102,19 @@ def _conditions(words: Sequence[str]) -> Conditions:
 
 
 def _condition(words: Sequence[str]) -> Condition:
-    marks = list(words[2:-1])
-    if len(words) < 3 or marks not in ([], ["not"], ["json"], ["not", "json"]):
+    modifiers = list(words[2:-1])
+    if len(words) < 3 or modifiers not in ([], ["not"], ["json"], ["not", "json"]):
         raise SaysoError(
             "bad-condition",
             f"{' '.join(words)[:80]!r} is not a condition: write `SUBJECT PREDICATE [not] [json]"
             " VALUE`, with quotes around any of them that has a space",
         )
-    subject, predicate, text = map(_bare, (*words[:2], words[-1]))
+    subject, predicate, text = map(_unquote, (*words[:2], words[-1]))
     try:
-        value = json.loads(text) if "json" in marks else text
+        value = json.loads(text) if "json" in modifiers else text
     except (ValueError, RecursionError):
         raise SaysoError("bad-condition", f"{text[:80]!r} is not JSON: mend or quote it") from None
-    return Condition(subject, predicate, value_text(cbor.normalise(value)), "not" in marks)
+    return Condition(subject, predicate, value_text(cbor.normalise(value)), "not" in modifiers)
 
 
 def _condition_text(condition: Condition) -> str:

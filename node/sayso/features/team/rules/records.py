@@ -7,8 +7,7 @@ from itertools import combinations
 from typing import Literal, NamedTuple
 
 from sayso.features.team.rules.conditions import Condition, Conditions, read_all
-from sayso.features.team.rules.steps import Step, address
-from sayso.rules.claims import Proposal
+from sayso.features.team.rules.steps import Step
 from sayso_router.errors import Refusal
 from sayso_router.wire import bodies, names
 from sayso_router.wire.bodies import Content
@@ -16,44 +15,52 @@ from sayso_router.wire.bodies import Content
 PREFIX = "sayso."
 
 
+class Body:
+    """The value of a record. Each kind of record has a subclass, which is named after it."""
+
+    @classmethod
+    def kind(cls) -> str:
+        return cls.__name__.removesuffix("Body").lower()
+
+
 @dataclass(frozen=True)
-class Episode:
+class EpisodeBody(Body):
     action: str
     place: str | None
     saw: Conditions
 
 
 @dataclass(frozen=True)
-class Mechanism:
+class MechanismBody(Body):
     effect: Condition
     mode: Literal["while", "after"]
     causes: Conditions
 
 
 @dataclass(frozen=True)
-class Goal:
+class GoalBody(Body):
     until: Conditions
 
 
 @dataclass(frozen=True)
-class Invariant:
+class InvariantBody(Body):
     keep: Conditions
     until: Conditions
 
 
 @dataclass(frozen=True)
-class Procedure:
+class ProcedureBody(Body):
     steps: tuple[Step, ...]
     goal: Conditions
 
 
 @dataclass(frozen=True)
-class Hypothesis:
+class HypothesisBody(Body):
     """Its text is the record's subject."""
 
 
 @dataclass(frozen=True)
-class Plan:
+class PlanBody(Body):
     steps: tuple[Step, ...]
     goal: Conditions
     predictions: Mapping[str, Conditions]
@@ -67,49 +74,30 @@ class Plan:
 
 
 @dataclass(frozen=True)
-class Answer:
+class AnswerBody(Body):
     consent: bool
     reason: str | None
 
 
 @dataclass(frozen=True)
-class Handoff:
+class HandoffBody(Body):
     step: int
 
 
 @dataclass(frozen=True)
-class Review:
+class ReviewBody(Body):
     note: str | None
 
 
-Body = (
-    Episode
-    | Mechanism
-    | Goal
-    | Invariant
-    | Procedure
-    | Hypothesis
-    | Plan
-    | Answer
-    | Handoff
-    | Review
-)
-
-
-class Record(NamedTuple):
-    """`sources` is the evidence, less the observation that only repeats the record.
-
-    `order` is its position in this node's journal, and `here` whether it was written there.
-    """
-
+class TeamRecord(NamedTuple):
     id: str
-    who: str
+    author: str  # As ACTOR@NODE, the form in which a step names its participant.
     subject: str
     body: Body
-    sources: tuple[str, ...]
+    sources: tuple[str, ...]  # Its evidence, less any observation that only repeats the record.
     time: int
-    order: int
-    here: bool
+    pos: int  # Its position in this node's journal.
+    here: bool  # Whether it was written on this node.
 
 
 def is_reserved(predicate: str) -> bool:
@@ -129,21 +117,15 @@ def read_body(predicate: str, value: object) -> Body:
     return _READERS[kind](bodies.validate("team", {predicate: value})[predicate])
 
 
-def record_of(proposal: Proposal, body: Body, twins: set[bytes], order: int, here: bool) -> Record:
-    sources = tuple(dict.fromkeys(each.hex() for each in proposal.evidence if each not in twins))
-    who, subject = address(proposal.author), proposal.statement.subject
-    return Record(proposal.id.hex(), who, subject, body, sources, proposal.time, order, here)
-
-
 def _steps(value: Content) -> tuple[Step, ...]:
     steps = tuple(map(Step.read, value["steps"]))
-    doers = {each.who for each in steps}
-    if any(each.to is not None and each.to not in doers - {each.who} for each in steps):
+    participants = {each.who for each in steps}
+    if any(each.to is not None and each.to not in participants - {each.who} for each in steps):
         raise Refusal("bad-plan", "a handoff has to go to someone else who has a step")
     return steps
 
 
-def _plan(value: Content) -> Plan:
+def _plan(value: Content) -> PlanBody:
     steps, goal = _steps(value), read_all(value.get("goal", ()))
     if not all(map(is_address, {each.who for each in steps})):
         raise Refusal("bad-plan", "each step has to name an actor on a node")
@@ -153,28 +135,30 @@ def _plan(value: Content) -> Plan:
         raise Refusal("bad-plan", "a plan needs a goal, or rival hypotheses, to be judged by")
     if len(predictions) < len(listed):
         raise Refusal("bad-plan", "a hypothesis is named twice")
-    if predictions and not _differ(predictions):
+    if predictions and not _are_rivals(predictions):
         raise Refusal(
             "bad-plan", "an experiment needs two hypotheses whose predictions cannot both come true"
         )
     get = value.get
-    return Plan(steps, goal, predictions, get("revises"), get("procedure"), get("bindings", {}))
+    return PlanBody(steps, goal, predictions, get("revises"), get("procedure"), get("bindings", {}))
 
 
-def _differ(predictions: Mapping[str, Conditions]) -> bool:
+def _are_rivals(predictions: Mapping[str, Conditions]) -> bool:
     pairs = combinations(predictions.values(), 2)
     return any(a.contradicts(b) for first, second in pairs for a in first for b in second)
 
 
 _READERS: dict[str, Callable[[Content], Body]] = {
-    "episode": lambda v: Episode(v["action"], v.get("place"), read_all(v["saw"])),
-    "mechanism": lambda v: Mechanism(Condition.read(v["effect"]), v["mode"], read_all(v["causes"])),
-    "goal": lambda v: Goal(read_all(v.get("until", ()))),
-    "invariant": lambda v: Invariant(read_all(v["keep"]), read_all(v.get("until", ()))),
-    "procedure": lambda v: Procedure(_steps(v), read_all(v["goal"])),
-    "hypothesis": lambda v: Hypothesis(),
+    "episode": lambda v: EpisodeBody(v["action"], v.get("place"), read_all(v["saw"])),
+    "mechanism": lambda v: MechanismBody(
+        Condition.read(v["effect"]), v["mode"], read_all(v["causes"])
+    ),
+    "goal": lambda v: GoalBody(read_all(v.get("until", ()))),
+    "invariant": lambda v: InvariantBody(read_all(v["keep"]), read_all(v.get("until", ()))),
+    "procedure": lambda v: ProcedureBody(_steps(v), read_all(v["goal"])),
+    "hypothesis": lambda v: HypothesisBody(),
     "plan": _plan,
-    "answer": lambda v: Answer(v["consent"], v.get("reason")),
-    "handoff": lambda v: Handoff(v["step"]),
-    "review": lambda v: Review(v.get("note")),
+    "answer": lambda v: AnswerBody(v["consent"], v.get("reason")),
+    "handoff": lambda v: HandoffBody(v["step"]),
+    "review": lambda v: ReviewBody(v.get("note")),
 }

@@ -1,4 +1,4 @@
-"""Steps, which plans and procedures share."""
+"""The steps of plans and procedures, and the addresses (ACTOR@NODE) of those who take them."""
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
@@ -89,6 +89,6 @@ def parameters(steps: Sequence[Step], goal: Conditions) -> list[str]:
     return list(dict.fromkeys(w[1:] for w in words if isinstance(w, str) and w.startswith("$")))
 
 
-def gates(steps: Sequence[Step], at: int) -> list[int]:
-    """The handoffs that have to be made before a step may start."""
+def awaited_handoffs(steps: Sequence[Step], at: int) -> list[int]:
+    """The indexes of the handoffs that have to be made before the step at `at` may start."""
     return [index for index, each in enumerate(steps[:at]) if each.to == steps[at].who]

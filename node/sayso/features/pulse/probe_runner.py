@@ -1,4 +1,4 @@
-"""Looks at the world, and says whether a belief fits what was found."""
+"""Runs probes' checks, and says whether a believed value agrees with what one found."""
 
 import errno
 import json
@@ -9,7 +9,7 @@ import subprocess
 import tempfile
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -29,49 +29,52 @@ _DOWN |= {"not running", "unreachable", "unavailable", "absent", "missing"}
 _NOT_THERE = (errno.ECONNREFUSED, errno.ECONNRESET, errno.EHOSTUNREACH)
 
 
-class Check(NamedTuple):
-    """A command runs in `folder`."""
-
+class ProbeCheck(NamedTuple):
     kind: ProbeKind
     target: Sequence[str]
-    folder: str
+    folder: str  # Where a command runs.
 
 
-class Finding(NamedTuple):
-    """One of the two is None."""
-
-    value: str | None
+class ProbeFinding(NamedTuple):
+    value: str | None  # None if there is an error.
     error: str | None = None
 
 
-class _Failed(Exception):
+class _ProbeFailed(Exception):
     """The probe could not tell. Its text never has the command's arguments or output."""
 
 
-def run_all(checks: Sequence[Check], seconds: float) -> list[Finding]:
-    """Side by side. A command that is still running when the time is up is killed."""
-    give_up = time.monotonic() + seconds
-    late = Finding(None, f"it gave no answer within {seconds:.2g} s")
+def run_all(checks: Sequence[ProbeCheck], seconds: float) -> list[ProbeFinding]:
+    """Runs them in parallel. A command that is still running when the time is up is killed."""
+    deadline = time.monotonic() + seconds
+    late = ProbeFinding(None, f"it gave no answer within {seconds:.2g} s")
     findings = [late] * len(checks)
     children: list[subprocess.Popen[bytes]] = []
 
-    def run(at: int, check: Check) -> None:
+    def find(check: ProbeCheck) -> str:
+        if check.kind == "command":
+            return _command(check, children, deadline)
+        target = check.target[0]
+        if check.kind == "file":
+            return "present" if Path(target).exists() else "absent"
+        if check.kind == "process":
+            return _process(target)
+        return _port(target, seconds) if check.kind == "port" else _http(target, seconds)
+
+    def run(at: int, check: ProbeCheck) -> None:
         try:
-            if check.kind == "command":
-                findings[at] = Finding(_command(check, children, give_up))
-            else:
-                findings[at] = Finding(_LOOKS[check.kind](check.target[0], seconds))
+            findings[at] = ProbeFinding(find(check))
         except TimeoutError:
             pass
-        except (_Failed, OSError, ValueError) as error:
-            findings[at] = Finding(None, getattr(error, "strerror", None) or str(error))
+        except (_ProbeFailed, OSError, ValueError) as error:
+            findings[at] = ProbeFinding(None, getattr(error, "strerror", None) or str(error))
 
     threads = [threading.Thread(target=run, args=each, daemon=True) for each in enumerate(checks)]
     try:
         for thread in threads:
             thread.start()
         for thread in threads:
-            thread.join(max(0, give_up - time.monotonic()))
+            thread.join(max(0, deadline - time.monotonic()))
         return list(findings)
     finally:
         for child in children:
@@ -91,7 +94,7 @@ def agrees(kind: ProbeKind, found: str, believed: Any) -> bool:
     return bool(parsed == believed and isinstance(parsed, bool) == isinstance(believed, bool))
 
 
-def address(endpoint: str) -> tuple[str, int]:
+def read_endpoint(endpoint: str) -> tuple[str, int]:
     host, _, port = endpoint.rpartition(":")
     if not (port.isdecimal() and len(port) <= 5 and 0 < int(port) < 65_536):
         raise SaysoError("bad-probe", f"{endpoint[:80]!r} is not a port: give PORT or HOST:PORT")
@@ -106,32 +109,32 @@ def require_url(url: str) -> str:
     raise SaysoError("bad-probe", "that is not a URL: write it like http://localhost:8080/health")
 
 
-def _command(check: Check, children: list["subprocess.Popen[bytes]"], give_up: float) -> str:
+def _command(check: ProbeCheck, children: list["subprocess.Popen[bytes]"], deadline: float) -> str:
     with (
-        tempfile.TemporaryFile() as complaints,
+        tempfile.TemporaryFile() as stderr,
         subprocess.Popen(
             check.target,
             cwd=check.folder,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
-            stderr=complaints,
+            stderr=stderr,
             start_new_session=True,
         ) as child,
     ):
         children.append(child)
-        if time.monotonic() >= give_up:  # The others may have been killed already.
+        if time.monotonic() >= deadline:  # The others may have been killed already.
             _kill(child)
             raise TimeoutError
         assert child.stdout
         output = child.stdout.read(MAX_OUTPUT + 1)
         if len(output) > MAX_OUTPUT:
             _kill(child)
-            raise _Failed(f"it printed more than {MAX_OUTPUT:,} bytes")
+            raise _ProbeFailed(f"it printed more than {MAX_OUTPUT:,} bytes")
         status = child.wait()
         value = output.decode("utf-8-sig", errors="replace").strip()
         # `systemctl is-active` and `grep -c` answer and then exit with a failure.
-        if status and (status < 0 or not value or os.fstat(complaints.fileno()).st_size):
-            raise _Failed(f"it exited with status {status}")
+        if status and (status < 0 or not value or os.fstat(stderr.fileno()).st_size):
+            raise _ProbeFailed(f"it exited with status {status}")
     return value
 
 
@@ -141,7 +144,7 @@ def _kill(child: "subprocess.Popen[bytes]") -> None:
             os.killpg(child.pid, signal.SIGKILL) if hasattr(os, "killpg") else child.kill()
 
 
-def _process(name: str, seconds: float) -> str:
+def _process(name: str) -> str:
     for pid in psutil.pids():
         with suppress(psutil.Error):
             process = psutil.Process(pid)
@@ -156,7 +159,7 @@ def _process(name: str, seconds: float) -> str:
 
 def _port(endpoint: str, seconds: float) -> str:
     try:
-        socket.create_connection(address(endpoint), seconds, all_errors=True).close()
+        socket.create_connection(read_endpoint(endpoint), seconds, all_errors=True).close()
     except ExceptionGroup as group:  # One for each of the host's addresses.
         if not any(getattr(each, "errno", None) in _NOT_THERE for each in group.exceptions):
             raise group.exceptions[0] from None
@@ -178,16 +181,4 @@ def _http(url: str, seconds: float) -> str:
     except ConnectionError:
         return "down"
     except http.client.HTTPException:
-        raise _Failed("the exchange was not valid HTTP") from None
-
-
-def _file(path: str, seconds: float) -> str:
-    return "present" if Path(path).exists() else "absent"
-
-
-_LOOKS: dict[str, Callable[[str, float], str]] = {
-    "process": _process,
-    "port": _port,
-    "http": _http,
-    "file": _file,
-}
+        raise _ProbeFailed("the exchange was not valid HTTP") from None

@@ -1,4 +1,4 @@
-"""Names a path by its repository, so that worktrees and clones meet."""
+"""Names a path by its repository, so that holds in different worktrees and clones can meet."""
 
 import os
 import re
@@ -19,7 +19,7 @@ class Checkout(NamedTuple):
     git: Path | None
 
     @classmethod
-    def around(cls, path: Path) -> "Checkout":
+    def enclosing(cls, path: Path) -> "Checkout":
         """Takes a resolved path, which need not exist."""
         for folder in (path, *path.parents):
             try:
@@ -34,62 +34,64 @@ class Checkout(NamedTuple):
                 continue
         return cls(Path(path.anchor), None)
 
-    @property
-    def mark(self) -> str:
-        return _folder_mark(self.root)
 
+class PathNamer:
+    """Asks git for the marks that identify a repository, and caches them in the settings."""
 
-class Places:
-    def __init__(self, router: Router, patience: float = 5.0) -> None:
+    def __init__(self, router: Router, timeout: float = 5.0) -> None:
         self._settings = router.settings
-        self._patience = patience
-        self._learned: dict[str, Any] = {}
+        self._timeout = timeout
+        self._unsaved: dict[str, Any] = {}
 
     def target(self, path: Path, shape: str = "file") -> dict[str, Any]:
         """The fields of a hold on this path."""
         path = Path(os.path.realpath(path))
-        checkout = Checkout.around(path)
-        relative = path.relative_to(checkout.root).as_posix()
+        checkout = Checkout.enclosing(path)
         return {
-            "path": spelled(relative),
+            "path": normal_path(path.relative_to(checkout.root).as_posix()),
             "shape": shape,
             "repository": self._marks(checkout),
-            "checkout": checkout.mark,
+            "checkout": _folder_mark(checkout.root),
         }
 
     def save(self) -> None:
-        """Keeps what git said, within a write, so that it need not be asked again."""
-        for name, known in self._learned.items():
+        """Stores the marks that were found. Call it inside a write transaction."""
+        for name, known in self._unsaved.items():
             self._settings.set(name, known)
 
     def _marks(self, checkout: Checkout) -> list[str]:
         if checkout.git is None:
-            return [checkout.mark]
+            return [_folder_mark(checkout.root)]
         own = _folder_mark(checkout.git)
         name = f"repository {own}"
         try:
             stamp = (checkout.git / "config").stat().st_mtime_ns
         except OSError:
             stamp = 0
-        known = self._learned.get(name) or self._settings.get(name)
+        known = self._unsaved.get(name) or self._settings.get(name)
         if known and known[0] == stamp:
             return [own, *known[1]]
-        from sayso.features.pulse.git import ask
+        from sayso.features.pulse.git import run_git
 
-        url = ask(checkout.root, "config", "--get", "remote.origin.url", patience=self._patience)
+        url = run_git(checkout.root, "config", "--get", "remote.origin.url", timeout=self._timeout)
         marks = [mark("origin", origin)] if (origin := normal_origin(url or "")) else []
         roots = ("rev-list", "--max-parents=0", "--first-parent", "HEAD", "--")
-        first = ask(checkout.root, *roots, patience=self._patience)
+        first = run_git(checkout.root, *roots, timeout=self._timeout)
         if first:
             marks.append(mark("commit", first.strip()))
         # A repository with no commit yet is asked again; one too slow to answer is not.
         if first != "":
-            self._learned[name] = [stamp, marks]
+            self._unsaved[name] = [stamp, marks]
         return [own, *marks]
 
 
-def spelled(path: str) -> str:
-    """One spelling for every file system. A name that is not UTF-8 is held with its look-alikes."""
+def project_name(folder: Path) -> str | None:
+    checkout = Checkout.enclosing(folder)
+    return checkout.root.name.encode(errors="replace").decode() if checkout.git else None
+
+
+def normal_path(path: str) -> str:
+    """The same text on every file system. Bytes that are not UTF-8 become `?`."""
     if path.isascii():
         return path
     import unicodedata
@@ -97,8 +99,8 @@ def spelled(path: str) -> str:
     return unicodedata.normalize("NFC", path.encode(errors="replace").decode())
 
 
-def mark(sort: str, name: str) -> str:
-    return sha256(cbor.encode(["sayso/1 repository", sort, name])).hexdigest()[:32]
+def mark(kind: str, name: str) -> str:
+    return sha256(cbor.encode(["sayso/1 repository", kind, name])).hexdigest()[:32]
 
 
 def normal_origin(url: str) -> str | None:

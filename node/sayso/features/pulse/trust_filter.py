@@ -1,4 +1,4 @@
-"""Whose signals are shown, whose only warn, and whose are ignored (PULSE-10)."""
+"""Says whether a signal's owner is trusted, a stranger, or blocked (PULSE-10)."""
 
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
@@ -10,19 +10,19 @@ from sayso_router.router import Router
 if TYPE_CHECKING:
     from sayso.rules.trust import Trust
 
-Regard = Literal["trusted", "stranger", "blocked"]
+TrustLevel = Literal["trusted", "stranger", "blocked"]
 
 
-class Regarder:
-    """For the hook's sake it never loads the projection, and the rules of trust only if need be."""
+class TrustFilter:
+    """To keep the hook fast it never imports the projection, and the trust rules only if needed."""
 
     def __init__(self, router: Router) -> None:
         self._router = router
 
-    def of(self, owner: Owner, area: str | None) -> Regard:
-        """With no area: blocked everywhere, or trusted anywhere."""
+    def of(self, owner: Owner, area: str | None) -> TrustLevel:
+        """With no area, `blocked` means in every area, and `trusted` in at least one."""
         is_ours = owner.node == self._router.node
-        if is_ours and not self._blocks_its_own:
+        if is_ours and not self._blocks_a_local_actor:
             return "trusted"
         from sayso.rules.claims import Author
 
@@ -38,7 +38,7 @@ class Regarder:
         return [row[:4] for row in trust_rows(db)] if is_built(db) else []
 
     @cached_property
-    def _blocks_its_own(self) -> bool:
+    def _blocks_a_local_actor(self) -> bool:
         ours = self._router.node
         return any(node == ours and weight is None for node, *_, weight in self._entries)
 

@@ -1,0 +1,224 @@
+"""Reads and writes the pulse's signals (presences, holds and announcements) in the journal."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from sayso.common.caller import forget_session
+from sayso.common.processes import Process
+from sayso.features.pulse import overlap, signals
+from sayso.features.pulse.registry import LEASE_MS, Registration, Registry
+from sayso.features.pulse.signals import Owner, Signal
+from sayso.features.pulse.trust_filter import TrustFilter
+from sayso_router.errors import SaysoError
+from sayso_router.router import Router
+from sayso_router.wire.bodies import Content
+from sayso_router.wire.emission import MAX_WITHDRAWS, Heading
+
+# The default lifetime of a session's hold. It normally ends sooner, with the session.
+HOLD_MS = 86_400_000
+
+
+class CurrentSignals(NamedTuple):
+    registered: list[Registration]  # This node's live sessions.
+    remote: list[Signal]  # The presences of all other sessions.
+    holds: list[Signal]
+    announcements: list[Signal]
+
+
+class SignalStore:
+    def __init__(self, router: Router) -> None:
+        self._router = router
+        self.trust = TrustFilter(router)
+        self.registry = Registry(router)
+
+    def current(self) -> CurrentSignals:
+        """Leaves out a session that has crashed, even before its end has been written."""
+        with self._router.db.reading():
+            current, known = self._unexpired(), self.registry.all()
+        now = self._router.now()
+        live = [each for each in known if each.is_live(now)]
+        ours = {self._owner(each) for each in known}
+        remote = [each for each in current if each.kind == "presence" and each.owner not in ours]
+        awake = {(each.owner, each.area) for each in remote}
+        awake |= {(self._owner(each), area) for each in live for area in each.areas}
+        holds = [each for each in current if each.kind == "hold"]
+        # PULSE-8: a session's hold counts only while the session is present in the hold's area.
+        holds = [h for h in holds if not h.owner.session or (h.owner, h.area) in awake]
+        announcements = [each for each in current if each.kind == "announcement"]
+        return CurrentSignals(live, remote, holds, announcements)
+
+    def is_trusted(self, signal: Signal) -> bool:
+        return self.trust.of(signal.owner, signal.area) == "trusted"
+
+    def unblocked(self, found: Iterable[Signal]) -> list[Signal]:
+        """PULSE-10. The trusted come first, so that no stranger crowds them out of a list."""
+        rated = [(self.trust.of(each.owner, each.area), each) for each in found]
+        return [each for kept in ("trusted", "stranger") for level, each in rated if level == kept]
+
+    def others_holds(self, now: CurrentSignals, me: Owner, process: Process | None) -> list[Signal]:
+        """One session may act as several actors, and may have begun before its id was known."""
+        sessions = (me.session, process and process.session)
+        in_process = (each for each in now.registered if process and each.process == process)
+        mine = {me, *(self._owner(each) for each in in_process if each.session in sessions)}
+        return [each for each in now.holds if each.owner not in mine]
+
+    def collisions(self, holds: Iterable[Signal], target: Content) -> list[Signal]:
+        # Blocked authors are dropped before matching, as their globs may be made to waste time.
+        return [each for each in self.unblocked(holds) if overlap.meet(target, each.content)]
+
+    def register(
+        self,
+        me: Owner,
+        area: str | None,
+        process: Process | None,
+        *,
+        task: str | None = None,
+        project: str | None = None,
+    ) -> None:
+        """Records that a session is running. Given an area, also publishes its presence there."""
+        if not me.session:
+            return
+        now = self._router.now()
+        with self._router.db.writing():
+            known = self.registry.get(me.actor, me.session)
+            if known and not known.is_live(now):  # Resumed after a crash.
+                self.end_session(known)
+                known = None
+            known = known or Registration(me.actor, me.session, now, 0, {})
+            entry = known._replace(until=now + LEASE_MS, project=project or known.project)
+            if task and (task, area) != (known.task, known.task_area):
+                entry = entry._replace(task=task, task_area=area, task_since=now)
+            if process and process != known.process:
+                entry = entry._replace(process=process, parent=process.parent())
+            changed = any(_presence(entry, each) != _presence(known, each) for each in known.areas)
+            areas = {**({area: 0} if area else {}), **known.areas}
+            renew = [*areas] if changed else _areas_to_renew(areas, now)
+            self._save_and_publish(entry._replace(areas=areas), renew)
+            if process and process != known.process and me.session != process.session:
+                self._take_over(self.registry.get(me.actor, process.session), me, process)
+
+    def hold(self, me: Owner, area: str, content: Content, lifetime: int = HOLD_MS) -> bytes:
+        """Takes a hold, in place of any that the session has on the same thing in the area."""
+        with self._router.db.writing():
+            same = [
+                each
+                for each in self._unexpired(me)
+                if (each.kind, each.area) == ("hold", area) and same_target(each.content, content)
+            ]
+            if any(each.expires > self._router.now() + lifetime for each in same):
+                self.release(me, same)  # What withdraws a hold must not expire before it.
+                same = []
+            return self.emit("hold", me, area, content, lifetime, same)
+
+    def release(self, me: Owner, ended: Sequence[Signal]) -> None:
+        for area in dict.fromkeys(each.area for each in ended):
+            within = [each for each in ended if each.area == area]
+            for start in range(0, len(within), MAX_WITHDRAWS):
+                self.emit("release", me, area, {}, 0, within[start : start + MAX_WITHDRAWS])
+
+    def drop_task(self, released: Iterable[Signal]) -> None:
+        """A session that releases its hold on a task is no longer shown as working on it."""
+        for each in released:
+            entry = self.registry.get(*each.owner[1:])
+            if entry and entry.task and entry.task == each.content.get("task"):
+                self._save_and_publish(entry._replace(task=None), [*entry.areas])
+
+    def end_session(self, entry: Registration | None) -> list[Signal]:
+        """PULSE-14, inside a write transaction. Returns the holds that end with the session."""
+        if entry is None:
+            return []
+        owner = self._owner(entry)
+        ended = [each for each in self._unexpired(owner) if each.kind != "announcement"]
+        self.release(owner, ended)
+        self.registry.remove(entry)
+        if entry.process:
+            forget_session(self._router.db.path.parent, entry.process, entry.session)
+        return [each for each in ended if each.kind == "hold"]
+
+    def run_maintenance(self) -> None:
+        """Ends the sessions that have died, and renews the presences of idle ones."""
+        now = self._router.now()
+
+        def overdue(each: Registration) -> list[str]:
+            is_running = each.process and each.process.is_running()
+            return _areas_to_renew(each.areas, now) if is_running else []
+
+        def unchanged(each: Registration) -> bool:
+            return each.is_live(now) and not (overdue(each) or self._task_erased(each))
+
+        if all(map(unchanged, self.registry.all())):
+            return
+        with self._router.db.writing():
+            for each in self.registry.all():
+                if not each.is_live(now):
+                    self.end_session(each)
+                elif self._task_erased(each):  # Its next presence must not repeat the erased task.
+                    self._save_and_publish(each._replace(task=None), [*each.areas])
+                elif areas := overdue(each):
+                    self._save_and_publish(each._replace(until=now + LEASE_MS), areas)
+
+    def emit(
+        self,
+        kind: str,
+        me: Owner,
+        area: str,
+        content: Content,
+        lifetime: int,
+        ends: Sequence[Signal] = (),
+    ) -> bytes:
+        """PULSE-1, PULSE-2: it expires after `lifetime`, but no sooner than what it `ends`."""
+        if problem := signals.fault(kind, content):
+            raise SaysoError(f"bad-{kind}", f"in the {kind}, {problem}")
+        expires = max([self._router.now() + lifetime, *(each.expires for each in ends)])
+        withdraws = tuple(each.id for each in ends[:MAX_WITHDRAWS])
+        heading = Heading(kind, me.actor, me.session, area, expires=expires, withdraws=withdraws)
+        return self._router.emit(heading, content).id
+
+    def _save_and_publish(self, entry: Registration, areas: Sequence[str]) -> None:
+        """Saves the entry, and renews its presence in these areas."""
+        owner = self._owner(entry)
+        earlier = self._unexpired(owner) if areas else []
+        for area in areas:
+            ends = [each for each in earlier if (each.kind, each.area) == ("presence", area)]
+            self.emit("presence", owner, area, _presence(entry, area), LEASE_MS, ends)
+        renewed = dict.fromkeys(areas, self._router.now() + LEASE_MS)
+        self.registry.put(entry._replace(areas=entry.areas | renewed))
+
+    def _task_erased(self, entry: Registration) -> bool:
+        return bool(entry.task) and any(
+            (each.kind, each.actor, each.session) == ("presence", entry.actor, entry.session)
+            and each.time >= entry.task_since
+            for each in self._router.journal.erased_and_expiring(entry.task_since)
+        )
+
+    def _take_over(self, unnamed: Registration | None, me: Owner, process: Process) -> None:
+        """Moves to `me` what its process registered and held before the session's id was known."""
+        if unnamed:
+            holds = self.end_session(unnamed)
+            for area in unnamed.areas:
+                self.register(me, area, process, task=_presence(unnamed, area).get("task"))
+            for each in holds:
+                self.hold(me, each.area, each.content, each.expires - self._router.now())
+
+    def _unexpired(self, owner: Owner | None = None) -> list[Signal]:
+        """Signals that nothing has ended, not even another actor. With an owner, only theirs."""
+        entries = self._router.journal.unexpired(self._router.now(), signals.KINDS, owner)
+        return signals.current(entries)
+
+    def _owner(self, entry: Registration) -> Owner:
+        return Owner(self._router.node, entry.actor, entry.session)
+
+
+def same_target(one: Content, other: Content) -> bool:
+    return all(one.get(name) == other.get(name) for name in ("task", "path", "shape", "checkout"))
+
+
+def _presence(entry: Registration, area: str) -> Content:
+    """PULSE-20: a session's task is published only in the area for which it was given."""
+    task = entry.task if area == entry.task_area else None
+    fields = {"task": task, "project": entry.project, "started": entry.started}
+    return {name: value for name, value in fields.items() if value}
+
+
+def _areas_to_renew(areas: dict[str, int], now: int) -> list[str]:
+    return [area for area, expires in areas.items() if expires - now < LEASE_MS // 2]
