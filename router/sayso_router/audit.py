@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from hashlib import sha256
 from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
@@ -11,9 +10,9 @@ from sayso_router import packet
 from sayso_router.errors import Refusal
 from sayso_router.packet import Progress
 from sayso_router.router import Router
-from sayso_router.store.journal import CHAIN_BYTES, Point
+from sayso_router.store.journal import Journal, Point, next_chain
+from sayso_router.store.streams import FilledSlot
 from sayso_router.verifier import Verifier
-from sayso_router.wire.emission import Emission, Item
 
 _BATCH = 1024
 
@@ -47,15 +46,6 @@ class Audit(NamedTuple):
     gaps: list[Gap]
 
 
-class _Slot(NamedTuple):
-    stream: object
-    seq: int
-    id: bytes
-    node: bytes
-    area: str | None
-    expires: int | None
-
-
 def audit_packet(path: Path, progress: Progress) -> Audit:
     faults, slots, place = [], set(), 0
     for batch in packet.read(path, progress):
@@ -65,8 +55,8 @@ def audit_packet(path: Path, progress: Progress) -> Audit:
                 faults.append(Fault(place, each.code, each.text))
             else:
                 stream = (each.node, each.key, each.stream)
-                slots.add(_Slot(stream, each.seq, each.id, each.node, each.area, each.expires))
-    return Audit(place - len(faults), faults, *_irregularities(sorted(slots)))
+                slots.add(FilledSlot(stream, each.seq, each.id, each.node, each.area, each.expires))
+    return Audit(place - len(faults), faults, *_forks_and_gaps(sorted(slots)))
 
 
 def audit_journal(router: Router, progress: Progress) -> Audit:
@@ -74,56 +64,31 @@ def audit_journal(router: Router, progress: Progress) -> Audit:
     with db.reading():
         damage = db.damage(10)
         total = router.journal.count()
-        faults = list(_check_rows(router, total, progress))
+        faults = list(_check_rows(router.journal, total, progress))
         valid = total - len(faults)
         faults += [Fault(0, "corrupt", line) for line in damage]
-        rows = db.scan(
-            "SELECT stream, seq, id, node, area, expires FROM journal ORDER BY stream, seq"
-        )
-        return Audit(valid, faults, *_irregularities(map(_Slot._make, rows)))
+        return Audit(valid, faults, *_forks_and_gaps(router.streams.filled_slots()))
 
 
-def count_forks(router: Router) -> int:
-    """Reads only an index, so it is cheap enough for `status`."""
-    return int(
-        router.db.value(
-            "SELECT count(*) FROM (SELECT 1 FROM journal GROUP BY stream, seq HAVING count(*) > 1)"
-        )
-    )
-
-
-def _check_rows(router: Router, total: int, progress: Progress) -> Iterator[Fault]:
+def _check_rows(journal: Journal, total: int, progress: Progress) -> Iterator[Fault]:
     before, done = Point(), 0
-    while rows := router.db.rows(
-        "SELECT pos, chain, envelope, body, id, kind, area, node, actor, session, seq, time,"
-        " expires, withdraws FROM journal WHERE pos > ? ORDER BY pos LIMIT ?",
-        (before.pos, _BATCH),
-    ):
-        checked = Verifier().verify([Item(*row[2:4]) for row in rows], allow_local=True)
-        for (pos, chain, _, _, *columns), each in zip(rows, checked, strict=True):
-            if before.pos != pos - 1:
-                before = Point(
-                    pos - 1,
-                    router.db.value("SELECT chain FROM pruned WHERE pos = ?", (pos - 1,)) or b"",
-                )
+    while rows := journal.stored_rows(before.pos, _BATCH):
+        checked = Verifier().verify([row.item for row in rows], allow_local=True)
+        for row, each in zip(rows, checked, strict=True):
+            if before.pos != row.pos - 1:
+                before = Point(row.pos - 1, journal.chain_at(row.pos - 1) or b"")
             if isinstance(each, Refusal):
-                yield Fault(pos, each.code, each.text)
-            elif columns != _columns(each):
-                yield Fault(pos, "corrupt", "the row does not say what its envelope says")
-            elif chain != sha256(before.chain + each.id).digest()[:CHAIN_BYTES]:
-                yield Fault(pos, "corrupt", "a row before this one was removed or altered")
-            before = Point(pos, chain)
+                yield Fault(row.pos, each.code, each.text)
+            elif not row.agrees_with(each):
+                yield Fault(row.pos, "corrupt", "the row does not say what its envelope says")
+            elif row.chain != next_chain(before.chain, each.id):
+                yield Fault(row.pos, "corrupt", "a row before this one was removed or altered")
+            before = Point(row.pos, row.chain)
         done += len(rows)
         progress(done, total)
 
 
-def _columns(each: Emission) -> list[object]:
-    author = [each.node, each.actor, each.session]
-    withdraws = b"".join(each.withdraws) or None
-    return [each.id, each.kind, each.area, *author, each.seq, each.time, each.expires, withdraws]
-
-
-def _irregularities(slots: Iterable[_Slot]) -> tuple[list[Fork], list[Gap]]:
+def _forks_and_gaps(slots: Iterable[FilledSlot]) -> tuple[list[Fork], list[Gap]]:
     """Takes slots in order of stream and seq. Streams that expire are pruned, so have no gaps."""
     forks, gaps = [], []
     last: dict[object, int] = defaultdict(int)

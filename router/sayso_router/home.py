@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
@@ -10,6 +9,7 @@ from pathlib import Path
 from sayso_router import files, rekey
 from sayso_router.errors import SaysoError, StoreError
 from sayso_router.router import Router, World
+from sayso_router.store import serve_lock
 from sayso_router.store.db import Database, damaged
 from sayso_router.store.keyring import Keyring
 from sayso_router.store.settings import Settings
@@ -145,39 +145,22 @@ class Home:
             )
 
     @contextmanager
-    def exclusive(self, patience: float = 1.0) -> Iterator[None]:
-        """Held by the one server of this home. SQLite's lock is portable, and dies with a crash."""
+    def exclusive(self) -> Iterator[None]:
+        """Keeps out a second server, and keeps a restore from replacing a store that is served."""
         with files.explained("open", self._lock_file):
             if not self._lock_file.exists():
                 self._lock_file.touch(mode=0o600)
-        lock = sqlite3.connect(self._lock_file, timeout=patience, check_same_thread=False)
-        with closing(lock):
-            try:
-                lock.executescript("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE")
-            except sqlite3.OperationalError as error:
-                if error.sqlite_errorcode != sqlite3.SQLITE_BUSY:
-                    raise StoreError("file", f"cannot lock {self._lock_file}: {error}") from None
-                raise SaysoError(
-                    "already-serving",
-                    f"`sayso serve` is already running in {self.path}: stop it first",
-                ) from None
+        with serve_lock.holding(self._lock_file):
             yield
 
     def is_served(self) -> bool:
-        if not self._lock_file.exists():
-            return False
-        with closing(sqlite3.connect(self._lock_file, timeout=0)) as probe:
-            try:
-                probe.execute("PRAGMA user_version")
-            except sqlite3.OperationalError:
-                return True
-        return False
+        return serve_lock.is_held(self._lock_file)
 
 
 def _is_sound(copy: Path) -> bool:
     try:
         with closing(Database(copy)) as db:
-            return bool(db.value("PRAGMA quick_check") == "ok")
+            return not db.damage(1)
     except StoreError as error:
         if error.code != "corrupt":
             raise

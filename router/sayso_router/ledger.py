@@ -9,7 +9,7 @@ from sayso_router.errors import LinkFailure, Refusal
 from sayso_router.link.ports import Page, Peer
 from sayso_router.post import Post
 from sayso_router.router import Router
-from sayso_router.store.journal import VISIBLE_BODY, Point
+from sayso_router.store.journal import Point
 from sayso_router.store.links import Areas, Link
 from sayso_router.verifier import Verifier
 from sayso_router.wire import cbor, frames, names
@@ -76,6 +76,7 @@ class LinkLedger:
         self._router = router
         self._post = post
         self._db = router.db
+        self._queries = router.sync_queries
         self._peer = peer.node
         self._key = peer.key
         self._link = link
@@ -120,23 +121,20 @@ class LinkLedger:
 
     def tip(self) -> int:
         """The last row that is still in the journal, which is as far as `due` can get."""
-        return int(self._db.value("SELECT coalesce(max(pos), 0) FROM journal"))
+        return self._queries.last_position()
 
     def due(self, after: int) -> Page | None:
         now = self._router.now()
         with self._db.reading():
-            rows = self._db.rows(
-                "SELECT pos, id, area, expires, via, chain FROM journal"
-                " WHERE pos > ? ORDER BY pos LIMIT ?",
-                (after, frames.MAX_ENTRIES),
-            )
+            rows = self._queries.rows_after(after, frames.MAX_ENTRIES)
             if not rows:
                 return None
             self._check_link()
         ids = [
             emission_id
             for pos, emission_id, area, expires, via, _ in rows
-            if self._may_read(area, expires, now)
+            if area
+            and self._may_read(area, expires, now)
             and names.carries(self._subscribed, area)
             and not (via == self._peer and self._was_brought(pos))
         ]
@@ -157,15 +155,13 @@ class LinkLedger:
         now = self._router.now()
         with self._db.reading():
             self._check_link()
-            rows = self._db.rows_for(
-                f"SELECT id, area, expires, envelope, {VISIBLE_BODY} FROM journal WHERE id IN (?)",
-                ids,
-            )
+            rows = self._queries.items_for(ids)
         found = {
             emission_id: item
-            for emission_id, area, expires, *stored in rows
+            for emission_id, area, expires, envelope, body in rows
             # A damaged row that fits no frame would hold up all that follows it.
-            if (item := Item(*stored)).size <= MAX_BYTES and self._may_read(area, expires, now)
+            if (item := Item(envelope, body)).size <= MAX_BYTES
+            and self._may_read(area, expires, now)
         }
         return [found.get(each) for each in ids]
 
@@ -188,15 +184,11 @@ class LinkLedger:
 
     def _missing(self, limit: int) -> list[bytes]:
         """ERA-8. Takes turns through the missing bodies, as a peer may have only some of them."""
-        rows = self._db.scan(
-            "SELECT pos, id, area, expires FROM journal INDEXED BY journal_missing"
-            " WHERE erased IS NULL AND body IS NULL"
-        )
         now = self._router.now()
         missing = sorted(
             (pos <= self._missing_after, pos, emission_id)
-            for pos, emission_id, area, expires in rows
-            if self._may_read(area, expires, now) and names.carries(self._write, area)
+            for pos, emission_id, area, expires in self._queries.missing_bodies()
+            if area and self._may_read(area, expires, now) and names.carries(self._write, area)
         )[:limit]
         self._missing_after = missing[-1][1] if missing else 0
         return [emission_id for _, _, emission_id in missing]

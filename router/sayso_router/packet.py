@@ -13,7 +13,6 @@ from sayso_router import files
 from sayso_router.errors import Refusal
 from sayso_router.post import Post
 from sayso_router.router import Router
-from sayso_router.store.journal import VISIBLE_BODY
 from sayso_router.verifier import Verifier
 from sayso_router.wire import names, packets
 from sayso_router.wire.emission import Emission, Item, Outcome, Parcel, is_expired
@@ -37,21 +36,16 @@ def pack(router: Router, path: Path, patterns: tuple[str, ...], progress: Progre
     with files.replacing(path) as draft, draft.open("wb") as file, router.db.reading():
         positions = [
             pos
-            for pos, area, expires in router.db.scan(
-                "SELECT pos, area, expires FROM journal ORDER BY pos"
-            )
+            for pos, area, expires in router.sync_queries.all_positions()
             if area and names.carries(patterns, area) and not is_expired(expires, now)
         ]
         parcels = router.custody.unexpired(now)
         count = len(positions) + len(parcels)
         file.write(packets.header(count))
         for start in range(0, len(positions), _BATCH):
-            rows = router.db.rows_for(
-                f"SELECT envelope, {VISIBLE_BODY} FROM journal WHERE pos IN (?) ORDER BY pos",
-                positions[start : start + _BATCH],
-            )
-            file.writelines(packets.write_item(Item(*row)) for row in rows)
-            progress(start + len(rows), count)
+            items = router.sync_queries.items_at(positions[start : start + _BATCH])
+            file.writelines(map(packets.write_item, items))
+            progress(start + len(items), count)
         for each in parcels:
             file.writelines(packets.write_item(one.item) for one in router.custody.parcels([each]))
     with router.db.writing():

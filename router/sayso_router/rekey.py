@@ -93,13 +93,9 @@ def _last_seen_by_others(router: Router, key: bytes) -> Iterator[bytes]:
         (read, pos) for peer, read, pos in router.links.reached() if (peer, read) not in present
     }
     for read, pos in {*ends, (("*",), router.settings.get("packed", 0))}:
-        rows = router.db.rows(
-            "SELECT id, area, max(pos) FROM journal"
-            " WHERE stream IN (SELECT ref FROM streams WHERE node = ? AND key = ?) AND pos <= ?"
-            " AND (standing OR here) AND kind != 'card' AND expires IS NULL GROUP BY stream",
-            (router.node, key, pos),
-        )
-        yield from (head for head, area, _ in rows if names.carries(read, area))
+        for head, area in router.streams.ends_at(router.node, key, pos):
+            if names.carries(read, area):
+                yield head
 
 
 def heads_under(
@@ -108,7 +104,7 @@ def heads_under(
     """Heads that give standing to each emission that `keep` picks, given `standing` and `here`."""
     heads = []
     vouched: set[tuple[bytes, int, bytes | None]] = set()
-    for each, standing, here in router.journal.under_key(node, key):
+    for each, standing, here in router.streams.under_key(node, key):
         if each.kind == "card" or (each.area and names.is_local(each.area)):
             continue
         slot = (each.stream, each.seq, each.id)

@@ -17,6 +17,8 @@ from sayso_router.store.links import Link, Links
 from sayso_router.store.mailboxes import Mailboxes
 from sayso_router.store.revocations import Revocations
 from sayso_router.store.settings import Settings
+from sayso_router.store.streams import Streams
+from sayso_router.store.sync import SyncQueries
 from sayso_router.wire import bodies, control, names
 from sayso_router.wire import emission as envelopes
 from sayso_router.wire.control import Card
@@ -58,7 +60,9 @@ class Router:
         self.settings = Settings(db)
         self.keyring = Keyring(db)
         self.journal = Journal(db)
-        self.revocations = Revocations(db, self.journal)
+        self.streams = Streams(db)
+        self.sync_queries = SyncQueries(db)
+        self.revocations = Revocations(db, self.streams)
         self.erasures = Erasures(db, self.journal, self.settings)
         self.directory = Directory(db, self.journal, self.settings)
         self.links = Links(db, self.journal, self.settings)
@@ -223,10 +227,7 @@ class Router:
 
     def backlog(self, link: Link) -> int:
         """How many emissions that the peer may read it has not yet been through."""
-        counts = self.db.rows(
-            "SELECT area, count(*) FROM journal WHERE pos > ? AND via IS NOT ? GROUP BY area",
-            (link.acknowledged, link.peer),
-        )
+        counts = self.sync_queries.count_by_area(link.acknowledged, not_via=link.peer)
         return sum(count for area, count in counts if area and names.carries(link.areas.read, area))
 
     def is_revoked(self) -> bool:

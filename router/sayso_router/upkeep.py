@@ -17,11 +17,7 @@ def run_maintenance(router: Router, post: Post) -> None:
         router.custody.drop_expired(now)
         router.custody.mend_schedule(now)
         router.mailboxes.forget_old(now)
-        expired = router.db.column(
-            "SELECT id FROM journal WHERE expires < ?"
-            " AND (expires < ? OR area IS NOT NULL OR node != ?)",
-            (now - SKEW_MS, now - REMEMBERED_MS, router.node),
-        )
+        expired = router.journal.expired(now - SKEW_MS, router.node, now - REMEMBERED_MS)
         if expired:
             router.journal.prune(sorted(set(expired) - router.mailboxes.in_use()))
         router.erasures.destroy_hidden(now)

@@ -17,11 +17,11 @@ SOURCES = {
     for package in ("node", "router")
     for path in (ROOT / package).rglob("*.py")
 }
-STORES = re.compile(r"router/|node/sayso/(projection/|features/\w+/store\.py)")
+STORES = re.compile(r"router/sayso_router/store/|node/sayso/(projection/|features/\w+/store\.py)")
 STATEMENT = re.compile(
     r"\b(SELECT |INSERT |REPLACE INTO|UPDATE \w+ SET|DELETE FROM|PRAGMA |(CREATE|DROP) TABLE)"
 )
-QUERY_METHODS = {"rows", "row", "value", "column", "rows_for", "scan", "run", "run_many"}
+QUERY_METHOD = re.compile(r"rows?|rows_for|has_rows|value|column|scan|run(_many|_script)?")
 READS_A_BODY = re.compile(r"SALT_BYTES|bodies\.read\(|instr\(|\.(containing|bodies)\(")
 
 
@@ -33,7 +33,7 @@ def sql_lines(source):
         if (isinstance(each, ast.Constant) and STATEMENT.search(str(each.value)))
         or (
             isinstance(each, ast.Attribute)
-            and each.attr in QUERY_METHODS
+            and QUERY_METHOD.fullmatch(each.attr)
             and re.search(r"(^|[._])db$", ast.unparse(each.value))
         )
     )

@@ -3,9 +3,10 @@
 import pytest
 
 from sayso.projection.follower import Projection
-from sayso_router import ledger, rekey
+from sayso_router import rekey
 from sayso_router.ledger import LinkLedger
 from sayso_router.post import Post
+from sayso_router.store import sync
 from sayso_router.store.custody import Custody
 from sayso_router.store.erasures import Erasures
 from sayso_router.store.links import Areas
@@ -58,7 +59,7 @@ def rotates_without_heads(patch):
 
 
 def serves_hidden_bodies(patch):
-    patch(ledger, "VISIBLE_BODY", "body")
+    patch(sync, "VISIBLE_BODY", "body")
 
 
 def obeys_only_its_own_erasures(patch):

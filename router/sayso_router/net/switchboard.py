@@ -173,7 +173,7 @@ class Switchboard:
     def _reroute(self) -> None:
         """When a link comes, goes or stalls, parcels may have a better hop."""
         with suppress(StoreError):
-            if self._router.db.has_rows("custody"):
+            if not self._router.custody.is_empty():
                 self.wake()
 
     async def _note(self, peer: bytes, trouble: str | None) -> None:

@@ -79,6 +79,9 @@ class Custody:
         )
         return bool(self._db.value("SELECT 1 FROM custody WHERE id = ?", (parcel_id,)))
 
+    def is_empty(self) -> bool:
+        return not self._db.has_rows("custody")
+
     def units_from(self, via: bytes) -> int:
         return int(self._db.value("SELECT total(units) FROM custody WHERE via = ?", (via,)))
 

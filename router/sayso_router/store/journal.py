@@ -8,7 +8,7 @@ from sayso_router.store.db import Database, Parameters
 from sayso_router.wire import emission as envelopes
 from sayso_router.wire.emission import Emission, Item
 
-CHAIN_BYTES = 12
+_CHAIN_BYTES = 12
 _ID_BYTES = 32
 
 
@@ -16,14 +16,14 @@ class Point(NamedTuple):
     """A position, with the hash that tells this journal from one that was rolled back."""
 
     pos: int = 0
-    chain: bytes = bytes(CHAIN_BYTES)
+    chain: bytes = bytes(_CHAIN_BYTES)
 
     def __bytes__(self) -> bytes:
         return self.pos.to_bytes(7) + self.chain
 
     @classmethod
     def read(cls, data: bytes) -> "Point":
-        return cls(int.from_bytes(data[:7]), data[7 : 7 + CHAIN_BYTES])
+        return cls(int.from_bytes(data[:7]), data[7 : 7 + _CHAIN_BYTES])
 
 
 class Entry(NamedTuple):
@@ -51,11 +51,31 @@ class Entry(NamedTuple):
         return split_ids(self.joined_withdraws or b"")
 
 
+class StoredRow(NamedTuple):
+    """A row as an audit needs it: the item, and the columns that were copied from its envelope."""
+
+    pos: int
+    chain: bytes
+    item: Item
+    columns: tuple[object, ...]
+
+    def agrees_with(self, read: Emission) -> bool:
+        author = (read.node, read.actor, read.session)
+        rest = (read.seq, read.time, read.expires, b"".join(read.withdraws) or None)
+        return self.columns == (read.id, read.kind, read.area, *author, *rest)
+
+
+# An erased body stays in its row for the grace period, but must not be shown or sent (ERA-1).
 VISIBLE_BODY = "CASE WHEN erased IS NULL THEN body END"
-_SELECT_ENTRIES = (
+SELECT_ENTRIES = (
     "SELECT pos, id, kind, area, node, actor, session, time, expires, received, here, via,"
     f" standing, erased, withdraws, {VISIBLE_BODY} FROM journal"
 )
+
+
+def next_chain(chain: bytes, emission_id: bytes) -> bytes:
+    """The journal's running hash, after one more row."""
+    return sha256(chain + emission_id).digest()[:_CHAIN_BYTES]
 
 
 def split_ids(joined: bytes) -> list[bytes]:
@@ -73,14 +93,18 @@ class Journal:
         )
         return Point(*max(rows)) if rows else Point()
 
-    def has(self, point: Point) -> bool:
-        """Whether the journal up to this point is still what it was."""
-        chain = self._db.value(
+    def chain_at(self, pos: int) -> bytes | None:
+        """The running hash at a position, even if the row there has been pruned."""
+        chain: bytes | None = self._db.value(
             "SELECT chain FROM journal WHERE pos = ?1"
             " UNION ALL SELECT chain FROM pruned WHERE pos = ?1",
-            (point.pos,),
+            (pos,),
         )
-        return point == Point() or chain == point.chain
+        return chain
+
+    def has(self, point: Point) -> bool:
+        """Whether the journal up to this point is still what it was."""
+        return point == Point() or self.chain_at(point.pos) == point.chain
 
     def point(self, pos: int) -> Point:
         """The point at a row that is in the journal."""
@@ -99,7 +123,7 @@ class Journal:
         for each in emissions:
             stream = (each.node, each.key, each.stream)
             ref = refs.get(stream) or refs.setdefault(stream, self._stream_ref(stream))
-            pos, chain = pos + 1, sha256(chain + each.id).digest()[:CHAIN_BYTES]
+            pos, chain = pos + 1, next_chain(chain, each.id)
             rows.append(
                 (
                     *(pos, each.id, chain, each.kind, each.area, each.node, each.actor),
@@ -137,14 +161,14 @@ class Journal:
         self.note_changes([emission.id])
 
     def _entries(self, where: str, parameters: Parameters = ()) -> list[Entry]:
-        return list(map(Entry._make, self._db.rows(f"{_SELECT_ENTRIES} WHERE {where}", parameters)))
+        return list(map(Entry._make, self._db.rows(f"{SELECT_ENTRIES} WHERE {where}", parameters)))
 
     def entries_for(self, ids: Iterable[bytes]) -> list[Entry]:
-        return list(map(Entry._make, self._db.rows_for(f"{_SELECT_ENTRIES} WHERE id IN (?)", ids)))
+        return list(map(Entry._make, self._db.rows_for(f"{SELECT_ENTRIES} WHERE id IN (?)", ids)))
 
     def entries_at(self, positions: Iterable[int], *, with_erased: bool = False) -> list[Entry]:
         """`with_erased` shows the bodies that are erased, and kept only for the grace period."""
-        select = _SELECT_ENTRIES.replace(VISIBLE_BODY, "body") if with_erased else _SELECT_ENTRIES
+        select = SELECT_ENTRIES.replace(VISIBLE_BODY, "body") if with_erased else SELECT_ENTRIES
         return list(map(Entry._make, self._db.rows_for(f"{select} WHERE pos IN (?)", positions)))
 
     def after(self, pos: int, limit: int = -1) -> list[Entry]:
@@ -188,18 +212,23 @@ class Journal:
         )
 
     def unexpired(
-        self, now: int, kinds: Sequence[str], author: tuple[bytes, str, str | None] | None = None
+        self,
+        now: int,
+        kinds: Sequence[str],
+        author: tuple[bytes, str, str | None] | None = None,
+        *,
+        node_wide_kind: str | None = None,
     ) -> list[Entry]:
         """The rows of these kinds that have standing and will expire after now, oldest first.
 
-        Given a node, an actor and a session: only theirs, and that node's releases.
+        `author` narrows them to one node, actor and session, except that rows of `node_wide_kind`
+        may be by any actor of that node.
         """
         return self._entries(
             "pos IN (SELECT pos FROM journal INDEXED BY journal_expiring WHERE expires > ?1)"
-            " AND (?2 IS NULL"
-            " OR (node = ?2 AND (kind = 'release' OR (actor = ?3 AND session IS ?4))))"
+            " AND (?2 IS NULL OR (node = ?2 AND (kind = ?5 OR (actor = ?3 AND session IS ?4))))"
             f" AND standing AND kind IN ({','.join('?' * len(kinds))}) ORDER BY pos",
-            (now, *(author or (None, None, None)), *kinds),
+            (now, *(author or (None, None, None)), node_wide_kind, *kinds),
         )
 
     def erased_and_expiring(self, after: int) -> list[Entry]:
@@ -257,55 +286,30 @@ class Journal:
             (received_after,),
         )
 
-    def shared_under_key(self, node: bytes, key: bytes) -> dict[int, bytes]:
-        """The ids that a key has signed, by rising position. Cards and local areas are left out."""
-        rows = self._db.rows(
-            "SELECT pos, id FROM journal"
-            " WHERE stream IN (SELECT ref FROM streams WHERE node = ? AND key = ?)"
-            " AND kind != 'card' AND coalesce(area, '') NOT GLOB 'local.*'",
-            (node, key),
-        )
-        return dict(sorted(rows))
-
-    def forked_slots(self) -> list[tuple[int, int]]:
-        """Each stream and seq that holds more than one emission, latest first."""
-        return self._db.rows(
-            "SELECT stream, seq FROM journal GROUP BY stream, seq HAVING count(*) > 1"
-            " ORDER BY max(pos) DESC"
-        )
-
-    def in_slot(self, stream: int, seq: int) -> list[Entry]:
-        return self._entries("stream = ? AND seq = ? ORDER BY pos", (stream, seq))
-
     def emission(self, emission_id: bytes) -> Emission | None:
         row = self._db.row(
             f"SELECT envelope, {VISIBLE_BODY} FROM journal WHERE id = ?", (emission_id,)
         )
         return envelopes.read(Item(*row)) if row else None
 
-    def under_key(self, node: bytes, key: bytes) -> Iterator[tuple[Emission, bool, bool]]:
-        """Each envelope under a key, with `standing` and `here`. Streams run backward."""
-        streams = self._db.column("SELECT ref FROM streams WHERE node = ? AND key = ?", (node, key))
-        for stream in streams:
-            for envelope, standing, here in self._db.scan(
-                "SELECT envelope, standing, here FROM journal WHERE stream = ? ORDER BY seq DESC",
-                (stream,),
-            ):
-                yield envelopes.read(Item(envelope, None)), bool(standing), bool(here)
-
-    def beside(self, emission: Emission, offset: int) -> list[tuple[Emission, bool]]:
-        """The envelopes, with their standing, a number of slots along in the same stream."""
+    def stored_rows(self, after: int, limit: int) -> list[StoredRow]:
         rows = self._db.rows(
-            "SELECT envelope, standing FROM journal WHERE seq = ? AND stream ="
-            " (SELECT ref FROM streams WHERE node = ? AND key = ? AND id = ?)",
-            (emission.seq + offset, emission.node, emission.key, emission.stream),
+            "SELECT pos, chain, envelope, body, id, kind, area, node, actor, session, seq, time,"
+            " expires, withdraws FROM journal WHERE pos > ? ORDER BY pos LIMIT ?",
+            (after, limit),
         )
-        return [
-            (envelopes.read(Item(envelope, None)), bool(standing)) for envelope, standing in rows
-        ]
+        return [StoredRow(row[0], row[1], Item(row[2], row[3]), row[4:]) for row in rows]
 
-    def keys_of(self, node: bytes) -> list[bytes]:
-        return self._db.column("SELECT DISTINCT key FROM streams WHERE node = ?", (node,))
+    def expired(self, before: int, sender: bytes, sent_before: int) -> list[bytes]:
+        """The ids of the rows that expired before a time.
+
+        The mail and receipts that `sender` wrote count only if they expired before `sent_before`.
+        """
+        return self._db.column(
+            "SELECT id FROM journal WHERE expires < ?"
+            " AND (expires < ? OR area IS NOT NULL OR node != ?)",
+            (before, sent_before, sender),
+        )
 
     def prune(self, ids: Iterable[bytes]) -> None:
         """Forgets rows, but keeps what cursors and gap marks need."""

@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 
 from sayso_router.store.db import Database
-from sayso_router.store.journal import Journal, split_ids
+from sayso_router.store.journal import split_ids
+from sayso_router.store.streams import Streams
 from sayso_router.wire import control, names
 from sayso_router.wire.emission import Emission
 
@@ -11,9 +12,9 @@ from sayso_router.wire.emission import Emission
 class Revocations:
     """`add` and `judge` return the ids whose standing they changed."""
 
-    def __init__(self, db: Database, journal: Journal) -> None:
+    def __init__(self, db: Database, streams: Streams) -> None:
         self._db = db
-        self._journal = journal
+        self._streams = streams
 
     def number(self, node: bytes, key: bytes) -> int:
         """The number of the revocation in force; 0 for a key that is not revoked."""
@@ -57,7 +58,7 @@ class Revocations:
         )
         vouched: set[tuple[bytes, int, bytes | None]] = set()
         changed = {}
-        for each, had, _ in self._journal.under_key(node, key):
+        for each, had, _ in self._streams.under_key(node, key):
             slot = (each.stream, each.seq, each.id)
             has = _is_local(each) or slot in vouched or control.mark(each.id) in marks
             vouched.discard(slot)
@@ -78,7 +79,7 @@ class Revocations:
         for each in suspect:
             if self._is_head(each) or any(
                 standing and later.prev == each.id
-                for later, standing in self._journal.beside(each, 1)
+                for later, standing in self._streams.at_offset(each, 1)
             ):
                 changed += self._prove(each)
         return changed
@@ -98,7 +99,7 @@ class Revocations:
             proven.append(chain[0].id)
             chain = [
                 earlier
-                for earlier, standing in self._journal.beside(chain[0], -1)
+                for earlier, standing in self._streams.at_offset(chain[0], -1)
                 if earlier.id == chain[0].prev and not standing
             ]
         self._set((each, True) for each in proven)

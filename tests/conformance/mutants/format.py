@@ -200,7 +200,7 @@ def refuses_what_follows_a_gap(real, router, arrival, *arguments):
 
 @mutant("EM-20", "sayso_router.router:Router._take")
 def keeps_one_side_of_a_fork(real, router, arrival, *arguments):
-    if router.journal.beside(arrival, 0):
+    if router.streams.at_offset(arrival, 0):
         return emission.DUPLICATE
     return real(router, arrival, *arguments)
 

@@ -319,7 +319,7 @@ def takes_only_the_first_of_twin_parts(real, revocations, part):
 @mutant("REV-5", f"{REVOCATIONS}._judge_key")
 def revokes_its_own_local_affairs(real, revocations, *signer):
     changed = real(revocations, *signer)
-    under_key = (each for each, *_ in revocations._journal.under_key(*signer))
+    under_key = (each for each, *_ in revocations._streams.under_key(*signer))
     local = [each.id for each in under_key if each.area == "local.notes"]
     revocations._set((each, False) for each in local)
     return changed + local
@@ -350,8 +350,16 @@ def disowns_its_past(real, root, key, number, set_id, heads):
     return real(root, key, number, set_id, [])
 
 
-setting("sends-erased-bodies", "ERA-1", "sayso_router.ledger:VISIBLE_BODY", "body")
-setting("packs-erased-bodies", "ERA-1", "sayso_router.packet:VISIBLE_BODY", "body")
+@mutant("ERA-1", "sayso_router.store.sync:SyncQueries.items_for")
+def sends_erased_bodies(real, queries, ids):
+    stored = dict(queries._db.rows_for("SELECT id, body FROM journal WHERE id IN (?)", ids))
+    return [(*row[:-1], stored[row[0]]) for row in real(queries, ids)]
+
+
+@mutant("ERA-1", "sayso_router.store.sync:SyncQueries.items_at")
+def packs_erased_bodies(real, queries, positions):
+    sql = "SELECT envelope, body FROM journal WHERE pos IN (?) ORDER BY pos"
+    return [emission.Item(*row) for row in queries._db.rows_for(sql, positions)]
 
 
 @mutant("ERA-2", f"{LEDGER}.fetch")

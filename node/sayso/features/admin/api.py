@@ -108,7 +108,7 @@ class Admin(NodeBase):
         hub, serving = context.is_hub, context.home.is_served()
         with hubs.reading(context):
             believed, contested = (None, None) if hub else projection.beliefs.counts()
-            forks = audit.count_forks(router)
+            forks = router.streams.count_forks()
             return Status(
                 node=self.id,
                 name=router.settings.get("name"),

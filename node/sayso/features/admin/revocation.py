@@ -31,7 +31,7 @@ def first_lost_position(
 
 def keys_to_revoke(context: Context, node: bytes, prefix: str | None) -> list[bytes]:
     router = context.router
-    known = set(router.journal.keys_of(node)) - {router.keyring.signer().key.public}
+    known = set(router.streams.keys_of(node)) - {router.keyring.signer().key.public}
     if prefix:
         chosen = [each for each in known if each.hex().startswith(prefix.lower())]
         if len(chosen) != 1:
@@ -55,7 +55,7 @@ def revoke_key(
     context: Context, root: KeyPair, key: bytes, first_lost: int, dry_run: bool
 ) -> RevokedKey:
     router = context.router
-    signed = router.journal.shared_under_key(root.public, key)
+    signed = router.streams.shared_under_key(root.public, key)
     before = [pos for pos in signed if pos < first_lost]
     after, kept = [*signed][len(before) :], {signed[pos] for pos in before}
     report = RevokedKey(

@@ -90,8 +90,8 @@ def parcels_in_custody(context: Context, limit: int, offset: int, all: bool) -> 
 def forks(context: Context, limit: int, offset: int, all: bool) -> Forks:
     db, page = context.router.db, page_of(limit, offset, all)
     with db.reading():
-        slots = context.router.journal.forked_slots()
-        sides = [context.router.journal.in_slot(*slot) for slot in slots[page]]
+        slots = context.router.streams.forked_slots()
+        sides = [context.router.streams.in_slot(*slot) for slot in slots[page]]
         forks = [
             SeenFork(
                 node=names.node_text(rivals[0].node),

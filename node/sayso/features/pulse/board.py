@@ -215,7 +215,8 @@ class Board:
 
     def _current(self, owner: Owner | None = None) -> list[Signal]:
         """With an owner, only theirs. Another actor's release may have ended one of them."""
-        entries = self._router.journal.unexpired(self._router.now(), signals.KINDS, owner)
+        journal, now = self._router.journal, self._router.now()
+        entries = journal.unexpired(now, signals.KINDS, owner, node_wide_kind="release")
         return signals.current(entries)
 
     def _owner(self, entry: Registration) -> Owner:

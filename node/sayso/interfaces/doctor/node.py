@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from sayso.common.quoting import plural
 from sayso.interfaces.doctor.findings import Finding
 from sayso.projection.search import Search
-from sayso_router import audit, rekey
+from sayso_router import rekey
 from sayso_router.errors import SaysoError
 from sayso_router.home import Home
 from sayso_router.router import Router
@@ -31,7 +31,7 @@ def store(router: Router) -> Iterator[Finding]:
         Search(db).check()
         emissions = plural(router.journal.count(), "emission")
     yield Finding("store", "ok", f"sound and writable, with {emissions}")
-    if forks := audit.count_forks(router):
+    if forks := router.streams.count_forks():
         yield Finding(
             "store",
             "warning",

@@ -1,0 +1,93 @@
+"""Reads the journal by signing key and stream, to work out standing and to find forks and gaps."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from sayso_router.store.db import Database
+from sayso_router.store.journal import SELECT_ENTRIES, Entry
+from sayso_router.wire import emission as envelopes
+from sayso_router.wire.emission import Emission, Item
+
+
+class FilledSlot(NamedTuple):
+    """An emission at its place in a stream. `stream` is any value that tells streams apart."""
+
+    stream: object
+    seq: int
+    id: bytes
+    node: bytes
+    area: str | None
+    expires: int | None
+
+
+class Streams:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def keys_of(self, node: bytes) -> list[bytes]:
+        return self._db.column("SELECT DISTINCT key FROM streams WHERE node = ?", (node,))
+
+    def under_key(self, node: bytes, key: bytes) -> Iterator[tuple[Emission, bool, bool]]:
+        """Each envelope that a key signed, with `standing` and `here`. Each stream newest first."""
+        streams = self._db.column("SELECT ref FROM streams WHERE node = ? AND key = ?", (node, key))
+        for stream in streams:
+            for envelope, standing, here in self._db.scan(
+                "SELECT envelope, standing, here FROM journal WHERE stream = ? ORDER BY seq DESC",
+                (stream,),
+            ):
+                yield envelopes.read(Item(envelope, None)), bool(standing), bool(here)
+
+    def shared_under_key(self, node: bytes, key: bytes) -> dict[int, bytes]:
+        """The ids that a key has signed, by rising position. Cards and local areas are left out."""
+        rows = self._db.rows(
+            "SELECT pos, id FROM journal"
+            " WHERE stream IN (SELECT ref FROM streams WHERE node = ? AND key = ?)"
+            " AND kind != 'card' AND coalesce(area, '') NOT GLOB 'local.*'",
+            (node, key),
+        )
+        return dict(sorted(rows))
+
+    def ends_at(self, node: bytes, key: bytes, pos: int) -> list[tuple[bytes, str]]:
+        """The id and area of the last row, up to a position, in each stream of a key.
+
+        Only rows that have standing or were written here count, and no cards or rows that expire.
+        """
+        rows = self._db.rows(
+            "SELECT id, area, max(pos) FROM journal"
+            " WHERE stream IN (SELECT ref FROM streams WHERE node = ? AND key = ?) AND pos <= ?"
+            " AND (standing OR here) AND kind != 'card' AND expires IS NULL GROUP BY stream",
+            (node, key, pos),
+        )
+        return [(emission_id, area) for emission_id, area, _ in rows]
+
+    def at_offset(self, emission: Emission, offset: int) -> list[tuple[Emission, bool]]:
+        """The envelopes, with their standing, a number of slots along in the same stream."""
+        rows = self._db.rows(
+            "SELECT envelope, standing FROM journal WHERE seq = ? AND stream ="
+            " (SELECT ref FROM streams WHERE node = ? AND key = ? AND id = ?)",
+            (emission.seq + offset, emission.node, emission.key, emission.stream),
+        )
+        return [
+            (envelopes.read(Item(envelope, None)), bool(standing)) for envelope, standing in rows
+        ]
+
+    def filled_slots(self) -> Iterator[FilledSlot]:
+        """Every row of the journal, in order of stream and seq. Needs an open transaction."""
+        sql = "SELECT stream, seq, id, node, area, expires FROM journal ORDER BY stream, seq"
+        return map(FilledSlot._make, self._db.scan(sql))
+
+    def count_forks(self) -> int:
+        """Reads only an index, so it is cheap enough for `status`."""
+        forks = "SELECT 1 FROM journal GROUP BY stream, seq HAVING count(*) > 1"
+        return int(self._db.value(f"SELECT count(*) FROM ({forks})"))
+
+    def forked_slots(self) -> list[tuple[int, int]]:
+        """Each stream and seq that holds more than one emission, latest first."""
+        return self._db.rows(
+            "SELECT stream, seq FROM journal GROUP BY stream, seq HAVING count(*) > 1"
+            " ORDER BY max(pos) DESC"
+        )
+
+    def in_slot(self, stream: int, seq: int) -> list[Entry]:
+        sql = f"{SELECT_ENTRIES} WHERE stream = ? AND seq = ? ORDER BY pos"
+        return list(map(Entry._make, self._db.rows(sql, (stream, seq))))

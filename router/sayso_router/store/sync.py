@@ -1,0 +1,58 @@
+"""What links and packets read from the journal. The callers decide who may have which area.
+
+Every row of a sync passes through here, so rows are plain tuples with only the columns needed.
+"""
+
+from collections.abc import Iterable, Iterator
+
+from sayso_router.store.db import Database
+from sayso_router.store.journal import VISIBLE_BODY
+from sayso_router.wire.emission import Item
+
+
+class SyncQueries:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def last_position(self) -> int:
+        """Unlike the journal's tip, this is never the position of a row that has been pruned."""
+        return int(self._db.value("SELECT coalesce(max(pos), 0) FROM journal"))
+
+    def rows_after(
+        self, pos: int, limit: int
+    ) -> list[tuple[int, bytes, str | None, int | None, bytes | None, bytes]]:
+        """The position, id, area, expiry, bringing peer and running hash of the next rows."""
+        return self._db.rows(
+            "SELECT pos, id, area, expires, via, chain FROM journal"
+            " WHERE pos > ? ORDER BY pos LIMIT ?",
+            (pos, limit),
+        )
+
+    def all_positions(self) -> Iterator[tuple[int, str | None, int | None]]:
+        """The position, area and expiry of every row, in order. Needs an open transaction."""
+        return self._db.scan("SELECT pos, area, expires FROM journal ORDER BY pos")
+
+    def missing_bodies(self) -> Iterator[tuple[int, bytes, str | None, int | None]]:
+        """The position, id, area and expiry of each such row. Needs an open transaction."""
+        return self._db.scan(
+            "SELECT pos, id, area, expires FROM journal INDEXED BY journal_missing"
+            " WHERE erased IS NULL AND body IS NULL"
+        )
+
+    def items_for(
+        self, ids: Iterable[bytes]
+    ) -> list[tuple[bytes, str | None, int | None, bytes, bytes | None]]:
+        """The id, area, expiry, envelope and body of those that are here, in any order."""
+        sql = f"SELECT id, area, expires, envelope, {VISIBLE_BODY} FROM journal WHERE id IN (?)"
+        return self._db.rows_for(sql, ids)
+
+    def items_at(self, rising_positions: Iterable[int]) -> list[Item]:
+        sql = f"SELECT envelope, {VISIBLE_BODY} FROM journal WHERE pos IN (?) ORDER BY pos"
+        return list(map(Item._make, self._db.rows_for(sql, rising_positions)))
+
+    def count_by_area(self, after: int, not_via: bytes) -> list[tuple[str | None, int]]:
+        """Counts the rows past a position, leaving out those that this peer brought."""
+        return self._db.rows(
+            "SELECT area, count(*) FROM journal WHERE pos > ? AND via IS NOT ? GROUP BY area",
+            (after, not_via),
+        )
