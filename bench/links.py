@@ -22,7 +22,7 @@ from bench.nodes import core_percent, new_node, peak_megabytes, served
 from sayso import Node
 from sayso_router.errors import LinkFailure
 from sayso_router.link.connection import Connection
-from sayso_router.net.switchboard import Switchboard
+from sayso_router.net.manager import ConnectionManager
 
 _ROUNDS = 5
 _PATIENCE = 600
@@ -76,7 +76,7 @@ async def _stay_connected(leaf: Node, connected: set[Node]) -> None:
     [link] = leaf._context.router.links.all()
     while leaf not in connected:
         try:
-            await Switchboard(leaf._context.router, leaf._context.post).dial(
+            await ConnectionManager(leaf._context.router, leaf._context.post).dial(
                 link.peer, link.endpoints, watch
             )
         except LinkFailure:

@@ -20,7 +20,7 @@ from sayso.core.base import with_context
 from sayso.core.context import Context
 from sayso_router.errors import SaysoError
 from sayso_router.home import Home
-from sayso_router.router import World
+from sayso_router.router import Environment
 from sayso_router.wire import keys
 from sayso_router.wire.emission import Item
 
@@ -43,7 +43,7 @@ def small(cases: list[dict[str, Any]]) -> list[Item]:
 
 
 @cache
-def authors() -> list[tuple[keys.KeyPair, keys.Signer]]:
+def authors() -> list[tuple[keys.KeyPair, keys.NodeSigner]]:
     """The root and the signer of each author of the vectors."""
     found = []
     for case in vectors("keys")["nodes"]:
@@ -77,7 +77,7 @@ class Template:
         self.now: int = vectors("emissions")["now"]
         self._name, self._started = name, self.now
         self._home = Home(Path(tempfile.mkdtemp(dir=scratch())))
-        router = self._home.create(name, world=self._world("made"))
+        router = self._home.create(name, environment=self._environment("made"))
         with with_context(Node, Context(self._caller(), router)) as node:
             prepare(node)
         self.node = router.node
@@ -90,16 +90,16 @@ class Template:
             each.unlink()
         self._home.store.write_bytes(self._store)
         with with_context(
-            Node, Context(self._caller(), self._home.open(self._world("copied")))
+            Node, Context(self._caller(), self._home.open(self._environment("copied")))
         ) as node:
             yield node
 
     def _caller(self) -> Caller:
         return Caller(self._home.path, "fuzzer", None, "operator")
 
-    def _world(self, stage: str) -> World:
+    def _environment(self, stage: str) -> Environment:
         draws = count()
-        return World(
+        return Environment(
             now=lambda: self.now,
             random=lambda size: shake_256(f"{self._name}{stage}{next(draws)}".encode()).digest(
                 size

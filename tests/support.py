@@ -14,7 +14,7 @@ from sayso.core.base import with_context
 from sayso.core.context import Context
 from sayso.interfaces.cli import main
 from sayso_router.home import Home
-from sayso_router.router import World
+from sayso_router.router import Environment
 from sayso_router.wire import packets
 
 # `make long` sets this, for the full counts of seeds and rounds.
@@ -127,7 +127,7 @@ class Clock:
 
 def node_on(clock, home, name, actor="tester"):
     """A new node that reads this clock and no other."""
-    router = Home(home).create(name, world=World(now=lambda: clock.now))
+    router = Home(home).create(name, environment=Environment(now=lambda: clock.now))
     return with_context(Node, Context(Caller(home, actor, None, "operator"), router))
 
 

@@ -17,7 +17,7 @@ from sayso.common.caller import Caller
 from sayso.core.base import with_context
 from sayso.core.context import Context
 from sayso_router.home import Home
-from sayso_router.router import World
+from sayso_router.router import Environment
 from tests.release.sample import NOW, recount
 from tests.support import Clock, carry, items_of, node_on, packet_of
 
@@ -141,7 +141,7 @@ class Story:
         lost.backup(self.folder / "backup")
         copy.mkdir()
         shutil.copy(self.folder / "backup", Home(copy).store)
-        router = Home(copy).open(World(now=lambda: self.clock.now))
+        router = Home(copy).open(Environment(now=lambda: self.clock.now))
         thief = self.stack.enter_context(
             with_context(Node, Context(Caller(copy, "ana", None, "operator"), router))
         )

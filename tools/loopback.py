@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from sayso_router.home import Home
-from sayso_router.ledger import LinkHost
 from sayso_router.link.connection import Connection
 from sayso_router.link.handshake import Dial
-from sayso_router.post import Post
-from sayso_router.router import World
+from sayso_router.link_host import LinkHost
+from sayso_router.mailer import Mailer
+from sayso_router.router import Environment
 from sayso_router.store.links import Areas
 from sayso_router.wire import frames
 from sayso_router.wire.tickets import SECRET_BYTES, Endpoint, Ticket
@@ -30,13 +30,13 @@ class Clock:
 class Node:
     def __init__(self, folder: Path, name: str, clock: Clock) -> None:
         draws = count()
-        world = World(
+        environment = Environment(
             now=lambda: clock.now,
             random=lambda size: shake_256(f"{name} {next(draws)}".encode()).digest(size),
         )
         self.name, self.clock = name, clock
-        self.router = Home(folder / name).create(name, world=world)
-        self.post = Post(self.router)
+        self.router = Home(folder / name).create(name, environment=environment)
+        self.post = Mailer(self.router)
         self.id = self.router.node
 
     def close(self) -> None:

@@ -12,9 +12,9 @@ from typing import Any
 from fuzz import sequences, stage
 from sayso import Node
 from sayso_router.errors import FailedByPeer, LinkFailure
-from sayso_router.ledger import LinkHost
 from sayso_router.link.connection import Connection
 from sayso_router.link.handshake import Dial
+from sayso_router.link_host import LinkHost
 from sayso_router.wire import frames
 from sayso_router.wire.frames import frame
 from sayso_router.wire.tickets import Endpoint, Ticket

@@ -1,4 +1,4 @@
-"""Carries emissions and never believes them.
+"""The router stores, verifies and forwards emissions. What to believe is for the node to decide.
 
 This package is private to Sayso. Programs use `sayso.Node`.
 """

@@ -89,7 +89,7 @@ def _check_rows(journal: Journal, total: int, progress: Progress) -> Iterator[Fa
 
 
 def _forks_and_gaps(slots: Iterable[FilledSlot]) -> tuple[list[Fork], list[Gap]]:
-    """Takes slots in order of stream and seq. Streams that expire are pruned, so have no gaps."""
+    """Takes slots in order of stream and seq. Expired rows are pruned, and leave no gap."""
     forks, gaps = [], []
     last: dict[object, int] = defaultdict(int)
     for (stream, seq), group in groupby(slots, key=lambda slot: slot[:2]):

@@ -18,7 +18,7 @@ class Refusal(SaysoError):
 
 
 class StoreError(SaysoError):
-    """The node's files cannot be read or written. The transaction in hand changed nothing."""
+    """The node's files cannot be read or written. The failed transaction changed nothing."""
 
 
 class LinkFailure(SaysoError):

@@ -36,7 +36,7 @@ def flush(path: Path) -> None:
 
 @contextmanager
 def explained(verb: str, path: Path) -> Iterator[None]:
-    """Turns a failure of the file system into one sentence."""
+    """Turns an OSError into a StoreError that reads "cannot VERB PATH: cause"."""
     try:
         yield
     except OSError as error:

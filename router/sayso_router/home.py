@@ -8,7 +8,7 @@ from pathlib import Path
 
 from sayso_router import files, rekey
 from sayso_router.errors import SaysoError, StoreError
-from sayso_router.router import Router, World
+from sayso_router.router import Environment, Router
 from sayso_router.store import serve_lock
 from sayso_router.store.db import Database, damaged
 from sayso_router.store.keyring import Keyring
@@ -24,7 +24,7 @@ class Home:
         self.root_file = path / "root.key"
         self._lock_file = path / "serve.lock"
 
-    def open(self, world: World | None = None) -> Router:
+    def open(self, environment: Environment | None = None) -> Router:
         with files.explained("open", self.path):
             if not self.store.exists():
                 raise SaysoError(
@@ -32,12 +32,14 @@ class Home:
                     f"there is no node in {self.path}: create one with `sayso init --name NAME`,"
                     " or point --home at one",
                 )
-        return Router(Database(self.store), world)
+        return Router(Database(self.store), environment)
 
-    def create(self, name: str, root: KeyPair | None = None, world: World | None = None) -> Router:
-        """Makes a node. Given a root, it carries on that node, and the root stays where it is."""
+    def create(
+        self, name: str, root: KeyPair | None = None, environment: Environment | None = None
+    ) -> Router:
+        """Makes a node. Given a root key, it has that root's id, and the key is not copied here."""
         names.require("name", name)
-        now, random = world = world or World()
+        now, random = environment = environment or Environment()
         generation = rekey.next_generation(0, now()) if root else 1
 
         def fill(draft: Path) -> None:
@@ -47,13 +49,13 @@ class Home:
                 signer = keys.grant(identity, KeyPair(random(32)), generation)
                 Keyring(db).install(signer, random(32), now())
                 Settings(db).set("name", name)
-                Router(db, world).refresh_card()
+                Router(db, environment).refresh_card()
             self._set_aside(root)
             if root is None:
                 rekey.write_root(self.root_file, identity)
 
         self._install(fill)
-        return self.open(world)
+        return self.open(environment)
 
     def root(self, given: Path | None) -> KeyPair:
         if given is None and not self.root_file.exists():
@@ -67,23 +69,28 @@ class Home:
         self.refuse_own_file(target)
         with files.replacing(target) as draft:
             router.db.copy_to(draft)
-            # A nightly backup must not put a copy of the damage in the place of the last good one.
-            if not _is_sound(draft):
+            # A damaged copy must never replace the last good backup.
+            if not _is_intact(draft):
                 raise damaged(self.store)
             with closing(Database(draft)) as copy, copy.writing():
                 if self.root_file.exists():
                     Settings(copy).set("backed_up_root", self.root(None).seed.hex())
 
     def restore(
-        self, source: Path, root_file: Path | None, *, replace: bool, world: World | None = None
+        self,
+        source: Path,
+        root_file: Path | None,
+        *,
+        replace: bool,
+        environment: Environment | None = None,
     ) -> Router:
-        """The node may have gone on after its backup, so it resumes on new streams and keys."""
+        """The node may have written more since the backup, so it gets new streams and keys."""
 
         def fill(draft: Path) -> None:
             with files.explained("read", source):
                 shutil.copyfile(source, draft)
             with closing(_open_backup(draft, source)) as db, db.writing():
-                router = Router(db, world)
+                router = Router(db, environment)
                 seed = router.settings.get("backed_up_root")
                 kept = KeyPair(bytes.fromhex(seed)) if seed else None
                 router.settings.set("backed_up_root", None)
@@ -97,7 +104,7 @@ class Home:
                 rekey.write_root(self.root_file, kept)
 
         self._install(fill, replace=replace)
-        return self.open(world)
+        return self.open(environment)
 
     def refuse_own_file(self, target: Path) -> None:
         taken = (self.store, self.root_file, self._lock_file, *self._side_files())
@@ -114,9 +121,9 @@ class Home:
         ]
 
     def _set_aside(self, given: KeyPair | None) -> None:
-        """Clears the way for a new store, into which a log left behind would be replayed.
+        """Moves an earlier node's files into a subfolder. Its root key stays if it is `given`.
 
-        The root key stays if it is the one that was `given`.
+        A write-ahead log that was left in place would be replayed into the new store.
         """
         present = [p for p in (self.store, *self._side_files(), self.root_file) if p.exists()]
         with suppress(SaysoError):
@@ -157,7 +164,7 @@ class Home:
         return serve_lock.is_held(self._lock_file)
 
 
-def _is_sound(copy: Path) -> bool:
+def _is_intact(copy: Path) -> bool:
     try:
         with closing(Database(copy)) as db:
             return not db.damage(1)
@@ -169,7 +176,7 @@ def _is_sound(copy: Path) -> bool:
 
 def _open_backup(draft: Path, source: Path) -> Database:
     try:
-        if _is_sound(draft):
+        if _is_intact(draft):
             return Database(draft)
     except StoreError as error:
         raise StoreError(error.code, error.text.replace(str(draft), str(source))) from None

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from sayso_router import files
 from sayso_router.errors import Refusal
-from sayso_router.post import Post
+from sayso_router.mailer import Mailer
 from sayso_router.router import Router
 from sayso_router.verifier import Verifier
 from sayso_router.wire import names, packets
@@ -25,13 +25,13 @@ _BATCH = 1024
 
 
 class Unpacked(NamedTuple):
-    counts: Counter[str]
+    counts: Counter[str]  # By status: stored, duplicate or refused.
     # Each with the item's place in the packet, from 1.
     refusals: list[tuple[int, Outcome]]
 
 
 def pack(router: Router, path: Path, patterns: tuple[str, ...], progress: Progress) -> int:
-    """Writes what a peer with these read patterns would be due, and the parcels in custody."""
+    """Writes the areas that the patterns match, and the parcels in custody. Returns the count."""
     now = router.now()
     with files.replacing(path) as draft, draft.open("wb") as file, router.db.reading():
         positions = [
@@ -54,7 +54,7 @@ def pack(router: Router, path: Path, patterns: tuple[str, ...], progress: Progre
 
 
 def unpack(
-    router: Router, post: Post, path: Path, patterns: tuple[str, ...], progress: Progress
+    router: Router, mailer: Mailer, path: Path, patterns: tuple[str, ...], progress: Progress
 ) -> Unpacked:
     def wanted(emission: Emission) -> None:
         if emission.area and not names.carries(patterns, emission.area):
@@ -69,7 +69,7 @@ def unpack(
         }
         others = [each for index, each in enumerate(batch) if index not in parcels]
         admitted = iter(router.admit(others, None, wanted))
-        taken = iter(post.take(list(parcels.values()), None) if parcels else ())
+        taken = iter(mailer.take(list(parcels.values()), None) if parcels else ())
         for index in range(len(batch)):
             outcome = next(taken if index in parcels else admitted)
             result.counts[outcome.status] += 1

@@ -1,4 +1,4 @@
-"""Token buckets that slow a link and hold back an author. No I/O.
+"""Token buckets that limit the rate of each link and of each author. No I/O.
 
 The unit is one emission of up to 1 KiB; a larger one costs a unit for each KiB.
 """
@@ -11,7 +11,7 @@ from sayso_router.wire.names import NETWORK_AREA
 
 _SECOND = 1000
 _HOUR = 3600 * _SECOND
-_SWEEP_AT = 10_000
+_PRUNE_AT = 10_000
 # Any peer may write the network area, and new authors cost nothing to make (CARD-6).
 _NETWORK_PER_KEY_HOUR = 1_000
 _NETWORK_PER_LINK_HOUR = 20_000
@@ -27,12 +27,12 @@ def units(size: int) -> int:
     return max(1, -(-size // 1024))
 
 
-class Quotas:
-    """Each bucket is kept as the milliseconds that it needs to refill, and when that was so."""
+class RateLimiter:
+    """A bucket is kept as the milliseconds that it needs to refill, and when that was measured."""
 
     def __init__(self) -> None:
         self._buckets: dict[Hashable, tuple[float, int]] = {}
-        self._sweep_at = _SWEEP_AT
+        self._prune_at = _PRUNE_AT
 
     def delay(self, peer: bytes, items: Iterable[Item], limits: Limits, now: int) -> int:
         """Charges a link, and says how many milliseconds these items have to wait."""
@@ -42,7 +42,10 @@ class Quotas:
         return max(0, int(owed - _SECOND))
 
     def allow(self, peer: bytes, emission: Emission, limits: Limits, now: int) -> bool:
-        """Charges an author if it can pay. Each key pays alone, so a thief starves no owner."""
+        """Whether the author's quota has room for the emission, which is then charged to it.
+
+        Each signing key has its own bucket, so a stolen key cannot use up its successor's.
+        """
         author, kind = (emission.node, emission.key), emission.kind
         if emission.area == NETWORK_AREA:
             return self._take(
@@ -60,10 +63,10 @@ class Quotas:
             return False
         for bucket, amount in owed:
             self._buckets[bucket] = amount, now
-        if len(self._buckets) > self._sweep_at:
+        if len(self._buckets) > self._prune_at:
             kept = list(self._buckets.items())
             self._buckets = {bucket: state for bucket, state in kept if sum(state) > now}
-            self._sweep_at = max(_SWEEP_AT, 2 * len(self._buckets))
+            self._prune_at = max(_PRUNE_AT, 2 * len(self._buckets))
         return True
 
     def _owed(self, bucket: Hashable, now: int) -> float:

@@ -1,4 +1,4 @@
-"""The root key's work: new signing keys, and revocations of old ones."""
+"""The root key's file, and what needs the root key: new signing keys, and revoking old ones."""
 
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
@@ -40,7 +40,7 @@ def read_root(path: Path) -> KeyPair:
 
 
 def next_generation(known: int, now: int) -> int:
-    """ID-3. A lost or restored node does not know the latest generation, so time is the floor."""
+    """At least the time in seconds, as a restored node may not know the latest one (ID-3)."""
     return max(known + 1, now // 1000)
 
 
@@ -60,7 +60,7 @@ def renew(router: Router, root: KeyPair) -> None:
 
 
 def rotate(router: Router, root: KeyPair) -> int:
-    """Renews the keys and revokes the old one, keeping all that stands under it (REV-9).
+    """Renews the keys and revokes the old one, whose emissions keep their standing (REV-9).
 
     Returns how many of the emissions kept were not written here.
     """
@@ -84,9 +84,10 @@ def rotate(router: Router, root: KeyPair) -> int:
 
 
 def _last_seen_by_others(router: Router, key: bytes) -> Iterator[bytes]:
-    """Where each stream ends for those who will never get the rest, and so could prove none of it.
+    """The last emission of each stream that reached a node which will never get the rest.
 
-    They are peers that were unlinked or given other areas, and whoever has the latest packet.
+    These must be heads too, or that node could not trace what it has back from any head. Such
+    nodes are peers that were unlinked or given other areas, and whoever has the latest packet.
     """
     present = {(link.peer, link.areas.read) for link in router.links.all()}
     ends = {
@@ -101,18 +102,21 @@ def _last_seen_by_others(router: Router, key: bytes) -> Iterator[bytes]:
 def heads_under(
     router: Router, node: bytes, key: bytes, keep: Callable[[Emission, bool, bool], bool]
 ) -> list[bytes]:
-    """Heads that give standing to each emission that `keep` picks, given `standing` and `here`."""
+    """The heads that a revocation must list to keep the emissions that `keep` picks.
+
+    `keep` is given each emission, whether it has standing, and whether it was written here.
+    """
     heads = []
-    vouched: set[tuple[bytes, int, bytes | None]] = set()
+    ancestors: set[tuple[bytes, int, bytes | None]] = set()
     for each, standing, here in router.streams.under_key(node, key):
         if each.kind == "card" or (each.area and names.is_local(each.area)):
             continue
         slot = (each.stream, each.seq, each.id)
         if keep(each, standing, here):
-            if slot not in vouched or each.expires is not None:  # REV-10
+            if slot not in ancestors or each.expires is not None:  # REV-10
                 heads.append(each.id)
-            vouched.add((each.stream, each.seq - 1, each.prev))
-        vouched.discard(slot)
+            ancestors.add((each.stream, each.seq - 1, each.prev))
+        ancestors.discard(slot)
     return heads
 
 

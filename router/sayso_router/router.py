@@ -1,4 +1,4 @@
-"""The router. An emission enters the journal by one of two doors: `emit` or `admit`."""
+"""The router and its stores. Emissions enter the journal only through `emit` and `admit`."""
 
 import os
 import time
@@ -6,14 +6,14 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from sayso_router.errors import Refusal, SaysoError
-from sayso_router.quotas import Limits, Quotas
+from sayso_router.quotas import Limits, RateLimiter
 from sayso_router.store.custody import Custody
 from sayso_router.store.db import Database
 from sayso_router.store.directory import Directory
 from sayso_router.store.erasures import Erasures
 from sayso_router.store.journal import Journal
 from sayso_router.store.keyring import Keyring
-from sayso_router.store.links import Link, Links
+from sayso_router.store.links import Link, LinkTable
 from sayso_router.store.mailboxes import Mailboxes
 from sayso_router.store.revocations import Revocations
 from sayso_router.store.settings import Settings
@@ -25,38 +25,39 @@ from sayso_router.wire.control import Card
 from sayso_router.wire.emission import DUPLICATE, STORED, Emission, Heading, Outcome, Slot
 from sayso_router.wire.verify import Verified
 
-# The actor of what the node says for itself.
+# The actor of the emissions that the node writes by itself, such as cards and receipts.
 NODE_ACTOR = "sayso"
 
-# Others see only some of these, so in one stream they would look like gaps.
-_UNCHAINED_KINDS = ("card", "receipt")
-_CLONE_AFTER = 3
-_CONTEST_MEMORY_MS = 86_400_000
-_MAX_CONTEST_PAUSE_MS = 3_600_000
+# Each of these starts its own stream: a peer gets only some, and would see gaps in a shared one.
+_OWN_STREAM_KINDS = ("card", "receipt")
+_CONFLICTS_THAT_MEAN_A_CLONE = 3
+_CONFLICT_MEMORY_MS = 86_400_000
+_MAX_CONFLICT_PAUSE_MS = 3_600_000
 
 
 def _wall_clock() -> int:
     return time.time_ns() // 1_000_000
 
 
-class World(NamedTuple):
-    """The router's only sources of time and chance, so that a simulation can replay it."""
+class Environment(NamedTuple):
+    """The router's only sources of time and randomness, so that a simulation can replace them."""
 
     now: Callable[[], int] = _wall_clock
     random: Callable[[int], bytes] = os.urandom
 
 
-Screen = Callable[[Emission], None]
+# Raises a Refusal to keep an emission out of the journal.
+Check = Callable[[Emission], None]
 
 
-def _let_in(emission: Emission) -> None:
-    """The screen that refuses nothing."""
+def _accept_all(emission: Emission) -> None:
+    """Refuses nothing."""
 
 
 class Router:
-    def __init__(self, db: Database, world: World | None = None) -> None:
+    def __init__(self, db: Database, environment: Environment | None = None) -> None:
         self.db = db
-        self.now, self.random = world or World()
+        self.now, self.random = environment or Environment()
         self.settings = Settings(db)
         self.keyring = Keyring(db)
         self.journal = Journal(db)
@@ -65,10 +66,10 @@ class Router:
         self.revocations = Revocations(db, self.streams)
         self.erasures = Erasures(db, self.journal, self.settings)
         self.directory = Directory(db, self.journal, self.settings)
-        self.links = Links(db, self.journal, self.settings)
+        self.links = LinkTable(db, self.journal, self.settings)
         self.custody = Custody(db, self.settings)
         self.mailboxes = Mailboxes(db)
-        self.quotas = Quotas()
+        self.quotas = RateLimiter()
         self.node = self.keyring.signer().node
 
     def limits(self) -> Limits:
@@ -77,11 +78,11 @@ class Router:
     def emit(self, heading: Heading, content: bodies.Content) -> Emission:
         """Signs an emission and journals it as written here."""
         with self.db.writing():
-            # Key and slot are read inside the transaction, so no two processes can fork.
-            chained = heading.kind not in _UNCHAINED_KINDS
-            slot = self.keyring.next_slot(heading) if chained else None
+            # The slot is read inside the transaction, so two processes never fork a stream.
+            continues_stream = heading.kind not in _OWN_STREAM_KINDS
+            slot = self.keyring.next_slot(heading) if continues_stream else None
             emission = self._sign(heading, content, slot or Slot(self.random(16)))
-            if chained:
+            if continues_stream:
                 self.keyring.advance(heading, emission)
             if heading.kind == "card":
                 self.directory.replace_card(emission)
@@ -90,8 +91,8 @@ class Router:
 
     def _sign(self, heading: Heading, content: bodies.Content, slot: Slot) -> Emission:
         signer = self.keyring.signer()
-        leaves = not (heading.area and names.is_local(heading.area))
-        if leaves and self.revocations.number(signer.node, signer.key.public):
+        is_shared = not (heading.area and names.is_local(heading.area))
+        if is_shared and self.revocations.number(signer.node, signer.key.public):
             raise SaysoError(
                 "revoked",
                 "this node's signing key has been revoked, so nobody would accept what it signs:"
@@ -104,12 +105,16 @@ class Router:
         self,
         checked: Sequence[Verified | Refusal],
         via: bytes | None,
-        screen: Screen = _let_in,
-        screen_new: Screen = _let_in,
+        check:
+        # Raises a Refusal to keep an emission out of the journal.
+        Check = _accept_all,
+        check_new:
+        # Raises a Refusal to keep an emission out of the journal.
+        Check = _accept_all,
     ) -> list[Outcome]:
-        """Journals what came from outside.
+        """Journals emissions from the peer `via`, or from a packet if that is None.
 
-        `screen` may refuse any emission, and `screen_new` one that would be stored.
+        `check` is run on every emission, and `check_new` only on those that are not duplicates.
         """
         with self.db.writing():
             now = self.now()
@@ -120,10 +125,10 @@ class Router:
                 try:
                     if isinstance(each, Refusal):
                         raise each
-                    screen(each)
+                    check(each)
                     if envelopes.is_expired(each.expires, now):  # EM-23
                         raise Refusal("expired", "the emission has expired")
-                    outcomes.append(self._take(each, held, batch, via, screen_new))
+                    outcomes.append(self._admit_one(each, held, batch, via, check_new))
                 except Refusal as refusal:
                     outcomes.append(Outcome.of(refusal))
             self._append(batch, via=via)
@@ -132,20 +137,21 @@ class Router:
                 self.refresh_card()
         return outcomes
 
-    def _take(
+    def _admit_one(
         self,
         emission: Emission,
         held: dict[bytes, bool],
         batch: list[Emission],
         via: bytes | None,
-        screen_new: Screen,
+        check_new: Check,
     ) -> Outcome:
+        """Adds a new emission to `batch`. `held` says of each known id if its body is missing."""
         known = emission.id in held
         if known and not (held[emission.id] and emission.body is not None):
             return DUPLICATE
-        screen_new(emission)
+        check_new(emission)
         if known or emission.area == names.NETWORK_AREA:
-            # What follows depends on the items ahead of this one.
+            # The checks below read the store, so it must hold the earlier items of the batch.
             self._append(batch, via=via)
             batch.clear()
         if known:  # EM-12
@@ -166,7 +172,7 @@ class Router:
     def _append(
         self, batch: Sequence[Emission], *, here: bool = False, via: bytes | None = None
     ) -> None:
-        """Appends, then lets revocations and erasures act, whichever arrived first."""
+        """Appends, then applies revocations and erasures, which may arrive before their targets."""
         if not batch:
             return
         now = self.now()
@@ -197,7 +203,7 @@ class Router:
                 self.emit(Heading("erasure", actor, session, area), content)
 
     def refresh_card(self) -> None:
-        """Publishes a card if the best one known does not say what is so (CARD-1, CARD-4)."""
+        """Publishes a card if this node's best known card is out of date (CARD-1, CARD-4)."""
         with self.db.writing():
             signer = self.keyring.signer()
             held = self.directory.card(self.node)
@@ -207,8 +213,12 @@ class Router:
             if held and held.generation >= signer.generation:
                 counter = held.card.counter
                 current = held.key == signer.key.public and held.card == self._card(counter)
-                beatable = held.generation == signer.generation and counter < 2**53 - 1
-                if (current and held.here) or not beatable or not (held.here or self._contest()):
+                replaceable = held.generation == signer.generation and counter < 2**53 - 1
+                if (
+                    (current and held.here)
+                    or not replaceable
+                    or not (held.here or self._may_replace_foreign_card())
+                ):
                     return
             heading = Heading("card", NODE_ACTOR, area=names.NETWORK_AREA)
             self.emit(heading, self._card(counter + 1).content())
@@ -226,35 +236,39 @@ class Router:
         )
 
     def backlog(self, link: Link) -> int:
-        """How many emissions that the peer may read it has not yet been through."""
+        """How many emissions the peer may read and has not yet acknowledged."""
         counts = self.sync_queries.count_by_area(link.acknowledged, not_via=link.peer)
         return sum(count for area, count in counts if area and names.carries(link.areas.read, area))
 
     def is_revoked(self) -> bool:
-        """Whether the key in use has been revoked, as happens to a node restored from the past."""
+        """Whether the key in use has been revoked, as can happen after a restore from a backup."""
         return bool(self.revocations.number(self.node, self.keyring.signer().key.public))
 
     def offers_transit(self) -> bool:
         return bool(self.settings.get("transit", self.settings.get("hub", False)))
 
-    def _contest(self) -> bool:
-        """CARD-5: whether to answer, just now, a card of ours that was written elsewhere."""
+    def _may_replace_foreign_card(self) -> bool:
+        """Whether to replace, now, a card of this node that was written elsewhere (CARD-5).
+
+        Each yes is counted and doubles the pause, as two running copies would never stop.
+        """
         now = self.now()
-        count, last = self._contests()
-        if count and now < last + min(250 << min(count, 20), _MAX_CONTEST_PAUSE_MS):
+        count, last = self._card_conflicts()
+        if count and now < last + min(250 << min(count, 20), _MAX_CONFLICT_PAUSE_MS):
             return False
         self.settings.set("card_contests", [count + 1, now])
         return True
 
-    def _contests(self) -> tuple[int, int]:
+    def _card_conflicts(self) -> tuple[int, int]:
+        """How many such cards were replaced lately, and when the last one was."""
         count, last = self.settings.get("card_contests", (0, 0))
-        return (count, last) if 0 <= self.now() - last < _CONTEST_MEMORY_MS else (0, 0)
+        return (count, last) if 0 <= self.now() - last < _CONFLICT_MEMORY_MS else (0, 0)
 
-    def is_outranked(self) -> bool:
-        """Whether a later key of this node has a card out, which ours cannot better (CARD-2)."""
+    def is_key_outdated(self) -> bool:
+        """Whether this node's best card has a later generation than the key in use (CARD-2)."""
         held = self.directory.card(self.node)
         return held is not None and held.generation > self.keyring.signer().generation
 
     def has_clone(self) -> bool:
         """Whether another copy of this node seems to be running."""
-        return self.is_outranked() or self._contests()[0] >= _CLONE_AFTER
+        return self.is_key_outdated() or self._card_conflicts()[0] >= _CONFLICTS_THAT_MEAN_A_CLONE

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from sayso_router.wire.control import Card
 
 # Peers choose the recipients, so the cache of routes needs a bound.
-_MAX_KNOWN = 4096
+_MAX_CACHED = 4096
 
 
 class Route(NamedTuple):
@@ -33,16 +33,16 @@ class Topology:
         self._uplink = uplink if uplink in self._peers else None
         self._listed = {each: frozenset(card.neighbours) for each, card in cards.items()}
         self._transit = frozenset(each for each, card in cards.items() if card.transit)
-        self._known: dict[tuple[bytes, bytes | None], list[Route]] = {}
+        self._cache: dict[tuple[bytes, bytes | None], list[Route]] = {}
 
     def routes(self, recipient: bytes, came_from: bytes | None = None) -> list[Route]:
         """The shortest route through each peer that has one, best first."""
         avoid = None if came_from == recipient else came_from
-        found = self._known.get((recipient, avoid))
+        found = self._cache.get((recipient, avoid))
         if found is None:
-            if len(self._known) >= _MAX_KNOWN:
-                self._known.clear()
-            found = self._known[recipient, avoid] = self._search(recipient, avoid)
+            if len(self._cache) >= _MAX_CACHED:
+                self._cache.clear()
+            found = self._cache[recipient, avoid] = self._search(recipient, avoid)
         return found
 
     def _search(self, recipient: bytes, avoid: bytes | None) -> list[Route]:
@@ -64,7 +64,10 @@ class Topology:
 def choose(
     routes: Sequence[Route], online: Container[bytes], *, origin: bool, attempt: int, seed: bytes
 ) -> bytes | None:
-    """The peer to hand a parcel to now, or None to keep it for later."""
+    """The peer to hand a parcel to now, or None to keep it for later.
+
+    The parcel's `origin` tries its routes in turn. Any other node draws one, using `seed`.
+    """
     usable = [route for route in routes if route.hop in online]
     if not usable:
         return None
@@ -74,7 +77,7 @@ def choose(
     if origin:
         return usable[attempt % len(usable)].hop
     if attempt == 0:
-        # A detour on the first attempt would send mail for a sleeper round and round.
+        # With detours on the first attempt, mail for an offline node would travel in circles.
         as_short = len(best.path) == len(routes[0].path) and best.by_uplink == routes[0].by_uplink
         return best.hop if as_short else None
     # Hops must not vary in step with each other, or some paths would never be tried.

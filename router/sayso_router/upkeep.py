@@ -1,59 +1,63 @@
-"""What has to happen as time passes. A running node does it regularly, and `sync` does it once."""
+"""Periodic maintenance: drops what has expired, and clears destroyed text out of the files.
+
+A server runs it every few seconds. Commands such as `sync` run it once.
+"""
 
 from sayso_router.errors import StoreError
-from sayso_router.post import Post
+from sayso_router.mailer import Mailer
 from sayso_router.router import Router
 from sayso_router.store.mailboxes import REMEMBERED_MS
 from sayso_router.wire.emission import SKEW_MS
 
-# The stages of the setting `scrub_due`, which whoever destroys text sets to True.
-_REWRITING, _LOG_LEFT = "rewriting", "log"
+# Code that destroys text sets the setting `scrub_due` to True. `scrub` takes it through these
+# stages: the store's file is being rewritten, and then only its write-ahead log is left to empty.
+_REWRITING, _ONLY_LOG_LEFT = "rewriting", "log"
 _REWRITE_PAUSE_MS = 3_600_000
 
 
-def run_maintenance(router: Router, post: Post) -> None:
+def run_maintenance(router: Router, mailer: Mailer) -> None:
     now = router.now()
     with router.db.writing():
         router.custody.drop_expired(now)
-        router.custody.mend_schedule(now)
+        router.custody.fix_schedule(now)
         router.mailboxes.forget_old(now)
         expired = router.journal.expired(now - SKEW_MS, router.node, now - REMEMBERED_MS)
         if expired:
             router.journal.prune(sorted(set(expired) - router.mailboxes.in_use()))
         router.erasures.destroy_hidden(now)
-        router.keyring.forget_old_seals(now)
-        post.requeue()
+        router.keyring.forget_old_sealing_keys(now)
+        mailer.requeue()
         router.refresh_card()
-    if router.settings.get("scrub_due") == _LOG_LEFT or not _rewritten_lately(router):
-        scrub(router, patience=0)
+    if router.settings.get("scrub_due") == _ONLY_LOG_LEFT or not _rewritten_lately(router):
+        scrub(router, timeout=0)
 
 
-def scrub(router: Router, patience: float = 10.0) -> bool:
-    """Clears destroyed text out of the files. If something is in the way, it stays due."""
+def scrub(router: Router, timeout: float = 10.0) -> bool:
+    """Clears destroyed text out of the files. False if it has to be tried again later."""
     due = router.settings.get("scrub_due")
     if not due:
         return True
-    if due != _LOG_LEFT:
+    if due != _ONLY_LOG_LEFT:
         with router.db.writing(durable=False):
             router.settings.set("scrub_due", _REWRITING)
             router.settings.set("rewritten", router.now())
         try:
-            router.db.rewrite()
-        except StoreError:  # It needs room for a second copy.
-            router.db.scrub(patience)
+            router.db.vacuum()
+        except StoreError:  # VACUUM needs disk space for a second copy of the store.
+            router.db.truncate_log(timeout)
             return False
-        _advance(router, _REWRITING, _LOG_LEFT)
-    if not router.db.scrub(patience):
+        _set_stage(router, _REWRITING, _ONLY_LOG_LEFT)
+    if not router.db.truncate_log(timeout):
         return False
-    _advance(router, _LOG_LEFT, None)
+    _set_stage(router, _ONLY_LOG_LEFT, None)
     return True
 
 
-def _advance(router: Router, done: str, left: str | None) -> None:
-    """Text destroyed in the meantime has started the scrub over, and that must stand."""
+def _set_stage(router: Router, done: str, following: str | None) -> None:
+    """Does nothing if more text was destroyed meanwhile, as the scrub must then start over."""
     with router.db.writing(durable=False):
         if router.settings.get("scrub_due") == done:
-            router.settings.set("scrub_due", left)
+            router.settings.set("scrub_due", following)
 
 
 def _rewritten_lately(router: Router) -> bool:

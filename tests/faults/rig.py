@@ -9,8 +9,8 @@ from itertools import count
 from pathlib import Path
 
 from sayso import Node
-from sayso_router.ledger import LinkHost
 from sayso_router.link.handshake import Dial, Handshake
+from sayso_router.link_host import LinkHost
 from sayso_router.net import tls
 from sayso_router.wire import frames
 from sayso_router.wire.frames import frame

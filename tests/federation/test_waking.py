@@ -7,7 +7,7 @@ from tests.support import context_of, router_of
 
 def test_a_waiting_parcel_is_news_only_when_its_turn_changes(make_node):
     node = make_node("hub")
-    router, news = router_of(node), Server(router_of(node), context_of(node).post)._news
+    router, news = router_of(node), Server(router_of(node), context_of(node).post)._store_state
     heading = Heading("org.example.note", "scout", to=bytes(32), expires=2**50)
     parcel = router.emit(heading, {})
 
@@ -19,7 +19,7 @@ def test_a_waiting_parcel_is_news_only_when_its_turn_changes(make_node):
 
     assert is_news(router.custody.take, parcel, router.now())
     assert not is_news(router.links.note_acknowledged, bytes(32), ["*"], 1)
-    assert not is_news(router.custody.hurry, router.now())
+    assert not is_news(router.custody.retry_now, router.now())
     assert is_news(router.custody.refused_for_now, parcel.id, router.now())
-    assert is_news(router.custody.hurry, router.now())
+    assert is_news(router.custody.retry_now, router.now())
     assert is_news(router.custody.renew, parcel.id, 1)

@@ -17,7 +17,7 @@ from sayso.core.base import with_context
 from sayso.core.context import Context
 from sayso.features.admin.tokens import Passes
 from sayso_router.home import Home
-from sayso_router.router import World
+from sayso_router.router import Environment
 from sayso_router.store.db import FORMAT
 from sayso_router.wire.tickets import Endpoint, Ticket
 from tests.release.sample import NOW, recount
@@ -51,7 +51,7 @@ def home(sample, tmp_path):
 
 @pytest.fixture
 def node(home):
-    router = Home(home).open(World(now=lambda: NOW))
+    router = Home(home).open(Environment(now=lambda: NOW))
     with with_context(Node, Context(Caller(home, "ana", None, "operator"), router)) as opened:
         yield opened
 

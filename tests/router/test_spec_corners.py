@@ -53,18 +53,18 @@ async def test_a_lasting_connection_that_times_out_is_dialled_again_soon(nodes, 
     server, scope, waits = Server(nodes[0].router, nodes[0].post), trio.CancelScope(), []
     ended = trio.current_time()
 
-    async def dial(peer, endpoints, watch=None):
+    async def dial(peer, endpoints, is_done=None):
         nonlocal ended
         waits.append(trio.current_time() - ended)
         if len(waits) == 20:
-            if watch:
-                await watch(SimpleNamespace(peer=peer))
+            if is_done:
+                await is_done(SimpleNamespace(peer=peer))
             await trio.sleep(3600)
         if len(waits) == 21:
             scope.cancel()
         ended = trio.current_time()
         raise LinkFailure("timeout" if len(waits) == 20 else "unreachable", "")
 
-    server._switchboard.dial = dial
+    server._manager.dial = dial
     await server._keep_dialling(bytes(32), (), scope)
     assert waits[-1] < 5 < waits[-2]

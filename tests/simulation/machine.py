@@ -12,8 +12,8 @@ from sayso.core.context import Context
 from sayso_router import rekey, upkeep
 from sayso_router.errors import StoreError
 from sayso_router.home import Home
-from sayso_router.ledger import LinkHost
-from sayso_router.router import World
+from sayso_router.link_host import LinkHost
+from sayso_router.router import Environment
 from sayso_router.store.links import Areas
 from sayso_router.wire import emission as envelopes
 from sayso_router.wire.emission import Item
@@ -45,10 +45,10 @@ class Machine:
         self.on_commit = self.on_stop = lambda machine: None
         self._timeline, self._record = timeline, record
         self._chance = random.Random(f"{seed} {name}")
-        self._world = World(self.now, self._chance.randbytes)
+        self._environment = Environment(self.now, self._chance.randbytes)
         self._backup_file = folder / f"{name}.backup"
         self._noted = 0
-        self._attach(self.home.create(name, world=self._world))
+        self._attach(self.home.create(name, environment=self._environment))
         self.id, self.address = self.router.node, self.node.id
         self.root_file = folder / f"{name}.root"
         shutil.copyfile(self.home.root_file, self.root_file)
@@ -132,7 +132,7 @@ class Machine:
 
     def start(self):
         if not self.up:
-            self._attach(self.home.open(self._world))
+            self._attach(self.home.open(self._environment))
 
     def back_up(self):
         self.node.backup(self._backup_file)
@@ -144,11 +144,13 @@ class Machine:
         self.home.path.mkdir()
         shutil.copyfile(self._backup_file, self.home.store)
         shutil.copyfile(self.root_file, self.home.root_file)
-        self._resume(self.home.open(self._world), self.backup)
+        self._resume(self.home.open(self._environment), self.backup)
 
     def restore(self):
         self._wipe()
-        restored = self.home.restore(self._backup_file, None, replace=False, world=self._world)
+        restored = self.home.restore(
+            self._backup_file, None, replace=False, environment=self._environment
+        )
         self._resume(restored, self.backup)
 
     def start_afresh(self):
@@ -156,7 +158,7 @@ class Machine:
         self._wipe()
         self.backup = None
         root = rekey.read_root(self.root_file)
-        self._resume(self.home.create(self.name, root, self._world), _Backup(0, {}))
+        self._resume(self.home.create(self.name, root, self._environment), _Backup(0, {}))
         self._take_role()
 
     def _wipe(self):

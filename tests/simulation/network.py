@@ -5,9 +5,9 @@ from hashlib import sha256
 
 import cbor2
 
-from sayso_router.ledger import LinkHost
 from sayso_router.link.connection import Connection
 from sayso_router.link.handshake import Dial
+from sayso_router.link_host import LinkHost
 from tests.simulation.record import Told
 from tests.simulation.timeline import SECOND
 

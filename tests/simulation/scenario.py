@@ -140,7 +140,7 @@ class Scenario:
             known_to_others = any(
                 each.router.revocations.number(machine.id, machine.key) for each in world.honest
             )
-            if known_to_others or machine.router.is_outranked():
+            if known_to_others or machine.router.is_key_outdated():
                 world.rotate(machine)
                 self._mend_links()
 
@@ -148,7 +148,7 @@ class Scenario:
         """Retries back off to an hour, and `sayso sync` makes them at once."""
         for machine in self._world.honest:
             with machine.router.db.writing():
-                machine.router.custody.hurry(machine.now())
+                machine.router.custody.retry_now(machine.now())
 
     def _search_files(self):
         world = self._world

@@ -4,8 +4,8 @@ import pytest
 
 from sayso.projection.follower import Projection
 from sayso_router import rekey
-from sayso_router.ledger import LinkLedger
-from sayso_router.post import Post
+from sayso_router.link_host import LinkStoreView
+from sayso_router.mailer import Mailer
 from sayso_router.store import sync
 from sayso_router.store.custody import Custody
 from sayso_router.store.erasures import Erasures
@@ -21,16 +21,16 @@ WHILE = 15 * SECOND
 
 
 def reads_any_area(patch):
-    patch(LinkLedger, "_may_read", lambda self, area, expires, now: area is not None)
+    patch(LinkStoreView, "_may_read", lambda self, area, expires, now: area is not None)
 
 
 def writes_any_area(patch):
-    patch(LinkLedger, "subscription", lambda self: (["*"], None))
-    patch(LinkLedger, "_may_write", lambda self, emission: None)
+    patch(LinkStoreView, "subscription", lambda self: (["*"], None))
+    patch(LinkStoreView, "_may_write", lambda self, emission: None)
 
 
 def forgets_what_a_quota_put_off(patch):
-    patch(LinkLedger, "_postpone", lambda *arguments: None)
+    patch(LinkStoreView, "_postpone", lambda *arguments: None)
 
 
 def prunes_retractions(patch):
@@ -77,7 +77,7 @@ def signs_for_mail_and_drops_it(patch):
 
 def never_retries(patch):
     patch(Custody, "retry_later", lambda self, parcel, now: False)
-    patch(Post, "requeue", lambda self: None)
+    patch(Mailer, "requeue", lambda self: None)
 
 
 def forgets_acknowledgements(patch):

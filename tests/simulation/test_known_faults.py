@@ -4,7 +4,7 @@ from itertools import combinations, permutations
 
 import pytest
 
-from sayso_router import ledger
+from sayso_router import link_host
 from sayso_router.store.links import Areas
 from sayso_router.wire.emission import SKEW_MS, Heading, Item, Parcel
 from tests.simulation.machine import Machine
@@ -140,7 +140,7 @@ class TestWhatIsThrottledStillArrives:
     def test_claims(self, world, quota, mishap, monkeypatch):
         ann, hub, bob = line(world, "ann", "hub", "bob")
         if mishap == "too many to remember":
-            monkeypatch.setattr(ledger, "_MAX_POSTPONED", 1)
+            monkeypatch.setattr(link_host, "_MAX_POSTPONED", 1)
         hub.node.quota(**quota)
         for subject in "abcd":
             claim_each(world, ann, subject)

@@ -8,7 +8,7 @@ from sayso.common.caller import Caller
 from sayso.core.base import with_context
 from sayso.core.context import Context
 from sayso_router.home import Home
-from sayso_router.router import World
+from sayso_router.router import Environment
 from sayso_router.wire.verify import verify_all
 from tests.simulation.machine import ACTOR, note_fact
 from tests.simulation.timeline import DAY
@@ -31,7 +31,7 @@ def steal(cluster, victim, claims):
     home.path.mkdir()
     victim.router.db.copy_to(home.store)
     time = victim.now() - chance.choice((0, 365 * DAY))
-    router = home.open(World(lambda: time, random.Random(chance.random()).randbytes))
+    router = home.open(Environment(lambda: time, random.Random(chance.random()).randbytes))
     with with_context(Node, Context(Caller(home.path, ACTOR, None, "operator"), router)) as node:
         start = router.journal.tip().pos
         for area in ("general", "ops.db"):

@@ -7,7 +7,7 @@ from sayso.core.names import Names
 from sayso.projection.follower import Progress, Projection
 from sayso_router.errors import SaysoError
 from sayso_router.home import Home
-from sayso_router.post import Post
+from sayso_router.mailer import Mailer
 from sayso_router.router import Router
 from sayso_router.wire import names
 from sayso_router.wire.emission import Heading
@@ -23,7 +23,7 @@ class Context:
         self.caller = caller
         self.home = Home(caller.home)
         self.router = router or self.home.open()
-        self.post = Post(self.router)
+        self.post = Mailer(self.router)
         self.projection = Projection(self.router)
         self.names = Names(self.router)
         self.default_area = area or DEFAULT_AREA

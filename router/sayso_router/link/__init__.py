@@ -1,4 +1,4 @@
-"""The link protocol as a state machine: bytes in, bytes out, and the time is given.
+"""The link protocol as a state machine: it is given bytes and the time, and returns bytes.
 
 It reaches the node only through the interfaces in `ports`.
 """

@@ -10,7 +10,7 @@ from enum import Enum, auto
 
 from sayso_router.errors import FailedByPeer, LinkFailure, StoreError
 from sayso_router.link.handshake import Dial, Handshake
-from sayso_router.link.ports import Host, Ledger, Peer
+from sayso_router.link.ports import Host, Peer, StoreView
 from sayso_router.link.receiver import Receiver
 from sayso_router.link.sender import Sender
 from sayso_router.wire import frames
@@ -61,11 +61,11 @@ class Connection:
         self._handshake = Handshake(host, certificate_hash, dial)
         self._incoming = bytearray()
         self._outgoing = [frames.write(each) for each in self._handshake.opening()]
-        # Read, and not yet acted on. A frame that cannot be read fails only in its turn.
+        # Read, and not yet acted on. A bad frame fails only after those before it are handled.
         self._waiting: deque[Frame | LinkFailure] = deque()
         self._partial = 0
         self._opened = self._heard = self._pinged = self._stepped = now
-        self._ledger: Ledger | None = None
+        self._store: StoreView | None = None
         self._syncs_asked = self._syncs_answered = 0
         self.state = State.AWAITING_HELLO
         self.sender: Sender | None = None
@@ -76,7 +76,7 @@ class Connection:
     @property
     def peer(self) -> Peer | None:
         """The peer, once the handshake is over."""
-        return self._handshake.peer if self._ledger else None
+        return self._handshake.peer if self._store else None
 
     @property
     def backlog(self) -> int:
@@ -84,8 +84,8 @@ class Connection:
         return len(self._incoming)
 
     @property
-    def is_at_rest(self) -> bool:
-        """Whether a step with no new bytes can only pass on news, and so writes nothing."""
+    def is_idle(self) -> bool:
+        """Whether a step with no new bytes can only send new rows, and so commits nothing."""
         return bool(
             self.sender
             and self.sender.idle
@@ -106,7 +106,7 @@ class Connection:
         assert self.sender is not None
         self.sender.flush()
         self._syncs_asked += 1
-        self._say([frame("sync", token=self._syncs_asked)])
+        self._queue([frame("sync", token=self._syncs_asked)])
         self.deadline = 0
 
     def refuse(self, failure: LinkFailure) -> None:
@@ -119,12 +119,12 @@ class Connection:
         """`room` is about how many bytes of items the caller can take just now."""
         try:
             if not self.failure:
-                self._follow_clock(now)
+                self._adjust_for_clock(now)
                 self._incoming += data
-                self._listen(now)
-                if self._ledger:
-                    with self._ledger.snapshot():
-                        self._speak(self._ledger, now, room)
+                self._receive(now)
+                if self._store:
+                    with self._store.snapshot():
+                        self._send(self._store, now, room)
                 elif now >= self._opened + HANDSHAKE_MS:
                     raise LinkFailure("timeout", "the handshake took too long")
         except FailedByPeer as failure:
@@ -132,13 +132,13 @@ class Connection:
         except LinkFailure as failure:
             self._fail(failure)
         except StoreError as error:
-            # The cause names our files, which are not the peer's business.
+            # The real error names our files, so the peer gets a general one.
             self._fail(LinkFailure("unavailable", "this node cannot use its store"))
             self.failure = LinkFailure(error.code, error.text)
         outgoing, self._outgoing = self._outgoing, []
         return b"".join(outgoing)
 
-    def _follow_clock(self, now: int) -> None:
+    def _adjust_for_clock(self, now: int) -> None:
         """A clock that is set back must not stretch the waits in progress."""
         back, self._stepped = self._stepped - now, now
         if back > 0:
@@ -151,21 +151,21 @@ class Connection:
 
     def _fail(self, failure: LinkFailure) -> None:
         self.failure = failure
-        self._say([frame("error", code=failure.code, text=frames.reason(failure.text))])
+        self._queue([frame("error", code=failure.code, text=frames.reason(failure.text))])
 
-    def _say(self, outgoing: Iterable[Frame]) -> None:
+    def _queue(self, outgoing: Iterable[Frame]) -> None:
         for each in outgoing:
             self._outgoing.append(frames.write(each))
 
-    def _listen(self, now: int) -> None:
+    def _receive(self, now: int) -> None:
         """Acts on frames in order, until they run out or one commit has been made."""
-        if self._ledger and (self._incoming or self._waiting):
-            self._ledger.check()  # LINK-24: even a `want` would tell a former peer what we hold.
-        while not (self._pair_only and self._ledger):
+        if self._store and (self._incoming or self._waiting):
+            self._store.check()  # Even a `want` would tell a former peer what we hold (LINK-24).
+        while not (self._pair_only and self._store):
             if self.receiver and self.receiver.has_gathered and now < self.receiver.busy_until:
-                self._heard = now  # The silence is ours.
+                self._heard = now  # We are the ones delaying, so the peer must not time out.
                 return
-            incoming = self._waiting[0] if self._waiting else self._take(now)
+            incoming = self._waiting[0] if self._waiting else self._read_frame(now)
             if isinstance(incoming, LinkFailure):
                 self._commit(now)
                 raise incoming
@@ -175,9 +175,9 @@ class Connection:
             self._waiting.popleft()
             self._handle(incoming, now)
 
-    def _take(self, now: int) -> Frame | LinkFailure | None:
+    def _read_frame(self, now: int) -> Frame | LinkFailure | None:
         """Adds the next frame to those waiting, if all of it is here."""
-        limit = frames.MAX_BYTES if self._ledger else frames.MAX_HANDSHAKE_BYTES
+        limit = frames.MAX_BYTES if self._store else frames.MAX_HANDSHAKE_BYTES
         try:
             incoming = frames.take(self._incoming, limit)
         except LinkFailure as failure:
@@ -193,13 +193,13 @@ class Connection:
 
     def _commit(self, now: int) -> None:
         if self.receiver and self.receiver.has_gathered:
-            self._say(self.receiver.commit(self._past_offers(now)))
+            self._queue(self.receiver.commit(self._peek_past_offers(now)))
 
-    def _past_offers(self, now: int) -> Frame | None:
-        """The next frame that is no offer: in a long sync, the `send` to be stored next."""
+    def _peek_past_offers(self, now: int) -> Frame | None:
+        """The next frame that is not an offer. In a long sync it is the next `send` to store."""
         last = self._waiting[-1] if self._waiting else None
         while isinstance(last, dict) and last["type"] == "offer":
-            last = self._take(now) if len(self._waiting) < _LOOK_AHEAD else None
+            last = self._read_frame(now) if len(self._waiting) < _LOOK_AHEAD else None
         return last if isinstance(last, dict) else None
 
     def _handle(self, incoming: Frame, now: int) -> None:
@@ -212,33 +212,33 @@ class Connection:
         if (self.state, name) not in _TRANSITIONS or not agreed:
             raise LinkFailure("unexpected-frame", f"`{name}` came out of turn")
         self.state = _TRANSITIONS[self.state, name][0 if self._dialler else 1]
-        if self._ledger is None:
-            self._shake_hands(incoming)
+        if self._store is None:
+            self._handle_handshake(incoming)
         elif name == "ping":
-            self._say([frame("pong", token=incoming["token"])])
+            self._queue([frame("pong", token=incoming["token"])])
         elif name == "subscribe":
-            position = self._ledger.resume(incoming["areas"], incoming.get("cursor"))
-            self.sender = Sender(self._ledger, position, mail="mail" in self._handshake.extensions)
+            position = self._store.resume(incoming["areas"], incoming.get("cursor"))
+            self.sender = Sender(self._store, position, mail="mail" in self._handshake.extensions)
         elif name != "pong":
             self._sync(incoming, now)
 
-    def _shake_hands(self, incoming: Frame) -> None:
-        shake = self._handshake
-        steps = {"hello": shake.hello, "auth": shake.auth, "welcome": shake.welcome}
+    def _handle_handshake(self, incoming: Frame) -> None:
+        handshake = self._handshake
+        steps = {"hello": handshake.hello, "auth": handshake.auth, "welcome": handshake.welcome}
         answer = steps[incoming["type"]](incoming)
         if self.state is State.AWAITING_SUBSCRIBE:
-            assert shake.peer is not None
-            self._ledger = self._host.open(shake.peer)  # LINK-12, LINK-19: before `welcome`.
+            assert handshake.peer is not None
+            self._store = self._host.open(handshake.peer)  # LINK-12, LINK-19: before `welcome`.
             if not self._pair_only:
-                self.receiver = Receiver(self._ledger)
+                self.receiver = Receiver(self._store)
                 answer.append(self.receiver.subscribe())
-        self._say(answer)
+        self._queue(answer)
 
     def _sync(self, incoming: Frame, now: int) -> None:
         assert self.sender is not None and self.receiver is not None
         match incoming["type"]:
             case "offer":
-                self._say([self.receiver.offer(incoming)])
+                self._queue([self.receiver.offer(incoming)])
             case "send" | "carry":
                 self.receiver.gather(incoming, now)
             case "want":
@@ -250,25 +250,25 @@ class Connection:
             case "synced" if incoming["token"] == self._syncs_asked:
                 self._syncs_answered = self._syncs_asked
 
-    def _speak(self, ledger: Ledger, now: int, room: int) -> None:
-        ledger.check()
+    def _send(self, store: StoreView, now: int, room: int) -> None:
+        store.check()
         if now >= self._heard + _SILENCE_MS:
             raise LinkFailure("timeout", "nothing was heard for 90 seconds")
-        held = bool(self.receiver and self.receiver.has_gathered)
+        throttled = bool(self.receiver and self.receiver.has_gathered)
         # A peer that we are slowing hears no answers, so pings tell it that we are still here.
-        quiet_since = self._pinged if held else max(self._heard, self._pinged)
+        quiet_since = self._pinged if throttled else max(self._heard, self._pinged)
         if now >= quiet_since + _PING_MS:
             self._pinged = quiet_since = now
-            self._say([frame("ping", token=0)])
+            self._queue([frame("ping", token=0)])
         times: list[int | None] = [quiet_since + _PING_MS, self._heard + _SILENCE_MS]
         if self.sender and self.receiver:
-            self._say(self.receiver.ask(now))
-            self._say(self.sender.frames(room))
-            times.append(ledger.next_parcel_time(now))
-            times.append(self.receiver.busy_until if held else None)
+            self._queue(self.receiver.ask(now))
+            self._queue(self.sender.frames(room))
+            times.append(store.next_parcel_time(now))
+            times.append(self.receiver.busy_until if throttled else None)
             times.append(self.receiver.ask_at if self.receiver.idle else None)
-            if (self._waiting and not held) or (self.sender.has_more and room > 0):
+            if (self._waiting and not throttled) or (self.sender.has_more and room > 0):
                 times.append(now)
         stalled = self.sender is not None and self.sender.is_stalled(now)
-        ledger.note_helpful("mail" in self._handshake.extensions and not stalled)
+        store.note_takes_parcels("mail" in self._handshake.extensions and not stalled)
         self.deadline = min(time for time in times if time is not None)

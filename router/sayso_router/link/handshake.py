@@ -59,7 +59,7 @@ class Handshake:
             raise LinkFailure("bad-auth", "the signature does not cover this connection")
         if self._host.is_revoked(node, key):  # REV-8
             raise LinkFailure("revoked", "the signing key has been revoked")
-        if self._dial:  # LINK-11: only now may the secret leave.
+        if self._dial:  # The ticket's secret is sent only to a proven listener (LINK-11).
             self.peer = Peer(node, key)
             return [self._auth("dialler", name=self._host.name(), ticket=self._dial.secret)]
         self.peer = Peer(node, key, auth.get("name"), auth.get("ticket"))

@@ -5,11 +5,11 @@ from contextlib import AbstractContextManager
 from typing import NamedTuple, Protocol
 
 from sayso_router.wire.emission import Item, Outcome, Parcel
-from sayso_router.wire.keys import Signer
+from sayso_router.wire.keys import NodeSigner
 
 
-class Page(NamedTuple):
-    """The ids that are due to a peer in one stretch of the journal."""
+class JournalPage(NamedTuple):
+    """The ids that are due to a peer in one range of journal positions."""
 
     start: int
     end: int
@@ -17,7 +17,7 @@ class Page(NamedTuple):
     cursor: bytes
 
 
-class Ledger(Protocol):
+class StoreView(Protocol):
     """One connection's view of the store. Any method raises LinkFailure if the link has ended."""
 
     def snapshot(self) -> AbstractContextManager[None]:
@@ -32,10 +32,11 @@ class Ledger(Protocol):
     def resume(self, areas: Sequence[str], cursor: bytes | None) -> int:
         """Takes the peer's subscription, and returns the position to offer from."""
 
-    def tip(self) -> int: ...
+    def tip(self) -> int:
+        """The position of the journal's last row."""
 
-    def due(self, after: int) -> Page | None:
-        """The next stretch of the journal; None at its end."""
+    def due(self, after: int) -> JournalPage | None:
+        """The page of the journal that follows this position; None at the journal's end."""
 
     def fetch(self, ids: Sequence[bytes]) -> list[Item | None]:
         """The items that the peer may have, in order; None for each that it may not."""
@@ -43,18 +44,19 @@ class Ledger(Protocol):
     def acknowledged(self, position: int) -> None:
         """Notes that the peer has all that it wanted up to here."""
 
-    def lacking(self, ids: Sequence[bytes]) -> list[bytes]: ...
+    def lacking(self, ids: Sequence[bytes]) -> list[bytes]:
+        """Those of the ids whose envelope or body this node still needs."""
 
     def wanted_again(self) -> list[bytes]:
-        """Ids to ask for outright: missing bodies, and items refused for the time being."""
+        """Ids to ask for without an offer: missing bodies, and items refused for the time being."""
 
     def delay(self, items: Sequence[Item]) -> int:
         """Charges the link's quota; returns the milliseconds to wait before storing these."""
 
     def expect(self, items: Sequence[Item]) -> None:
-        """Says that `store` will be given these, so that work on them can start early."""
+        """Says that `admit` will be given these, so that work on them can start early."""
 
-    def store(
+    def admit(
         self, items: Sequence[Item], gone: Sequence[bytes], cursor: bytes | None
     ) -> list[Outcome]:
         """Admits items and keeps the cursor, in one durable transaction."""
@@ -62,14 +64,17 @@ class Ledger(Protocol):
     def ready_parcels(self, in_flight: Container[bytes]) -> list[Parcel]:
         """A frame's worth of parcels whose next hop is this peer."""
 
-    def note_helpful(self, helpful: bool) -> None:
-        """Says whether parcels that are meant for this peer get an answer."""
+    def note_takes_parcels(self, takes_parcels: bool) -> None:
+        """Records whether this peer accepts parcels, and acknowledges them in time."""
 
-    def next_parcel_time(self, after: int) -> int | None: ...
+    def next_parcel_time(self, after: int) -> int | None:
+        """When the next parcel falls due, if any does after this time."""
 
-    def handed(self, parcels: Sequence[Parcel], outcomes: Sequence[Outcome]) -> None: ...
+    def parcels_answered(self, parcels: Sequence[Parcel], outcomes: Sequence[Outcome]) -> None:
+        """Acts on the peer's answers to parcels that we sent."""
 
-    def take_parcels(self, parcels: Sequence[Parcel]) -> list[Outcome]: ...
+    def take_parcels(self, parcels: Sequence[Parcel]) -> list[Outcome]:
+        """Receives or takes custody of parcels that the peer sent."""
 
 
 class Peer(NamedTuple):
@@ -88,11 +93,11 @@ class Host(Protocol):
 
     def name(self) -> str: ...
 
-    def signer(self) -> Signer: ...
+    def signer(self) -> NodeSigner: ...
 
     def nonce(self) -> bytes: ...
 
     def is_revoked(self, node: bytes, key: bytes) -> bool: ...
 
-    def open(self, peer: Peer) -> Ledger:
+    def open(self, peer: Peer) -> StoreView:
         """Finds the link, or makes it from a ticket. Raises LinkFailure if there is to be none."""

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from sayso_router.errors import LinkFailure
-from sayso_router.link.ports import Ledger
+from sayso_router.link.ports import StoreView
 from sayso_router.wire import frames
 from sayso_router.wire.emission import Item, Outcome, Parcel
 from sayso_router.wire.frames import Frame, frame
@@ -17,9 +17,9 @@ _LAST_ASK_MS = 60_000
 class Receiver:
     """Gathers `send` frames that arrive together, so that they share one commit."""
 
-    def __init__(self, ledger: Ledger) -> None:
-        self._ledger = ledger
-        self._offer_count = self._flight_count = 0
+    def __init__(self, store: StoreView) -> None:
+        self._store = store
+        self._offer_count = self._transfer_count = 0
         self._gathered: list[Frame] = []
         self._items: list[Item] = []
         self._parcels: list[Parcel] = []
@@ -46,21 +46,21 @@ class Receiver:
         )
 
     def subscribe(self) -> Frame:
-        areas, cursor = self._ledger.subscription()
+        areas, cursor = self._store.subscription()
         return frame("subscribe", areas=list(areas), cursor=cursor)
 
     def offer(self, offer: Frame) -> Frame:
-        """SYNC-6."""
+        """Answers an offer with a `want` for what this node lacks (SYNC-6)."""
         self._offer_count += 1
         if offer["number"] != self._offer_count:
             raise LinkFailure("unexpected-frame", f"offer {self._offer_count} should be next")
-        return frame("want", offer=offer["number"], ids=self._ledger.lacking(offer["ids"]))
+        return frame("want", offer=offer["number"], ids=self._store.lacking(offer["ids"]))
 
     def gather(self, incoming: Frame, now: int) -> None:
         """Takes a `send` or a `carry`."""
-        self._flight_count += 1
-        if incoming["number"] != self._flight_count:
-            raise LinkFailure("unexpected-frame", f"number {self._flight_count} should be next")
+        self._transfer_count += 1
+        if incoming["number"] != self._transfer_count:
+            raise LinkFailure("unexpected-frame", f"number {self._transfer_count} should be next")
         if incoming["type"] == "carry":
             self._parcels = [Parcel(Item(*row[:2]), *row[2:]) for row in incoming["parcels"]]
             items = [parcel.item for parcel in self._parcels]
@@ -68,7 +68,7 @@ class Receiver:
             items = [Item(*row) for row in incoming["items"]]
         self._gathered.append(incoming)
         self._items += items
-        self.busy_until = now + self._ledger.delay(items)
+        self.busy_until = now + self._store.delay(items)
 
     def commit(self, following: Frame | None) -> Iterator[Frame]:
         """Stores what was gathered, and only then answers it (SYNC-11, SYNC-12).
@@ -78,26 +78,26 @@ class Receiver:
         gathered, items = self._gathered, self._items
         self._gathered, self._items = [], []
         if following and following["type"] == gathered[0]["type"] == "send":
-            self._ledger.expect(items)
-            self._ledger.expect([Item(*row) for row in following["items"]])
+            self._store.expect(items)
+            self._store.expect([Item(*row) for row in following["items"]])
         if gathered[0]["type"] == "carry":
-            outcomes, lane = self._ledger.take_parcels(self._parcels), "parcels"
+            outcomes, field = self._store.take_parcels(self._parcels), "parcels"
         else:
             gone = [each for send in gathered for each in send.get("gone", ())]
             cursors = [send["cursor"] for send in gathered if "cursor" in send]
-            outcomes = self._ledger.store(items, gone, cursors[-1] if cursors else None)
-            lane = "items"
+            outcomes = self._store.admit(items, gone, cursors[-1] if cursors else None)
+            field = "items"
             self._note_answers(items, gone, outcomes)
         self.answers.update(outcome.status for outcome in outcomes)
         remaining = iter(outcomes)
         for each in gathered:
-            yield frames.ack(each["number"], list(islice(remaining, len(each[lane]))))
+            yield frames.ack(each["number"], list(islice(remaining, len(each[field]))))
 
     def ask(self, now: int) -> Iterator[Frame]:
-        """Wants missing bodies and postponed items again, backing off (ERA-8, SYNC-22)."""
+        """Asks again for missing bodies and postponed items, backing off (ERA-8, SYNC-22)."""
         if self._asked or (self.ask_at is not None and now < self.ask_at):
             return
-        ids = self._ledger.wanted_again()
+        ids = self._store.wanted_again()
         if not ids:
             self.ask_at, self._ask_interval = None, _FIRST_ASK_MS
             return

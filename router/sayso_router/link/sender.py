@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from sayso_router.errors import LinkFailure
-from sayso_router.link.ports import Ledger, Page
+from sayso_router.link.ports import JournalPage, StoreView
 from sayso_router.wire import frames
 from sayso_router.wire.emission import Item, Outcome, Parcel
 from sayso_router.wire.frames import Frame, frame
@@ -13,44 +13,45 @@ from sayso_router.wire.frames import Frame, frame
 _WINDOW = 8  # SYNC-23
 _MAX_WAITING = 64
 _MAX_PUSH = 64
-_FETCH = 128
-# Leaves room for each item's heads, a full `gone` list and the cursor.
+_FETCH_BATCH = 128
+# Leaves room for each item's CBOR headers, a full `gone` list and the cursor.
 _ITEM_BYTES = frames.MAX_BYTES - 64 * 1024
-# A cursor that moves over nothing due costs the peer a commit, so it is sent seldom.
+# Each new cursor costs the peer a commit. With no items to send, it waits for this many rows.
 _CURSOR_LAG = 1024
-_PAGES_PER_TURN = 16
+_PAGES_PER_STEP = 16
 _STALL_MS = 30_000
 
 
-class _Debt(NamedTuple):
-    """Ids that we still have to send, and the page that they finish, if they are not an ask."""
+class _PendingSend(NamedTuple):
+    """Ids that we still have to send, and their page, unless they were wanted with no offer."""
 
     ids: deque[bytes]
-    page: Page | None
+    page: JournalPage | None
 
 
-class _Flight(NamedTuple):
+class _SentFrame(NamedTuple):
     """A `send` or `carry` that awaits its `ack`."""
 
     number: int
     size: int
-    page: Page | None = None
+    page: JournalPage | None = None
     ends_page: bool = False
     parcels: Sequence[Parcel] = ()
 
 
 class Sender:
-    def __init__(self, ledger: Ledger, position: int, *, mail: bool) -> None:
-        self._ledger = ledger
+    def __init__(self, store: StoreView, position: int, *, mail: bool) -> None:
+        self._store = store
         self._mail = mail
         self._scanned = self._cursor_at = position
-        self._last_page: Page | None = None
+        self._last_page: JournalPage | None = None
         self._caught_up = False
-        self._offers: deque[tuple[int, Page]] = deque()
-        self._debts: deque[_Debt] = deque()
-        self._flights: deque[_Flight] = deque()
-        self._barriers: deque[tuple[int, int]] = deque()
-        self._offer_count = self._flight_count = 0
+        self._offers: deque[tuple[int, JournalPage]] = deque()
+        self._pending: deque[_PendingSend] = deque()
+        self._unacknowledged: deque[_SentFrame] = deque()
+        # For each `sync` still to be answered: its token, and the journal's tip when it came.
+        self._sync_requests: deque[tuple[int, int]] = deque()
+        self._offer_count = self._transfer_count = 0
         self._flushing = False
         self._awaited = self._awaited_since = 0
         self.has_more = False
@@ -59,11 +60,11 @@ class Sender:
     @property
     def idle(self) -> bool:
         """Whether the peer has acknowledged all that there was at the last `frames`."""
-        return not (self.has_more or self._offers or self._debts or self._flights)
+        return not (self.has_more or self._offers or self._pending or self._unacknowledged)
 
     def is_stalled(self, now: int) -> bool:
         """Whether the oldest frame in flight has been waiting too long for its `ack`."""
-        oldest = self._flights[0].number if self._flights else 0
+        oldest = self._unacknowledged[0].number if self._unacknowledged else 0
         if oldest != self._awaited or now < self._awaited_since:
             self._awaited, self._awaited_since = oldest, now
         return bool(oldest) and now >= self._awaited_since + _STALL_MS
@@ -78,56 +79,58 @@ class Sender:
             if not self._offers or self._offers[0][0] != want["offer"]:
                 raise LinkFailure("unexpected-frame", "a `want` answers no offer that is next")
             page = self._offers.popleft()[1]
-        if len(self._debts) >= _MAX_WAITING + _WINDOW:
+        if len(self._pending) >= _MAX_WAITING + _WINDOW:
             raise LinkFailure("flooding", "too many `want` frames are waiting")
-        self._debts.append(_Debt(deque(dict.fromkeys(want["ids"])), page))
+        self._pending.append(_PendingSend(deque(dict.fromkeys(want["ids"])), page))
 
     def ack(self, ack: Frame) -> None:
-        if not self._flights or self._flights[0].number != ack["number"]:
+        if not self._unacknowledged or self._unacknowledged[0].number != ack["number"]:
             raise LinkFailure("unexpected-frame", "an `ack` answers no frame that is next")
-        flight = self._flights.popleft()
-        if len(ack["results"]) != flight.size:
+        sent = self._unacknowledged.popleft()
+        if len(ack["results"]) != sent.size:
             raise LinkFailure("bad-frame", "an `ack` has the wrong count of results")
         outcomes = [Outcome(*result) for result in ack["results"]]
         self.answers.update(outcome.status for outcome in outcomes)
-        if flight.parcels:
-            self._ledger.handed(flight.parcels, outcomes)
-        elif flight.page and flight.ends_page:
-            self._ledger.acknowledged(flight.page.end)
+        if sent.parcels:
+            self._store.parcels_answered(sent.parcels, outcomes)
+        elif sent.page and sent.ends_page:
+            self._store.acknowledged(sent.page.end)
 
     def sync(self, sync: Frame) -> None:
-        if len(self._barriers) >= _MAX_WAITING:
+        if len(self._sync_requests) >= _MAX_WAITING:
             raise LinkFailure("flooding", "too many `sync` frames are waiting")
-        self._barriers.append((sync["token"], self._ledger.tip()))
+        self._sync_requests.append((sync["token"], self._store.tip()))
 
     def frames(self, room: int) -> Iterator[Frame]:
-        """What there is to say now. It stops adding items once about `room` bytes are out."""
+        """The frames to send now. It stops adding items once about `room` bytes are out."""
         yield from self._scan()
-        while self._mail and room > 0 and len(self._flights) < _WINDOW:
-            in_flight = {each.item.id for flight in self._flights for each in flight.parcels}
-            if not (parcels := self._ledger.ready_parcels(in_flight)):
+        while self._mail and room > 0 and len(self._unacknowledged) < _WINDOW:
+            in_flight = {each.item.id for sent in self._unacknowledged for each in sent.parcels}
+            if not (parcels := self._store.ready_parcels(in_flight)):
                 break
             room -= sum(parcel.item.size for parcel in parcels)
             yield self._carry(parcels)
-        while self._debts and room > 0 and len(self._flights) < _WINDOW:
+        while self._pending and room > 0 and len(self._unacknowledged) < _WINDOW:
             send = self._send()
             room -= sum(item.size for item in send["items"])
             yield send
         self.has_more |= room <= 0
-        while self._barriers and room > 0 and self._is_settled(self._barriers[0][1]):
-            yield frame("synced", token=self._barriers.popleft()[0])
+        while self._sync_requests and room > 0 and self._is_settled(self._sync_requests[0][1]):
+            yield frame("synced", token=self._sync_requests.popleft()[0])
 
     def _scan(self) -> Iterator[Frame]:
-        """SYNC-2, SYNC-3."""
+        """Reads on in the journal, and offers or pushes what is due (SYNC-2, SYNC-3)."""
         self.has_more = False
-        for _ in range(_PAGES_PER_TURN):
-            if len(self._offers) + len(self._debts) >= _WINDOW:
+        for _ in range(_PAGES_PER_STEP):
+            if len(self._offers) + len(self._pending) >= _WINDOW:
                 return
-            page = self._ledger.due(self._scanned)
+            page = self._store.due(self._scanned)
             if page is None:
                 self._caught_up = True
-                # The row that a barrier waits for may have expired and been forgotten.
-                self._barriers = deque((t, min(at, self._scanned)) for t, at in self._barriers)
+                # The row that a `sync` waits for may have expired and been forgotten.
+                self._sync_requests = deque(
+                    (t, min(at, self._scanned)) for t, at in self._sync_requests
+                )
                 self._move_cursor()
                 return
             self._scanned, self._last_page = page.end, page
@@ -136,7 +139,7 @@ class Sender:
             self._cursor_at = page.end
             # A push must not overtake an open offer, or its cursor would be untrue (SYNC-16).
             if self._caught_up and not self._offers and len(page.ids) <= _MAX_PUSH:
-                self._debts.append(_Debt(deque(page.ids), page))
+                self._pending.append(_PendingSend(deque(page.ids), page))
             else:
                 self._offer_count += 1
                 self._offers.append((self._offer_count, page))
@@ -145,19 +148,19 @@ class Sender:
 
     def _move_cursor(self) -> None:
         lag = self._scanned - self._cursor_at
-        wanted = lag >= _CURSOR_LAG or (lag > 0 and (self._flushing or bool(self._barriers)))
+        wanted = lag >= _CURSOR_LAG or (lag > 0 and (self._flushing or bool(self._sync_requests)))
         if wanted and not self._offers:
-            self._debts.append(_Debt(deque(), self._last_page))
+            self._pending.append(_PendingSend(deque(), self._last_page))
             self._cursor_at = self._scanned
 
     def _send(self) -> Frame:
-        """SYNC-7, SYNC-8."""
-        ids, page = self._debts[0]
+        """The next `send`, with as many of the oldest wanted ids as fit (SYNC-7, SYNC-8)."""
+        ids, page = self._pending[0]
         items: list[Item] = []
         gone: list[bytes] = []
         size = 0
         while ids and size <= _ITEM_BYTES:
-            for item in self._ledger.fetch([ids[at] for at in range(min(_FETCH, len(ids)))]):
+            for item in self._store.fetch([ids[at] for at in range(min(_FETCH_BATCH, len(ids)))]):
                 size += item.size if item else 0
                 if size > _ITEM_BYTES:
                     break
@@ -167,29 +170,31 @@ class Sender:
                 else:
                     gone.append(ids.popleft())
         if not ids:
-            self._debts.popleft()
-        self._flight_count += 1
-        self._flights.append(_Flight(self._flight_count, len(items), page, ends_page=not ids))
+            self._pending.popleft()
+        self._transfer_count += 1
+        self._unacknowledged.append(
+            _SentFrame(self._transfer_count, len(items), page, ends_page=not ids)
+        )
         cursor = page.cursor if page and not ids else None
         return frame(
-            "send", number=self._flight_count, items=items, gone=gone or None, cursor=cursor
+            "send", number=self._transfer_count, items=items, gone=gone or None, cursor=cursor
         )
 
     def _carry(self, parcels: Sequence[Parcel]) -> Frame:
-        self._flight_count += 1
-        self._flights.append(_Flight(self._flight_count, len(parcels), parcels=parcels))
+        self._transfer_count += 1
+        self._unacknowledged.append(_SentFrame(self._transfer_count, len(parcels), parcels=parcels))
         rows = [[*parcel.item, parcel.hops, parcel.attempt] for parcel in parcels]
-        return frame("carry", number=self._flight_count, parcels=rows)
+        return frame("carry", number=self._transfer_count, parcels=rows)
 
     def _is_settled(self, position: int) -> bool:
-        """SYNC-26. Work on pages that begin after the position does not hold the answer up."""
+        """Whether all up to the position is acknowledged. Later pages do not count (SYNC-26)."""
         pages = [
             *(page for _, page in self._offers),
-            *(debt.page for debt in self._debts),
-            *(flight.page for flight in self._flights),
+            *(pending.page for pending in self._pending),
+            *(sent.page for sent in self._unacknowledged),
         ]
         return (
             self._scanned >= position
-            and len(self._flights) < _WINDOW
+            and len(self._unacknowledged) < _WINDOW
             and all(page and page.start >= position for page in pages)
         )

@@ -1,1 +1,1 @@
-"""Sockets, TLS and supervision on trio. The store is touched only from worker threads."""
+"""Sockets, TLS and supervision on trio. Writes to the store run in worker threads."""

@@ -16,25 +16,25 @@ _HANDSHAKE_READ_AHEAD = 4 * frames.MAX_HANDSHAKE_BYTES
 # A peer that does not read its answers gets no more of its requests read.
 _UNSENT_LIMIT = 4 * frames.MAX_BYTES
 _READ_SIZE = 256 * 1024
-_FAREWELL_SECONDS = 2
+_CLOSE_SECONDS = 2
 _QUICK_SECONDS = 0.005
 
 _BROKEN = (trio.BrokenResourceError, trio.ClosedResourceError)
 
 
-class Bell:
-    """Wakes a waiter. A ring is remembered if nobody is waiting yet."""
+class Wakeup:
+    """An event that resets itself after each wait. It stays set if nobody is waiting yet."""
 
     def __init__(self) -> None:
-        self._rung = trio.Event()
+        self._event = trio.Event()
 
-    def ring(self) -> None:
-        self._rung.set()
+    def set(self) -> None:
+        self._event.set()
 
     async def wait(self, seconds: float = float("inf")) -> None:
         with trio.move_on_after(max(0, seconds)):
-            await self._rung.wait()
-        self._rung = trio.Event()
+            await self._event.wait()
+        self._event = trio.Event()
 
 
 class Channel:
@@ -49,7 +49,7 @@ class Channel:
     ) -> None:
         self.connection = connection
         # Shared by the connections of one link, so that no peer takes more than one thread.
-        self.turn = trio.Lock()
+        self.link_lock = trio.Lock()
         self._stream = stream
         self._now = now
         self._threads = threads
@@ -57,11 +57,11 @@ class Channel:
         self._unsent = bytearray()
         self._sending = 0
         self._ended = self._closing = self._was_quick = False
-        self._work, self._space, self._output = Bell(), Bell(), Bell()
+        self._work, self._space, self._output = Wakeup(), Wakeup(), Wakeup()
         self._flushed = trio.Event()
 
     def wake(self) -> None:
-        self._work.ring()
+        self._work.set()
 
     async def run(self, finished: Callable[[], Awaitable[bool]]) -> None:
         """Returns once `finished`, asked between steps, says so. Any other end is a LinkFailure."""
@@ -71,9 +71,9 @@ class Channel:
                 nursery.start_soon(self._write)
                 failure = await self._drive(finished)
                 self._closing = True
-                self._output.ring()
-                self._space.ring()
-                with trio.move_on_after(_FAREWELL_SECONDS):
+                self._output.set()
+                self._space.set()
+                with trio.move_on_after(_CLOSE_SECONDS):
                     await self._flushed.wait()
                     # Closing with bytes unread resets the socket, and the peer loses our `error`.
                     while self.connection.failure and not self._ended:
@@ -90,18 +90,18 @@ class Channel:
             ended, data = self._ended, bytes(self._arrived)
             self._arrived.clear()
             room = frames.MAX_BYTES - len(self._unsent) - self._sending
-            if connection.is_at_rest and self._was_quick and not data:
-                # Most steps are such, and cost less than the way to a thread and back.
-                async with self._threads:  # A few at a time, so that the loop keeps turning.
+            if connection.is_idle and self._was_quick and not data:
+                # Most steps are idle ones, which cost less than switching to a thread and back.
+                async with self._threads:  # A few at a time, so that other tasks get to run.
                     output = self._step(data, room)
             else:
-                async with self.turn:
+                async with self.link_lock:
                     output = await trio.to_thread.run_sync(
                         self._step, data, room, limiter=self._threads
                     )
-            self._unsent += output  # Not around the await, during which the writer swaps it.
-            self._output.ring()
-            self._space.ring()
+            self._unsent += output  # Only after the await, as `_write` replaces the buffer.
+            self._output.set()
+            self._space.set()
             if connection.failure:
                 return connection.failure
             if await finished():
@@ -114,7 +114,7 @@ class Channel:
     def _step(self, data: bytes, room: int) -> bytes:
         began = time.thread_time()
         output = self.connection.step(data, self._now(), room)
-        # Thousands of waiting parcels or missing bodies make even a step at rest slow.
+        # Thousands of waiting parcels or missing bodies make even an idle step slow.
         self._was_quick = time.thread_time() - began < _QUICK_SECONDS
         return output
 
@@ -123,11 +123,11 @@ class Channel:
             while data := await self._stream.receive_some(_READ_SIZE):
                 if not self._closing:
                     self._arrived += data
-                    self._work.ring()
+                    self._work.set()
                 while self._is_full() and not self._closing:
                     await self._space.wait()
         self._ended = True
-        self._work.ring()
+        self._work.set()
 
     def _is_full(self) -> bool:
         limit = _READ_AHEAD if self.connection.peer else _HANDSHAKE_READ_AHEAD
@@ -144,9 +144,9 @@ class Channel:
                 self._sending = len(data)
                 await self._stream.send_all(data)
                 self._sending = 0
-                self._space.ring()
+                self._space.set()
                 if self.connection.sender and self.connection.sender.has_more:
-                    self._work.ring()
+                    self._work.set()
             await self._hang_up()
         self._flushed.set()
 

@@ -12,32 +12,33 @@ import trio
 from sayso_router import upkeep
 from sayso_router.errors import LinkFailure, SaysoError, StoreError
 from sayso_router.link.connection import Connection
+from sayso_router.mailer import Mailer
 from sayso_router.net import tls
-from sayso_router.net.channel import Bell
-from sayso_router.net.switchboard import Switchboard, explain
-from sayso_router.post import Post
+from sayso_router.net.channel import Wakeup
+from sayso_router.net.manager import ConnectionManager, explain
 from sayso_router.router import Router
-from sayso_router.store.doorbell import Listener
 from sayso_router.store.journal import Point
+from sayso_router.store.notifier import CommitListener
 from sayso_router.wire import names
 from sayso_router.wire.tickets import Endpoint
 
 log = logging.getLogger("sayso")
 
-# With the doorbell, polling only catches a writer that died before it could ring.
+# With commit notifications, polling only catches a writer that died before it could send one.
+# Without them, the quick poll is used.
 _POLL_SECONDS, _QUICK_POLL_SECONDS = 0.5, 0.02
 _LINKS_PAUSE_SECONDS = 0.05
-# A reader catches up by itself, and sooner if no other thread wants the interpreter.
+# `follow` need not hurry: a reader catches up by itself, and is faster with the GIL to itself.
 _FOLLOW_PAUSE_SECONDS = 0.01
-_TEND_SECONDS = 5
+_MAINTENANCE_SECONDS = 5
 _FIRST_REDIAL_SECONDS = 0.1
 _LAST_REDIAL_SECONDS = 30
 _STEADY_SECONDS = 5
 _MAX_HANDSHAKES = 256
 
 
-class _News(NamedTuple):
-    """Changes with all that a connection could act on.
+class _StoreState(NamedTuple):
+    """The parts of the store whose change is a reason to wake the connections.
 
     Most commits only note an acknowledgement. If each woke every link, a hub's work would grow
     with the square of its links.
@@ -51,15 +52,15 @@ class _News(NamedTuple):
 
 class Server:
     def __init__(
-        self, router: Router, post: Post, follow: Callable[[], object] | None = None
+        self, router: Router, mailer: Mailer, follow: Callable[[], object] | None = None
     ) -> None:
         """`follow` runs in a worker thread after the store has changed. A hub has none."""
         self._router = router
-        self._post = post
+        self._mailer = mailer
         self._follow = follow
-        self._switchboard = Switchboard(router, post, serving=True)
-        self._switchboard.on_change = _log_change
-        self._to_follow, self._to_dial = Bell(), Bell()
+        self._manager = ConnectionManager(router, mailer, serving=True)
+        self._manager.on_change = _log_change
+        self._follow_wakeup, self._dial_wakeup = Wakeup(), Wakeup()
         self._handshakes: dict[trio.CancelScope, None] = {}
 
     async def run(
@@ -73,7 +74,12 @@ class Server:
             bound = listen and Endpoint(listen.host, listeners[0].socket.getsockname()[1])
             await trio.to_thread.run_sync(self._start, bound)
             async with trio.open_nursery() as nursery:
-                for task in (self._watch_store, self._keep_links, self._tend, self._keep_up):
+                for task in (
+                    self._watch_store,
+                    self._keep_links,
+                    self._run_maintenance,
+                    self._run_follow,
+                ):
                     nursery.start_soon(task)
                 if listeners:
                     await nursery.start(self._accept, listeners)
@@ -94,35 +100,37 @@ class Server:
 
     async def _watch_store(self) -> None:
         db = self._router.db
-        seen_version, seen = None, _News()
-        with db.doorbell.listening() as listener:
+        seen_version, seen = None, _StoreState()
+        with db.notifier.listening() as listener:
             while True:
                 with suppress(StoreError):  # Each connection meets the fault too, and reports it.
                     version = db.version()
-                    if version != seen_version and (news := self._news()) != seen:
-                        self._switchboard.wake()
-                        self._to_follow.ring()
-                        if news.topology != seen.topology:
-                            self._to_dial.ring()
-                        seen = news
+                    if version != seen_version and (state := self._store_state()) != seen:
+                        self._manager.wake()
+                        self._follow_wakeup.set()
+                        if state.topology != seen.topology:
+                            self._dial_wakeup.set()
+                        seen = state
                     seen_version = version
-                await _rung(listener)
+                await _wait_for_commit(listener)
 
-    def _news(self) -> _News:
+    def _store_state(self) -> _StoreState:
         journal, get = self._router.journal, self._router.settings.get
         with self._router.db.reading():
-            return _News(journal.tip(), journal.last_change(), get("topology"), get("custody"))
+            return _StoreState(
+                journal.tip(), journal.last_change(), get("topology"), get("custody")
+            )
 
-    async def _keep_up(self) -> None:
+    async def _run_follow(self) -> None:
         while self._follow:
-            await _logged(self._follow)
-            await self._to_follow.wait(_TEND_SECONDS)
+            await _run_logging_errors(self._follow)
+            await self._follow_wakeup.wait(_MAINTENANCE_SECONDS)
             await trio.sleep(_FOLLOW_PAUSE_SECONDS)
 
-    async def _tend(self) -> None:
+    async def _run_maintenance(self) -> None:
         while True:
-            await _logged(lambda: upkeep.run_maintenance(self._router, self._post))
-            await trio.sleep(_TEND_SECONDS)
+            await _run_logging_errors(lambda: upkeep.run_maintenance(self._router, self._mailer))
+            await trio.sleep(_MAINTENANCE_SECONDS)
 
     async def _keep_links(self) -> None:
         """Keeps one dialling task for each link that has endpoints."""
@@ -135,7 +143,7 @@ class Server:
 
         async with trio.open_nursery() as nursery:
             while True:
-                await _logged(read_links)
+                await _run_logging_errors(read_links)
                 for stale in diallers.keys() - wanted:
                     # An open connection first has to tell its peer that the link is gone.
                     diallers.pop(stale).relative_deadline = 2
@@ -143,15 +151,15 @@ class Server:
                     diallers[new] = trio.CancelScope()
                     nursery.start_soon(self._keep_dialling, *new, diallers[new])
                 await trio.sleep(_LINKS_PAUSE_SECONDS)
-                await self._to_dial.wait(_TEND_SECONDS)
+                await self._dial_wakeup.wait(_MAINTENANCE_SECONDS)
 
     async def _keep_dialling(
         self, peer: bytes, endpoints: Sequence[Endpoint], scope: trio.CancelScope
     ) -> None:
-        """LINK-21."""
-        pause, said, steady_at = _FIRST_REDIAL_SECONDS, None, float("inf")
+        """Dials again whenever the connection ends, backing off (LINK-21)."""
+        pause, logged_code, steady_at = _FIRST_REDIAL_SECONDS, None, float("inf")
 
-        async def watch(connection: Connection) -> bool:
+        async def is_done(connection: Connection) -> bool:
             nonlocal steady_at
             if connection.peer:
                 steady_at = min(steady_at, trio.current_time() + _STEADY_SECONDS)
@@ -161,18 +169,18 @@ class Server:
             while scope.deadline == float("inf"):
                 steady_at = float("inf")
                 try:
-                    await self._switchboard.dial(peer, endpoints, watch)
+                    await self._manager.dial(peer, endpoints, is_done)
                 except LinkFailure as failure:
                     if failure.code == "link-changed" or trio.current_time() >= steady_at:
                         pause = _FIRST_REDIAL_SECONDS
-                    if failure.code != said and failure.code != "disconnected":
+                    if failure.code != logged_code and failure.code != "disconnected":
                         log.warning(
                             "link %s: %s",
                             names.node_text(peer)[:12],
                             explain(failure),
-                            extra=_facts(peer, failure),
+                            extra=_log_fields(peer, failure),
                         )
-                    said = failure.code
+                    logged_code = failure.code
                 except Exception:
                     log.exception("link %s: a fault in Sayso", names.node_text(peer)[:12])
                 # Jitter keeps a hub's peers from all coming back in the same instant.
@@ -188,7 +196,7 @@ class Server:
             def handshake_over() -> None:
                 self._handshakes.pop(scope, None)
 
-            # The oldest makes way, so that idle sockets cannot lock honest peers out.
+            # Drop the oldest handshake, so that idle sockets cannot lock honest peers out.
             if len(self._handshakes) >= _MAX_HANDSHAKES:
                 oldest = next(iter(self._handshakes))
                 del self._handshakes[oldest]
@@ -196,7 +204,7 @@ class Server:
             with trio.CancelScope() as scope:
                 self._handshakes[scope] = None
                 try:
-                    await self._switchboard.answer(socket, context, certificate, handshake_over)
+                    await self._manager.accept(socket, context, certificate, handshake_over)
                 except Exception:  # SYNC-25: whatever one connection meets, the others go on.
                     log.exception("a connection ended with a fault in Sayso")
                 finally:
@@ -217,7 +225,7 @@ async def open_listeners(endpoint: Endpoint) -> list[trio.SocketListener]:
     return listeners
 
 
-async def _rung(listener: Listener) -> None:
+async def _wait_for_commit(listener: CommitListener) -> None:
     if listener.socket is None:
         await trio.sleep(_QUICK_POLL_SECONDS)
         return
@@ -226,7 +234,7 @@ async def _rung(listener: Listener) -> None:
     listener.clear()
 
 
-async def _logged(work: Callable[[], object]) -> None:
+async def _run_logging_errors(work: Callable[[], object]) -> None:
     """A full disk must not stop a running node: it carries on when there is room again."""
     try:
         await trio.to_thread.run_sync(work)
@@ -237,10 +245,10 @@ async def _logged(work: Callable[[], object]) -> None:
 
 def _log_change(peer: bytes, failure: LinkFailure | None) -> None:
     state = "connected" if failure is None else f"down: {explain(failure)}"
-    log.info("link %s %s", names.node_text(peer)[:12], state, extra=_facts(peer, failure))
+    log.info("link %s %s", names.node_text(peer)[:12], state, extra=_log_fields(peer, failure))
 
 
-def _facts(peer: bytes, failure: LinkFailure | None) -> dict[str, object]:
+def _log_fields(peer: bytes, failure: LinkFailure | None) -> dict[str, object]:
     """The fields of a structured log's record."""
     event, code = ("link-down", failure.code) if failure else ("link-up", None)
     return {"facts": {"event": event, "peer": names.node_text(peer), "code": code}}

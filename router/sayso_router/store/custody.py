@@ -14,7 +14,7 @@ _LAST_RETRY_MS = 3_600_000
 _NEVER = 2**62
 
 
-class Waiting(NamedTuple):
+class WaitingParcel(NamedTuple):
     id: bytes
     via: bytes | None
     retry: bool
@@ -23,7 +23,7 @@ class Waiting(NamedTuple):
     units: int
 
 
-class Held(NamedTuple):
+class HeldParcel(NamedTuple):
     """A parcel as the operator sees it. `via` is the peer that brought it."""
 
     item: Item
@@ -38,7 +38,7 @@ class Custody:
         self._settings = settings
 
     def _schedule(self, sql: str, parameters: Parameters) -> bool:
-        """Changes when parcels may move, and counts that, so that a server wakes its links."""
+        """Runs a change to when parcels are due, and counts it, so that a server notices."""
         if changed := bool(self._db.run(sql, parameters)):
             self._settings.touch("custody")
         return changed
@@ -53,6 +53,7 @@ class Custody:
         attempt: int = 0,
         retry: bool = False,
     ) -> None:
+        """`retry` is for our own mail, which is sent again until its receipt comes."""
         assert emission.expires is not None
         until = emission.expires if retry else min(emission.expires + SKEW_MS, now + LONGEST_MS)
         self._schedule(
@@ -67,9 +68,10 @@ class Custody:
     def renew(
         self, parcel_id: bytes, attempt: int, via: bytes | None = None, hops: int = 0
     ) -> bool:
-        """Whether the parcel is in custody. If so, a higher attempt sets it moving again.
+        """Whether the parcel is in custody. If so, a higher attempt makes it due again.
 
-        It then counts as having come the new way, as the old one may now be the way onward.
+        It then counts as brought by `via`, since the peer that first brought it may now be the
+        next hop.
         """
         self._schedule(
             "UPDATE custody SET attempt = ?1, due = 0, hops = min(hops, ?3),"
@@ -89,29 +91,29 @@ class Custody:
         """How many parcels wait for each recipient."""
         return dict(self._db.rows("SELECT recipient, count(*) FROM custody GROUP BY recipient"))
 
-    def oldest(self, limit: int = -1, offset: int = 0) -> list[Held]:
+    def oldest(self, limit: int = -1, offset: int = 0) -> list[HeldParcel]:
         rows = self._db.rows(
             "SELECT envelope, body, via, attempt, until FROM custody"
             " ORDER BY number LIMIT ? OFFSET ?",
             (limit, offset),
         )
-        return [Held(Item(envelope, body), *rest) for envelope, body, *rest in rows]
+        return [HeldParcel(Item(envelope, body), *rest) for envelope, body, *rest in rows]
 
     def recipients(self) -> list[bytes]:
         return self._db.column("SELECT DISTINCT recipient FROM custody")
 
-    def waiting(self, recipient: bytes, now: int, *, arrived: bool) -> list[Waiting]:
-        """What may move now. A parcel set aside for its recipient moves once that has `arrived`."""
+    def waiting(self, recipient: bytes, now: int, *, recipient_online: bool) -> list[WaitingParcel]:
+        """The parcels that are due. With `recipient_online`, also those kept for the recipient."""
         rows = self._db.rows(
             "SELECT id, via, retry, attempt + refusals, seed, units FROM custody"
             " WHERE recipient = ?1 AND (due <= ?2 OR (?3 AND due = ?4)) AND until >= ?2"
             " ORDER BY number",
-            (recipient, now, arrived, _NEVER),
+            (recipient, now, recipient_online, _NEVER),
         )
-        return list(map(Waiting._make, rows))
+        return list(map(WaitingParcel._make, rows))
 
     def parcels(self, ids: Iterable[bytes]) -> list[Parcel]:
-        """Leaves out a damaged row, which no answer could be matched to or no frame could hold."""
+        """Leaves out damaged rows: one that is too big for a frame, or has the wrong id."""
         rows = self._db.rows_for(
             "SELECT number, id, envelope, body, hops, attempt FROM custody WHERE id IN (?)", ids
         )
@@ -150,16 +152,17 @@ class Custody:
             (now, _FIRST_RETRY_MS, _LAST_RETRY_MS, parcel_id),
         )
 
-    def set_aside(self, parcel_id: bytes) -> None:
+    def keep_for_recipient(self, parcel_id: bytes) -> None:
+        """From now on the parcel goes only to its recipient, when that connects."""
         self._schedule("UPDATE custody SET due = ? WHERE id = ?", (_NEVER, parcel_id))
 
-    def hurry(self, after: int) -> None:
+    def retry_now(self, after: int) -> None:
         """Makes the retries that are planned for after this time due at once."""
         self._schedule("UPDATE custody SET due = 0 WHERE due > ? AND due < ?", (after, _NEVER))
 
-    def mend_schedule(self, now: int) -> None:
+    def fix_schedule(self, now: int) -> None:
         """A retry that is further off than the longest pause was planned by a wrong clock."""
-        self.hurry(now + _LAST_RETRY_MS)
+        self.retry_now(now + _LAST_RETRY_MS)
 
     def release(self, parcel_id: bytes) -> None:
         self._db.run("DELETE FROM custody WHERE id = ?", (parcel_id,))

@@ -10,13 +10,13 @@ from pathlib import Path
 from typing import Any
 
 from sayso_router.errors import Refusal, StoreError
-from sayso_router.store.doorbell import Doorbell
+from sayso_router.store.notifier import CommitNotifier
 
 FORMAT = 1
 _APPLICATION_ID = 0x5341_5953  # "SAYS"
 _BUSY_SECONDS = 60.0
 _IDLE_READERS = 8
-# A connection drops its cache whenever another commits, so only the writer's is worth much.
+# A connection drops its cache whenever another commits, so only the writer gets a big one.
 _WRITER_CACHE_KIB, _READER_CACHE_KIB = 24_000, 2000
 # Below the 999 variables that the oldest SQLite builds allow.
 _CHUNK = 512
@@ -41,10 +41,12 @@ class Database:
         self._writer = threading.Lock()
         self._writing_connection: sqlite3.Connection | None = None
         self._durable: bool | None = None
-        self._watcher: sqlite3.Connection | None = None
+        self._version_connection: sqlite3.Connection | None = None
         self._closed = False
+        # Called after each commit that changed something. The simulator sets it.
         self.on_commit: Callable[[], None] = lambda: None
-        # SQLite would give its side files the same mode, and they would outlast the remedy.
+        # SQLite would create its -wal and -shm files read-only too, and they would still block
+        # writes after the user had made the store writable.
         if not os.access(path, os.W_OK):
             raise _failure(_UNWRITABLE, path)
         try:
@@ -53,11 +55,11 @@ class Database:
         except BaseException:
             self.close()
             raise
-        self.doorbell = Doorbell(path)
+        self.notifier = CommitNotifier(path)
 
     @classmethod
     def create(cls, path: Path) -> "Database":
-        with _translated(path):
+        with _translating_errors(path):
             # The file holds the signing key. SQLite gives its side files the same mode.
             os.close(os.open(path, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
             connection = sqlite3.connect(path, isolation_level=None)
@@ -75,8 +77,8 @@ class Database:
         self._closed = True
         while self._idle:
             self._idle.pop().close()
-        if self._watcher:
-            self._watcher.close()
+        if self._version_connection:
+            self._version_connection.close()
         if self._writer.acquire(blocking=False):  # Else the write in progress closes it.
             if self._writing_connection:
                 self._writing_connection.close()
@@ -112,7 +114,7 @@ class Database:
             connection.execute("COMMIT")
             changed = connection.total_changes != before
         if changed:
-            self.doorbell.ring()
+            self.notifier.notify()
             self.on_commit()
 
     def rows(self, sql: str, parameters: Parameters = ()) -> list[Any]:
@@ -138,13 +140,13 @@ class Database:
         listed = list(members)
         for start in range(0, len(listed), _CHUNK):
             chunk = listed[start : start + _CHUNK]
-            # Each length is a statement of its own to compile and to keep, so there are few.
+            # Pad to a power of two, as SQLite compiles and caches a statement for each length.
             chunk += chunk[-1:] * ((1 << (len(chunk) - 1).bit_length()) - len(chunk))
             found += self.rows(sql.replace("IN (?)", f"IN ({','.join('?' * len(chunk))})"), chunk)
         return found
 
     def has_rows(self, table: str) -> bool:
-        """Asking this first spares a lookup for every row of a batch, in a table mostly empty."""
+        """For a table that is usually empty, asking this first saves a lookup for every row."""
         return bool(self.rows(f"SELECT 1 FROM {table} LIMIT 1"))
 
     def scan(self, sql: str, parameters: Parameters = ()) -> Iterator[Any]:
@@ -170,25 +172,25 @@ class Database:
 
     def version(self) -> int:
         """Changes whenever anyone commits. For one caller at a time; it takes microseconds."""
-        with _translated(self.path):
-            self._watcher = self._watcher or self._connect()
-            return int(self._watcher.execute("PRAGMA data_version").fetchone()[0])
+        with _translating_errors(self.path):
+            self._version_connection = self._version_connection or self._connect()
+            return int(self._version_connection.execute("PRAGMA data_version").fetchone()[0])
 
     def damage(self, limit: int) -> list[str]:
         """What SQLite's own quick check finds wrong with the file."""
         return [line for line in self.column(f"PRAGMA quick_check({limit:d})") if line != "ok"]
 
-    def rewrite(self) -> None:
-        """Builds the file anew. `secure_delete` misses the copies that rows leave as they move."""
+    def vacuum(self) -> None:
+        """Rewrites the file, as `secure_delete` misses the copies left when rows are moved."""
         with self._writer, self._borrowed() as connection:
             try:
                 connection.executescript("PRAGMA temp_store = FILE; VACUUM")
             finally:
                 connection.execute("PRAGMA temp_store = MEMORY")
 
-    def scrub(self, patience: float = 10.0) -> bool:
+    def truncate_log(self, timeout: float = 10.0) -> bool:
         """Empties the write-ahead log, which keeps deleted text. False if a reader prevents it."""
-        give_up = time.monotonic() + patience
+        give_up = time.monotonic() + timeout
         with self._borrowed() as connection:
             connection.execute("PRAGMA busy_timeout = 200")
             try:
@@ -203,7 +205,7 @@ class Database:
 
     def copy_to(self, path: Path) -> None:
         """Writes a consistent copy into an empty file, while others go on writing."""
-        with self._borrowed() as connection, _translated(path):
+        with self._borrowed() as connection, _translating_errors(path):
             copy = sqlite3.connect(path)
             try:
                 connection.backup(copy)
@@ -216,8 +218,8 @@ class Database:
 
     @contextmanager
     def _borrowed(self, *, to_write: bool = False) -> Iterator[sqlite3.Connection]:
-        with _translated(self.path):
-            connection = self._to_write_with() if to_write else self._to_read_with()
+        with _translating_errors(self.path):
+            connection = self._take_writer() if to_write else self._take_reader()
             self._thread.connection = connection
             try:
                 yield connection
@@ -232,13 +234,13 @@ class Database:
                 else:
                     self._idle.append(connection)
 
-    def _to_read_with(self) -> sqlite3.Connection:
+    def _take_reader(self) -> sqlite3.Connection:
         try:
             return self._idle.pop()
         except IndexError:
             return self._connect()
 
-    def _to_write_with(self) -> sqlite3.Connection:
+    def _take_writer(self) -> sqlite3.Connection:
         connection, self._writing_connection = self._writing_connection, None
         if connection is None:
             connection, self._durable = self._connect(_WRITER_CACHE_KIB), None
@@ -283,7 +285,7 @@ _FOREIGN = "corrupt", "{path} is not a Sayso store: " + _RESTORE
 _BAD_INDEX = "corrupt-index", "the search index in {path} is damaged: run `sayso rebuild`"
 _UNWRITABLE = "read-only", "cannot write to {path}: check its owner, mode and file system"
 _FULL = "disk-full", "the disk that holds {path} is full: free some space, then try again"
-_TROUBLES = {
+_ERRORS_BY_CODE = {
     sqlite3.SQLITE_FULL: _FULL,
     sqlite3.SQLITE_IOERR: (
         "disk-error",
@@ -297,27 +299,29 @@ _TROUBLES = {
     sqlite3.SQLITE_CANTOPEN: _UNWRITABLE,
 }
 # These come with no code of their own.
-_TROUBLES_BY_TEXT = {"Could not decode to UTF-8": _DAMAGED, "invalid fts5 file format": _BAD_INDEX}
+_ERRORS_BY_TEXT = {"Could not decode to UTF-8": _DAMAGED, "invalid fts5 file format": _BAD_INDEX}
 
 
 def damaged(path: Path) -> StoreError:
     return _failure(_DAMAGED, path)
 
 
-def _failure(trouble: tuple[str, str], path: Path) -> StoreError:
-    return StoreError(trouble[0], trouble[1].format(path=path))
+def _failure(code_and_text: tuple[str, str], path: Path) -> StoreError:
+    return StoreError(code_and_text[0], code_and_text[1].format(path=path))
 
 
 @contextmanager
-def _translated(path: Path) -> Iterator[None]:
+def _translating_errors(path: Path) -> Iterator[None]:
     try:
         yield
     except UnicodeEncodeError:  # Half a surrogate pair, given as a parameter.
         raise Refusal("bad-value", "the text is not valid Unicode") from None
     except sqlite3.Error as error:
         code = getattr(error, "sqlite_errorcode", 0)
-        by_text = (each for text, each in _TROUBLES_BY_TEXT.items() if str(error).startswith(text))
-        trouble = _TROUBLES.get(code) or _TROUBLES.get(code & 0xFF) or next(by_text, None)
-        if trouble is None:
+        by_text = (each for text, each in _ERRORS_BY_TEXT.items() if str(error).startswith(text))
+        code_and_text = (
+            _ERRORS_BY_CODE.get(code) or _ERRORS_BY_CODE.get(code & 0xFF) or next(by_text, None)
+        )
+        if code_and_text is None:
             raise
-        raise _failure(trouble, path) from error
+        raise _failure(code_and_text, path) from error

@@ -40,7 +40,7 @@ class Directory:
         return {node: Card.read(body) for node, body in rows}
 
     def replace_card(self, emission: Emission) -> None:
-        """Makes room for a better card, which the caller then appends (CARD-2)."""
+        """Drops the node's old card, or refuses a worse one (CARD-2). The caller then appends."""
         card = Card.read(emission.body)
         held = self._db.row(
             "SELECT generation, counter, id FROM cards JOIN journal USING (id)"
@@ -59,7 +59,7 @@ class Directory:
         self.suggest_nickname(emission.node, card.name)
 
     def drop_card(self, node: bytes, key: bytes) -> None:
-        """CARD-3."""
+        """Forgets the node's card if this revoked key signed it (CARD-3)."""
         self._journal.prune(
             self._db.column(
                 "DELETE FROM cards WHERE node = ? AND key = ? RETURNING id", (node, key)
@@ -82,7 +82,7 @@ class Directory:
         return node
 
     def starting_with(self, prefix: str) -> list[bytes]:
-        """By index, as every new card asks this."""
+        """The nodes whose id has this prefix. It uses an index, as it runs for every new card."""
         if len(prefix) < SHORTEST_PREFIX or not (bounds := names.node_bounds(prefix)):
             return []
         near = self._db.column(
@@ -93,7 +93,7 @@ class Directory:
         return [node for node in near if names.node_text(node).startswith(prefix.lower())]
 
     def suggest_nickname(self, node: bytes, name: str) -> None:
-        """ID-4: a node gets the name that it asks for only if that means nothing else here."""
+        """Adds a suffix if the name is taken, or is a prefix of another node's id (ID-4)."""
         if self.nickname(node):
             return
         suffixed = f"{name[:23]}-{names.node_text(node)[:4]}"

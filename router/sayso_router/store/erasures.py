@@ -9,6 +9,7 @@ from sayso_router.wire import control
 from sayso_router.wire.emission import CONTROL_KINDS
 
 DEFAULT_GRACE_MS = 7 * 86_400_000
+# Stored in place of an erasure's id when the operator erases a body on this node only.
 _BY_OPERATOR = b""
 
 
@@ -42,7 +43,7 @@ class Erasures:
         return [target for (body,) in bodies for target in control.read_erasure(body)]
 
     def apply(self, targets: Iterable[bytes], now: int) -> None:
-        """Brings these rows into line with the erasures that now stand."""
+        """Hides, restores or destroys these bodies, by the erasures that now have standing."""
         if not self._db.has_rows("erasures"):
             return
         for target, kind, erased, asked, ours in self._db.rows_for(
@@ -66,7 +67,7 @@ class Erasures:
                 self._destroy("id = ?", target)
 
     def destroy_hidden(self, now: int) -> None:
-        """ERA-6."""
+        """Destroys the hidden bodies whose grace period is over (ERA-6)."""
         self._destroy("erased <= ?", now - self._settings.get("grace", DEFAULT_GRACE_MS))
 
     def _destroy(self, where: str, parameter: object) -> None:

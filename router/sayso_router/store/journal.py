@@ -13,7 +13,7 @@ _ID_BYTES = 32
 
 
 class Point(NamedTuple):
-    """A position, with the hash that tells this journal from one that was rolled back."""
+    """A position, with the running hash there, which differs if the journal was rolled back."""
 
     pos: int = 0
     chain: bytes = bytes(_CHAIN_BYTES)
@@ -312,7 +312,7 @@ class Journal:
         )
 
     def prune(self, ids: Iterable[bytes]) -> None:
-        """Forgets rows, but keeps what cursors and gap marks need."""
+        """Forgets rows, but keeps their hashes for cursors, and seqs to count missing mail."""
         for pos, chain, stream, seq, kind in self._db.rows_for(
             "DELETE FROM journal WHERE id IN (?) RETURNING pos, chain, stream, seq, kind", ids
         ):
@@ -328,6 +328,7 @@ class Journal:
                 )
 
     def note_changes(self, ids: Iterable[bytes]) -> None:
+        """Logs that these rows' standing or body changed, for whoever follows the journal."""
         self._db.run_many("INSERT INTO changes (id) VALUES (?)", ((each,) for each in ids))
 
     def last_change(self) -> int:

@@ -6,10 +6,10 @@ from nacl import bindings
 
 from sayso_router.store.db import Database
 from sayso_router.wire.emission import Emission, Heading, Slot
-from sayso_router.wire.keys import KeyPair, Signer
+from sayso_router.wire.keys import KeyPair, NodeSigner
 
 # MAIL-13 asks for 30 days. A sender may be slow to hear of the new card.
-_OLD_SEAL_MS = 90 * 86_400_000
+_OLD_SEALING_KEY_MS = 90 * 86_400_000
 
 _key_pair = lru_cache(maxsize=64)(KeyPair)
 
@@ -18,13 +18,13 @@ class Keyring:
     def __init__(self, db: Database) -> None:
         self._db = db
 
-    def signer(self) -> Signer:
+    def signer(self) -> NodeSigner:
         """Read afresh each time, as another process may have rotated."""
         node, secret, generation, signature = self._db.row(
             "SELECT node, signing_secret, generation, root_signature FROM keys"
             " ORDER BY generation DESC LIMIT 1"
         )
-        return Signer(node, _key_pair(secret), generation, signature)
+        return NodeSigner(node, _key_pair(secret), generation, signature)
 
     def sealing_key(self) -> bytes:
         return bytes(
@@ -34,7 +34,7 @@ class Keyring:
     def sealing_secrets(self) -> dict[bytes, bytes]:
         return dict(self._db.rows("SELECT sealing_key, sealing_secret FROM keys"))
 
-    def install(self, signer: Signer, sealing_secret: bytes, now: int) -> None:
+    def install(self, signer: NodeSigner, sealing_secret: bytes, now: int) -> None:
         self._db.run(
             "UPDATE keys SET signing_secret = NULL, retired = ? WHERE retired IS NULL", (now,)
         )
@@ -51,19 +51,19 @@ class Keyring:
         )
         self.close_streams()
 
-    def forget_old_seals(self, now: int) -> None:
-        self._db.run("DELETE FROM keys WHERE retired < ?", (now - _OLD_SEAL_MS,))
+    def forget_old_sealing_keys(self, now: int) -> None:
+        self._db.run("DELETE FROM keys WHERE retired < ?", (now - _OLD_SEALING_KEY_MS,))
 
     def next_slot(self, heading: Heading) -> Slot | None:
         row = self._db.row(
-            "SELECT stream, seq + 1, head FROM lanes WHERE lane = ?", (_lane(heading),)
+            "SELECT stream, seq + 1, head FROM lanes WHERE lane = ?", (_stream_name(heading),)
         )
         return Slot(*row) if row else None
 
     def advance(self, heading: Heading, written: Emission) -> None:
         self._db.run(
             "REPLACE INTO lanes VALUES (?, ?, ?, ?)",
-            (_lane(heading), written.stream, written.seq, written.id),
+            (_stream_name(heading), written.stream, written.seq, written.id),
         )
 
     def heads(self) -> list[bytes]:
@@ -76,8 +76,11 @@ class Keyring:
         self._db.run("DELETE FROM lanes")
 
 
-def _lane(heading: Heading) -> str:
-    """EM-17, EM-18: one stream for each area or address, and expiring emissions apart."""
+def _stream_name(heading: Heading) -> str:
+    """The key of the table `lanes`, which has the last slot of each stream that this node writes.
+
+    Each area or address has one stream. An area's expiring emissions have another (EM-17, EM-18).
+    """
     if heading.to:
         return f"{heading.to_actor or ''}@{heading.to.hex()}"
     return f"{heading.area}{'' if heading.expires is None else ' expiring'}"

@@ -14,6 +14,7 @@ from sayso_router.wire.emission import Outcome
 from sayso_router.wire.tickets import Endpoint
 
 _REFUSALS_KEPT = 200
+# Replaces a ticket's joiner when its link is removed, so that the joiner cannot use it again.
 _SPENT = b""
 
 
@@ -36,7 +37,7 @@ class Link(NamedTuple):
     trouble: str | None
 
 
-class Refused(NamedTuple):
+class LoggedRefusal(NamedTuple):
     time: int
     via: bytes | None
     code: str
@@ -49,7 +50,7 @@ _SELECT = (
 )
 
 
-class Links:
+class LinkTable:
     def __init__(self, db: Database, journal: Journal, settings: Settings) -> None:
         self._db = db
         self._journal = journal
@@ -104,7 +105,7 @@ class Links:
         )
 
     def redeem(self, secret: bytes, joiner: bytes, now: int) -> None:
-        """LINK-15 to LINK-18."""
+        """Makes the link that a ticket offers. Its joiner may repeat this (LINK-15 to LINK-18)."""
         secret_hash = sha256(secret).digest()
         row = self._db.row(
             "SELECT read, write, expires, joiner FROM tickets WHERE secret_hash = ?", (secret_hash,)
@@ -140,7 +141,7 @@ class Links:
         )
 
     def reached(self) -> list[tuple[bytes, tuple[str, ...], int]]:
-        """Each peer, past or present, with patterns that it has had and how far it got by them."""
+        """Each peer, past or present, with read patterns that it has had and its position then."""
         rows = self._db.rows("SELECT peer, read, pos FROM reached")
         return [(peer, tuple(json.loads(read)), pos) for peer, read, pos in rows]
 
@@ -152,8 +153,10 @@ class Links:
             (connected, now, trouble, peer),
         )
 
-    def note_visit(self, peer: bytes, now: int, *, reached: bool, trouble: str | None) -> None:
-        """For a passing connection, which says nothing about those that a server keeps."""
+    def note_brief_connection(
+        self, peer: bytes, now: int, *, reached: bool, trouble: str | None
+    ) -> None:
+        """For a command such as `sync`. It leaves `connected` alone, which is the server's."""
         self._db.run(
             "UPDATE links SET seen = CASE WHEN ? THEN ? ELSE seen END, trouble = ? WHERE peer = ?",
             (reached, now, trouble, peer),
@@ -171,7 +174,7 @@ class Links:
     def postpone(self, peer: bytes, ids: Iterable[bytes]) -> None:
         self._db.run_many("INSERT OR IGNORE INTO postponed VALUES (?, ?)", ((peer, i) for i in ids))
 
-    def settle(self, peer: bytes, ids: Iterable[bytes]) -> int:
+    def drop_postponed(self, peer: bytes, ids: Iterable[bytes]) -> int:
         """Returns how many of the ids were postponed."""
         return sum(
             self._db.run("DELETE FROM postponed WHERE peer = ? AND id = ?", (peer, each))
@@ -179,7 +182,7 @@ class Links:
         )
 
     def note_refusals(self, via: bytes | None, outcomes: Iterable[Outcome], now: int) -> None:
-        # An old card, met again by another path, is no trouble.
+        # An old card often arrives again by another path, which is not worth reporting.
         reasons = {(o.code, o.text) for o in outcomes if o.code and o.code != "superseded"}
         if reasons:
             self._db.run_many(
@@ -191,9 +194,9 @@ class Links:
                 (_REFUSALS_KEPT,),
             )
 
-    def refusals(self) -> list[Refused]:
+    def refusals(self) -> list[LoggedRefusal]:
         rows = self._db.rows("SELECT time, via, code, text FROM refusals ORDER BY number DESC")
-        return list(map(Refused._make, rows))
+        return list(map(LoggedRefusal._make, rows))
 
 
 @lru_cache(maxsize=1024)  # Every step of a connection reads its link again.

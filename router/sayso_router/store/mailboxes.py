@@ -11,7 +11,7 @@ from sayso_router.store.db import Database
 from sayso_router.wire.control import Receipt
 from sayso_router.wire.emission import SKEW_MS, Emission
 
-# How long past its expiry mail is remembered, and our own listed in a rotation (REV-10).
+# How long mail is kept past its expiry. A rotation lists our own as heads for as long (REV-10).
 REMEMBERED_MS = 30 * 86_400_000
 
 # A receipt counts only while it has standing, so the status is never stored.
@@ -68,7 +68,7 @@ class Mailboxes:
         )
         return found
 
-    def post(self, mail: Emission, text: str) -> None:
+    def add_to_outbox(self, mail: Emission, text: str) -> None:
         self._db.run(
             "INSERT INTO outbox VALUES (?, ?, ?, ?)", (mail.id, mail.to, mail.to_actor, text)
         )
@@ -100,7 +100,7 @@ class Mailboxes:
         for row in rows:
             by_sender[row[1:4]].append(row)
         for written in by_sender.values():
-            # The time only parts two messages in one slot, which a rollback can cause.
+            # The time only orders two messages with one seq, which a rollback can cause.
             written.sort(key=lambda row: row[-4:], reverse=True)
         return [Incoming(*by_sender[row[1:4]].pop()[:-4]) for row in rows]
 
@@ -115,7 +115,7 @@ class Mailboxes:
         )
         return list(map(Outgoing._make, rows))
 
-    def stranded(self, now: int) -> list[bytes]:
+    def unanswered_and_unqueued(self, now: int) -> list[bytes]:
         """Mail that is neither answered nor queued, because its receipt lost its standing."""
         return self._db.column(
             f"""SELECT j.id FROM outbox CROSS JOIN journal j USING (id)
@@ -141,7 +141,7 @@ class Mailboxes:
             self._db.run("DELETE FROM outbox WHERE id = ?", (each,))
 
     def forget_old(self, now: int) -> None:
-        """Unread mail outlives its expiry: the sender was told that it arrived.
+        """Drops expired mail, unless it is unread: the sender was told that it arrived.
 
         Read mail leaves its id behind for a while, or a clock that ran fast and was put right
         would let a repeat in as new.

@@ -56,32 +56,32 @@ class Revocations:
         marks = set(
             self._db.column("SELECT mark FROM head_marks WHERE node = ? AND key = ?", (node, key))
         )
-        vouched: set[tuple[bytes, int, bytes | None]] = set()
+        ancestors: set[tuple[bytes, int, bytes | None]] = set()
         changed = {}
         for each, had, _ in self._streams.under_key(node, key):
             slot = (each.stream, each.seq, each.id)
-            has = _is_local(each) or slot in vouched or control.mark(each.id) in marks
-            vouched.discard(slot)
+            has = _is_local(each) or slot in ancestors or control.mark(each.id) in marks
+            ancestors.discard(slot)
             if has:
-                vouched.add((each.stream, each.seq - 1, each.prev))
+                ancestors.add((each.stream, each.seq - 1, each.prev))
             if has != had:
                 changed[each.id] = has
-        self._set(changed.items())
+        self._set_standing(changed.items())
         return list(changed)
 
     def judge(self, arrivals: Iterable[Emission]) -> list[bytes]:
-        """Works out the standing of rows just appended, and of the ancestors that they prove."""
+        """Works out the standing of rows just appended, and of the ancestors that gain it."""
         listed = list(arrivals)
         revoked = {signer for signer in {(e.node, e.key) for e in listed} if self.number(*signer)}
-        suspect = [e for e in listed if (e.node, e.key) in revoked and not _is_local(e)]
-        self._set((each.id, False) for each in suspect)
-        changed = [each.id for each in suspect]
-        for each in suspect:
+        under_revoked_key = [e for e in listed if (e.node, e.key) in revoked and not _is_local(e)]
+        self._set_standing((each.id, False) for each in under_revoked_key)
+        changed = [each.id for each in under_revoked_key]
+        for each in under_revoked_key:
             if self._is_head(each) or any(
                 standing and later.prev == each.id
                 for later, standing in self._streams.at_offset(each, 1)
             ):
-                changed += self._prove(each)
+                changed += self._give_standing(each)
         return changed
 
     def _is_head(self, emission: Emission) -> bool:
@@ -92,23 +92,24 @@ class Revocations:
             )
         )
 
-    def _prove(self, emission: Emission) -> list[bytes]:
-        proven = []
+    def _give_standing(self, emission: Emission) -> list[bytes]:
+        """Gives standing to the emission and its unbroken line of ancestors. Returns their ids."""
+        restored = []
         chain = [emission]
         while chain:
-            proven.append(chain[0].id)
+            restored.append(chain[0].id)
             chain = [
                 earlier
                 for earlier, standing in self._streams.at_offset(chain[0], -1)
                 if earlier.id == chain[0].prev and not standing
             ]
-        self._set((each, True) for each in proven)
-        return proven
+        self._set_standing((each, True) for each in restored)
+        return restored
 
-    def _set(self, standings: Iterable[tuple[bytes, bool]]) -> None:
+    def _set_standing(self, standings: Iterable[tuple[bytes, bool]]) -> None:
         self._db.run_many("UPDATE journal SET standing = ?2 WHERE id = ?1", standings)
 
 
 def _is_local(emission: Emission) -> bool:
-    """A thief's local emissions cannot get here, so those that are here need no proof."""
+    """Local areas never cross a link, so no thief wrote these, and they keep their standing."""
     return emission.area is not None and names.is_local(emission.area)

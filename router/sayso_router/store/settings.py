@@ -25,7 +25,7 @@ class Settings:
         return [json.loads(each) for each in stored]
 
     def check(self) -> None:
-        """Raises if any is garbled, which SQLite's own checks cannot tell."""
+        """Raises if any value is not valid JSON, which SQLite's own checks cannot tell."""
         for name in self._db.column("SELECT name FROM settings"):
             self.get(name)
 
@@ -37,5 +37,5 @@ class Settings:
             self._db.run("REPLACE INTO settings VALUES (?, ?)", (name, json.dumps(value)))
 
     def touch(self, name: str) -> None:
-        """Counts a change, so that every process can tell when its cache is stale."""
+        """Adds one to a counter, so that every process can tell when its cache is stale."""
         self.set(name, self.get(name, 0) + 1)

@@ -48,7 +48,7 @@ def validate(schema: str, content: Content) -> Content:
 
 @cache
 def _validator(schema: str) -> "Validator":
-    import jsonschema_rs  # Slow to load, and many commands open no body.
+    import jsonschema_rs  # Slow to load, and many commands read no body.
 
     # The mask keeps a secret, or 64 KiB of a peer's text, out of error messages.
     return jsonschema_rs.validator_for(_load(schema), retriever=_load, mask="it")

@@ -28,8 +28,8 @@ class _NoTags(Mapping[int, Callable[..., Any]]):
 
 _NO_TAGS = _NoTags()
 
-# Nearly every map has the same keys as some earlier one.
-_sound_keys: set[tuple[str, ...]] = set()
+# The keys of maps that passed the check. Nearly every map has the same keys as an earlier one.
+_valid_key_sets: set[tuple[str, ...]] = set()
 _REMEMBERED_MAPS, _REMEMBERED_KEY_BYTES = 512, 256
 
 
@@ -76,7 +76,7 @@ def _check_members(members: Any, depth: int, allow_bytes: bool) -> bool:
             if depth == MAX_DEPTH:
                 raise _too_deep()
             if kind is dict:
-                if (keys := tuple(member)) not in _sound_keys:
+                if (keys := tuple(member)) not in _valid_key_sets:
                     _check_keys(keys)
                 member = member.values()
             has_floats |= _check_members(member, depth + 1, allow_bytes)
@@ -96,9 +96,9 @@ def _check_keys(keys: tuple[Any, ...]) -> None:
     if order != sorted(order):
         raise Refusal("non-canonical", "the keys of a map are out of order")
     if sum(length + 1 for length, _ in order) <= _REMEMBERED_KEY_BYTES:
-        if len(_sound_keys) >= _REMEMBERED_MAPS:
-            _sound_keys.clear()
-        _sound_keys.add(keys)
+        if len(_valid_key_sets) >= _REMEMBERED_MAPS:
+            _valid_key_sets.clear()
+        _valid_key_sets.add(keys)
 
 
 def normalise(value: object, depth: int = 0) -> Any:

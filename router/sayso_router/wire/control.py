@@ -1,4 +1,4 @@
-"""The bodies that a router opens: cards, revocations, erasures and receipts."""
+"""The bodies that a router reads: cards, revocations, erasures and receipts."""
 
 from collections.abc import Iterable
 from hashlib import sha256
@@ -111,7 +111,7 @@ READERS = {
 
 
 def mark(head: bytes) -> bytes:
-    """Names a head without giving its id away."""
+    """The hash by which a revocation lists a head, without revealing the head's id."""
     return sha256(cbor.encode(["sayso/1 head", head])).digest()
 
 

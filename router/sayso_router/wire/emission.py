@@ -146,7 +146,7 @@ def is_expired(expires: int | None, now: int) -> bool:
     return expires is not None and now > expires + SKEW_MS
 
 
-def sign(signer: keys.Signer, heading: Heading, slot: Slot, time: int, body: bytes) -> Emission:
+def sign(signer: keys.NodeSigner, heading: Heading, slot: Slot, time: int, body: bytes) -> Emission:
     fields = {
         **heading._asdict(),
         **slot._asdict(),
@@ -174,7 +174,7 @@ def _to_be_signed(unsigned: bytes) -> bytes:
 
 
 def is_signed(envelope: bytes) -> bool:
-    """EM-8. It takes any bytes, but says nothing of their form."""
+    """Checks only the signature (EM-8). It is safe on bytes of any form."""
     unsigned = envelope[:-_SIGNATURE_FIELD]
     if len(unsigned) <= _UNPROTECTED_AT:
         return False
@@ -215,7 +215,7 @@ def read(item: Item) -> Emission:
 
 
 def _payload_bytes(envelope: bytes) -> bytes:
-    """EM-3."""
+    """The payload of an envelope, which must have exactly the layout of EM-3."""
     _expect(envelope, 0, OPENING)
     _expect(envelope, _UNPROTECTED_AT, b"\xa0")
     span = cbor.read_bytes_head(envelope, _UNPROTECTED_AT + 1)
@@ -242,12 +242,12 @@ def _check_fields(payload: Any) -> None:
     version = payload.get("v") if type(payload) is dict else None
     if type(version) is int and version != VERSION:
         raise Refusal("unsupported-version", f"the emission is of version {version}, not 1")
-    fault = _PAYLOAD.fault(payload) or _misfit(payload)
+    fault = _PAYLOAD.fault(payload) or _conflict_between_fields(payload)
     if fault:
         raise Refusal("bad-envelope", f"in the payload, {fault}")
 
 
-def _misfit(payload: dict[str, Any]) -> str | None:
+def _conflict_between_fields(payload: dict[str, Any]) -> str | None:
     kind, addressed, expires = payload["kind"], "to" in payload, "expires" in payload
     if ("prev" in payload) != (payload["seq"] > 1):
         return "`prev` has to be there exactly when `seq` is above 1"

@@ -1,4 +1,4 @@
-"""Ed25519 keys and grants. libsodium's verification is SIG-1 to SIG-3, or laxer in SIG-1."""
+"""Ed25519 keys and grants. Verification follows SIG-1 to SIG-3, whatever libsodium's version."""
 
 from functools import cache, lru_cache
 from typing import NamedTuple
@@ -18,7 +18,7 @@ class KeyPair:
         return bindings.crypto_sign(message, self._secret)[: bindings.crypto_sign_BYTES]
 
 
-class Signer(NamedTuple):
+class NodeSigner(NamedTuple):
     """A signing key, with the grant that lets it speak for a node."""
 
     node: bytes
@@ -47,7 +47,10 @@ def _sodium_accepts(key: bytes, signature: bytes, message: bytes) -> bool:
 
 @cache
 def _sodium_is_cofactored() -> bool:
-    """Some versions take this vector of the spec's, and a node that did would never converge."""
+    """Whether libsodium accepts this signature from the spec's vectors, which breaks SIG-1.
+
+    Some versions do, and OpenSSL then checks too, or this node would disagree with the others.
+    """
     key = bytes.fromhex("ca97bb2f3d3699362ce85305b7a7ff781209f60a60c48c817c4ae7512400b923")
     signature = bytes.fromhex(
         "ad4e0b36c778db47f20b7477faf91bd27ed42fd80a27e870843eef892feb0750"
@@ -67,12 +70,12 @@ def _openssl_accepts(key: bytes, signature: bytes, message: bytes) -> bool:
     return True
 
 
-def grant(root: KeyPair, key: KeyPair, generation: int) -> Signer:
+def grant(root: KeyPair, key: KeyPair, generation: int) -> NodeSigner:
     signature = root.sign(_grant_message(root.public, key.public, generation))
-    return Signer(root.public, key, generation, signature)
+    return NodeSigner(root.public, key, generation, signature)
 
 
-@lru_cache(maxsize=4096)  # One grant rides in every emission of its key.
+@lru_cache(maxsize=4096)  # Every emission of a key repeats the same grant.
 def verify_grant(node: bytes, key: bytes, generation: int, signature: bytes) -> bool:
     return verify(node, signature, _grant_message(node, key, generation))
 

@@ -42,7 +42,7 @@ def require(what: str, name: str) -> str:
 
 
 def require_patterns(patterns: Iterable[str]) -> tuple[str, ...]:
-    # Taken letter by letter, "ops.*" would hold the pattern that matches everything.
+    # Iterating over the string "ops.*" would yield "*", which matches every area.
     listed = [patterns] if isinstance(patterns, str) else patterns
     unique = tuple(sorted({require("pattern", pattern) for pattern in listed}))
     if len(unique) > MAX_PATTERNS:
@@ -51,6 +51,7 @@ def require_patterns(patterns: Iterable[str]) -> tuple[str, ...]:
 
 
 def checked_text(label: str, data: bytes) -> str:
+    """The data in base32, with a checksum that also covers the label."""
     return base64.b32encode(data + _check(label, data)).decode().rstrip("=").lower()
 
 

@@ -12,7 +12,7 @@ _MAX_HEADER_BYTES = 1024
 _PAIR = 0x82
 _NULL = 0xF6
 # An item's array head, then the head of an envelope, which is always longer than 255 bytes.
-_ITEM_LEAD = 4
+_ITEM_PREFIX_BYTES = 4
 
 
 def header(count: int) -> bytes:
@@ -45,11 +45,11 @@ class Reader:
                     result = Refusal("bad-packet", f"the packet is damaged at byte {at:,}")
                 damaged = True
             elif isinstance(result, Item):
-                # Damage can stretch an item over the next, but a sound body may quote one too.
+                # Damage can stretch an item over the next, but an intact body may contain one too.
                 if (inner := self._search(at, end)) < end and not _is_intact(result):
                     end = inner
             elif end < size and self._item_at(end)[1] == end:
-                # It claims to be too large, but no item follows it, so the claim is the damage.
+                # It claims to be too large, but no item follows it, so its length is damaged.
                 end = self._search(at, end)
             yield result
             at, seen = end, seen + 1
@@ -76,10 +76,13 @@ class Reader:
 
     def _search(self, after: int, before: int) -> int:
         """The start of the first item between these that has an intact opening; else `before`."""
-        at, stop = after + _ITEM_LEAD + 1, before + _ITEM_LEAD + len(emission.OPENING) - 1
+        at, stop = (
+            after + _ITEM_PREFIX_BYTES + 1,
+            before + _ITEM_PREFIX_BYTES + len(emission.OPENING) - 1,
+        )
         while (at := self._data.find(emission.OPENING, at, stop)) >= 0:
-            if self._data[at - _ITEM_LEAD : at - 2] == bytes([_PAIR, 0x59]):
-                return int(at - _ITEM_LEAD)
+            if self._data[at - _ITEM_PREFIX_BYTES : at - 2] == bytes([_PAIR, 0x59]):
+                return int(at - _ITEM_PREFIX_BYTES)
             at += 1
         return before
 

@@ -115,7 +115,7 @@ def allows_a_byte_after_the_envelope(real, envelope):
         return real(envelope[:-1] if refusal.code == "non-canonical" else envelope)
 
 
-@mutant("EM-5", "sayso_router.wire.emission:_misfit")
+@mutant("EM-5", "sayso_router.wire.emission:_conflict_between_fields")
 def needs_no_prev(real, payload):
     return real({name: it for name, it in payload.items() if name != "prev"} | {"seq": 1})
 
@@ -186,19 +186,19 @@ def skips_a_number(real, *arguments):
     return slot and slot._replace(seq=slot.seq + 1)
 
 
-@mutant("EM-18", "sayso_router.store.keyring:_lane")
+@mutant("EM-18", "sayso_router.store.keyring:_stream_name")
 def keeps_one_stream_for_everything(real, heading):
     return real(heading) if (heading.area or "").startswith("local") else "all"
 
 
-@mutant("EM-19", "sayso_router.router:Router._take")
+@mutant("EM-19", "sayso_router.router:Router._admit_one")
 def refuses_what_follows_a_gap(real, router, arrival, *arguments):
     if arrival.prev and not router.journal.held([arrival.prev]):
         raise Refusal("bad-envelope", "its predecessor is missing")
     return real(router, arrival, *arguments)
 
 
-@mutant("EM-20", "sayso_router.router:Router._take")
+@mutant("EM-20", "sayso_router.router:Router._admit_one")
 def keeps_one_side_of_a_fork(real, router, arrival, *arguments):
     if router.streams.at_offset(arrival, 0):
         return emission.DUPLICATE
@@ -210,9 +210,9 @@ returning("lets-nothing-expire", "EM-23", "sayso_router.wire.emission:is_expired
 setting("allows-no-skew", "EM-23", "sayso_router.wire.emission:SKEW_MS", 0)
 
 
-@mutant("EM-24", "sayso_router.ledger:LinkLedger._may_read")
-def sends_what_has_expired(real, ledger, area, expires, *arguments):
-    return real(ledger, area, None, *arguments)
+@mutant("EM-24", "sayso_router.link_host:LinkStoreView._may_read")
+def sends_what_has_expired(real, view, area, expires, *arguments):
+    return real(view, area, None, *arguments)
 
 
 @mutant("PKT-1", "sayso_router.wire.packets:header")

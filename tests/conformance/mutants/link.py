@@ -9,8 +9,8 @@ from sayso_router.store.links import Areas
 from sayso_router.wire import control, emission, frames, names
 from tests.conformance.mutants.patching import miscalling, mutant, overlooking, returning, setting
 
-LEDGER = "sayso_router.ledger:LinkLedger"
-LINKS = "sayso_router.store.links:Links"
+VIEW = "sayso_router.link_host:LinkStoreView"
+LINKS = "sayso_router.store.links:LinkTable"
 REVOCATIONS = "sayso_router.store.revocations:Revocations"
 
 
@@ -54,7 +54,7 @@ def signs_no_role(real, handshake, role):
     return real(handshake, "dialler")
 
 
-returning("repeats-its-nonce", "LINK-8", "sayso_router.ledger:LinkHost.nonce", bytes(range(32)))
+returning("repeats-its-nonce", "LINK-8", "sayso_router.link_host:LinkHost.nonce", bytes(range(32)))
 
 
 @mutant("LINK-9", "sayso_router.link.handshake:Handshake.hello")
@@ -74,7 +74,7 @@ def shows_its_ticket_first(real, handshake, hello):
     return [*answer, handshake._auth("dialler", ticket=dial.secret)] if dial else answer
 
 
-@mutant("LINK-12", "sayso_router.ledger:LinkHost.open")
+@mutant("LINK-12", "sayso_router.link_host:LinkHost.open")
 def links_with_anyone(real, host, peer, *arguments):
     with host._router.db.writing():
         host._router.links.put(peer.node, Areas(("*",), ("*",)), 0)
@@ -135,65 +135,63 @@ setting(
     silent=True,
 )
 miscalling(
-    "calls-a-changed-link-removed", "LINK-23", f"{LEDGER}._check_link", "link-changed", "not-linked"
+    "calls-a-changed-link-removed", "LINK-23", f"{VIEW}._check_link", "link-changed", "not-linked"
 )
 miscalling(
-    "calls-a-removed-link-changed", "LINK-24", f"{LEDGER}._check_link", "not-linked", "link-changed"
+    "calls-a-removed-link-changed", "LINK-24", f"{VIEW}._check_link", "not-linked", "link-changed"
 )
-setting(
-    "takes-one-connection", "LINK-22", "sayso_router.net.switchboard:_MAX_CONNECTIONS_PER_LINK", 1
-)
+setting("takes-one-connection", "LINK-22", "sayso_router.net.manager:_MAX_CONNECTIONS_PER_LINK", 1)
 
 
-@mutant("SYNC-1", "sayso_router.link.connection:Connection._shake_hands")
+@mutant("SYNC-1", "sayso_router.link.connection:Connection._handle_handshake")
 def subscribes_twice(real, connection, incoming):
     real(connection, incoming)
     if connection.receiver:
-        connection._say([connection.receiver.subscribe()])
+        connection._queue([connection.receiver.subscribe()])
 
 
-@mutant("SYNC-2", f"{LEDGER}.due")
+@mutant("SYNC-2", f"{VIEW}.due")
 def offers_newest_first(real, *arguments):
     page = real(*arguments)
     return page and page._replace(ids=page.ids[::-1])
 
 
-@mutant("SYNC-3", f"{LEDGER}.due", silent=True)
-def passes_on_only_its_own(real, ledger, *arguments):
+@mutant("SYNC-3", f"{VIEW}.due", silent=True)
+def passes_on_only_its_own(real, view, *arguments):
     page, own = (
-        real(ledger, *arguments),
-        ledger._db.column("SELECT id FROM journal WHERE via IS NULL"),
+        real(view, *arguments),
+        view._db.column("SELECT id FROM journal WHERE via IS NULL"),
     )
     return page and page._replace(ids=[it for it in page.ids if it in own])
 
 
-@mutant("SYNC-4", f"{LEDGER}._may_read")
-def leaks_an_area(real, ledger, area, *arguments):
-    return real(ledger, area, *arguments) or bool(area and not names.is_local(area))
+@mutant("SYNC-4", f"{VIEW}._may_read")
+def leaks_an_area(real, view, area, *arguments):
+    return real(view, area, *arguments) or bool(area and not names.is_local(area))
 
 
-@mutant("SYNC-4", f"{LEDGER}.fetch")
-def leaks_to_whoever_knows_the_id(real, ledger, ids):
-    readable, ledger._read = ledger._read, ("*",)
-    items = real(ledger, ids)
-    ledger._read = readable
+@mutant("SYNC-4", f"{VIEW}.fetch")
+def leaks_to_whoever_knows_the_id(real, view, ids):
+    readable, view._read = view._read, ("*",)
+    items = real(view, ids)
+    view._read = readable
     return items
 
 
-@mutant("SYNC-5", f"{LEDGER}.resume")
-def ignores_the_subscription(real, ledger, areas, cursor):
-    return real(ledger, ["*"], cursor)
+@mutant("SYNC-5", f"{VIEW}.resume")
+def ignores_the_subscription(real, view, areas, cursor):
+    return real(view, ["*"], cursor)
 
 
-@mutant("SYNC-6", f"{LEDGER}.lacking")
-def wants_what_it_has(real, ledger, ids):
+@mutant("SYNC-6", f"{VIEW}.lacking")
+def wants_what_it_has(real, view, ids):
     return list(ids)
 
 
 @mutant("SYNC-7", "sayso_router.link.sender:Sender.want")
 def answers_the_last_want_first(real, sender, want):
     real(sender, want)
-    sender._debts.rotate()
+    sender._pending.rotate()
 
 
 @mutant("SYNC-8", "sayso_router.link.sender:Sender._send", silent=True)
@@ -218,15 +216,15 @@ def acknowledges_out_of_order(real, number, outcomes):
     return real(number, sorted(outcomes))
 
 
-@mutant("SYNC-12", f"{LEDGER}.store")
-def acknowledges_before_storing(real, ledger, items, *arguments):
+@mutant("SYNC-12", f"{VIEW}.admit")
+def acknowledges_before_storing(real, view, items, *arguments):
     # Longer than any machine takes to get round to the kill.
-    threading.Timer(120, real, (ledger, items, *arguments)).start()
+    threading.Timer(120, real, (view, items, *arguments)).start()
     return [emission.STORED] * len(items)
 
 
-overlooking("lets-a-reader-write", "SYNC-13", f"{LEDGER}._may_write", "forbidden-area")
-overlooking("takes-mail-in-a-send", "SYNC-14", f"{LEDGER}._may_write", "wrong-lane")
+overlooking("lets-a-reader-write", "SYNC-13", f"{VIEW}._may_write", "forbidden-area")
+overlooking("takes-mail-in-a-send", "SYNC-14", f"{VIEW}._may_write", "wrong-lane")
 
 
 @mutant("SYNC-15", "sayso_router.link.sender:Sender.ack")
@@ -238,20 +236,20 @@ def hangs_up_on_a_refusal(real, sender, ack):
 
 @mutant("SYNC-16", "sayso_router.link.sender:Sender._send")
 def moves_the_cursor_early(real, sender):
-    page = sender._debts[0].page
+    page = sender._pending[0].page
     return real(sender) | ({"cursor": page.cursor} if page else {})
 
 
 returning("keeps-no-cursor", "SYNC-17", f"{LINKS}.keep_cursor", None)
 
 
-@mutant("SYNC-18", f"{LEDGER}.resume")
-def always_starts_over(real, ledger, areas, cursor):
-    return real(ledger, areas, None)
+@mutant("SYNC-18", f"{VIEW}.resume")
+def always_starts_over(real, view, areas, cursor):
+    return real(view, areas, None)
 
 
-@mutant("SYNC-19", f"{LEDGER}._cursor")
-def leaves_the_areas_out_of_its_cursor(real, ledger, point):
+@mutant("SYNC-19", f"{VIEW}._cursor")
+def leaves_the_areas_out_of_its_cursor(real, view, point):
     return bytes(point)
 
 
@@ -321,28 +319,30 @@ def revokes_its_own_local_affairs(real, revocations, *signer):
     changed = real(revocations, *signer)
     under_key = (each for each, *_ in revocations._streams.under_key(*signer))
     local = [each.id for each in under_key if each.area == "local.notes"]
-    revocations._set((each, False) for each in local)
+    revocations._set_standing((each, False) for each in local)
     return changed + local
 
 
 returning("spares-what-arrives-after-a-revocation", "REV-5", f"{REVOCATIONS}.judge", [])
 
 
-@mutant("REV-6", f"{REVOCATIONS}._prove")
+@mutant("REV-6", f"{REVOCATIONS}._give_standing")
 def proves_no_ancestor(real, revocations, proven):
     return real(revocations, proven._replace(prev=None))
 
 
-@mutant("REV-7", f"{LEDGER}.due")
-def withholds_what_has_no_standing(real, ledger, *arguments):
+@mutant("REV-7", f"{VIEW}.due")
+def withholds_what_has_no_standing(real, view, *arguments):
     page, fallen = (
-        real(ledger, *arguments),
-        ledger._db.column("SELECT id FROM journal WHERE NOT standing"),
+        real(view, *arguments),
+        view._db.column("SELECT id FROM journal WHERE NOT standing"),
     )
     return page and page._replace(ids=[it for it in page.ids if it not in fallen])
 
 
-returning("shakes-hands-with-a-revoked-key", "REV-8", "sayso_router.ledger:LinkHost.is_revoked", 0)
+returning(
+    "shakes-hands-with-a-revoked-key", "REV-8", "sayso_router.link_host:LinkHost.is_revoked", 0
+)
 
 
 @mutant("REV-9", "sayso_router.wire.control:revocation")
@@ -362,7 +362,7 @@ def packs_erased_bodies(real, queries, positions):
     return [emission.Item(*row) for row in queries._db.rows_for(sql, positions)]
 
 
-@mutant("ERA-2", f"{LEDGER}.fetch")
+@mutant("ERA-2", f"{VIEW}.fetch")
 def drops_erased_envelopes(real, *arguments):
     return [it if it and it.body else None for it in real(*arguments)]
 
@@ -386,13 +386,13 @@ returning(
 )
 
 
-returning("never-wants-a-missing-body", "ERA-8", f"{LEDGER}._missing", [], silent=True)
+returning("never-wants-a-missing-body", "ERA-8", f"{VIEW}._missing", [], silent=True)
 
 
-@mutant("ERA-9", f"{LEDGER}.lacking")
-def wants_erased_bodies(real, ledger, ids):
-    erased = [it.id for it in ledger._router.journal.entries_for(ids) if it.erased]
-    return real(ledger, ids) + erased
+@mutant("ERA-9", f"{VIEW}.lacking")
+def wants_erased_bodies(real, view, ids):
+    erased = [it.id for it in view._router.journal.entries_for(ids) if it.erased]
+    return real(view, ids) + erased
 
 
 @mutant("VER-1", "sayso_router.wire.frames:_read")
@@ -402,9 +402,9 @@ def fails_on_unknown_fields(real, encoded):
     return incoming
 
 
-@mutant("VER-2", f"{LEDGER}.due")
-def forwards_only_known_kinds(real, ledger, *arguments):
-    page, known = real(ledger, *arguments), ledger._db.rows("SELECT id, kind FROM journal")
+@mutant("VER-2", f"{VIEW}.due")
+def forwards_only_known_kinds(real, view, *arguments):
+    page, known = real(view, *arguments), view._db.rows("SELECT id, kind FROM journal")
     known = [it for it, kind in known if kind in emission._LASTING_KINDS]
     return page and page._replace(ids=[it for it in page.ids if it in known])
 

@@ -3,7 +3,7 @@
 from sayso_router.wire import emission
 from tests.conformance.mutants.patching import miscalling, mutant, overlooking, returning, setting
 
-POST = "sayso_router.post:Post"
+MAILER = "sayso_router.mailer:Mailer"
 DIRECTORY = "sayso_router.store.directory:Directory"
 MAILBOXES = "sayso_router.store.mailboxes:Mailboxes"
 
@@ -20,7 +20,11 @@ def ranks_cards_by_counter_alone(real, directory, card):
 
 returning("keeps-a-revoked-card", "CARD-3", f"{DIRECTORY}.drop_card", None)
 returning(
-    "yields-to-its-old-card", "CARD-4", "sayso_router.router:Router._contest", False, silent=True
+    "yields-to-its-old-card",
+    "CARD-4",
+    "sayso_router.router:Router._may_replace_foreign_card",
+    False,
+    silent=True,
 )
 
 
@@ -39,12 +43,14 @@ def counts_no_hops(real, *arguments, **options):
     return real(*arguments, **(options | {"hops": 0}))
 
 
-miscalling("has-no-code-for-the-wrong-lane", "MAIL-5", f"{POST}._take", "wrong-lane", "bad-body")
-overlooking("carries-though-it-offers-no-transit", "MAIL-6", f"{POST}._check_transit", "no-transit")
-setting("allows-one-hop-more", "MAIL-6", "sayso_router.post:_LAST_HOP", 16)
+miscalling("has-no-code-for-the-wrong-lane", "MAIL-5", f"{MAILER}._take", "wrong-lane", "bad-body")
+overlooking(
+    "carries-though-it-offers-no-transit", "MAIL-6", f"{MAILER}._check_transit", "no-transit"
+)
+setting("allows-one-hop-more", "MAIL-6", "sayso_router.mailer:_MAX_HOPS", 16)
 
 
-@mutant("MAIL-7", "sayso_router.store.links:Links.note_all_down", silent=True)
+@mutant("MAIL-7", "sayso_router.store.links:LinkTable.note_all_down", silent=True)
 def loses_custody_in_a_restart(real, links):
     links._db.run("DELETE FROM custody")
     return real(links)
@@ -65,7 +71,7 @@ def binds_no_sender(real, sender, mail):
     return real(bytes(32), mail)
 
 
-@mutant("MAIL-10", f"{POST}._take")
+@mutant("MAIL-10", f"{MAILER}._take")
 def calls_repeated_mail_stored(real, *arguments):
     outcome = real(*arguments)
     return emission.STORED if outcome == emission.DUPLICATE else outcome
@@ -87,16 +93,16 @@ def forgets_its_old_sealing_key(real, keyring):
     return {key: it for key, it in real(keyring).items() if key == keyring.sealing_key()}
 
 
-@mutant("MAIL-14", f"{POST}._answer")
-def says_delivered_of_what_it_cannot_read(real, post, mail, outcome, *arguments):
-    return real(post, mail, "delivered", *arguments)
+@mutant("MAIL-14", f"{MAILER}._send_receipt")
+def says_delivered_of_what_it_cannot_read(real, mailer, mail, outcome, *arguments):
+    return real(mailer, mail, "delivered", *arguments)
 
 
-@mutant("MAIL-15", f"{POST}._receive")
-def takes_a_receipt_from_anyone(real, post, parcel, *arguments):
+@mutant("MAIL-15", f"{MAILER}._receive")
+def takes_a_receipt_from_anyone(real, mailer, parcel, *arguments):
     if parcel.kind == "receipt":
-        parcel = parcel._replace(node=post._router.db.value("SELECT recipient FROM outbox"))
-    return real(post, parcel, *arguments)
+        parcel = parcel._replace(node=mailer._router.db.value("SELECT recipient FROM outbox"))
+    return real(mailer, parcel, *arguments)
 
 
 setting(

@@ -77,7 +77,7 @@ class VectorHost:
     def check(self):
         """The link never ends."""
 
-    def note_helpful(self, helpful):
+    def note_takes_parcels(self, takes_parcels):
         """It carries no mail."""
 
 

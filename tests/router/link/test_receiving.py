@@ -2,7 +2,7 @@
 
 import pytest
 
-from sayso_router import ledger
+from sayso_router import link_host
 from sayso_router.store.links import Areas
 from sayso_router.wire.emission import Heading
 from sayso_router.wire.frames import frame
@@ -153,7 +153,7 @@ def test_what_was_over_quota_is_wanted_again_on_a_later_connection(alice, bob):
 
 
 def test_when_too_much_is_postponed_the_cursor_is_held_back_instead(alice, bob, monkeypatch):
-    monkeypatch.setattr(ledger, "_MAX_POSTPONED", 1)
+    monkeypatch.setattr(link_host, "_MAX_POSTPONED", 1)
     set_quotas(alice, author_per_hour=60)
     news = emit(bob, 62)
     pair = paired(bob, alice)

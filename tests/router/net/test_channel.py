@@ -10,7 +10,7 @@ from sayso_router.net import channel
 class Resting:
     """A connection with nothing to say, whose steps take so many seconds each."""
 
-    is_at_rest, failure, deadline = True, None, 0
+    is_idle, failure, deadline = True, None, 0
 
     def __init__(self, costs):
         self.costs, self.threads, self.spent = costs, [], 0

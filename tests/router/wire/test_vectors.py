@@ -6,7 +6,7 @@ import pytest
 
 from sayso_router.errors import Refusal
 from sayso_router.home import Home
-from sayso_router.router import World
+from sayso_router.router import Environment
 from sayso_router.wire import bodies, cbor, control, emission, keys, names, packets, sealing
 from sayso_router.wire.tickets import Ticket
 from sayso_router.wire.verify import verify_all
@@ -24,7 +24,7 @@ def code_of(function, *arguments):
 
 @pytest.fixture
 def router(tmp_path):
-    router = Home(tmp_path).create("reader", world=World(now=lambda: EMISSIONS["now"]))
+    router = Home(tmp_path).create("reader", environment=Environment(now=lambda: EMISSIONS["now"]))
     with closing(router.db):
         yield router
 

@@ -261,7 +261,7 @@ class Admin(NodeBase):
 
 def _warnings(context: Context, forks: int) -> list[str]:
     router = context.router
-    remedy = "stop it, then `sayso key rotate`" if router.is_outranked() else "stop one of them"
+    remedy = "stop it, then `sayso key rotate`" if router.is_key_outdated() else "stop one of them"
     troubles = {
         "this node's signing key has been revoked: run `sayso key rotate`": router.is_revoked(),
         f"another copy of this node seems to be running: {remedy}": router.has_clone(),

@@ -245,7 +245,7 @@ class BeliefQueries(NodeBase):
         with context.projection.reading():
             start = Feed(context.router).end() if since is None else Cursor.read(since)
         return Watch(
-            partial(changes_after, context, subject, pattern), start, context.router.db.doorbell
+            partial(changes_after, context, subject, pattern), start, context.router.db.notifier
         )
 
     def timeline(self, *, spans: int = 60) -> Timeline:

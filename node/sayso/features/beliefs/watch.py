@@ -10,7 +10,7 @@ from sayso.core.to_results import belief_results
 from sayso.features.beliefs.results import Update
 from sayso.projection.feed import Cursor, Feed
 from sayso.rules.fold import Key
-from sayso_router.store.doorbell import Doorbell, Listener
+from sayso_router.store.notifier import CommitListener, CommitNotifier
 
 _BATCH = 256
 _POLL_SECONDS = 0.05
@@ -23,9 +23,9 @@ class Watch:
     It holds nothing open. Leaving a loop or being cancelled loses no change: loop again to go on.
     """
 
-    def __init__(self, read: _Read, start: Cursor, doorbell: Doorbell) -> None:
+    def __init__(self, read: _Read, start: Cursor, notifier: CommitNotifier) -> None:
         self._read = read
-        self._doorbell = doorbell
+        self._notifier = notifier
         self._reached = start
         self._cursor = str(start)
         self._waiting: deque[Update] = deque()
@@ -62,7 +62,7 @@ class Watch:
 
         await anyio.lowlevel.checkpoint()
         if not self._waiting:
-            with self._doorbell.listening() as listener:
+            with self._notifier.listening() as listener:
                 while not (self._waiting or self._stopped):
                     # The thread changes nothing here, since asyncio abandons it when it cancels.
                     self._keep(*await anyio.to_thread.run_sync(self._read, self._reached))
@@ -78,7 +78,7 @@ class Watch:
         if self._waiting or seconds <= 0:
             return
         give_up = time.monotonic() + seconds
-        with self._doorbell.listening() as listener:
+        with self._notifier.listening() as listener:
             while not self._stopped:
                 self._keep(*self._read(self._reached))
                 if self._waiting or (left := give_up - time.monotonic()) <= 0:
@@ -129,7 +129,7 @@ def changes_after(
     return changes, end._replace(number=rows[-1][0]) if len(rows) == _BATCH else end
 
 
-async def _rung(listener: Listener) -> None:
+async def _rung(listener: CommitListener) -> None:
     import anyio
 
     with anyio.move_on_after(_POLL_SECONDS):

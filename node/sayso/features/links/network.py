@@ -20,9 +20,9 @@ from sayso.projection.follower import Progress
 from sayso.rules.trust import TrustSetting
 from sayso_router import upkeep
 from sayso_router.errors import LinkFailure, SaysoError
-from sayso_router.net.exchange import Exchange
+from sayso_router.net.manager import ConnectionManager, explain
+from sayso_router.net.one_off_sync import OneOffSync
 from sayso_router.net.server import Server
-from sayso_router.net.switchboard import Switchboard, explain
 from sayso_router.wire import names
 from sayso_router.wire.tickets import Endpoint, Ticket
 
@@ -90,7 +90,7 @@ def join(
     if invitation.node == context.router.node:
         raise SaysoError("own-ticket", "this node made that ticket: use it on the other node")
     try:
-        _run(partial(Switchboard(context.router, context.post).join, invitation, exposed))
+        _run(partial(ConnectionManager(context.router, context.post).join, invitation, exposed))
     except LinkFailure as failure:
         raise SaysoError(failure.code, explain(failure)) from None
     if trust:
@@ -111,9 +111,9 @@ def sync(context: Context, progress: Progress) -> Synced:
     router = context.router
     upkeep.run_maintenance(router, context.post)
     with router.db.writing():
-        router.custody.hurry(router.now())
+        router.custody.retry_now(router.now())
     links = [link for link in router.links.all() if link.endpoints]
-    tallies = _run(Exchange(Switchboard(router, context.post), links, progress).run)
+    tallies = _run(OneOffSync(ConnectionManager(router, context.post), links, progress).run)
     pending = context.judge_arrivals(progress)
     upkeep.run_maintenance(router, context.post)
     peers = [

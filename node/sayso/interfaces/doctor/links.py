@@ -9,8 +9,8 @@ from sayso.interfaces.doctor.findings import Finding
 from sayso_router.errors import LinkFailure
 from sayso_router.home import Home
 from sayso_router.link.connection import Connection
-from sayso_router.net.switchboard import Switchboard, explain
-from sayso_router.post import Post
+from sayso_router.mailer import Mailer
+from sayso_router.net.manager import ConnectionManager, explain
 from sayso_router.router import Router
 from sayso_router.store.links import Link
 from sayso_router.wire import names
@@ -58,7 +58,7 @@ def links(home: Home, router: Router, *, dial: bool) -> Iterator[Finding]:
 
 
 async def _dial_all(router: Router, to_dial: Sequence[Link]) -> dict[bytes, str | None]:
-    switchboard = Switchboard(router, Post(router))
+    manager = ConnectionManager(router, Mailer(router))
     troubles: dict[bytes, str | None] = {}
 
     async def accepted(connection: Connection) -> bool:
@@ -66,7 +66,7 @@ async def _dial_all(router: Router, to_dial: Sequence[Link]) -> dict[bytes, str 
 
     async def visit(link: Link) -> None:
         try:
-            await switchboard.dial(link.peer, link.endpoints, accepted)
+            await manager.dial(link.peer, link.endpoints, accepted)
             troubles[link.peer] = None
         except LinkFailure as failure:
             troubles[link.peer] = explain(failure)

@@ -8,7 +8,7 @@ from functools import partial
 from sayso_router import quotas, routes
 from sayso_router.errors import Refusal, SaysoError
 from sayso_router.router import NODE_ACTOR, Router
-from sayso_router.store.custody import LONGEST_MS, Waiting
+from sayso_router.store.custody import LONGEST_MS, WaitingParcel
 from sayso_router.wire import emission as envelopes
 from sayso_router.wire import frames
 from sayso_router.wire.cbor import MAX_INTEGER
@@ -16,12 +16,13 @@ from sayso_router.wire.control import Receipt
 from sayso_router.wire.emission import DUPLICATE, STORED, Emission, Heading, Outcome, Parcel
 from sayso_router.wire.verify import Verified, verify_all
 
-_LAST_HOP = 15
+_MAX_HOPS = 15
 _RECEIPT_MS = 7 * 86_400_000
+# How many KiB of parcels go into one `carry` frame, whose limit is 1,024.
 _FRAME_UNITS = 896
 
 
-class Post:
+class Mailer:
     def __init__(self, router: Router) -> None:
         self._router = router
         self._custody = router.custody
@@ -29,8 +30,8 @@ class Post:
         self._lock = threading.Lock()
         # Open connections of this process, by peer.
         self.online: Counter[bytes] = Counter()
-        # Peers that take no parcels, or have stopped answering for them. Others go first.
-        self.unhelpful: set[bytes] = set()
+        # Peers that take no parcels, or have stopped acknowledging them. Routes avoid these.
+        self.not_taking_parcels: set[bytes] = set()
 
     def topology(self) -> routes.Topology:
         router = self._router
@@ -58,7 +59,7 @@ class Post:
                     " run `sayso sync`, or unpack a packet from that node",
                 )
             mail = router.emit(heading, sealing.seal(router.node, heading, held.card.seal, text))
-            router.mailboxes.post(mail, text)
+            router.mailboxes.add_to_outbox(mail, text)
             if mail.to == router.node:
                 self._receive(mail, 0)
             else:
@@ -106,10 +107,10 @@ class Post:
         return STORED
 
     def _check_transit(self, recipient: bytes, parcel: Parcel, via: bytes) -> None:
-        """MAIL-6."""
+        """Refuses a parcel that this node cannot carry for another (MAIL-6)."""
         if not self._router.offers_transit():
             raise Refusal("no-transit", "this node carries no mail for others")
-        if parcel.hops >= _LAST_HOP:
+        if parcel.hops >= _MAX_HOPS:
             raise Refusal("hop-limit", "the parcel has crossed too many links")
         if not self.topology().routes(recipient, via):
             raise Refusal("no-route", "this node knows no way to the recipient")
@@ -127,7 +128,7 @@ class Post:
             text = sealing.unseal(emission, router.keyring.sealing_secrets())
             router.mailboxes.deliver(emission, None if entry.erased else text)
             if entry.standing:
-                self._answer(emission, "unreadable" if text is None else "delivered", attempt)
+                self._send_receipt(emission, "unreadable" if text is None else "delivered", attempt)
         elif emission.kind == "receipt":
             receipt = Receipt.read(emission.body)
             if router.mailboxes.recipient_of(receipt.mail) == emission.node:  # MAIL-15
@@ -135,8 +136,8 @@ class Post:
                 if entry.standing:
                     self._custody.release(receipt.mail)
 
-    def _answer(self, mail: Emission, outcome: str, attempt: int) -> None:
-        """MAIL-14. A repeat gets the same receipt again, so it cannot make the journal grow."""
+    def _send_receipt(self, mail: Emission, outcome: str, attempt: int) -> None:
+        """Repeated mail gets the same receipt again, so it cannot grow the journal (MAIL-14)."""
         router, now = self._router, self._router.now()
         earlier = router.mailboxes.receipt_for(mail.id)
         receipt = router.journal.emission(earlier) if earlier else None
@@ -163,7 +164,9 @@ class Post:
                 topology = self.topology()
                 if all(route.hop != peer for route in topology.routes(recipient)):
                     continue
-                for each in self._custody.waiting(recipient, now, arrived=recipient == peer):
+                for each in self._custody.waiting(
+                    recipient, now, recipient_online=recipient == peer
+                ):
                     if each.units > room or len(chosen) == frames.MAX_ENTRIES:
                         return self._custody.parcels(chosen)
                     hop = self._next_hop(topology.routes(recipient, each.via), each)
@@ -172,19 +175,23 @@ class Post:
                         room -= each.units
             return self._custody.parcels(chosen)
 
-    def _next_hop(self, ways: Sequence[routes.Route], parcel: Waiting) -> bytes | None:
+    def _next_hop(self, candidates: Sequence[routes.Route], parcel: WaitingParcel) -> bytes | None:
         choose = partial(
             routes.choose,
             online=self.online,
-            # A receipt that took turns in step with its mail might meet a bad hop every time.
+            # A repeated receipt picks its hop as a forwarded parcel does. If it went through the
+            # routes in step with the mail's attempts, it might meet a bad hop every time.
             origin=parcel.via is None and bool(parcel.retry or not parcel.tries),
             attempt=min(parcel.tries, MAX_INTEGER),
             seed=parcel.seed + self._router.node,
         )
-        return choose([way for way in ways if way.hop not in self.unhelpful]) or choose(ways)
+        preferred = [route for route in candidates if route.hop not in self.not_taking_parcels]
+        return choose(preferred) or choose(candidates)
 
-    def handed(self, peer: bytes, parcels: Sequence[Parcel], outcomes: Sequence[Outcome]) -> None:
-        """MAIL-7, MAIL-16."""
+    def parcels_answered(
+        self, peer: bytes, parcels: Sequence[Parcel], outcomes: Sequence[Outcome]
+    ) -> None:
+        """Ends custody of parcels that a peer answered, or plans a retry (MAIL-7, MAIL-16)."""
         router, now = self._router, self._router.now()
         # If this commit is lost, the parcels are only sent again.
         with router.db.writing(durable=False):
@@ -196,16 +203,16 @@ class Post:
                 if outcome.temporary:
                     self._custody.refused_for_now(parcel_id, now)
                 elif recipient and recipient != peer and router.links.get(recipient):
-                    # That was a detour round a sleeping peer, which may yet wake up here.
-                    self._custody.set_aside(parcel_id)
+                    # The recipient is our own peer and was offline. Keep a copy for its return.
+                    self._custody.keep_for_recipient(parcel_id)
                 else:
                     self._custody.release(parcel_id)
 
     def requeue(self) -> None:
-        """Queues mail again whose receipt turned out to be a thief's."""
+        """Queues mail again if its receipt has lost its standing through a revocation."""
         router = self._router
         with router.db.writing():
-            for mail_id in router.mailboxes.stranded(router.now()):
+            for mail_id in router.mailboxes.unanswered_and_unqueued(router.now()):
                 mail = router.journal.emission(mail_id)
                 if mail and mail.body and mail.to != router.node:
                     self._custody.take(mail, router.now(), retry=True, attempt=1)

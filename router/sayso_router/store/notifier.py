@@ -1,24 +1,24 @@
 """Tells other threads and processes at once that a store has changed.
 
-It only saves waiting: every listener polls as well. It rings on Linux alone, whose abstract sockets
-leave no file in the home to trip a backup, and vanish with their process.
+It only saves waiting: every listener polls as well. It works only on Linux, whose abstract
+sockets vanish with their process, and leave no file in the home that could upset a backup tool.
 """
 
-import _socket  # `socket` takes several milliseconds to load, and every command may ring.
+import _socket  # `socket` takes several milliseconds to load, and any command may commit.
 import sys
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
-# A listener beyond these has to poll.
-_SLOTS = 6 if sys.platform == "linux" else 0
-# More than the kernel queues.
-_MOST_RINGS = 1024
+# Each listener binds one of this many socket names. Any further listener only polls.
+_MAX_LISTENERS = 6 if sys.platform == "linux" else 0
+# More notifications than the kernel will queue for one socket.
+_MAX_QUEUED = 1024
 
 
-class Listener:
-    """`socket` turns readable at each ring. It is None if there was none to be had."""
+class CommitListener:
+    """`socket` becomes readable after each commit. It is None if none could be bound."""
 
     def __init__(self, socket: _socket.socket | None) -> None:
         self.socket = socket
@@ -36,16 +36,18 @@ class Listener:
     def clear(self) -> None:
         if self.socket:
             with suppress(BlockingIOError):
-                for _ in range(_MOST_RINGS):
+                for _ in range(_MAX_QUEUED):
                     self.socket.recv(1)
 
 
-class Doorbell:
+class CommitNotifier:
     def __init__(self, store: Path) -> None:
         file = store.stat()
-        self._names = [f"\0sayso/{file.st_dev}/{file.st_ino}/{slot}" for slot in range(_SLOTS)]
+        self._names = [
+            f"\0sayso/{file.st_dev}/{file.st_ino}/{slot}" for slot in range(_MAX_LISTENERS)
+        ]
 
-    def ring(self) -> None:
+    def notify(self) -> None:
         if not self._names:
             return
         with suppress(OSError), closing(_open()) as sender:
@@ -54,11 +56,11 @@ class Doorbell:
                     sender.sendto(b"", name)
 
     @contextmanager
-    def listening(self) -> Iterator[Listener]:
-        """Look at the store only inside the block, or a ring can be missed."""
-        bound = next(filter(None, map(_bound, self._names)), None)
+    def listening(self) -> Iterator[CommitListener]:
+        """Read the store only after entering the block, or a commit can be missed."""
+        bound = next(filter(None, map(_bind, self._names)), None)
         try:
-            yield Listener(bound)
+            yield CommitListener(bound)
         finally:
             if bound:
                 bound.close()
@@ -68,7 +70,7 @@ def _open() -> _socket.socket:
     return _socket.socket(_socket.AF_UNIX, _socket.SOCK_DGRAM | _socket.SOCK_NONBLOCK)
 
 
-def _bound(name: str) -> _socket.socket | None:
+def _bind(name: str) -> _socket.socket | None:
     listener = None
     try:
         listener = _open()

@@ -9,21 +9,21 @@ from hashlib import sha256
 import trio
 
 from sayso_router.errors import FailedByPeer, LinkFailure, StoreError
-from sayso_router.ledger import LinkHost
 from sayso_router.link.connection import HANDSHAKE_MS, Connection
 from sayso_router.link.handshake import Dial
+from sayso_router.link_host import LinkHost
+from sayso_router.mailer import Mailer
 from sayso_router.net import tls
 from sayso_router.net.channel import Channel
-from sayso_router.post import Post
 from sayso_router.router import Router
 from sayso_router.store.links import Areas
 from sayso_router.wire.tickets import Endpoint, Ticket
 
 _MAX_CONNECTIONS_PER_LINK = 8
-# No step waits for a peer, and more threads would only queue for the interpreter and the store.
+# A thread never waits for a peer, so more of them would only queue for the GIL and the store.
 _THREADS = 6
 
-# A peer's own words are never shown as advice; only its code chooses among ours.
+# Advice by the peer's error code. The peer's own text is untrusted, and is only ever quoted.
 _ADVICE = {
     "bad-ticket": "the inviter does not know this ticket: ask for a new one",
     "ticket-used": "the ticket has already been used: ask for a new one",
@@ -34,7 +34,7 @@ _ADVICE = {
     "unsupported-version": "the peer speaks no version that this node does: upgrade one of them",
 }
 
-Watch = Callable[[Connection], Awaitable[bool]]
+IsDone = Callable[[Connection], Awaitable[bool]]
 
 
 def explain(failure: LinkFailure) -> str:
@@ -47,14 +47,14 @@ async def _never(connection: Connection) -> bool:
     return False
 
 
-class Switchboard:
-    def __init__(self, router: Router, post: Post, *, serving: bool = False) -> None:
-        """Only the switchboard that is `serving` says which links are connected."""
+class ConnectionManager:
+    def __init__(self, router: Router, mailer: Mailer, *, serving: bool = False) -> None:
+        """With `serving`, it records in the store which links are connected."""
         self._router = router
         self._serving = serving
-        self._post = post
+        self._mailer = mailer
         self._channels: set[Channel] = set()
-        self._turns: dict[bytes, trio.Lock] = {}
+        self._link_locks: dict[bytes, trio.Lock] = {}
         self._threads = trio.CapacityLimiter(_THREADS)
         self.on_change: Callable[[bytes, LinkFailure | None], None] = lambda peer, failure: None
 
@@ -67,37 +67,41 @@ class Switchboard:
         async def paired(connection: Connection) -> bool:
             return connection.peer is not None
 
-        host = LinkHost(self._router, self._post, (ticket, areas))
+        host = LinkHost(self._router, self._mailer, (ticket, areas))
         stream, certificate = await self._connect(ticket.endpoints)
         dial = Dial(ticket.node, ticket.secret)
         await self._run(
             stream, partial(Connection, host, certificate, dial=dial, pair_only=True), paired
         )
 
-    async def dial(self, peer: bytes, endpoints: Sequence[Endpoint], watch: Watch = _never) -> None:
-        """Runs a connection until `watch` says that it is done, or raises why it ended."""
+    async def dial(
+        self, peer: bytes, endpoints: Sequence[Endpoint], is_done: IsDone = _never
+    ) -> None:
+        """Runs a connection until `is_done` says so, or raises why it ended."""
         try:
             stream, certificate = await self._connect(endpoints)
-            host = LinkHost(self._router, self._post)
-            await self._run(stream, partial(Connection, host, certificate, dial=Dial(peer)), watch)
+            host = LinkHost(self._router, self._mailer)
+            await self._run(
+                stream, partial(Connection, host, certificate, dial=Dial(peer)), is_done
+            )
         except LinkFailure as failure:
-            if not self._post.online[peer]:
-                await self._note(peer, explain(failure))
+            if not self._mailer.online[peer]:
+                await self._save_state(peer, explain(failure))
             raise
 
-    async def answer(
+    async def accept(
         self,
         socket: trio.SocketStream,
         context: ssl.SSLContext,
         certificate: bytes,
-        welcomed: Callable[[], object],
+        on_handshake: Callable[[], object],
     ) -> None:
-        """`welcomed` is called as the handshake ends, before anything that could wait."""
+        """`on_handshake` is called as the handshake ends, before anything that could wait."""
         stream = trio.SSLStream(socket, context, server_side=True, https_compatible=True)
-        host = LinkHost(self._router, self._post)
+        host = LinkHost(self._router, self._mailer)
         with suppress(LinkFailure):
-            await _secure(stream)
-            await self._run(stream, partial(Connection, host, certificate), _never, welcomed)
+            await _start_tls(stream)
+            await self._run(stream, partial(Connection, host, certificate), _never, on_handshake)
 
     async def _connect(self, endpoints: Sequence[Endpoint]) -> tuple[trio.abc.Stream, bytes]:
         causes = []
@@ -106,7 +110,7 @@ class Switchboard:
                 with trio.fail_after(HANDSHAKE_MS / 1000):
                     socket = await trio.open_tcp_stream(*endpoint)
                 stream = trio.SSLStream(socket, tls.client_context(), https_compatible=True)
-                await _secure(stream)
+                await _start_tls(stream)
                 return stream, sha256(stream.getpeercert(binary_form=True) or b"").digest()
             except (OSError, UnicodeError, trio.TooSlowError, LinkFailure) as error:
                 causes.append(f"{endpoint} ({_cause(error)})")
@@ -120,32 +124,32 @@ class Switchboard:
         self,
         stream: trio.abc.Stream,
         make: Callable[[int], Connection],
-        watch: Watch,
-        welcomed: Callable[[], object] = lambda: None,
+        is_done: IsDone,
+        on_handshake: Callable[[], object] = lambda: None,
     ) -> None:
-        online = self._post.online
+        online = self._mailer.online
         peer: bytes | None = None
         failure: LinkFailure | None = None
-        was_unhelpful = False
+        was_not_taking = False
 
         async def finished() -> bool:
-            nonlocal peer, was_unhelpful
+            nonlocal peer, was_not_taking
             if peer is None and connection.peer and connection.receiver:
-                welcomed()
+                on_handshake()
                 peer = connection.peer.node
                 online[peer] += 1
                 if online[peer] > _MAX_CONNECTIONS_PER_LINK:
                     connection.refuse(LinkFailure("flooding", "this link has too many connections"))
-                channel.turn = self._turns.setdefault(peer, channel.turn)
+                channel.link_lock = self._link_locks.setdefault(peer, channel.link_lock)
                 self._channels.add(channel)
-                await self._note(peer, None)
+                await self._save_state(peer, None)
                 self.on_change(peer, None)
                 channel.wake()
                 self._reroute()
-            if was_unhelpful != (peer in self._post.unhelpful):
-                was_unhelpful = not was_unhelpful
+            if was_not_taking != (peer in self._mailer.not_taking_parcels):
+                was_not_taking = not was_not_taking
                 self._reroute()
-            return await watch(connection)
+            return await is_done(connection)
 
         try:
             connection = await trio.to_thread.run_sync(make, self._router.now())
@@ -162,9 +166,11 @@ class Switchboard:
                 self._channels.discard(channel)
                 online[peer] -= 1
                 if not online[peer]:
-                    del online[peer], self._turns[peer]
+                    del online[peer], self._link_locks[peer]
                     ordinary = failure is None or failure.code in ("disconnected", "link-changed")
-                    await self._note(peer, None if ordinary or not failure else explain(failure))
+                    await self._save_state(
+                        peer, None if ordinary or not failure else explain(failure)
+                    )
                 self.on_change(
                     peer, failure or LinkFailure("disconnected", "we closed the connection")
                 )
@@ -176,23 +182,25 @@ class Switchboard:
             if not self._router.custody.is_empty():
                 self.wake()
 
-    async def _note(self, peer: bytes, trouble: str | None) -> None:
+    async def _save_state(self, peer: bytes, trouble: str | None) -> None:
         router, links = self._router, self._router.links
 
-        def note() -> None:
+        def save() -> None:
             with suppress(StoreError), router.db.writing(durable=False):
-                # Read under the lock, as two connections' notes may run in either order.
-                connected = peer in self._post.online
+                # Read under the lock, as two connections may get here in either order.
+                connected = peer in self._mailer.online
                 if self._serving:
                     links.note_state(peer, router.now(), connected=connected, trouble=trouble)
                 else:
-                    links.note_visit(peer, router.now(), reached=connected, trouble=trouble)
+                    links.note_brief_connection(
+                        peer, router.now(), reached=connected, trouble=trouble
+                    )
 
         with trio.CancelScope(shield=True):
-            await trio.to_thread.run_sync(note)
+            await trio.to_thread.run_sync(save)
 
 
-async def _secure(stream: "trio.SSLStream[trio.SocketStream]") -> None:
+async def _start_tls(stream: "trio.SSLStream[trio.SocketStream]") -> None:
     try:
         with trio.fail_after(HANDSHAKE_MS / 1000):
             await stream.do_handshake()

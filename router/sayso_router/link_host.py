@@ -1,4 +1,4 @@
-"""Gives the link machine its view of the router: who may connect, and what each peer may have."""
+"""Implements `link/ports.py` on the router: who may connect, and what each peer may exchange."""
 
 from collections import deque
 from collections.abc import Container, Sequence
@@ -6,15 +6,15 @@ from contextlib import AbstractContextManager
 from hashlib import sha256
 
 from sayso_router.errors import LinkFailure, Refusal
-from sayso_router.link.ports import Page, Peer
-from sayso_router.post import Post
+from sayso_router.link.ports import JournalPage, Peer
+from sayso_router.mailer import Mailer
 from sayso_router.router import Router
 from sayso_router.store.journal import Point
 from sayso_router.store.links import Areas, Link
 from sayso_router.verifier import Verifier
 from sayso_router.wire import cbor, frames, names
 from sayso_router.wire.emission import MAX_BYTES, Emission, Item, Outcome, Parcel, is_expired
-from sayso_router.wire.keys import Signer
+from sayso_router.wire.keys import NodeSigner
 from sayso_router.wire.tickets import Ticket
 
 _MAX_POSTPONED = 10_000
@@ -26,16 +26,16 @@ class LinkHost:
     extensions: Sequence[str] = ("mail",)
 
     def __init__(
-        self, router: Router, post: Post, joining: tuple[Ticket, Areas] | None = None
+        self, router: Router, mailer: Mailer, joining: tuple[Ticket, Areas] | None = None
     ) -> None:
         self._router = router
-        self._post = post
+        self._mailer = mailer
         self._joining = joining
 
     def name(self) -> str:
         return str(self._router.settings.get("name"))
 
-    def signer(self) -> Signer:
+    def signer(self) -> NodeSigner:
         return self._router.keyring.signer()
 
     def nonce(self) -> bytes:
@@ -44,7 +44,7 @@ class LinkHost:
     def is_revoked(self, node: bytes, key: bytes) -> bool:
         return bool(self._router.revocations.number(node, key))
 
-    def open(self, peer: Peer) -> "LinkLedger":
+    def open(self, peer: Peer) -> "LinkStoreView":
         if peer.node == self._router.node:
             raise LinkFailure("not-linked", "a node cannot link to itself")
         if peer.ticket or self._joining:
@@ -52,7 +52,7 @@ class LinkHost:
         link = self._router.links.get(peer.node)
         if link is None:
             raise LinkFailure("not-linked", "there is no link between these nodes")
-        return LinkLedger(self._router, self._post, peer, link)
+        return LinkStoreView(self._router, self._mailer, peer, link)
 
     def _pair(self, peer: Peer) -> None:
         router = self._router
@@ -69,12 +69,12 @@ class LinkHost:
             router.refresh_card()
 
 
-class LinkLedger:
+class LinkStoreView:
     """One connection's view. The link's patterns are fixed for as long as it lasts (LINK-23)."""
 
-    def __init__(self, router: Router, post: Post, peer: Peer, link: Link) -> None:
+    def __init__(self, router: Router, mailer: Mailer, peer: Peer, link: Link) -> None:
         self._router = router
-        self._post = post
+        self._mailer = mailer
         self._db = router.db
         self._queries = router.sync_queries
         self._peer = peer.node
@@ -83,8 +83,9 @@ class LinkLedger:
         self._read, self._write = link.areas
         self._subscribed: tuple[str, ...] = ()
         self._scope = b""
-        # The positions that this connection filled, and that `due` has yet to pass.
-        self._brought: deque[range] = deque()
+        # The journal positions of what this connection received, until `due` has passed them.
+        self._received_ranges: deque[range] = deque()
+        # Set once too many items were refused for now to remember them all. See `_postpone`.
         self._cursor_held = False
         self._missing_after = 0
         self._verifier = Verifier()
@@ -110,7 +111,7 @@ class LinkLedger:
             return self._write, self._router.links.cursor(self._peer)
 
     def resume(self, areas: Sequence[str], cursor: bytes | None) -> int:
-        """SYNC-18 to SYNC-20."""
+        """A cursor counts only for the same peer, areas and journal (SYNC-18 to SYNC-20)."""
         self._subscribed = tuple(sorted(set(areas)))
         self._scope = sha256(cbor.encode([self._peer, self._read, self._subscribed])).digest()[:12]
         point = Point.read(cursor or b"")
@@ -123,7 +124,7 @@ class LinkLedger:
         """The last row that is still in the journal, which is as far as `due` can get."""
         return self._queries.last_position()
 
-    def due(self, after: int) -> Page | None:
+    def due(self, after: int) -> JournalPage | None:
         now = self._router.now()
         with self._db.reading():
             rows = self._queries.rows_after(after, frames.MAX_ENTRIES)
@@ -136,19 +137,22 @@ class LinkLedger:
             if area
             and self._may_read(area, expires, now)
             and names.carries(self._subscribed, area)
-            and not (via == self._peer and self._was_brought(pos))
+            and not (via == self._peer and self._came_by_this_connection(pos))
         ]
         end = Point(rows[-1][0], rows[-1][-1])
-        return Page(after, end.pos, ids, self._cursor(end))
+        return JournalPage(after, end.pos, ids, self._cursor(end))
 
-    def _was_brought(self, pos: int) -> bool:
-        """SYNC-3. What came under the peer's id by another connection may be a thief's."""
-        while self._brought and self._brought[0].stop <= pos:
-            self._brought.popleft()
-        return bool(self._brought) and pos in self._brought[0]
+    def _came_by_this_connection(self, pos: int) -> bool:
+        """Only such rows may be left out of an offer (SYNC-3).
+
+        Another connection under the peer's id may have used a stolen key.
+        """
+        while self._received_ranges and self._received_ranges[0].stop <= pos:
+            self._received_ranges.popleft()
+        return bool(self._received_ranges) and pos in self._received_ranges[0]
 
     def _may_read(self, area: str | None, expires: int | None, now: int) -> bool:
-        """SYNC-4, EM-24. Everything that leaves in an offer or a send passes here."""
+        """Every id that is offered and every item that is sent is checked here (SYNC-4, EM-24)."""
         return area is not None and names.carries(self._read, area) and not is_expired(expires, now)
 
     def fetch(self, ids: Sequence[bytes]) -> list[Item | None]:
@@ -183,7 +187,7 @@ class LinkLedger:
             return postponed + self._missing(frames.MAX_ENTRIES - len(postponed))
 
     def _missing(self, limit: int) -> list[bytes]:
-        """ERA-8. Takes turns through the missing bodies, as a peer may have only some of them."""
+        """The ids of missing bodies (ERA-8). Each call moves on, as a peer may lack the first."""
         now = self._router.now()
         missing = sorted(
             (pos <= self._missing_after, pos, emission_id)
@@ -201,7 +205,7 @@ class LinkLedger:
     def expect(self, items: Sequence[Item]) -> None:
         self._verifier.expect(items)
 
-    def store(
+    def admit(
         self, items: Sequence[Item], gone: Sequence[bytes], cursor: bytes | None
     ) -> list[Outcome]:
         router, links = self._router, self._router.links
@@ -216,12 +220,12 @@ class LinkLedger:
             self.check()
             start = router.journal.tip().pos + 1
             outcomes = router.admit(checked, self._peer, self._may_write, within_quota)
-            filled = range(start, router.journal.tip().pos + 1)
+            added = range(start, router.journal.tip().pos + 1)
             self._postpone(items, outcomes, gone)
             if cursor and not self._cursor_held:
                 links.keep_cursor(self._peer, cursor)
-        if filled:
-            self._brought.append(filled)
+        if added:
+            self._received_ranges.append(added)
         return outcomes
 
     def _may_write(self, emission: Emission) -> None:
@@ -233,36 +237,42 @@ class LinkLedger:
     def _postpone(
         self, items: Sequence[Item], outcomes: list[Outcome], gone: Sequence[bytes]
     ) -> None:
-        """SYNC-22: remembers ids up to a bound, and past it holds the cursor back instead."""
+        """Remembers the items that were refused for now, to ask for them again (SYNC-22).
+
+        If there are too many, the cursor stops advancing, so the next connection is offered them.
+        """
         links = self._router.links
-        later = [item.id for item, each in zip(items, outcomes, strict=True) if each.temporary]
+        temporary = [item.id for item, each in zip(items, outcomes, strict=True) if each.temporary]
         if links.postponed(self._peer, 1):
-            barred = [
+            forbidden = [
                 item.id
                 for item, each in zip(items, outcomes, strict=True)
                 if each.code == "forbidden-area"
             ]
-            if links.settle(self._peer, [*gone, *barred]):
+            if links.drop_postponed(self._peer, [*gone, *forbidden]):
                 # The areas have narrowed. Should they widen again, the old cursor would skip these.
                 links.keep_cursor(self._peer, None)
-            links.settle(self._peer, [item.id for item in items])
-        if later:
+            links.drop_postponed(self._peer, [item.id for item in items])
+        if temporary:
             room = max(0, _MAX_POSTPONED - links.count_postponed(self._peer))
-            links.postpone(self._peer, later[:room])
-            self._cursor_held |= len(later) > room
+            links.postpone(self._peer, temporary[:room])
+            self._cursor_held |= len(temporary) > room
 
     def ready_parcels(self, in_flight: Container[bytes]) -> list[Parcel]:
-        return self._post.ready(self._peer, in_flight)
+        return self._mailer.ready(self._peer, in_flight)
 
-    def note_helpful(self, helpful: bool) -> None:
-        (self._post.unhelpful.discard if helpful else self._post.unhelpful.add)(self._peer)
+    def note_takes_parcels(self, takes_parcels: bool) -> None:
+        if takes_parcels:
+            self._mailer.not_taking_parcels.discard(self._peer)
+        else:
+            self._mailer.not_taking_parcels.add(self._peer)
 
     def next_parcel_time(self, after: int) -> int | None:
         return self._router.custody.next_due(after)
 
-    def handed(self, parcels: Sequence[Parcel], outcomes: Sequence[Outcome]) -> None:
-        self._post.handed(self._peer, parcels, outcomes)
+    def parcels_answered(self, parcels: Sequence[Parcel], outcomes: Sequence[Outcome]) -> None:
+        self._mailer.parcels_answered(self._peer, parcels, outcomes)
 
     def take_parcels(self, parcels: Sequence[Parcel]) -> list[Outcome]:
         self.check()
-        return self._post.take(parcels, self._peer)
+        return self._mailer.take(parcels, self._peer)

@@ -1,0 +1,106 @@
+"""One sync with every peer that can be dialled, for a node that is not always on."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import trio
+
+from sayso_router.errors import LinkFailure
+from sayso_router.link.connection import Connection
+from sayso_router.net.manager import ConnectionManager
+from sayso_router.packet import Progress
+from sayso_router.store.links import Link
+
+# A peer that never stops writing must not keep `sync` from returning.
+_MAX_ROUNDS = 8
+_MAX_REDIALS = 3
+
+
+@dataclass
+class PeerResult:
+    """How many items were sent to one peer and received from it, counted by their status."""
+
+    link: Link
+    sent: Counter[str] = field(default_factory=Counter)
+    received: Counter[str] = field(default_factory=Counter)
+    failure: LinkFailure | None = None
+
+
+class OneOffSync:
+    """Connections stay open together, so that what one peer brings reaches the others."""
+
+    def __init__(
+        self, manager: ConnectionManager, links: Sequence[Link], progress: Progress
+    ) -> None:
+        self._manager = manager
+        self._progress = progress
+        self._results = [PeerResult(link) for link in links]
+        self._connections: list[Connection] = []
+        self._busy = {link.peer for link in links}
+        self._disconnected: set[bytes] = set()
+        self._round = 1
+        self._items_before_round = 0
+
+    async def run(self) -> list[PeerResult]:
+        async with trio.open_nursery() as nursery:
+            for result in self._results:
+                nursery.start_soon(self._sync_with, result)
+        return self._results
+
+    async def _sync_with(self, result: PeerResult) -> None:
+        for _ in range(_MAX_REDIALS):
+            result.failure = await self._connect(result)
+            # A peer that has just rotated its key, or changed the link, expects a new connection.
+            if not result.failure or result.failure.code not in ("link-changed", "revoked"):
+                break
+        self._mark_idle(result.link.peer, disconnected=True)
+
+    async def _connect(self, result: PeerResult) -> LinkFailure | None:
+        peer, asked_in = result.link.peer, 0
+        ours: Connection | None = None
+
+        async def is_done(connection: Connection) -> bool:
+            nonlocal asked_in, ours
+            if connection.sender is None:
+                return False
+            if ours is None:
+                ours = connection
+                self._connections.append(connection)
+            self._progress(self._items_moved(), None)
+            if asked_in == self._round and connection.synced:
+                self._mark_idle(peer)
+            if asked_in < self._round:
+                asked_in = self._round
+                self._busy.add(peer)
+                connection.request_sync()
+            return not self._busy
+
+        try:
+            await self._manager.dial(peer, result.link.endpoints, is_done)
+        except LinkFailure as failure:
+            return failure
+        finally:
+            if ours and ours.sender and ours.receiver:
+                result.sent += ours.sender.answers
+                result.received += ours.receiver.answers
+        return None
+
+    def _mark_idle(self, peer: bytes, *, disconnected: bool = False) -> None:
+        """Once every peer is idle, another round begins if the last one moved any items."""
+        if disconnected:
+            self._disconnected.add(peer)
+        if peer not in self._busy:
+            return
+        self._busy.remove(peer)
+        if not self._busy:
+            if self._items_moved() > self._items_before_round and self._round < _MAX_ROUNDS:
+                self._items_before_round, self._round = self._items_moved(), self._round + 1
+                self._busy = {result.link.peer for result in self._results} - self._disconnected
+            self._manager.wake()
+
+    def _items_moved(self) -> int:
+        halves = [
+            half for each in self._connections for half in (each.sender, each.receiver) if half
+        ]
+        return sum(half.answers["stored"] + half.answers["duplicate"] for half in halves)
