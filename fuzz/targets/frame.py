@@ -12,9 +12,9 @@ from typing import Any
 from fuzz import sequences, stage
 from sayso import Node
 from sayso_router.errors import FailedByPeer, LinkFailure
-from sayso_router.ledger import LinkHost
 from sayso_router.link.connection import Connection
 from sayso_router.link.handshake import Dial
+from sayso_router.link_host import LinkHost
 from sayso_router.wire import frames
 from sayso_router.wire.frames import frame
 from sayso_router.wire.tickets import Endpoint, Ticket
@@ -121,6 +121,6 @@ def _ticket() -> Ticket:
 def _connect(node: Node, role: int) -> Connection:
     router, ticket = node._context.router, _ticket()
     if role == _LISTENER:
-        return Connection(LinkHost(router, node._context.post), CERTIFICATE_HASH, router.now())
-    host = LinkHost(router, node._context.post, (ticket, EVERYTHING))
+        return Connection(LinkHost(router, node._context.mailer), CERTIFICATE_HASH, router.now())
+    host = LinkHost(router, node._context.mailer, (ticket, EVERYTHING))
     return Connection(host, CERTIFICATE_HASH, router.now(), Dial(ticket.node, _SECRET))

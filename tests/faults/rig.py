@@ -9,8 +9,8 @@ from itertools import count
 from pathlib import Path
 
 from sayso import Node
-from sayso_router.ledger import LinkHost
 from sayso_router.link.handshake import Dial, Handshake
+from sayso_router.link_host import LinkHost
 from sayso_router.net import tls
 from sayso_router.wire import frames
 from sayso_router.wire.frames import frame
@@ -78,7 +78,7 @@ class Wire:
         [link] = router_of(node).links.all()
         certificate = sha256(self.socket.getpeercert(binary_form=True)).digest()
         self._shake = Handshake(
-            LinkHost(router_of(node), context_of(node).post), certificate, Dial(link.peer)
+            LinkHost(router_of(node), context_of(node).mailer), certificate, Dial(link.peer)
         )
         [self.hello] = self._shake.opening()
         self._buffer = bytearray()

@@ -16,7 +16,7 @@ FEW, MORE = 600, 3000
 def everyday_acts(node):
     fresh = count()
     return {
-        "upkeep": lambda: upkeep.run_maintenance(router_of(node), context_of(node).post),
+        "upkeep": lambda: upkeep.run_maintenance(router_of(node), context_of(node).mailer),
         "claim": lambda: node.claim(f"fresh-{next(fresh)}", "state", "up"),
         "beliefs": lambda: node.beliefs("subject-7"),
         "why": lambda: node.why("subject-7", "state"),

@@ -96,7 +96,7 @@ class Admin(NodeBase):
         hub, serving = context.is_hub, context.home.is_served()
         with hubs.reading(context):
             believed, contested = (None, None) if hub else projection.beliefs.counts()
-            forks = audit.count_forks(router)
+            forks = router.streams.count_forks()
             return results.Status(
                 node=self.id,
                 name=router.settings.get("name"),
@@ -243,7 +243,7 @@ class Admin(NodeBase):
 
 def _warnings(context: Context, forks: int) -> list[str]:
     router = context.router
-    remedy = "stop it, then `sayso key rotate`" if router.is_outranked() else "stop one of them"
+    remedy = "stop it, then `sayso key rotate`" if router.is_key_outdated() else "stop one of them"
     conditions = {
         "this node's signing key has been revoked: run `sayso key rotate`": router.is_revoked(),
         f"another copy of this node seems to be running: {remedy}": router.has_clone(),

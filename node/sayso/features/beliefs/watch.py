@@ -10,7 +10,7 @@ from sayso.core.to_results import belief_results
 from sayso.features.beliefs.results import Update
 from sayso.projection.feed import Cursor, Feed
 from sayso.rules.fold import Key
-from sayso_router.store.doorbell import Listener
+from sayso_router.store.notifier import CommitListener
 
 _BATCH = 256
 _POLL_SECONDS = 0.05
@@ -25,7 +25,7 @@ class Watch:
 
     def __init__(self, context: Context, subject: str | None, pattern: str, start: Cursor) -> None:
         self._read = partial(_changes_after, context, subject, pattern)
-        self._doorbell = context.router.db.doorbell
+        self._notifier = context.router.db.notifier
         self._reached = start
         self._cursor = str(start)
         self._waiting: deque[Update] = deque()
@@ -62,7 +62,7 @@ class Watch:
 
         await anyio.lowlevel.checkpoint()
         if not self._waiting:
-            with self._doorbell.listening() as listener:
+            with self._notifier.listening() as listener:
                 while not (self._waiting or self._stopped):
                     # The thread must not change this object: asyncio abandons it on cancellation.
                     self._enqueue(*await anyio.to_thread.run_sync(self._read, self._reached))
@@ -78,7 +78,7 @@ class Watch:
         if self._waiting or seconds <= 0:
             return
         deadline = time.monotonic() + seconds
-        with self._doorbell.listening() as listener:
+        with self._notifier.listening() as listener:
             while not self._stopped:
                 self._enqueue(*self._read(self._reached))
                 if self._waiting or (left := deadline - time.monotonic()) <= 0:
@@ -122,7 +122,7 @@ def _changes_after(
     return changes, end._replace(number=rows[-1][0]) if len(rows) == _BATCH else end
 
 
-async def _wait_for_commit(listener: Listener) -> None:
+async def _wait_for_commit(listener: CommitListener) -> None:
     import anyio
 
     with anyio.move_on_after(_POLL_SECONDS):

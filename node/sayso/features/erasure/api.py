@@ -48,6 +48,6 @@ class Erasure(NodeBase):
             context.caller.require_operator("setting the grace period")
             with context.router.db.writing():
                 settings.set("grace", times.span(period, least=0))
-            upkeep.run_maintenance(context.router, context.post)
+            upkeep.run_maintenance(context.router, context.mailer)
             upkeep.scrub(context.router)
         return Grace(seconds=settings.get("grace", DEFAULT_GRACE_MS) // 1000)

@@ -100,9 +100,9 @@ class Files(NodeBase):
         """
         context, router = self._context, self._context.router
         patterns = names.require_patterns(areas)
-        counts, refusals = packet.unpack(router, context.post, Path(file), patterns, progress)
+        counts, refusals = packet.unpack(router, context.mailer, Path(file), patterns, progress)
         pending = context.judge_arrivals(progress)
-        upkeep.run_maintenance(router, context.post)
+        upkeep.run_maintenance(router, context.mailer)
         return Unpacked(
             stored=counts["stored"],
             duplicate=counts["duplicate"],

@@ -18,9 +18,9 @@ from sayso.projection.follower import Progress
 from sayso.rules.trust import TrustSetting
 from sayso_router import upkeep
 from sayso_router.errors import LinkFailure, SaysoError
-from sayso_router.net.exchange import Exchange
+from sayso_router.net.manager import ConnectionManager, explain
+from sayso_router.net.one_off_sync import OneOffSync
 from sayso_router.net.server import Server
-from sayso_router.net.switchboard import Switchboard, explain
 from sayso_router.store.links import Areas
 from sayso_router.wire import names
 from sayso_router.wire.tickets import Endpoint, Ticket
@@ -80,7 +80,9 @@ def join(context: Context, invitation: Ticket, exposed: Areas, trust: bool) -> J
     if invitation.node == context.router.node:
         raise SaysoError("own-ticket", "this node made that ticket: use it on the other node")
     try:
-        _run_async(partial(Switchboard(context.router, context.post).join, invitation, exposed))
+        _run_async(
+            partial(ConnectionManager(context.router, context.mailer).join, invitation, exposed)
+        )
     except LinkFailure as failure:
         raise SaysoError(failure.code, explain(failure)) from None
     if trust:
@@ -99,13 +101,13 @@ def join(context: Context, invitation: Ticket, exposed: Areas, trust: bool) -> J
 
 def sync(context: Context, progress: Progress) -> Synced:
     router = context.router
-    upkeep.run_maintenance(router, context.post)
+    upkeep.run_maintenance(router, context.mailer)
     with router.db.writing():
-        router.custody.hurry(router.now())
+        router.custody.retry_now(router.now())
     links = [link for link in router.links.all() if link.endpoints]
-    tallies = _run_async(Exchange(Switchboard(router, context.post), links, progress).run)
+    tallies = _run_async(OneOffSync(ConnectionManager(router, context.mailer), links, progress).run)
     pending = context.judge_arrivals(progress)
-    upkeep.run_maintenance(router, context.post)
+    upkeep.run_maintenance(router, context.mailer)
     peers = [
         PeerSync(
             node=names.node_text(tally.link.peer),
@@ -147,7 +149,7 @@ async def serve(
             for extension in extensions():
                 extension.run_maintenance(context)
 
-    server = Server(context.router, context.post, None if router_only else follow)
+    server = Server(context.router, context.mailer, None if router_only else follow)
     with unwrap_exception_groups(), context.home.exclusive():
         await trio.to_thread.run_sync(_clear_http_address, context)
         if router_only:

@@ -38,7 +38,7 @@ def known_nodes(context: Context, nodes: set[bytes]) -> results.Nodes:
 def network_map(context: Context, limit: int, offset: int, all: bool) -> results.NetworkMap:
     router, page = context.router, page_of(limit, offset, all)
     with router.db.reading():
-        cards, topology = router.directory.cards(), context.post.topology()
+        cards, topology = router.directory.cards(), context.mailer.topology()
         states = {names.read_node(each.node): each for each in link_states(context).links}
         listed = {node: set(card.neighbours) for node, card in cards.items()}
         # A card can name any neighbour, so an edge counts only if each end lists the other.
@@ -100,8 +100,8 @@ def parcels_in_custody(context: Context, limit: int, offset: int, all: bool) -> 
 def forks(context: Context, limit: int, offset: int, all: bool) -> results.Forks:
     db, page = context.router.db, page_of(limit, offset, all)
     with db.reading():
-        slots = context.router.journal.forked_slots()
-        sides = [context.router.journal.in_slot(*slot) for slot in slots[page]]
+        slots = context.router.streams.forked_slots()
+        sides = [context.router.streams.in_slot(*slot) for slot in slots[page]]
         forks = [
             results.SeenFork(
                 node=names.node_text(rivals[0].node),

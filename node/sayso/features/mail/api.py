@@ -50,7 +50,7 @@ class Mail(NodeBase):
             heading = Heading(
                 "mail", self.actor, self.session, to=node, to_actor=actor, expires=expires
             )
-            mail = context.post.send(heading, text)
+            mail = context.mailer.send(heading, text)
             [sent] = router.mailboxes.outbox(self.actor, router.now(), mail.id)
             return _sent_result(context, sent)
 
@@ -129,7 +129,7 @@ class Mail(NodeBase):
         context, router = self._context, self._context.router
         with router.db.reading():
             node, _ = context.names.address(who)
-            routes = [] if node == router.node else context.post.topology().routes(node)
+            routes = [] if node == router.node else context.mailer.topology().routes(node)
             paths = [[context.names.name(hop) for hop in (router.node, *r.path)] for r in routes]
             by_uplink = bool(routes) and routes[0].by_uplink
             if node == router.node:

@@ -202,7 +202,8 @@ class SignalStore:
 
     def _unexpired(self, owner: Owner | None = None) -> list[Signal]:
         """Signals that nothing has ended, not even another actor. With an owner, only theirs."""
-        entries = self._router.journal.unexpired(self._router.now(), signals.KINDS, owner)
+        journal, now = self._router.journal, self._router.now()
+        entries = journal.unexpired(now, signals.KINDS, owner, node_wide_kind="release")
         return signals.current(entries)
 
     def _owner(self, entry: Registration) -> Owner:
