@@ -23,13 +23,15 @@ _RECENT_MS = 86_400_000
 
 def store(router: Router) -> Iterator[Finding]:
     db = router.db
+    # The index goes first. From 3.46, SQLite's own check reports a damaged index like any other
+    # damage, for which the remedy is a restore, though a rebuild is enough.
+    with db.writing():
+        Search(db).check()
     if damage := db.damage(1):
         yield Finding("store", "failed", f"it is damaged: {damage[0].splitlines()[-1]}", RESTORE)
         return
     router.settings.check()
-    with db.writing():
-        Search(db).check()
-        emissions = plural(router.journal.count(), "emission")
+    emissions = plural(router.journal.count(), "emission")
     yield Finding("store", "ok", f"sound and writable, with {emissions}")
     if forks := audit.count_forks(router):
         yield Finding(
