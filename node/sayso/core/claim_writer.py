@@ -61,7 +61,7 @@ def own_claims(
     author = Author(context.router.node, context.actor)
     records = [
         record
-        for ref in index.sharing(key, context.projection.merges.current().operators_names(key))
+        for ref in index.sharing(key, context.projection.merges.current().merged_by_operator(key))
         for record in index.by_key(ref, live_only=True, author=author, value=value)
     ]
     live = {each.entry.id: each.live for each in records if each.live}

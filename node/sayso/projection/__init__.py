@@ -1,1 +1,1 @@
-"""What the node makes of its journal. Every table here can be dropped and built again."""
+"""Tables derived from the journal: claims, verdicts, beliefs and search. All can be rebuilt."""

@@ -1,4 +1,4 @@
-"""The operator's own word: trust, the local policy, verdicts by hand, and what to publish.
+"""What the operator has set: trust, the local policy, manual verdicts, and what to publish.
 
 Each is journalled in a local area, and only a row that was written here counts (POL-2, POL-3).
 """
@@ -28,7 +28,7 @@ class Config:
         self._db = router.db
         self.items = local_items.LocalItems(router.db)
 
-    def start(self) -> None:
+    def trust_own_node(self) -> None:
         self._put(TrustSetting(self._router.node, None, "*", 1))
 
     def trust(self) -> Trust:
@@ -48,7 +48,7 @@ class Config:
             return {}
         rows = self._db.rows_for(
             "SELECT proposal, decision, rule FROM decisions"
-            " WHERE proposal IN (?) AND decision != 'defer'",  # Which takes a verdict back.
+            " WHERE proposal IN (?) AND decision != 'defer'",  # A deferral undoes a verdict.
             proposals,
         )
         return {proposal: Verdict(decision, rule) for proposal, decision, rule in rows}
@@ -70,11 +70,7 @@ class Config:
         return {proposal: verdicts[at][proposal] for proposal, at in rows}
 
     def write_trust(self, caller: Caller, entry: TrustSetting, *, remove: bool = False) -> None:
-        content = {
-            **entry._asdict(),
-            "node": entry.node.hex(),
-            "each_actor": bool(entry.each_actor),
-        }
+        content = entry._asdict() | {"node": entry.node.hex(), "each_actor": bool(entry.each_actor)}
         self._write(caller, "untrust" if remove else "trust", content)
 
     def write_published(self, caller: Caller, patterns: Iterable[str]) -> None:
@@ -84,8 +80,8 @@ class Config:
         for content in local_items.edits(changes):
             self._write(caller, "policy", content)
 
-    def disown(self, caller: Caller, text: str) -> list[bytes]:
-        """Takes a text out of the local policy. Returns the rows that then have to be erased."""
+    def redact(self, caller: Caller, text: str) -> list[bytes]:
+        """Removes the policy items that contain a text. Returns the ids of the rows to erase."""
         edits = [
             (row.id, content["items"])
             for row in self._router.journal.written_here(self._router.node, CONFIG_AREA)
@@ -129,18 +125,17 @@ class Config:
             elif area == CONFIG_AREA:
                 nodes.update(self._configure(kind, content))
         if edited:
-            self.items.seal()
+            self.items.update_hash()
         return nodes, decided
 
     def _configure(self, kind: str, content: bodies.Content) -> list[bytes]:
         if kind == "publish":
             self._db.run("DELETE FROM published_areas")
-            self._db.run_many(
-                "INSERT INTO published_areas VALUES (?)", ((a,) for a in content["areas"])
-            )
+            rows = ((each,) for each in content["areas"])
+            self._db.run_many("INSERT INTO published_areas VALUES (?)", rows)
         elif kind in ("trust", "untrust"):
             entry = TrustSetting(**{**content, "node": bytes.fromhex(content["node"])})
-            # A block that spares the past stands beside the trust that the past is judged by.
+            # A block with `after` keeps the trust entry, by which earlier claims are still judged.
             self._db.run(
                 "DELETE FROM trust WHERE node = ? AND actor = ? AND pattern = ?"
                 " AND (? OR weight IS NULL)",
@@ -152,7 +147,5 @@ class Config:
         return []
 
     def _put(self, entry: TrustSetting) -> None:
-        self._db.run(
-            "INSERT INTO trust VALUES (?, ?, ?, ?, ?, ?, ?)",
-            entry._replace(actor=entry.actor or "", after=entry.after or 0),
-        )
+        row = entry._replace(actor=entry.actor or "", after=entry.after or 0)
+        self._db.run("INSERT INTO trust VALUES (?, ?, ?, ?, ?, ?, ?)", row)

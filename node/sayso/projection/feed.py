@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from sayso.rules.fold import Key
 from sayso_router.errors import SaysoError
@@ -10,10 +10,12 @@ from sayso_router.router import Router
 from sayso_router.store.journal import Point
 
 _CURSOR = re.compile(r"([0-9a-f]{16})-([0-9a-f]{38})-([0-9]{1,18})")
+_PAGE = """SELECT number, area, subject, predicate FROM feed CROSS JOIN belief_keys ON ref = key
+           WHERE number > ? AND area GLOB +? ORDER BY number LIMIT ?"""
 
 
 class Cursor(NamedTuple):
-    """The epoch shows a rebuild or an erasure, and the journal's point a rollback."""
+    """A place in the feed. `epoch` detects a rebuild or an erasure, and `point` a rollback."""
 
     epoch: bytes
     point: Point
@@ -41,7 +43,7 @@ class Feed:
         number = self._db.value("SELECT coalesce(max(number), 0) FROM feed")
         return Cursor(epoch, self._journal.tip(), number)
 
-    def leads(self, cursor: Cursor, end: Cursor) -> bool:
+    def can_resume(self, cursor: Cursor, end: Cursor) -> bool:
         """Whether the changes after a cursor are all that has happened since."""
         in_range = cursor.epoch == end.epoch and cursor.number <= end.number
         return in_range and self._journal.has(cursor.point)
@@ -50,14 +52,7 @@ class Feed:
         self, number: int, pattern: str, is_wanted: Callable[[Key], bool], limit: int
     ) -> list[tuple[int, Key]]:
         found: list[tuple[int, Key]] = []
-        while len(found) < limit and (rows := self._page(number, pattern, limit)):
+        while len(found) < limit and (rows := self._db.rows(_PAGE, (number, pattern, limit))):
             found += [(row[0], row[1:]) for row in rows if is_wanted(row[1:])]
             number = rows[-1][0]
         return found[:limit]
-
-    def _page(self, number: int, pattern: str, limit: int) -> list[Any]:
-        return self._db.rows(
-            "SELECT number, area, subject, predicate FROM feed CROSS JOIN belief_keys ON ref = key"
-            " WHERE number > ? AND area GLOB +? ORDER BY number LIMIT ?",
-            (number, pattern, limit),
-        )

@@ -1,18 +1,18 @@
 """Beliefs at other times, on either of two clocks.
 
 One clock asks what was true, by all that the node knows. The other asks what the node believed.
-Both come down to support with a start and an end, which the ordinary fold then reads.
+Both give each support a start and an end, and then use the ordinary fold.
 """
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from sayso.projection import search_terms
-from sayso.projection.beliefs import Wanted
+from sayso.projection.beliefs import BeliefFilter
 from sayso.projection.contents import may_contain
 from sayso.projection.follower import Projection
 from sayso.projection.index import ClaimEntry, Withdrawal, start_of
-from sayso.projection.merges import Namings
+from sayso.projection.merges import MergedSubjects
 from sayso.rules import fold, policy
 from sayso.rules.claims import Proposal, Verdict
 from sayso.rules.fold import Backing, Folded, Key
@@ -31,43 +31,37 @@ class Clocks(NamedTuple):
     known_at: int | None = None
 
 
-class Outlook(NamedTuple):
-    """How claims were read at some time."""
-
-    local: LocalPolicy
-    namings: Namings
-
-
 class History:
-    """For one question, inside one read transaction."""
+    """Make one for each query, and use it inside one read transaction."""
 
     def __init__(self, router: Router, projection: Projection) -> None:
         self._router = router
         self._projection = projection
-        self._index = projection.index
+        self.index = projection.index
         self._trust = projection.config.trust()
         self.now = router.now()
-        self.present = Outlook(projection.config.local(), projection.merges.current())
+        self._present = projection.config.local(), projection.merges.current()
 
-    def outlook(self, known_at: int | None) -> Outlook:
+    def policy_at(self, known_at: int | None) -> tuple[LocalPolicy, MergedSubjects]:
+        """The local policy and the merges that were in force then, or with None are now."""
         if known_at is None:
-            return self.present
+            return self._present
         local = self._projection.config.items.at(known_at)
-        correcting = self._index.correcting() if local.claimed_corrections else {}
-        claimed = ((key, self.believed([ref], local)) for ref, key in correcting.items())
-        return Outlook(local, self._projection.merges.work_out(local, claimed, known_at))
+        merge_keys = self.index.merge_keys() if local.claimed_corrections else {}
+        claimed = ((key, self.believed([ref], local)) for ref, key in merge_keys.items())
+        return local, self._projection.merges.compute(local, claimed, known_at)
 
-    def turning_points(self) -> list[int]:
-        """The times at which the node came to read its claims differently."""
+    def policy_changes(self) -> list[int]:
+        """The times at which the local policy or the merges may have changed."""
         times = set(self._projection.config.items.edit_times())
         if times:
-            claimed = self.believed(list(self._index.correcting()), self.present.local)
+            claimed = self.believed(list(self.index.merge_keys()), self._present[0])
             times.update(edge for b in claimed for edge in (b.start, b.end) if edge is not None)
         return sorted(times)
 
-    def beliefs(self, clocks: Clocks, wanted: Wanted) -> Iterator[tuple[Key, Folded]]:
+    def beliefs(self, clocks: Clocks, wanted: BeliefFilter) -> Iterator[tuple[Key, Folded]]:
         """Folds one key at a time, so that a page costs the same however many follow it."""
-        local, namings = self.outlook(clocks.known_at)
+        local, merged = self.policy_at(clocks.known_at)
         subject, contested, search = wanted["subject"], wanted["contested"], wanted["search"]
         filters: list[tuple[str, object]] = [
             ("predicate = ?", wanted["predicate"]),
@@ -76,29 +70,31 @@ class History:
         ]
         terms = search_terms.terms(search or "")
         candidates = None
-        if not namings:  # These only spare the folding of keys that cannot match.
+        if not merged:  # These only spare the folding of keys that cannot match.
             filters.append((f"(SELECT count(*) {_PROPOSALS}) >= ?", 2 if contested else None))
             if longest := max(filter(str.isascii, terms), key=len, default=None):
                 positions = may_contain(self._router.journal, longest, any_case=True)
-                candidates = set(self._index.keys_at(positions).values())
+                candidates = set(self.index.keys_at(positions).values())
         done: set[Key] = set()
-        for ref, key in self._keys(clocks, namings.any_name(subject) if subject else [], filters):
+        for ref, stated in self._keys(
+            clocks, merged.all_names(subject) if subject else [], filters
+        ):
             if candidates is not None and ref not in candidates:
                 continue
-            home = namings.home(key)
-            if home in done or (subject and namings.home((key[0], subject, key[2])) != home):
+            key = merged.canonical(stated)
+            if key in done or (subject and not merged.is_about(stated, subject)):
                 continue
-            done.add(home)
-            aliases = namings.aliases(home)
-            refs = list(self._index.sharing(home, (home[1], *aliases))) if aliases else [ref]
+            done.add(key)
+            aliases = merged.aliases(key)
+            refs = list(self.index.sharing(key, (key[1], *aliases))) if aliases else [ref]
             if clocks.at is None:
                 backings, when = self.believed(refs, local), clocks.known_at
             else:
                 backings, when = self.true(refs, local, clocks.known_at), clocks.at
-            for folded in fold.fold_key(home, backings, self.now if when is None else when, local):
+            for folded in fold.fold_key(key, backings, self.now if when is None else when, local):
                 named = folded._replace(aliases=aliases)
-                if contested in (None, not folded.winner) and _mentions(terms, home, named):
-                    yield home, named
+                if contested in (None, not folded.winner) and _mentions(terms, key, named):
+                    yield key, named
 
     def _keys(
         self, clocks: Clocks, names: Sequence[str], filters: Sequence[tuple[str, object]]
@@ -120,21 +116,16 @@ class History:
             yield row[0], row[1:]
 
     def _position_at(self, time: int | None) -> int | None:
-        """The last row that had arrived by then. A search from the end survives a reset clock."""
+        """The last row received by then. It is sought from the end, in case the clock was reset."""
         if time is None:
             return None
-        return int(
-            self._router.db.value(
-                "SELECT coalesce((SELECT pos FROM journal WHERE received <= ?"
-                " ORDER BY pos DESC LIMIT 1), 0)",
-                (time,),
-            )
-        )
+        sql = "SELECT pos FROM journal WHERE received <= ? ORDER BY pos DESC LIMIT 1"
+        return int(self._router.db.value(sql, (time,)) or 0)
 
     def believed(self, keys: Sequence[int], local: LocalPolicy) -> list[Backing]:
-        """Support on the node's own clock: each counts while its verdict was in force."""
-        spans = self._projection.verdicts.accepted_spans(keys)
-        records = {r.entry.pos: r for r in self._index.by_position({s.proposal for s in spans})}
+        """Support for what the node believed: each counts while its verdict was in force."""
+        spans = self._projection.verdicts.acceptances(keys)
+        records = {r.entry.pos: r for r in self.index.by_position({s.proposal for s in spans})}
         cited = self._cited(records.values())
         return [
             _within(each, span.since, span.until)
@@ -145,33 +136,31 @@ class History:
     def true(
         self, keys: Sequence[int], local: LocalPolicy, known_at: int | None = None
     ) -> list[Backing]:
-        """Support on the world's clock.
+        """Support for what was true.
 
         A replaced statement held until its replacement took over. A retracted one never held.
         """
-        records = [each for key in keys for each in self._index.by_key(key, live_only=False)]
+        records = [each for key in keys for each in self.index.by_key(key, live_only=False)]
         proposals = [r for r in records if isinstance(r.claim, Proposal) and r.entry.standing]
         cited = self._cited(proposals)
         withdrawals = {
             target: [each for each in found if known_at is None or each.received <= known_at]
-            for target, found in self._index.withdrawals([*proposals, *cited.values()]).items()
+            for target, found in self.index.withdrawals([*proposals, *cited.values()]).items()
         }
         starts = {r.entry.pos: start_of(r.claim, r.entry) for r in records if r.claim}
         if known_at is None:
             verdicts = self._judged_now(proposals, cited, withdrawals, local)
         else:
-            verdicts = self._judged_then(keys, known_at, withdrawals, proposals)
+            replaced = {each.entry.pos for each in proposals if withdrawals.get(each.entry.id)}
+            verdicts = self._judged_then(keys, known_at, replaced)
         found = []
         for record in proposals:
             ended = withdrawals.get(record.entry.id, ())
-            if record.entry.pos in verdicts and _replaced_at_most(ended):
-                end = min(
-                    (min(w.received, starts.get(w.pos, w.received)) for w in ended), default=None
-                )
-                found += [
-                    _within(each, starts[record.entry.pos], end)
-                    for each in _backings(record, cited, verdicts[record.entry.pos], local)
-                ]
+            if record.entry.pos in verdicts and _not_retracted(ended):
+                ends = [min(w.received, starts.get(w.pos, w.received)) for w in ended]
+                start, end = starts[record.entry.pos], min(ends, default=None)
+                backings = _backings(record, cited, verdicts[record.entry.pos], local)
+                found += [_within(each, start, end) for each in backings]
         return found
 
     def _judged_now(
@@ -186,40 +175,29 @@ class History:
         verdicts = {pos: each.verdict for pos, each in held.items()}
         replaced = [r.claim for r in proposals if r.withdrawn and isinstance(r.claim, Proposal)]
         rulings = self._projection.config.decisions(each.id for each in replaced)
-        sound = {
+        valid = {
             each: record
             for each, record in cited.items()
-            if record.entry.standing and _replaced_at_most(withdrawals.get(each, ()))
+            if record.entry.standing and _not_retracted(withdrawals.get(each, ()))
         }
         for claim in replaced:
-            evidence = [e if c in sound else "void" for c, e in _evidence(claim, cited)]
-            ruling = rulings.get(claim.id)
-            verdicts[claim.pos] = policy.judge(
-                claim, evidence, self._trust, ruling, self.now, local
-            )
+            evidence, ruling = _evidence(claim, valid), rulings.get(claim.id)
+            verdict = policy.judge(claim, evidence, self._trust, ruling, self.now, local)
+            verdicts[claim.pos] = verdict
         return verdicts
 
-    def _judged_then(
-        self,
-        keys: Sequence[int],
-        known_at: int,
-        withdrawals: Mapping[bytes, Sequence[Withdrawal]],
-        proposals: Sequence[ClaimEntry],
-    ) -> dict[int, Verdict]:
+    def _judged_then(self, keys: Sequence[int], at: int, replaced: set[int]) -> dict[int, Verdict]:
         """A proposal that had been replaced by then keeps the verdict that it last had."""
-        replaced = {each.entry.pos for each in proposals if withdrawals.get(each.entry.id)}
         return {
             span.proposal: span.verdict
-            for span in self._projection.verdicts.accepted_spans(keys)
-            if span.since <= known_at
-            if span.until is None
-            or span.until > known_at
-            or (span.lapsed and span.proposal in replaced)
+            for span in self._projection.verdicts.acceptances(keys)
+            if span.since <= at
+            if span.until is None or span.until > at or (span.lapsed and span.proposal in replaced)
         }
 
     def _cited(self, records: Iterable[ClaimEntry]) -> dict[bytes, ClaimEntry]:
         ids = {c for r in records if isinstance(r.claim, Proposal) for c in r.claim.evidence}
-        return {each.entry.id: each for each in self._index.by_id(sorted(ids))}
+        return {each.entry.id: each for each in self.index.by_id(sorted(ids))}
 
 
 def _mentions(terms: Sequence[str], key: Key, folded: Folded) -> bool:
@@ -229,15 +207,14 @@ def _mentions(terms: Sequence[str], key: Key, folded: Folded) -> bool:
     return all(term in text for term in terms)
 
 
-def _replaced_at_most(withdrawals: Iterable[Withdrawal]) -> bool:
+def _not_retracted(withdrawals: Iterable[Withdrawal]) -> bool:
+    """True if there are none, or each is a proposal that replaces the claim."""
     return all(each.kind == "proposal" for each in withdrawals)
 
 
-def _evidence(
-    proposal: Proposal, cited: Mapping[bytes, ClaimEntry]
-) -> list[tuple[bytes, Evidence]]:
-    claims = ((each, cited[each].claim if each in cited else None) for each in proposal.evidence)
-    return [(each, c if c and c.area == proposal.area else "void") for each, c in claims]
+def _evidence(proposal: Proposal, cited: Mapping[bytes, ClaimEntry]) -> list[Evidence]:
+    claims = (cited[each].claim if each in cited else None for each in proposal.evidence)
+    return [each if each and each.area == proposal.area else "void" for each in claims]
 
 
 def _backings(
@@ -246,7 +223,7 @@ def _backings(
     """What has since been erased is left out of the past as well."""
     if not isinstance(record.claim, Proposal):
         return []
-    evidence = [each for _, each in _evidence(record.claim, cited)]
+    evidence = _evidence(record.claim, cited)
     readable = tuple(
         s for s in verdict.support if s.witness is None or evidence[s.witness] != "void"
     )

@@ -1,8 +1,8 @@
-"""Reads claims out of the journal, works out which are live, and files them by key."""
+"""Finds the claims in the journal, and which are live. A `ref` is the row id of a claim's key."""
 
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from zlib import crc32
 
 from sayso.projection.config import Config
@@ -50,8 +50,6 @@ class Index:
     def records(self, entries: Sequence[Entry]) -> list[ClaimEntry]:
         records = [ClaimEntry(entry, _claim(entry), False) for entry in entries]
         gone = self.withdrawals(records)
-        if not gone:
-            return records
         return [r._replace(withdrawn=True) if r.entry.id in gone else r for r in records]
 
     def withdrawals(self, records: Sequence[ClaimEntry]) -> dict[bytes, list[Withdrawal]]:
@@ -72,18 +70,18 @@ class Index:
         for target, area, pos, node, actor, *rest in rows:
             entry, claim, _ = targets[target]
             author = Author(node, actor)
-            if area != entry.area or trust.cuts_off(author, area, pos):
+            if area != entry.area or trust.blocked_after(author, area, pos):
                 continue
             if node == entry.node or (
                 isinstance(claim, Proposal)
                 and rules.may_replace(author, claim)
-                and isinstance(trust.regard(author, area, pos), Voice)
+                and isinstance(trust.of_author(author, area, pos), Voice)
             ):
                 found.setdefault(target, []).append(Withdrawal(pos, author, *rest))
         return found
 
-    def withdrawn_by_leave(self) -> list[Entry]:
-        """The claims whose withdrawal hangs on trust or on a rule."""
+    def conditionally_withdrawn(self) -> list[Entry]:
+        """The claims that a change of trust or of a rule could withdraw, or bring back."""
         positions = self._db.column(
             """SELECT DISTINCT t.pos FROM withdrawals w CROSS JOIN journal t ON t.id = target
                CROSS JOIN claims c ON c.pos = t.pos CROSS JOIN journal b ON b.pos = w.pos
@@ -104,7 +102,7 @@ class Index:
         """The claims on a key, oldest first. Only those that match the filters are read."""
         filters = {
             "key": key,
-            "author": author and _checksum(author),
+            "author": author and _author_checksum(author),
             "value": value and _value_checksum(value),
         }
         given = {column: each for column, each in filters.items() if each is not None}
@@ -113,7 +111,7 @@ class Index:
             + "".join(f" AND {column} = :{column}" for column in given),
             given,
         )
-        # Two authors or values can share a checksum.
+        # Two authors or values can batch a checksum.
         return [
             each
             for each in self.by_position(sorted(positions))
@@ -123,13 +121,8 @@ class Index:
 
     def keys(self, subject: str, predicate: str) -> dict[str, int]:
         """The keys with this subject and predicate, by area."""
-        return dict(
-            self._db.rows(
-                "SELECT area, ref FROM belief_keys WHERE subject = ? AND predicate = ?"
-                " ORDER BY area",
-                (subject, predicate),
-            )
-        )
+        sql = "SELECT area, ref FROM belief_keys WHERE subject = ? AND predicate = ? ORDER BY area"
+        return dict(self._db.rows(sql, (subject, predicate)))
 
     def update(self, entries: Sequence[Entry]) -> tuple[list[ClaimEntry], dict[int, int]]:
         """Takes in new or changed rows.
@@ -144,17 +137,11 @@ class Index:
 
         keyed = [(r, c, (c.area, *c.statement[:2])) for r in records if (c := r.claim)]
         refs = self._key_refs(list({key: None for *_, key in keyed}))
-        rows = [
-            (
-                c.pos,
-                refs[key],
-                int(r.live is not None),
-                _checksum(c.author),
-                _value_checksum(c.statement.value),
-                start_of(c, r.entry),
-            )
-            for r, c, key in keyed
-        ]
+        rows = []
+        for record, claim, key in keyed:
+            live, start = int(record.live is not None), start_of(claim, record.entry)
+            checksums = _author_checksum(claim.author), _value_checksum(claim.statement.value)
+            rows.append((claim.pos, refs[key], live, *checksums, start))
         self._db.run_many("REPLACE INTO claims VALUES (?, ?, ?, ?, ?, ?)", rows)
         unreadable = self._db.rows_for(
             "DELETE FROM claims WHERE pos IN (?) RETURNING pos, key",
@@ -170,25 +157,23 @@ class Index:
         refs: dict[Key, int] = {}
         while left := len(keys) - len(refs):
             # Powers of two, so that there are few statements to compile and to keep.
-            share = keys[len(refs) :][: min(_KEYS_AT_ONCE, 1 << (left.bit_length() - 1))]
+            batch = keys[len(refs) :][: min(_KEYS_AT_ONCE, 1 << (left.bit_length() - 1))]
             # The update changes nothing; it makes the statement return the rows that were there.
             rows = self._db.rows(
                 "INSERT INTO belief_keys (area, subject, predicate)"
-                f" VALUES {','.join(['(?, ?, ?)'] * len(share))}"
+                f" VALUES {','.join(['(?, ?, ?)'] * len(batch))}"
                 " ON CONFLICT DO UPDATE SET recheck = recheck"
                 " RETURNING ref, area, subject, predicate",
-                [part for key in share for part in key],
+                [part for key in batch for part in key],
             )
             refs.update((row[1:], row[0]) for row in rows)
         return refs
 
     def named(self, refs: Iterable[int]) -> dict[int, Key]:
-        rows = self._db.rows_for(f"{_SELECT_KEYS} WHERE ref IN (?)", refs)
-        return {row[0]: row[1:] for row in rows}
+        return _by_ref(self._db.rows_for(f"{_SELECT_KEYS} WHERE ref IN (?)", refs))
 
     def about(self, subjects: Iterable[str]) -> dict[int, Key]:
-        rows = self._db.rows_for(f"{_SELECT_KEYS} WHERE subject IN (?)", subjects)
-        return {row[0]: row[1:] for row in rows}
+        return _by_ref(self._db.rows_for(f"{_SELECT_KEYS} WHERE subject IN (?)", subjects))
 
     def sharing(self, key: Key, subjects: Iterable[str]) -> dict[int, Key]:
         """The keys that differ from this one only by having one of these subjects."""
@@ -197,18 +182,17 @@ class Index:
         return {ref: (area, subject, predicate) for ref, subject in found if ref}
 
     def within(self, pattern: str) -> dict[int, Key]:
-        rows = self._db.rows(f"{_SELECT_KEYS} WHERE area GLOB ?", (pattern,))
-        return {row[0]: row[1:] for row in rows}
+        return _by_ref(self._db.rows(f"{_SELECT_KEYS} WHERE area GLOB ?", (pattern,)))
 
-    def correcting(self) -> dict[int, Key]:
-        rows = self._db.rows(f"{_SELECT_KEYS} WHERE predicate IN ('same_as', 'distinct_from')")
-        return {row[0]: row[1:] for row in rows}
+    def merge_keys(self) -> dict[int, Key]:
+        where = "predicate IN ('same_as', 'distinct_from')"
+        return _by_ref(self._db.rows(f"{_SELECT_KEYS} WHERE {where}"))
 
     def keys_at(self, positions: Iterable[int]) -> dict[int, int]:
         return dict(self._db.rows_for("SELECT pos, key FROM claims WHERE pos IN (?)", positions))
 
     def drop_unused(self, keys: Iterable[int]) -> None:
-        """A subject can be a secret too, so it goes with the last claim that names it."""
+        """A subject can be a secret too, so its key is deleted with the last claim on it."""
         self._db.rows_for(
             "DELETE FROM belief_keys WHERE ref IN (?)"
             " AND NOT EXISTS (SELECT 1 FROM claims WHERE key = ref)"
@@ -223,8 +207,12 @@ def start_of(claim: Claim, entry: Entry) -> int:
     return min(claim.time, entry.received) if start is None else start
 
 
+def _by_ref(rows: Iterable[Any]) -> dict[int, Key]:
+    return {row[0]: row[1:] for row in rows}
+
+
 @lru_cache(maxsize=1024)
-def _checksum(author: Author) -> int:
+def _author_checksum(author: Author) -> int:
     return crc32(author.node + author.actor.encode()) >> 1
 
 
@@ -236,8 +224,8 @@ def _claim(entry: Entry) -> Claim | None:
     if entry.kind not in CLAIM_KINDS or entry.area is None:
         return None
     _, kind, content = open_entry(entry)
+    author = Author(entry.node, entry.actor)
     try:
-        author = Author(entry.node, entry.actor)
         return read_claim(kind, entry.id, author, entry.area, entry.time, content, entry.pos)
     except Refusal:
         return None

@@ -13,18 +13,16 @@ from sayso_router.store.db import Database
 from sayso_router.store.journal import Entry
 from sayso_router.wire.bodies import Content
 
-# With room to spare in an emission.
+# The most that one edit holds, which leaves room to spare in an emission.
 _EDIT_BYTES = 56_000
 
 
 def edits(changes: Mapping[Name, Fields | None]) -> Iterator[Content]:
     """Bodies that set each item by its id, or with null remove it."""
-    return _bodies(
-        {
-            item_id(name): None if fields is None else value_text([name, fields])
-            for name, fields in changes.items()
-        }
-    )
+    texts: dict[str, str | None] = {}
+    for name, fields in changes.items():
+        texts[item_id(name)] = None if fields is None else value_text([name, fields])
+    return _bodies(texts)
 
 
 def mentions(item: str | None, text: str) -> bool:
@@ -71,14 +69,10 @@ class LocalItems:
             "SELECT since FROM policy_items UNION SELECT until FROM policy_items WHERE until"
         )
 
-    def _load(
-        self, where: str, parameters: Sequence[int], fingerprint: bytes | None
-    ) -> LocalPolicy:
+    def _load(self, where: str, times: Sequence[int], fingerprint: bytes | None) -> LocalPolicy:
         sections: dict[str, list[str]] = {}
-        for section, text in self._db.rows(
-            f"SELECT json_extract(text, '$[0][0]'), text FROM policy_items WHERE {where}",
-            parameters,
-        ):
+        sql = f"SELECT json_extract(text, '$[0][0]'), text FROM policy_items WHERE {where}"
+        for section, text in self._db.rows(sql, times):
             sections.setdefault(section, []).append(text)
         return LocalPolicy(sections, fingerprint)
 
@@ -93,7 +87,7 @@ class LocalItems:
             ((item, entry.time, text) for item, text in items.items() if text is not None),
         )
 
-    def seal(self) -> None:
+    def update_hash(self) -> None:
         """Hashes the items in force. Adjudications name the policy by this."""
         texts = self._db.column("SELECT text FROM policy_items WHERE until IS NULL ORDER BY id")
         self._db.run("DELETE FROM policy_hash")
@@ -103,11 +97,6 @@ class LocalItems:
 
     def restated(self, items: Sequence[str], without: str) -> Iterator[Content]:
         """Bodies that set these items as they now stand, but remove those that hold a text."""
-        held = dict(
-            self._db.rows_for(
-                "SELECT id, text FROM policy_items WHERE until IS NULL AND id IN (?)", items
-            )
-        )
-        return _bodies(
-            {each: None if mentions(held.get(each), without) else held.get(each) for each in items}
-        )
+        sql = "SELECT id, text FROM policy_items WHERE until IS NULL AND id IN (?)"
+        kept = {i: text for i, text in self._db.rows_for(sql, items) if not mentions(text, without)}
+        return _bodies({each: kept.get(each) for each in items})

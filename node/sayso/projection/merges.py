@@ -1,4 +1,4 @@
-"""Keeps, for each area, the name that each merged subject goes by."""
+"""Computes and stores, for each area, the canonical name of each merged subject."""
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
@@ -7,63 +7,66 @@ from typing import NamedTuple
 from sayso.rules import fold
 from sayso.rules.fold import Backing, Key
 from sayso.rules.items import LocalPolicy
-from sayso.rules.merges import Merger, Pair, Refused
+from sayso.rules.merges import MergeConflict, Merger, Pair
 from sayso.rules.ontology import CORRECTIONS, RESERVED, SAME_AS
 from sayso.rules.trust import REASONER
 from sayso_router.router import Router
 
-# Stands for every area in which no correction has been claimed.
-ELSEWHERE = ""
+# Stands for every area with no `same_as` or `distinct_from` claims: only the policy merges there.
+OTHER_AREAS = ""
 
 
-class Naming(NamedTuple):
-    """The merges of one area."""
+class AreaMerges(NamedTuple):
+    """`names` maps each alias to its canonical name, and `aliases` is the reverse."""
 
     names: Mapping[str, str]
     aliases: Mapping[str, Sequence[str]]
-    refused: Sequence[Refused]
+    refused: Sequence[MergeConflict]
 
     @classmethod
-    def of(cls, names: Mapping[str, str], refused: Sequence[Refused]) -> "Naming":
+    def of(cls, names: Mapping[str, str], refused: Sequence[MergeConflict]) -> "AreaMerges":
         aliases: dict[str, list[str]] = {}
         for subject in sorted(names):
             aliases.setdefault(names[subject], []).append(subject)
         return cls(names, aliases, refused)
 
 
-class Namings(dict[str, Naming]):
+class MergedSubjects(dict[str, AreaMerges]):
     """By area. It is empty when nothing is merged anywhere."""
 
-    def home(self, key: Key) -> Key:
-        """The key under which a claim on this one counts."""
+    def canonical(self, key: Key) -> Key:
+        """The key under which a claim on this one counts: the same, with the canonical subject."""
         area, subject, predicate = key
-        if not self or _stays_as_stated(predicate):
+        if not self or _ignores_merges(predicate):
             return key
         return area, self.within(area).names.get(subject, subject), predicate
 
-    def aliases(self, home: Key) -> Sequence[str]:
-        area, subject, predicate = home
-        if not self or _stays_as_stated(predicate):
+    def is_about(self, key: Key, subject: str) -> bool:
+        """Whether the key has this subject, or one that is merged with it."""
+        return self.canonical((key[0], subject, key[2])) == self.canonical(key)
+
+    def aliases(self, canonical: Key) -> Sequence[str]:
+        area, subject, predicate = canonical
+        if not self or _ignores_merges(predicate):
             return ()
         return self.within(area).aliases.get(subject, ())
 
-    def operators_names(self, key: Key) -> list[str]:
-        """The subjects that the operator's own merges make one with this key's."""
-        area, subject, predicate = key
+    def merged_by_operator(self, key: Key) -> list[str]:
+        """The key's subject and those that the local policy merges with it, canonical first."""
+        _, subject, predicate = key
         if not self:
             return [subject]
-        usual = self.home((ELSEWHERE, subject, predicate))
-        home = self.home(key)
-        names = (usual[1], *self.aliases(usual))
-        return [each for each in names if self.home((area, each, predicate)) == home]
+        by_policy = self.canonical((OTHER_AREAS, subject, predicate))
+        names = (by_policy[1], *self.aliases(by_policy))
+        return [each for each in names if self.is_about(key, each)]
 
-    def within(self, area: str) -> Naming:
-        return self.get(area) or self[ELSEWHERE]
+    def within(self, area: str) -> AreaMerges:
+        return self.get(area) or self[OTHER_AREAS]
 
-    def any_name(self, subject: str) -> list[str]:
+    def all_names(self, subject: str) -> list[str]:
         """The subject, and every other name that it has in some area."""
-        homes = [(each, each.names.get(subject, subject)) for each in self.values()]
-        found = (name for each, home in homes for name in (home, *each.aliases.get(home, ())))
+        canonical = [(each, each.names.get(subject, subject)) for each in self.values()]
+        found = (n for each, name in canonical for n in (name, *each.aliases.get(name, ())))
         return list(dict.fromkeys((subject, *found)))
 
 
@@ -71,51 +74,47 @@ class Merges:
     def __init__(self, router: Router) -> None:
         self._router = router
         self._db = router.db
-        self._cached: tuple[bytes | None, Namings] = (None, Namings())
+        self._cached: tuple[bytes | None, MergedSubjects] = (None, MergedSubjects())
 
-    def current(self) -> Namings:
-        stamp, (known, namings) = self._db.value("SELECT stamp FROM merges"), self._cached
+    def current(self) -> MergedSubjects:
+        stamp, (known, merged) = self._db.value("SELECT stamp FROM merges"), self._cached
         if stamp != known:
             stored = json.loads(self._db.value("SELECT namings FROM merges") or "{}")
-            namings = Namings(
-                (area, Naming.of(names, [Refused(*map(tuple, each)) for each in refused]))
+            merged = MergedSubjects(
+                (area, AreaMerges.of(names, [MergeConflict(*map(tuple, each)) for each in refused]))
                 for area, (names, refused) in stored.items()
             )
-            self._cached = stamp, namings
-        return namings
+            self._cached = stamp, merged
+        return merged
 
-    def keep(self, namings: Namings) -> set[str]:
+    def store(self, merged: MergedSubjects) -> set[str]:
         """Returns the subjects whose beliefs have to be folded again."""
         before = self.current()
-        if namings == before:
+        if merged == before:
             return set()
         self._db.run("DELETE FROM merges")
-        if namings:
-            stored = {area: (each.names, each.refused) for area, each in namings.items()}
+        if merged:
+            stored = {area: (each.names, each.refused) for area, each in merged.items()}
             self._db.run("INSERT INTO merges VALUES (randomblob(16), ?)", (json.dumps(stored),))
-        return {
-            subject
-            for area in {*before, *namings}
-            for pair in _pairs(before, area) ^ _pairs(namings, area)
-            for subject in pair
-        }
+        changed = (_pairs(before, area) ^ _pairs(merged, area) for area in {*before, *merged})
+        return {subject for pairs in changed for pair in pairs for subject in pair}
 
-    def work_out(
+    def compute(
         self, local: LocalPolicy, claimed: Iterable[tuple[Key, Sequence[Backing]]], now: int
-    ) -> Namings:
-        """`claimed` is the support for corrections, which counts only within its own area."""
-        by_area: dict[str, list[tuple[int, bytes, str, Pair, bool]]] = {ELSEWHERE: []}
+    ) -> MergedSubjects:
+        """`claimed` is the support for `same_as` and `distinct_from`, each in its own area."""
+        by_area: dict[str, list[tuple[int, bytes, str, Pair, bool]]] = {OTHER_AREAS: []}
         for (area, subject, predicate), backings in claimed:
             for belief in fold.fold(backings, now, local.predicate(predicate)):
                 assert belief.winner, "corrections hold many values"
                 value, weight, voices, *_ = belief.winner
                 if isinstance(other := json.loads(value), str) and 0 < len(other) <= 512:
-                    # A replay is given the support of all times, and only `now`'s may break a tie.
+                    # History passes support from all times. Only what holds now may break a tie.
                     sources = (b.source for b in backings if b.value == value and b.holds(now))
                     first = min(map(self._router.journal.id_at, sources))
                     edge = (-weight, first, predicate, (subject, other), voices == [REASONER])
                     by_area.setdefault(area, []).append(edge)
-        namings = Namings()
+        merged = MergedSubjects()
         for area, edges in by_area.items():
             edges.sort()
             apart = [(pair, reasoned) for _, _, p, pair, reasoned in edges if p != SAME_AS]
@@ -125,15 +124,14 @@ class Merges:
             # Given only now, as a reasoner may not undo the operator's own merge.
             merger.keep_apart(pair for pair, reasoned in apart if reasoned)
             merger.merge(pair for _, _, predicate, pair, _ in edges if predicate == SAME_AS)
-            namings[area] = Naming.of(merger.names(), merger.refused)
-        return (
-            namings if any(each.names or each.refused for each in namings.values()) else Namings()
-        )
+            merged[area] = AreaMerges.of(merger.names(), merger.refused)
+        in_use = any(each.names or each.refused for each in merged.values())
+        return merged if in_use else MergedSubjects()
 
 
-def _stays_as_stated(predicate: str) -> bool:
+def _ignores_merges(predicate: str) -> bool:
     return predicate in CORRECTIONS or predicate.startswith(RESERVED)
 
 
-def _pairs(namings: Namings, area: str) -> set[Pair]:
-    return set(namings.within(area).names.items()) if namings else set()
+def _pairs(merged: MergedSubjects, area: str) -> set[Pair]:
+    return set(merged.within(area).names.items()) if merged else set()

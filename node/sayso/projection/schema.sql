@@ -44,7 +44,7 @@ CREATE TABLE trust (
     weight INTEGER,
     voice TEXT,
     each_actor INTEGER NOT NULL,
-    after INTEGER NOT NULL,    -- Above 0 for a block that spares the journal up to here.
+    after INTEGER NOT NULL,    -- Above 0 for a block that applies only after this position.
     PRIMARY KEY (node, actor, pattern, after)
 );
 

@@ -19,19 +19,18 @@ from sayso_router.wire.emission import Heading
 
 VERDICTS_AREA = "local.verdicts"
 
-
 # A proposal, its verdict, its backing, the adjudication, and when to judge it again.
-_Row = tuple[int, Verdict, str | None, int, int | None]
+_VerdictRow = tuple[int, Verdict, str | None, int, int | None]
 
 
-class Recorded(NamedTuple):
+class StoredVerdict(NamedTuple):
     """A verdict in force, and the position of the adjudication that holds it."""
 
     verdict: Verdict
     adjudication: int
 
 
-class Span(NamedTuple):
+class Acceptance(NamedTuple):
     """The time for which a proposal was accepted. It `lapsed` if it stopped being live."""
 
     proposal: int
@@ -42,7 +41,7 @@ class Span(NamedTuple):
 
 
 class _Judged(NamedTuple):
-    record: ClaimEntry
+    entry: Entry
     verdict: Verdict
     backing: str | None = None
     recheck: int | None = None
@@ -55,23 +54,19 @@ class Verdicts:
         self._index = index
         self._config = config
 
-    def recorded(self, positions: Iterable[int]) -> dict[int, Recorded]:
+    def recorded(self, positions: Iterable[int]) -> dict[int, StoredVerdict]:
         rows = self._db.rows_for(
             "SELECT proposal, decision, rule, support, adjudication FROM verdicts"
             " WHERE proposal IN (?)",
             positions,
         )
-        return {row[0]: Recorded(_read_verdict(*row[1:4]), row[4]) for row in rows}
+        return {row[0]: StoredVerdict(_read_verdict(*row[1:4]), row[4]) for row in rows}
 
     def deferred(self, pattern: str | None, limit: int | None, offset: int = 0) -> dict[int, str]:
         """The oldest deferred proposals by position, each with the rule that deferred it."""
-        return dict(
-            self._db.rows(
-                f"SELECT proposal, rule {_deferred(pattern)} ORDER BY proposal"
-                " LIMIT :limit OFFSET :offset",
-                {"pattern": pattern, "limit": -1 if limit is None else limit, "offset": offset},
-            )
-        )
+        sql = f"SELECT proposal, rule {_deferred(pattern)} ORDER BY 1 LIMIT :limit OFFSET :offset"
+        given = {"pattern": pattern, "limit": -1 if limit is None else limit, "offset": offset}
+        return dict(self._db.rows(sql, given))
 
     def count_deferred(self, pattern: str | None = None) -> int:
         return int(self._db.value(f"SELECT count(*) {_deferred(pattern)}", {"pattern": pattern}))
@@ -82,9 +77,8 @@ class Verdicts:
 
     def by_id(self) -> list[tuple[bytes, str, str]]:
         """Every verdict in force, as the proposal's id, the decision and the rule."""
-        return self._db.rows(
-            "SELECT id, decision, rule FROM verdicts JOIN journal ON pos = proposal"
-        )
+        sql = "SELECT id, decision, rule FROM verdicts JOIN journal ON pos = proposal"
+        return self._db.rows(sql)
 
     def by_hand(self, keys: Iterable[int]) -> dict[int, str]:
         """The operator's own decisions on the live proposals of these keys, by position."""
@@ -100,7 +94,7 @@ class Verdicts:
     ) -> Iterator[tuple[int, bytes, str, str]]:
         """The position, node, actor and area of each acceptance or withdrawal, newest first.
 
-        It leaves out one node's actor in one session, and the team's records.
+        It leaves out the team's records, and what the node, actor and session in `but` wrote.
         """
         return self._db.scan(
             "SELECT j.pos, node, actor, j.area FROM journal j LEFT JOIN claims USING (pos)"
@@ -118,7 +112,7 @@ class Verdicts:
         arrived = self._db.rows_for("DELETE FROM awaited WHERE id IN (?) RETURNING proposal", ids)
         return {pos for (pos,) in arrived} | self._citing(r.entry.pos for r in records)
 
-    def resting_on(self, nodes: Iterable[bytes]) -> set[int]:
+    def affected_by_trust_in(self, nodes: Iterable[bytes]) -> set[int]:
         """The proposals whose verdicts a change of trust in these nodes could alter."""
         rows = self._db.rows_for(
             "SELECT pos, kind FROM claims CROSS JOIN journal USING (pos)"
@@ -142,7 +136,7 @@ class Verdicts:
         live = [claim for each in proposals if isinstance(claim := each.live, Proposal)]
         cited = {each for claim in live for each in claim.evidence}
         known.update((r.entry.id, r) for r in self._index.by_id(sorted(cited - known.keys())))
-        self._note_citations(live, known)
+        self._store_citations(live, known)
 
         before = self.recorded(each.entry.pos for each in proposals)
         trust, manual = self._config.trust(), self._config.decisions(each.id for each in live)
@@ -152,21 +146,16 @@ class Verdicts:
             if isinstance(claim := record.live, Proposal):
                 evidence = [_as_evidence(known.get(each), claim.area) for each in claim.evidence]
                 verdict = policy.judge(claim, evidence, trust, manual.get(claim.id), now, local)
-                backing = fold.backings(claim, evidence, verdict, local)
+                backings = fold.backings(claim, evidence, verdict, local)
+                backing = value_text(backings) if backings else None
                 recheck = policy.next_change(claim, evidence, now)
-                judged.append(
-                    _Judged(record, verdict, value_text(backing) if backing else None, recheck)
-                )
+                judged.append(_Judged(record.entry, verdict, backing, recheck))
             elif record.entry.pos in before:
-                judged.append(_Judged(record, policy.LAPSED))
-        self._keep(judged, before)
-        return [
-            each.record.entry.pos
-            for each in judged
-            if each.backing or each.record.entry.pos in before
-        ]
+                judged.append(_Judged(record.entry, policy.LAPSED))
+        self._save(judged, before)
+        return [each.entry.pos for each in judged if each.backing or each.entry.pos in before]
 
-    def _note_citations(
+    def _store_citations(
         self, proposals: Sequence[Proposal], known: Mapping[bytes, ClaimEntry]
     ) -> None:
         pairs = [(cited, known[each.id].entry.pos) for each in proposals for cited in each.evidence]
@@ -178,23 +167,19 @@ class Verdicts:
             "INSERT OR IGNORE INTO awaited VALUES (?, ?)", [p for p in pairs if p[0] not in known]
         )
 
-    def _keep(self, judged: Sequence[_Judged], before: Mapping[int, Recorded]) -> None:
-        changed = [
-            each
-            for each in judged
-            if (was := before.get(each.record.entry.pos)) is None or was.verdict != each.verdict
-        ]
-        written = self._journal(VERDICTS_AREA, {e.record.entry.id: e.verdict for e in changed})
+    def _save(self, judged: Sequence[_Judged], before: Mapping[int, StoredVerdict]) -> None:
+        old = {pos: each.verdict for pos, each in before.items()}
+        changed = [each for each in judged if each.verdict != old.get(each.entry.pos)]
+        written = self._emit(VERDICTS_AREA, {each.entry.id: each.verdict for each in changed})
         self._publish(changed)
         rows = []
-        for record, verdict, backing, recheck in judged:
-            pos = record.entry.pos
-            adjudication = written.get(record.entry.id) or before[pos].adjudication
-            rows.append((pos, verdict, backing, adjudication, recheck))
-        self._retire([row for row in rows if row[0] in before])
+        for entry, verdict, backing, recheck in judged:
+            adjudication = written.get(entry.id) or before[entry.pos].adjudication
+            rows.append((entry.pos, verdict, backing, adjudication, recheck))
+        self._archive([row for row in rows if row[0] in before])
         self._store(rows)
 
-    def _journal(self, area: str, verdicts: Mapping[bytes, Verdict]) -> dict[bytes, int]:
+    def _emit(self, area: str, verdicts: Mapping[bytes, Verdict]) -> dict[bytes, int]:
         """Returns the position of the adjudication that holds each verdict."""
         written = {}
         for content, covered in Adjudication(self._config.policy_hash(), verdicts).contents():
@@ -207,13 +192,13 @@ class Verdicts:
         if not patterns or self._router.is_revoked():
             return
         by_area: dict[str, dict[bytes, Verdict]] = {}
-        for (entry, *_), verdict, *_ in changed:
+        for entry, verdict, *_ in changed:
             if entry.area and names.carries(patterns, entry.area):
                 by_area.setdefault(entry.area, {})[entry.id] = verdict.public()
         for area, verdicts in by_area.items():
-            self._journal(area, verdicts)
+            self._emit(area, verdicts)
 
-    def accepted_spans(self, keys: Iterable[int]) -> list[Span]:
+    def acceptances(self, keys: Iterable[int]) -> list[Acceptance]:
         """Every acceptance, past or present, of a proposal on these keys that can still be read."""
         listed = list(keys)
         present = self._db.rows_for(
@@ -230,26 +215,23 @@ class Verdicts:
             listed,
         )
         return [
-            Span(pos, _read_verdict("accept", rule, support), *rest)
+            Acceptance(pos, _read_verdict("accept", rule, support), *rest)
             for pos, rule, support, *rest in (*former, *present)
         ]
 
     def replay(self, entries: Iterable[Entry]) -> None:
         """Reads back the verdicts that this node journalled, so that a rebuild repeats none."""
         for entry in entries:
-            if (
-                entry.here
-                and entry.body
-                and (entry.kind, entry.area) == ("adjudication", VERDICTS_AREA)
-            ):
+            is_verdict = (entry.kind, entry.area) == ("adjudication", VERDICTS_AREA)
+            if is_verdict and entry.here and entry.body:
                 verdicts = Adjudication.read(open_entry(entry).content).verdicts
                 found = self._db.rows_for("SELECT id, pos FROM journal WHERE id IN (?)", verdicts)
                 rows = [(pos, verdicts[each], None, entry.pos, None) for each, pos in found]
-                self._retire(rows)
+                self._archive(rows)
                 self._store(rows)
 
-    def _retire(self, rows: Sequence[_Row]) -> None:
-        """Keeps the acceptances that these rows are about to replace."""
+    def _archive(self, rows: Sequence[_VerdictRow]) -> None:
+        """Copies the acceptances that these rows will replace, for questions about the past."""
         self._db.run_many(
             "INSERT OR IGNORE INTO former_verdicts"
             " SELECT proposal, adjudication, ?2, rule, support, ?3"
@@ -257,11 +239,9 @@ class Verdicts:
             [(pos, at, verdict == policy.LAPSED) for pos, verdict, _, at, _ in rows],
         )
 
-    def _store(self, rows: Sequence[_Row]) -> None:
-        self._db.rows_for(
-            "DELETE FROM verdicts WHERE proposal IN (?)",
-            (row[0] for row in rows if row[1] == policy.LAPSED),
-        )
+    def _store(self, rows: Sequence[_VerdictRow]) -> None:
+        lapsed = (row[0] for row in rows if row[1] == policy.LAPSED)
+        self._db.rows_for("DELETE FROM verdicts WHERE proposal IN (?)", lapsed)
         self._db.run_many(
             "REPLACE INTO verdicts VALUES (?, ?, ?, ?, ?, ?, ?)",
             [
@@ -281,13 +261,13 @@ def _deferred(pattern: str | None) -> str:
 
 
 def _as_evidence(record: ClaimEntry | None, area: str) -> Evidence:
-    """POL-8: what lies in another area is never held, so trust there cannot reach here."""
+    """POL-8: evidence in another area counts as missing, so trust there has no effect here."""
     if record is None or record.entry.area != area or record.entry.expires is not None:
         return "missing"
     return record.live or "void"
 
 
-# Most verdicts share their support with many others.
+# Most verdicts batch their support with many others.
 @lru_cache(maxsize=4096)
 def _support_text(support: tuple[Support, ...]) -> str:
     return value_text(support)

@@ -8,7 +8,7 @@ from sayso_router.wire import bodies, cbor
 from sayso_router.wire.bodies import Content
 
 _value_encoder = json.JSONEncoder(ensure_ascii=False, sort_keys=True, separators=(",", ":"))
-# What an adjudication may hold and still fit an emission, with room for its envelope.
+# How much an adjudication may hold and still fit an emission, with room for its envelope.
 _ADJUDICATION_BYTES = 60_000
 _ID_BYTES = 66
 _IDS_PER_GROUP = 512
@@ -31,16 +31,9 @@ class Statement(NamedTuple):
 
     @classmethod
     def read(cls, content: Content) -> "Statement":
-        get = content.get
         value = value_text(content["value"])
-        return cls(
-            content["subject"],
-            content["predicate"],
-            value,
-            get("many", False),
-            get("from"),
-            get("until"),
-        )
+        optional = content.get("many", False), content.get("from"), content.get("until")
+        return cls(content["subject"], content["predicate"], value, *optional)
 
     def content(self) -> Content:
         optional = {"many": self.many or None, "from": self.start, "until": self.end}
@@ -61,7 +54,7 @@ class Author(NamedTuple):
 
 
 class Observation(NamedTuple):
-    """I saw this. `pos` is where this node's journal has it."""
+    """A statement that its author saw for itself. `pos` is its position in this node's journal."""
 
     id: bytes
     author: Author
@@ -75,7 +68,7 @@ class Observation(NamedTuple):
 
 
 class Proposal(NamedTuple):
-    """Please believe this."""
+    """A request to believe a statement, citing other claims as evidence."""
 
     id: bytes
     author: Author
@@ -116,22 +109,16 @@ def remainder(new: Statement, earlier: Proposal, now: int) -> Statement | None:
 
 
 def read_claim(
-    kind: str,
-    emission_id: bytes,
-    author: Author,
-    area: str,
-    time: int,
-    content: Any,
-    pos: int = 0,
+    kind: str, id: bytes, author: Author, area: str, time: int, content: Any, pos: int
 ) -> Claim:
     """Raises a Refusal unless the content meets the schema of its kind."""
     bodies.validate(kind, content)
     statement = Statement.read(content["statement"])
     if kind == "proposal":
         evidence = tuple(map(bytes.fromhex, content["evidence"]))
-        return Proposal(emission_id, author, area, time, statement, evidence, pos)
+        return Proposal(id, author, area, time, statement, evidence, pos)
     how = content["method"], content.get("source"), content["confidence"]
-    return Observation(emission_id, author, area, time, statement, *how, pos)
+    return Observation(id, author, area, time, statement, *how, pos)
 
 
 def observation_content(
@@ -173,7 +160,7 @@ class Verdict(NamedTuple):
 
 
 class Adjudication(NamedTuple):
-    """This is what I decided: verdicts by proposal, under the policy with the given hash."""
+    """A node's verdicts by proposal, under the policy with the given hash."""
 
     policy: bytes
     verdicts: Mapping[bytes, Verdict]
@@ -202,13 +189,13 @@ class Adjudication(NamedTuple):
         for verdict, proposals in alike.items():
             head = _group(verdict)
             for start in range(0, len(proposals), _IDS_PER_GROUP):
-                share = proposals[start : start + _IDS_PER_GROUP]
-                needed = len(cbor.encode(head)) + _ID_BYTES * (len(share) + 1)
+                batch = proposals[start : start + _IDS_PER_GROUP]
+                needed = len(cbor.encode(head)) + _ID_BYTES * (len(batch) + 1)
                 if size + needed > _ADJUDICATION_BYTES:
                     yield {"policy": self.policy.hex(), "verdicts": groups}, covered
                     groups, covered, size = [], [], 0
-                groups.append({**head, "proposals": [each.hex() for each in share]})
-                covered += share
+                groups.append({**head, "proposals": [each.hex() for each in batch]})
+                covered += batch
                 size += needed
         if groups:
             yield {"policy": self.policy.hex(), "verdicts": groups}, covered

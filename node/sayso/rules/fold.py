@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from sayso.rules.claims import Proposal, Support, Verdict
 from sayso.rules.items import LocalPolicy
-from sayso.rules.ontology import Predicate
+from sayso.rules.ontology import UNDECLARED, Predicate
 from sayso.rules.policy import Evidence, source
 from sayso.rules.reliability import Votes, chances
 from sayso_router.wire import cbor
@@ -17,8 +17,6 @@ Status = Literal["believed", "contested"]
 # Area, subject and predicate.
 Key = tuple[str, str, str]
 Scorer = Callable[[Votes], dict[str, int]]
-
-_PLAIN = Predicate()
 
 
 class Backing(NamedTuple):
@@ -72,58 +70,59 @@ class Folded(NamedTuple):
 def backing(
     proposal: Proposal, evidence: Sequence[Evidence], support: Support, quorum: int = 1
 ) -> Backing:
-    """An echo cannot stretch what was observed: it counts only while both statements hold."""
+    """Support counts only while both statements hold, so citing an observation cannot extend it."""
     claim = source(proposal, evidence, support)
     ours, theirs = proposal.statement, claim.statement
     start = max((t for t in (ours.start, theirs.start) if t is not None), default=None)
     end = min((t for t in (ours.end, theirs.end) if t is not None), default=None)
     voice, weight, _ = support
-    return Backing(
-        ours.value, voice, weight, theirs.many, start, end, claim.time, claim.pos, quorum
-    )
+    origin = claim.time, claim.pos
+    return Backing(ours.value, voice, weight, theirs.many, start, end, *origin, quorum)
 
 
 def backings(
     proposal: Proposal, evidence: Sequence[Evidence], verdict: Verdict, local: LocalPolicy
 ) -> list[Backing]:
     """What the operator accepts by hand needs no other voice."""
-    rules = local.rules if local.rules.all and verdict.rule != "manual" else None
-    return [
-        backing(
-            proposal, evidence, each, rules.quorum(source(proposal, evidence, each)) if rules else 1
-        )
-        for each in verdict.support
-    ]
+    found = []
+    has_rules = local.rules.all and verdict.rule != "manual"
+    for each in verdict.support:
+        quorum = local.rules.quorum(source(proposal, evidence, each)) if has_rules else 1
+        found.append(backing(proposal, evidence, each, quorum))
+    return found
 
 
 def fold(
-    backings: Iterable[Backing], now: int, meaning: Predicate = _PLAIN, score: Scorer | None = None
+    backings: Iterable[Backing],
+    now: int,
+    meaning: Predicate = UNDECLARED,
+    score: Scorer | None = None,
 ) -> list[Folded]:
     """The beliefs on one key. The ontology gives `meaning`, and learned trust gives `score`."""
-    counting = _quorate(_current(backings, now, meaning))
+    counting = _with_quorum(_current(backings, now, meaning))
     if not counting:
         return []
     oldest = None if meaning.stale_after is None else now - meaning.stale_after
-    if holds_many(counting, meaning):
+    if _holds_many(counting, meaning):
         return [
             Folded(tally, many=True, stale=oldest is not None and tally.time <= oldest)
-            for tally in sorted(tallies(counting), key=encoded)
+            for tally in sorted(_tallies(counting), key=encoded)
         ]
-    fresh = counting if oldest is None else _quorate([b for b in counting if b.time > oldest])
+    fresh = counting if oldest is None else _with_quorum([b for b in counting if b.time > oldest])
     folded = _choose(fresh or counting, score)
     if not fresh:
         return [folded._replace(stale=True)]
     if len(fresh) < len(counting):
-        standing = {each.value for each in fresh}
-        yielded = _ranked(tallies([each for each in counting if each.value not in standing]))
-        folded = folded._replace(dissent=[*folded.dissent, *yielded])
+        fresh_values = {each.value for each in fresh}
+        outdated = _ranked(each for each in counting if each.value not in fresh_values)
+        folded = folded._replace(dissent=[*folded.dissent, *outdated])
     return [folded]
 
 
 def short_of_voices(backings: Iterable[Backing], now: int, meaning: Predicate) -> set[Backing]:
     """The support that would count, if only more voices agreed with it."""
     current = _current(backings, now, meaning)
-    return set(current).difference(_quorate(current))
+    return set(current).difference(_with_quorum(current))
 
 
 def votes(backings: Iterable[Backing]) -> Votes:
@@ -132,23 +131,21 @@ def votes(backings: Iterable[Backing]) -> Votes:
 
 def deciding(backings: Iterable[Backing], now: int, meaning: Predicate) -> list[Backing]:
     """The support that a key with a single value is decided on, or nothing if it holds many."""
-    counting = _quorate(_current(backings, now, meaning))
-    return [] if not counting or holds_many(counting, meaning) else counting
+    counting = _with_quorum(_current(backings, now, meaning))
+    return [] if _holds_many(counting, meaning) else counting
 
 
-def next_change(backings: Iterable[Backing], now: int, meaning: Predicate = _PLAIN) -> int | None:
-    """When some support next starts or stops counting, or goes stale."""
+def next_change(
+    backings: Iterable[Backing], now: int, meaning: Predicate = UNDECLARED
+) -> int | None:
     return min((edge for edge in edges(backings, meaning) if edge > now), default=None)
 
 
 def edges(backings: Iterable[Backing], meaning: Predicate) -> Iterator[int]:
+    """The times at which some support starts or stops counting, or goes stale."""
     for each in backings:
         stale = None if meaning.stale_after is None else each.time + meaning.stale_after
         yield from (edge for edge in (each.start, each.end, stale) if edge is not None)
-
-
-def tallies(backings: Iterable[Backing]) -> list[Tally]:
-    return [_tally(value, group) for value, group in _by_value(backings).items()]
 
 
 def _current(backings: Iterable[Backing], now: int, meaning: Predicate) -> list[Backing]:
@@ -160,7 +157,7 @@ def _current(backings: Iterable[Backing], now: int, meaning: Predicate) -> list[
     return [each for each in holding if each.time == newest[each.voice]]
 
 
-def _quorate(backings: list[Backing]) -> list[Backing]:
+def _with_quorum(backings: list[Backing]) -> list[Backing]:
     if all(each.quorum == 1 for each in backings):
         return backings
     return [
@@ -172,7 +169,7 @@ def _quorate(backings: list[Backing]) -> list[Backing]:
 
 
 def _choose(backings: Sequence[Backing], score: Scorer | None) -> Folded:
-    ranked = _ranked(tallies(backings))
+    ranked = _ranked(backings)
     if len(ranked) == 1:
         return Folded(ranked[0])
     scores = score(votes(backings)) if score else {each.value: each.weight for each in ranked}
@@ -181,7 +178,7 @@ def _choose(backings: Sequence[Backing], score: Scorer | None) -> Folded:
     rank = {t.value: (len(t.voices) > 1 or t.weight >= agreed, scores[t.value]) for t in ranked}
     ranked.sort(key=lambda tally: rank[tally.value], reverse=True)
     first, second = ranked[:2]
-    # No record can say which of its own values a voice meant.
+    # If the same voices gave both values, learned trust cannot say which they meant.
     split = (first.voices, first.weight) == (second.voices, second.weight)
     if split or rank[first.value] == rank[second.value]:
         return Folded(None, ranked)
@@ -189,8 +186,8 @@ def _choose(backings: Sequence[Backing], score: Scorer | None) -> Folded:
     return Folded(first, ranked[1:], likelihood=chance)
 
 
-def _ranked(tallies: list[Tally]) -> list[Tally]:
-    return sorted(tallies, key=lambda tally: (-tally.weight, tally.value))
+def _ranked(backings: Iterable[Backing]) -> list[Tally]:
+    return sorted(_tallies(backings), key=lambda tally: (-tally.weight, tally.value))
 
 
 def _by_value(backings: Iterable[Backing]) -> dict[str, list[Backing]]:
@@ -209,14 +206,14 @@ def _weights(backings: Iterable[Backing]) -> dict[str, int]:
     return weights
 
 
-def _tally(value: str, backings: Sequence[Backing]) -> Tally:
-    weights = _weights(backings)
-    newest = max((each.time, each.source) for each in backings)
-    return Tally(value, sum(weights.values()), sorted(weights), *newest)
+def _tallies(backings: Iterable[Backing]) -> Iterator[Tally]:
+    for value, group in _by_value(backings).items():
+        weights, newest = _weights(group), max((each.time, each.source) for each in group)
+        yield Tally(value, sum(weights.values()), sorted(weights), *newest)
 
 
-def holds_many(backings: Sequence[Backing], meaning: Predicate) -> bool:
-    """FOLD-3: the hint is put to the vote, or one voice could slip a value in beside a belief."""
+def _holds_many(backings: Sequence[Backing], meaning: Predicate) -> bool:
+    """FOLD-3: the voices vote on `many`, or one voice could add its value beside a belief."""
     if meaning.many is not None:
         return meaning.many
     plural = {each.voice for each in backings if each.plural}

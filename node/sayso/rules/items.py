@@ -4,6 +4,7 @@ An edit journals only the items that it changes. docs/concepts/policy.md lists t
 """
 
 import json
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 from hashlib import sha256
@@ -12,8 +13,8 @@ from typing import Any, Literal
 from sayso.rules.claims import value_text
 from sayso.rules.conditions import Rule, Rules
 from sayso.rules.merges import Pair
-from sayso.rules.ontology import CORRECTIONS, NOTE, Predicate
-from sayso.rules.reliability import Labels, Reliability, TrackRecord
+from sayso.rules.ontology import CORRECTIONS, NOTE, UNDECLARED, Predicate
+from sayso.rules.reliability import Labels, Reliability, Table, TrackRecord
 
 Section = Literal["rule", "predicate", "subject", "same_as", "distinct_from", "option", "learned"]
 # A section, and the names that pick one item in it.
@@ -22,11 +23,9 @@ Fields = dict[str, Any]
 
 CLAIMED_CORRECTIONS: Name = ("option", "claimed_corrections")
 
-_PLAIN = Predicate()
-
 
 def item_id(name: Name) -> str:
-    """Removing an item names only this, so that the removal repeats none of its text."""
+    """A hash of the name, so that the edit which removes an item repeats none of its text."""
     return sha256(value_text(name).encode()).hexdigest()[:32]
 
 
@@ -38,9 +37,7 @@ class LocalPolicy:
         self.fingerprint = fingerprint
 
     def items(self, *sections: Section) -> dict[Name, Fields]:
-        texts = (
-            text for each in sections or self._sections for text in self._sections.get(each, ())
-        )
+        texts = (t for each in sections or self._sections for t in self._sections.get(each, ()))
         return {tuple(name): fields for name, fields in map(json.loads, texts)}
 
     @cached_property
@@ -49,15 +46,13 @@ class LocalPolicy:
 
     @cached_property
     def predicates(self) -> dict[str, Predicate]:
-        declared = {
-            name: Predicate(**fields) for (_, name), fields in self.items("predicate").items()
-        }
+        declared = {name: Predicate(**each) for (_, name), each in self.items("predicate").items()}
         for name in CORRECTIONS if self.claimed_corrections else ():
-            declared[name] = declared.get(name, _PLAIN)._replace(many=True)
+            declared[name] = declared.get(name, UNDECLARED)._replace(many=True)
         return declared
 
     def predicate(self, name: str) -> Predicate:
-        return self.predicates.get(name, _PLAIN)
+        return self.predicates.get(name, UNDECLARED)
 
     def accumulates(self, predicate: str) -> bool:
         """Whether a new claim stands beside its author's earlier ones, and replaces none."""
@@ -84,32 +79,24 @@ class LocalPolicy:
     @cached_property
     def learned(self) -> dict[str, Reliability]:
         """By area. An item is about an area, a voice in it, a predicate in it, or both of those."""
-        items = self.items("learned")
-        voices: dict[str, dict[str, TrackRecord]] = {}
-        tables: dict[tuple[str, str], dict[str, Any]] = {}
-        labels: dict[str, dict[str, Labels]] = {}
-        special: dict[str, dict[tuple[str, str], float]] = {}
-        for (_, area, predicate, voice), fields in items.items():
+        common: dict[str, TrackRecord] = {}
+        voices: dict[str, dict[str, TrackRecord]] = defaultdict(dict)
+        tables: dict[tuple[str, str], dict[str, Table]] = defaultdict(dict)
+        labels: dict[str, dict[str, Labels]] = defaultdict(dict)
+        special: dict[str, dict[tuple[str, str], float]] = defaultdict(dict)
+        for (_, area, predicate, voice), fields in self.items("learned").items():
             if predicate and voice:
                 if "table" in fields:
-                    tables.setdefault((area, predicate), {})[voice] = fields["table"]
+                    tables[area, predicate][voice] = fields["table"]
                 if "accuracy" in fields:
-                    special.setdefault(area, {})[predicate, voice] = fields["accuracy"]
+                    special[area][predicate, voice] = fields["accuracy"]
             elif predicate:
-                of_voices = tables.setdefault((area, predicate), {})
-                labels.setdefault(area, {})[predicate] = Labels(**fields, tables=of_voices)
+                labels[area][predicate] = Labels(**fields, tables=tables[area, predicate])
             elif voice:
-                voices.setdefault(area, {})[voice] = TrackRecord(**fields)
-        return {
-            area: Reliability(
-                TrackRecord(**fields),
-                voices.get(area, {}),
-                labels.get(area, {}),
-                special.get(area, {}),
-            )
-            for (_, area, predicate, voice), fields in items.items()
-            if not (predicate or voice)
-        }
+                voices[area][voice] = TrackRecord(**fields)
+            else:
+                common[area] = TrackRecord(**fields)
+        return {a: Reliability(common[a], voices[a], labels[a], special[a]) for a in common}
 
 
 EMPTY = LocalPolicy({}, None)

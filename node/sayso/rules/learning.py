@@ -17,37 +17,41 @@ _NEWCOMER_ANSWERS = 4.0
 _USUAL_ANSWERS = 16.0
 _MOST_LABELS = 16
 _LEAST_RECURRENCE = 3
-# No record is perfect, and none is hopeless: either would give one voice a veto.
+# The bounds on an accuracy. At 0 or 1, one voice could outweigh all the others.
 _LEAST, _MOST = 0.001, 0.999
 
+# For each key, the chance that each value is true; and for each predicate, its recurring values.
+_Chances = Sequence[Mapping[str, float]]
+_Values = Mapping[str, Sequence[str]]
 
-class Question(NamedTuple):
+
+class KeyVotes(NamedTuple):
     """One key that holds a single value, and the voices for each value."""
 
     predicate: str
     votes: Votes
 
 
-def question(predicate: str, votes: Votes) -> Question | None:
-    """None unless two voices can be compared. One that gave several values gave no answer."""
+def comparable_votes(predicate: str, votes: Votes) -> KeyVotes | None:
+    """None unless two voices can be compared. A voice that gave several values is left out."""
     given = Counter(voice for voices in votes.values() for voice in voices)
     answers = {
         value: clear
         for value, voices in sorted(votes.items())
         if (clear := {voice: 1 for voice in sorted(voices) if given[voice] == 1})
     }
-    return Question(predicate, answers) if sum(map(len, answers.values())) > 1 else None
+    return KeyVotes(predicate, answers) if sum(map(len, answers.values())) > 1 else None
 
 
-def learn(questions: Sequence[Question], on_round: Callable[[], None]) -> Reliability:
-    labels = _labels(questions)
-    learned = _score_records(questions, [_shares(each.votes) for each in questions], labels)
+def learn(keys: Sequence[KeyVotes], on_round: Callable[[], None]) -> Reliability:
+    labels = _labels(keys)
+    learned = _score_records(keys, [_shares(each.votes) for each in keys], labels)
     for _ in range(ROUNDS):
         truths = [
             chances(learned.scores(*each)) if len(each.votes) > 1 else _shares(each.votes)
-            for each in questions
+            for each in keys
         ]
-        learned = _score_records(questions, truths, labels)
+        learned = _score_records(keys, truths, labels)
         on_round()
     return learned
 
@@ -57,13 +61,13 @@ def _shares(votes: Votes) -> dict[str, float]:
     return {value: len(voices) / total for value, voices in votes.items()}
 
 
-def _labels(questions: Sequence[Question]) -> dict[str, list[str]]:
+def _labels(keys: Sequence[KeyVotes]) -> dict[str, list[str]]:
     """The values that keep coming up, for each predicate whose answers are mostly among them."""
-    keys: dict[str, Counter[str]] = defaultdict(Counter)
-    for predicate, votes in questions:
-        keys[predicate].update(votes.keys())
+    seen: dict[str, Counter[str]] = defaultdict(Counter)
+    for predicate, votes in keys:
+        seen[predicate].update(votes.keys())
     labels = {}
-    for predicate, counts in keys.items():
+    for predicate, counts in seen.items():
         ranked = sorted(counts, key=lambda value: (-counts[value], value))[:_MOST_LABELS]
         recurring = [value for value in ranked if counts[value] >= _LEAST_RECURRENCE]
         if len(recurring) > 1 and 2 * sum(counts[each] for each in recurring) > counts.total():
@@ -71,15 +75,11 @@ def _labels(questions: Sequence[Question]) -> dict[str, list[str]]:
     return labels
 
 
-def _score_records(
-    questions: Sequence[Question],
-    truths: Sequence[Mapping[str, float]],
-    labels: Mapping[str, Sequence[str]],
-) -> Reliability:
+def _score_records(keys: Sequence[KeyVotes], truths: _Chances, labels: _Values) -> Reliability:
     # For each answer, the chance that it was right.
     hits: dict[str, list[float]] = defaultdict(list)
     hits_on: dict[tuple[str, str], list[float]] = defaultdict(list)
-    for (predicate, votes), truth in zip(questions, truths, strict=True):
+    for (predicate, votes), truth in zip(keys, truths, strict=True):
         for value, voices in votes.items():
             for voice in voices:
                 hits[voice].append(truth[value])
@@ -94,22 +94,18 @@ def _score_records(
         for (predicate, voice), each in hits_on.items()
         if _LEAST_RECURRENCE <= len(each) < len(hits[voice])
     }
-    tables = _tabulate(questions, truths, labels)
-    return Reliability(TrackRecord(_bounded(common), len(questions)), records, tables, specialties)
+    tables = _tabulate(keys, truths, labels)
+    return Reliability(TrackRecord(_bounded(common), len(keys)), records, tables, specialties)
 
 
 def _shrunk(hits: Sequence[float], toward: float, imagined: float) -> float:
     return _bounded((sum(hits) + imagined * toward) / (len(hits) + imagined))
 
 
-def _tabulate(
-    questions: Sequence[Question],
-    truths: Sequence[Mapping[str, float]],
-    labels: Mapping[str, Sequence[str]],
-) -> dict[str, Labels]:
+def _tabulate(keys: Sequence[KeyVotes], truths: _Chances, labels: _Values) -> dict[str, Labels]:
     counts = {predicate: [0.0] * len(values) for predicate, values in labels.items()}
     tables: dict[str, dict[str, list[list[float]]]] = {predicate: {} for predicate in labels}
-    for (predicate, votes), truth in zip(questions, truths, strict=True):
+    for (predicate, votes), truth in zip(keys, truths, strict=True):
         values = labels.get(predicate, ())
         if not all(value in values for value in votes):
             continue

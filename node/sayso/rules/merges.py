@@ -6,7 +6,7 @@ from typing import NamedTuple
 Pair = tuple[str, str]
 
 
-class Refused(NamedTuple):
+class MergeConflict(NamedTuple):
     """A merge that did not take place, and the distinction that it would have broken."""
 
     merge: Pair
@@ -22,7 +22,7 @@ class Merger:
         self._name: dict[str, str] = {}
         # By root: the distinctions that involve any subject of its class.
         self._apart: dict[str, list[Pair]] = {}
-        self.refused: list[Refused] = []
+        self.refused: list[MergeConflict] = []
 
     def keep_apart(self, pairs: Iterable[Pair]) -> None:
         for pair in pairs:
@@ -40,7 +40,7 @@ class Merger:
             fewer, more = sorted((self._apart.get(each, []) for each in (first, second)), key=len)
             broken = (each for each in fewer if {*map(self._root, each)} == {first, second})
             if because := next(broken, None):
-                self.refused.append(Refused(pair, because))
+                self.refused.append(MergeConflict(pair, because))
                 continue
             name = self._name.get(second, second)
             small, large = sorted((first, second), key=lambda root: self._size.get(root, 1))
@@ -51,7 +51,7 @@ class Merger:
             self._apart[large] = more
 
     def names(self) -> dict[str, str]:
-        """Each subject that goes by another's name, with that name."""
+        """Each merged subject, with its canonical name."""
         named = ((each, self._name[self._root(each)]) for each in {*self._parent, *self._name})
         return {subject: name for subject, name in named if subject != name}
 

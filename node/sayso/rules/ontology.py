@@ -26,6 +26,9 @@ class Predicate(NamedTuple):
         return self.schema is None or checker(self.schema)(json.loads(value))
 
 
+UNDECLARED = Predicate()
+
+
 @lru_cache(maxsize=256)
 def checker(schema: str) -> Callable[[Any], bool]:
     """Raises ValueError for a bad schema. It fetches no reference, and no pattern backtracks."""

@@ -44,7 +44,7 @@ def reason(rule: str) -> str:
 
 
 def is_open_to_reasoners(verdict: Verdict) -> bool:
-    """No judgement mends a wrong date or absent evidence, so those deferrals stand."""
+    """A reasoner cannot fix a wrong date or missing evidence, so those deferrals stand."""
     return verdict.decision == "defer" and verdict.rule.startswith(("stranger", _LOCAL))
 
 
@@ -56,18 +56,18 @@ def judge(
     now: int,
     local: LocalPolicy = EMPTY,
 ) -> Verdict:
-    """`ruling` is the operator's or a reasoner's word on this proposal."""
+    """`ruling` is the operator's or a reasoner's verdict on this proposal."""
     manual = ruling if ruling and ruling.rule == "manual" else None
     verdict = _baseline(proposal, evidence, trust, manual, now)
     if verdict.decision == "accept" and not manual:
-        verdict = _under(local, verdict, proposal, evidence)
+        verdict = _apply_local(local, verdict, proposal, evidence)
     if ruling and not manual and is_open_to_reasoners(verdict):
         if ruling.decision == "reject":
             return Verdict("reject", ruling.rule)
-        if _is_sound(proposal, evidence, trust, now):
-            support = _witnesses(proposal, evidence, trust, now) or _vouched(proposal, evidence)
-            admitted = Verdict("accept", ruling.rule, support)
-            return _under(local, admitted, proposal, evidence, deferring=False)
+        if _may_admit(proposal, evidence, trust, now):
+            seen = _witnesses(proposal, evidence, trust, now)
+            admitted = Verdict("accept", ruling.rule, seen or _reasoner_support(proposal, evidence))
+            return _apply_local(local, admitted, proposal, evidence, deferring=False)
     return verdict
 
 
@@ -93,9 +93,7 @@ def _baseline(
         return Verdict("reject", "blocked")
     witnesses = _witnesses(proposal, evidence, trust, now)
     if manual:
-        voice = (
-            proposer if isinstance(proposer, Voice) else Voice(node_voice(proposal.author.node), 1)
-        )
+        voice = proposer if isinstance(proposer, Voice) else (node_voice(proposal.author.node), 1)
         support = (witnesses or (Support(*voice),)) if manual.decision == "accept" else ()
         return Verdict(manual.decision, manual.rule, support)
     if not isinstance(proposer, Voice):
@@ -106,16 +104,14 @@ def _baseline(
         return Verdict("defer", "evidence-missing")
     if witnesses:
         return Verdict("accept", "witnessed", witnesses)
-    if any(
-        not isinstance(each, str) and each.statement.agrees(proposal.statement) for each in evidence
-    ):
+    if any(not isinstance(e, str) and e.statement.agrees(proposal.statement) for e in evidence):
         return Verdict("defer", "echo")
     if "void" in evidence:
         return Verdict("defer", "evidence-void")
     return Verdict("accept", "concluded", (Support(*proposer),))
 
 
-def _under(
+def _apply_local(
     local: LocalPolicy,
     accepted: Verdict,
     proposal: Proposal,
@@ -123,7 +119,7 @@ def _under(
     *,
     deferring: bool = True,
 ) -> Verdict:
-    """The local policy can take support away, or weigh it anew. It admits nobody."""
+    """The local policy can remove support or change its weight. It never adds any."""
     if not local.predicate(proposal.statement.predicate).admits(proposal.statement.value):
         return Verdict("reject", "schema")
     if not local.rules.all:
@@ -144,7 +140,7 @@ def _under(
     return Verdict("reject" if rule.verdict == "reject" else "defer", _LOCAL + rule.name)
 
 
-def _is_sound(proposal: Proposal, evidence: Sequence[Evidence], trust: Trust, now: int) -> bool:
+def _may_admit(proposal: Proposal, evidence: Sequence[Evidence], trust: Trust, now: int) -> bool:
     """What a reasoner may let in: nothing from the future, and nothing of a blocked author's."""
     return all(
         not isinstance(each, str) and not _is_future(each, now) and trust.of(each) != "blocked"
@@ -152,7 +148,7 @@ def _is_sound(proposal: Proposal, evidence: Sequence[Evidence], trust: Trust, no
     )
 
 
-def _vouched(proposal: Proposal, evidence: Sequence[Evidence]) -> tuple[Support]:
+def _reasoner_support(proposal: Proposal, evidence: Sequence[Evidence]) -> tuple[Support]:
     """All that reasoners let in has one voice, so a crowd of strangers weighs no more than one."""
     observed = (
         index

@@ -14,11 +14,11 @@ from typing import NamedTuple
 
 # How many imagined answers the prior of a row is worth.
 _SHRINKAGE = 4.0
-# The share of the class prior that is spread evenly, so that no label becomes impossible.
+# The share of the labels' prior that is spread evenly, so that no label becomes impossible.
 _EVEN_SHARE = 0.05
 # Scores are whole numbers, so that their sums do not depend on the order of the voices.
 _SCALE = 1000
-# Any lower, and what a voice said about an open predicate would count against it.
+# An accuracy is kept this far above chance, or a vote could count against its own value.
 _CHANCE_MARGIN = 0.01
 
 Table = Sequence[Sequence[float]]

@@ -12,7 +12,7 @@ REASONER = "reasoner"
 
 
 class TrustSetting(NamedTuple):
-    """An entry with no weight blocks; with `after`, only what the journal took in after that."""
+    """An entry with no weight blocks; with `after`, only what follows that journal position."""
 
     node: bytes
     actor: str | None
@@ -24,13 +24,13 @@ class TrustSetting(NamedTuple):
 
 
 class Voice(NamedTuple):
-    """The id starts with its sort, so that no actor's name can pose as another voice."""
+    """The id starts with `node:`, `actor:` or `named:`, so that no actor can pose as another."""
 
     id: str
     weight: int
 
 
-Regard = Voice | Literal["blocked", "stranger"]
+TrustLevel = Voice | Literal["blocked", "stranger"]
 
 
 def node_voice(node: bytes) -> str:
@@ -43,24 +43,25 @@ class Trust:
         self._by_node: dict[bytes, list[TrustSetting]] = {}
         for entry in self.entries:
             self._by_node.setdefault(entry.node, []).append(entry)
-        self._cuts = [entry for entry in self.entries if entry.after is not None]
-        self._known: dict[tuple[Author, str], Regard] = {}
+        self._blocks_after = [entry for entry in self.entries if entry.after is not None]
+        self._known: dict[tuple[Author, str], TrustLevel] = {}
 
-    def of(self, claim: Claim) -> Regard:
-        return self.regard(claim.author, claim.area, claim.pos)
+    def of(self, claim: Claim) -> TrustLevel:
+        return self.of_author(claim.author, claim.area, claim.pos)
 
-    def regard(self, author: Author, area: str, pos: int | None = None) -> Regard:
+    def of_author(self, author: Author, area: str, pos: int | None = None) -> TrustLevel:
         """For what the author wrote at a position in the journal, or else writes now."""
-        if self._cuts and self.cuts_off(author, area, pos):
+        if self._blocks_after and self.blocked_after(author, area, pos):
             return "blocked"
         if (author, area) not in self._known:
             self._known[author, area] = self._look_up(author, area)
         return self._known[author, area]
 
-    def cuts_off(self, author: Author, area: str, pos: int | None) -> bool:
+    def blocked_after(self, author: Author, area: str, pos: int | None) -> bool:
+        """Whether a block with `after` covers what the author wrote at this position."""
         return any(
             _covers(entry, author, area) and (pos is None or pos > (entry.after or 0))
-            for entry in self._cuts
+            for entry in self._blocks_after
         )
 
     def overall(self, author: Author) -> Literal["blocked", "trusted", "stranger"]:
@@ -70,7 +71,7 @@ class Trust:
             return "blocked"
         return "trusted" if any(each.weight for each in entries) else "stranger"
 
-    def _look_up(self, author: Author, area: str) -> Regard:
+    def _look_up(self, author: Author, area: str) -> TrustLevel:
         matching = [
             entry
             for entry in self._by_node.get(author.node, ())

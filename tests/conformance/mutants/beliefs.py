@@ -7,7 +7,7 @@ from sayso.rules.claims import Observation, Support, Verdict
 from sayso.rules.trust import Voice, node_voice
 from tests.conformance.mutants.patching import mutant, returning
 
-JUDGE, REGARD = "sayso.rules.policy:judge", "sayso.rules.trust:Trust.regard"
+JUDGE, REGARD = "sayso.rules.policy:judge", "sayso.rules.trust:Trust.of_author"
 FOLD, BACKING = "sayso.rules.fold:fold", "sayso.rules.fold:backing"
 LIVE = "sayso.projection.index:ClaimEntry.live"
 
@@ -112,7 +112,7 @@ def counts_an_echo(real, proposal, evidence, trust, *arguments, **options):
     verdict = real(proposal, evidence, trust, *arguments, **options)
     if verdict.rule != "witnessed":
         return verdict
-    proposer = Support(*trust.regard(proposal.author, proposal.area)[:2])
+    proposer = Support(*trust.of_author(proposal.author, proposal.area)[:2])
     return verdict._replace(support=(*verdict.support, proposer))
 
 
@@ -130,12 +130,15 @@ def keeps_a_conclusion_without_grounds(real, proposal, evidence, trust, *argumen
     verdict = real(proposal, evidence, trust, *arguments, **options)
     if verdict.rule != "evidence-void":
         return verdict
-    proposer = Support(*trust.regard(proposal.author, proposal.area)[:2])
+    proposer = Support(*trust.of_author(proposal.author, proposal.area)[:2])
     return Verdict("accept", "concluded", (proposer,))
 
 
 returning(
-    "never-revises-for-trust", "POL-13", "sayso.projection.verdicts:Verdicts.resting_on", set()
+    "never-revises-for-trust",
+    "POL-13",
+    "sayso.projection.verdicts:Verdicts.affected_by_trust_in",
+    set(),
 )
 returning("ignores-validity-times", "FOLD-1", "sayso.rules.fold:Backing.holds", True)
 

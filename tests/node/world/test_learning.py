@@ -114,7 +114,7 @@ def test_a_voice_is_weighed_by_its_record_on_each_predicate():
         for voice, field in fields.items():
             right = chance.random() < (0.95 if field == predicate else 0.4)
             votes.setdefault(f"{n}" if right else f"{n}{voice}", {})[voice] = 1
-        questions.append(learning.question(predicate, votes))
+        questions.append(learning.comparable_votes(predicate, votes))
     items = learned_items("general", learning.learn(questions, lambda: None))
     learned = LocalPolicy({"learned": list(map(json.dumps, items))}, None).learned["general"]
     dispute = {"ana's": {"ana": 1}, "cy's": {"cy": 1}}

@@ -22,11 +22,11 @@ from sayso.features.beliefs.results import (
     Timeline,
 )
 from sayso.features.beliefs.watch import Watch, changes_after
-from sayso.projection.beliefs import Wanted
+from sayso.projection.beliefs import BeliefFilter
 from sayso.projection.feed import Cursor, Feed
 from sayso.projection.follower import Progress, quiet
-from sayso.projection.frames import Reel
 from sayso.projection.history import Clocks, History
+from sayso.projection.transitions import TransitionFinder
 from sayso.rules import fold
 from sayso_router.errors import SaysoError
 from sayso_router.wire import names
@@ -72,7 +72,7 @@ class BeliefQueries(NodeBase):
             raise SaysoError("bad-status", "the status is either believed or contested")
         most, skipped = checked_limit(limit, all), checked_offset(offset)
         hides = not (records or predicate)
-        wanted = Wanted(
+        wanted = BeliefFilter(
             subject=subject,
             predicate=predicate,
             pattern=pattern,
@@ -203,14 +203,13 @@ class BeliefQueries(NodeBase):
             raise SaysoError("bad-clock", "the clock is either true or believed")
         with context.projection.reading():
             history = History(context.router, context.projection)
-            reel = Reel(
+            finder = TransitionFinder(
                 history,
-                context.projection,
                 wanted,
                 lambda key: names.matches(pattern, key[0]) and predicate in (None, key[2]),
                 believed=clock == "believed",
             )
-            stills, more = reel.stills(
+            transitions, more = finder.find(
                 times.instant(since) if since else None,
                 times.instant(until) if until else history.now,
                 checked_limit(limit, all),
@@ -224,7 +223,7 @@ class BeliefQueries(NodeBase):
                         [(key, was.get(key, []), now.get(key, [])) for key in sorted({*was, *now})],
                     )[0],
                 )
-                for time, was, now in stills
+                for time, was, now in transitions
             ]
         return Flipbook(frames=frames, more=more)
 

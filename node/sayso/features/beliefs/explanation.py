@@ -10,7 +10,7 @@ from sayso.core.to_results import beliefs_on
 from sayso.features.beliefs.results import Evidence, Explanation, Ground, Signer, State, Support
 from sayso.projection.contents import open_entry
 from sayso.projection.index import ClaimEntry
-from sayso.projection.verdicts import Recorded
+from sayso.projection.verdicts import StoredVerdict
 from sayso.rules import policy
 from sayso.rules.claims import Adjudication, Observation, Proposal, Verdict
 from sayso_router.errors import Refusal
@@ -54,7 +54,7 @@ def explain(
 
 
 def explain_proposal(
-    context: Context, record: ClaimEntry, recorded: Recorded | None, short: bool
+    context: Context, record: ClaimEntry, recorded: StoredVerdict | None, short: bool
 ) -> Ground:
     proposal = record.claim
     assert isinstance(proposal, Proposal)

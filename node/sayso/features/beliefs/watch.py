@@ -101,16 +101,16 @@ def changes_after(
     feed = Feed(context.router)
     with context.projection.reading():
         end = feed.end()
-        if not feed.leads(cursor, end):
+        if not feed.can_resume(cursor, end):
             nothing = dict.fromkeys(("area", "subject", "predicate"))
             return [Update(cursor=str(end), reset=True, beliefs=[], **nothing)], end
-        namings = context.projection.merges.current()
+        merged = context.projection.merges.current()
 
         def is_wanted(key: Key) -> bool:
             """A subject that has been merged is kept under another name."""
             if subject is None or subject == key[1]:
                 return True
-            return namings.home((key[0], subject, key[2])) == key
+            return merged.canonical((key[0], subject, key[2])) == key
 
         rows = feed.after(cursor.number, pattern, is_wanted, _BATCH)
         changes = [

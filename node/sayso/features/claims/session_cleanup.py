@@ -22,7 +22,7 @@ def retract_session(context: Context, session: str, reason: str | None, dry_run:
         context.actor, None if context.session == session else context.session
     )
     index = context.projection.index
-    with context.projection.trial(keep=not dry_run) as before:
+    with context.projection.tracking_changes(dry_run=dry_run) as before:
         work = _work_of(context, names.require("session", session))
         victims, lost = _replaced_proposals(context, work, session)
         made = [each for each in work if each.entry.kind in CLAIM_KINDS]

@@ -19,7 +19,7 @@ def redact_config(context: Context, text: str, suspects: Sequence[Entry]) -> lis
     """
     for extension in extensions():
         extension.forget_text(context, text)
-    items = context.projection.config.disown(context.caller, text)
+    items = context.projection.config.redact(context.caller, text)
     verdicts = [
         row
         for row in suspects

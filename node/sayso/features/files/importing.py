@@ -35,7 +35,7 @@ def import_file(
     area = context.area(area)
     with context.projection.reading():
         accumulates = context.projection.config.local().accumulates
-        namings = context.projection.merges.current()
+        merged = context.projection.merges.current()
     groups: dict[tuple[str, Key], _Drafts] = {}
     rows = 0
     for row in read_rows(Path(file)):
@@ -46,7 +46,7 @@ def import_file(
             key = (context.area(row.area or area), row.subject, row.predicate)
         except SaysoError as error:
             raise fault(row.place, error, error.code) from None
-        key = (key[0], namings.operators_names(key)[0], key[2])
+        key = (key[0], merged.merged_by_operator(key)[0], key[2])
         groups.setdefault((actor, key), {}).setdefault(drafted.statement, (row.place, drafted))
     counts: Counter[str] = Counter()
     with context.projection.writing():

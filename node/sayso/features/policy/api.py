@@ -19,7 +19,7 @@ from sayso.features.policy.ontology import describe_ontology
 from sayso.features.policy.results import Learned, Ontology, PolicyText, Revised, TrustList
 from sayso.features.policy.trust_list import replace_trust, set_trust, trust_list
 from sayso.projection.follower import Progress, quiet
-from sayso.projection.merges import ELSEWHERE
+from sayso.projection.merges import OTHER_AREAS
 from sayso.rules.items import CLAIMED_CORRECTIONS, LocalPolicy
 from sayso.rules.trust import MAX_WEIGHT
 from sayso_router import files
@@ -94,7 +94,7 @@ class Policy(NodeBase):
         context = self._context
         patterns = names.require_patterns(as_list(areas))
         config = context.projection.config
-        with context.projection.trial(keep=not dry_run) as before:
+        with context.projection.tracking_changes(dry_run=dry_run) as before:
             node, actor = context.names.address(who)
             of_node = [each for each in config.trust().entries if each.node == node]
             # A node stops being trusted whole, but a block on one of its actors is not forgotten.
@@ -220,7 +220,7 @@ class Policy(NodeBase):
             return {name: held.get(name, {"order": order})}
 
         def check() -> None:
-            usual = context.projection.merges.current().get(ELSEWHERE)
+            usual = context.projection.merges.current().get(OTHER_AREAS)
             for each in usual.refused if usual and not undo else ():
                 if each.merge == (subject, other):
                     raise SaysoError(
@@ -366,7 +366,7 @@ class Policy(NodeBase):
             raise SaysoError("too-large", f"{file} is over 16 MiB, so it is hardly a policy")
         with context.router.db.reading():
             document = reading.read_toml(text, str(file), context.names.address)
-        with context.projection.trial(keep=not dry_run) as before:
+        with context.projection.tracking_changes(dry_run=dry_run) as before:
             held = context.projection.config.local().items()
             words = in_words(write_edit(context, dict.fromkeys(held) | document.items))
             if document.trust is not None:

@@ -23,7 +23,7 @@ def revise(
     check: Callable[[], None] = lambda: None,
 ) -> Revised:
     """`check` sees the outcome, and undoes it by raising."""
-    with context.projection.trial(keep=not dry_run) as before:
+    with context.projection.tracking_changes(dry_run=dry_run) as before:
         made = write_edit(context, edit(context.projection.config.local()))
         effect = effect_of(context, before, dry_run)
         check()

@@ -12,7 +12,7 @@ from sayso.projection.follower import Progress
 from sayso.rules import fold, learning
 from sayso.rules.fold import Backing, Key
 from sayso.rules.items import learned_items
-from sayso.rules.learning import Question
+from sayso.rules.learning import KeyVotes
 from sayso.rules.reliability import Reliability, label
 from sayso_router.wire import names
 
@@ -31,7 +31,7 @@ def learn_trust(
         at: learning.learn(asked, lambda: progress(next(rounds), total))
         for at, asked in questions.items()
     }
-    with context.projection.trial(keep=not dry_run) as before:
+    with context.projection.tracking_changes(dry_run=dry_run) as before:
         held = context.projection.config.local().items("learned")
         outdated = dict.fromkeys(name for name in held if names.matches(pattern, name[1]))
         items = (item for at, each in learned.items() for item in learned_items(at, each))
@@ -48,24 +48,24 @@ def learn_trust(
         )
 
 
-def _questions(context: Context, pattern: str) -> dict[str, list[Question]]:
+def _questions(context: Context, pattern: str) -> dict[str, list[KeyVotes]]:
     projection, now = context.projection, context.router.now()
-    by_home: dict[Key, list[Backing]] = {}
+    by_key: dict[Key, list[Backing]] = {}
     with projection.reading():
-        local, namings = projection.config.local(), projection.merges.current()
+        local, merged = projection.config.local(), projection.merges.current()
         named = projection.index.within(pattern)
         for ref, backings in projection.beliefs.backings(named).items():
-            by_home.setdefault(namings.home(named[ref]), []).extend(backings)
-    questions: dict[str, list[Question]] = {}
-    for (area, _, predicate), support in sorted(by_home.items()):
+            by_key.setdefault(merged.canonical(named[ref]), []).extend(backings)
+    questions: dict[str, list[KeyVotes]] = {}
+    for (area, _, predicate), support in sorted(by_key.items()):
         votes = fold.votes(fold.deciding(support, now, local.predicate(predicate)))
-        if question := learning.question(predicate, votes):
+        if question := learning.comparable_votes(predicate, votes):
             questions.setdefault(area, []).append(question)
     return questions
 
 
 def _records(
-    context: Context, area: str, learned: Reliability, questions: Sequence[Question]
+    context: Context, area: str, learned: Reliability, questions: Sequence[KeyVotes]
 ) -> Iterator[VoiceRecord]:
     values = {label(value): value for each in questions for value in each.votes}
     for voice, record in sorted(learned.voices.items(), key=lambda e: (-e[1].accuracy, e[0])):

@@ -11,19 +11,19 @@ from sayso.features.policy.results import (
     RefusedMerge,
     SubjectNote,
 )
-from sayso.projection.merges import ELSEWHERE
+from sayso.projection.merges import OTHER_AREAS
 from sayso.rules.merges import Pair
 
 
 def describe_ontology(context: Context, subject: str | None) -> Ontology:
     with context.projection.reading():
-        local, namings = context.projection.config.local(), context.projection.merges.current()
-    wanted = None if subject is None else set(namings.any_name(subject))
+        local, merged = context.projection.config.local(), context.projection.merges.current()
+    wanted = None if subject is None else set(merged.all_names(subject))
 
     def concerns(*subjects: str) -> bool:
         return wanted is None or not wanted.isdisjoint(subjects)
 
-    usual = namings.get(ELSEWHERE)
+    usual = merged.get(OTHER_AREAS)
     return Ontology(
         predicates=[
             PredicateMeaning(
@@ -47,8 +47,8 @@ def describe_ontology(context: Context, subject: str | None) -> Ontology:
         claimed_corrections=local.claimed_corrections,
         merged=[
             Merge(area=area or None, subject=alias, other=name)
-            for area, naming in sorted(namings.items())
-            for alias, name in sorted(naming.names.items())
+            for area, in_area in sorted(merged.items())
+            for alias, name in sorted(in_area.names.items())
             if concerns(alias) and not (area and usual and usual.names.get(alias) == name)
         ],
         refused=[
@@ -58,8 +58,8 @@ def describe_ontology(context: Context, subject: str | None) -> Ontology:
                 other=each.merge[1],
                 because=_correction(each.because),
             )
-            for area, naming in sorted(namings.items())
-            for each in naming.refused
+            for area, in_area in sorted(merged.items())
+            for each in in_area.refused
             if concerns(*each.merge, *each.because)
             if not (area and usual and each in usual.refused)
         ],

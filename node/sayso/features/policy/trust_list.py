@@ -21,7 +21,7 @@ def set_trust(
     keep_existing: bool = False,
 ) -> TrustList:
     config = context.projection.config
-    with context.projection.trial(keep=not dry_run) as before:
+    with context.projection.tracking_changes(dry_run=dry_run) as before:
         node, actor = context.names.address(who)
         # Blocking again must not let in what came since the first time.
         cuts = {each[:3]: each.after for each in config.trust().entries if each.after}

@@ -27,7 +27,7 @@ class Regarder:
         from sayso.rules.claims import Author
 
         author = Author(owner.node, owner.actor)
-        found = self._trust.regard(author, area) if area else self._trust.overall(author)
+        found = self._trust.of_author(author, area) if area else self._trust.overall(author)
         if found == "blocked":
             return "blocked"
         return "stranger" if found == "stranger" and not is_ours else "trusted"

@@ -295,7 +295,7 @@ class Decisions(NodeBase):
         if all == (name is not None):
             raise SaysoError("usage", "give either a reasoner's name or --all")
         pattern = names.require("pattern", area or "*")
-        with context.projection.trial(keep=not dry_run) as before:
+        with context.projection.tracking_changes(dry_run=dry_run) as before:
             deciders = reasoner_names(context, pattern)
             chosen = [each for each, decider in deciders.items() if name in (None, decider)]
             if name is not None and not chosen:

@@ -80,9 +80,9 @@ def _could_be_accepted(context: Context, proposal: Proposal, cited: Sequence[Cla
 
 def _goes_against_operator(context: Context, proposal: Proposal) -> bool:
     """Else a stranger could undo a verdict given by hand, just by proposing again."""
-    index, namings = context.projection.index, context.projection.merges.current()
-    home = namings.home((proposal.area, *proposal.statement[:2]))
-    keys = index.sharing(home, (home[1], *namings.aliases(home)))
+    index, merged = context.projection.index, context.projection.merges.current()
+    key = merged.canonical((proposal.area, *proposal.statement[:2]))
+    keys = index.sharing(key, (key[1], *merged.aliases(key)))
     rulings = context.projection.verdicts.by_hand(keys)
     for record in index.by_position(rulings):
         assert record.claim
