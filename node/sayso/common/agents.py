@@ -7,16 +7,16 @@ import os
 from typing import NamedTuple
 
 from sayso.common import processes
-from sayso.common.processes import Process, Row
+from sayso.common.processes import Process, ProcessInfo
 
 
 class Agent(NamedTuple):
-    """`marks` are the variables that it sets for the commands that it runs."""
+    """It sets some of `variables` in the environment of each command that it runs."""
 
     name: str
     program: str
     package: str
-    marks: tuple[str, ...]
+    variables: tuple[str, ...]
     session_variable: str
 
 
@@ -39,24 +39,24 @@ _INTERPRETERS = ("node", "nodejs", "bun", "python", *_SHELLS)
 _LAUNCHERS = ("env", "timeout", "nice", "uv", "uvx", "pipx", "sayso", *_SHELLS)
 
 
-class Enclosing(NamedTuple):
+class EnclosingAgent(NamedTuple):
     """The coding agent that runs this command, and the process whose life is the session's."""
 
     agent: Agent | None
     process: Process | None
 
 
-def enclosing() -> Enclosing:
-    """The nearest agent among the ancestors; else the one that marked the environment."""
+def enclosing() -> EnclosingAgent:
+    """The nearest agent among the ancestors; else the one whose variables are set."""
     above = ancestors()
     agent, pid = next(((a, each.pid) for each in above if (a := recognise(each))), (None, None))
-    agent = agent or next((a for a in AGENTS if any(map(os.environ.get, a.marks))), None)
+    agent = agent or next((a for a in AGENTS if any(map(os.environ.get, a.variables))), None)
     stated = _pid_in("CLAUDE_PID") if agent is AGENTS[0] else None
-    # One that is further up was inherited from an agent that started this one.
+    # A CLAUDE_PID that is further up was inherited from an agent that started this one.
     if stated and not (pid and stated in [each.pid for each in above]):
         pid = stated
     pid = _pid_in("SAYSO_PID") or pid
-    return Enclosing(agent, Process.of(pid) if pid else None)
+    return EnclosingAgent(agent, Process.of(pid) if pid else None)
 
 
 def launcher() -> Process | None:
@@ -65,24 +65,24 @@ def launcher() -> Process | None:
     return Process.of(pid) if pid else None
 
 
-def ancestors() -> list[Row]:
+def ancestors() -> list[ProcessInfo]:
     """Nearest first, up to but without SAYSO_TOP_PID."""
     top = _pid_in("SAYSO_TOP_PID")
-    found: dict[int, Row] = {}
+    found: dict[int, ProcessInfo] = {}
     pid = os.getppid() if top != os.getpid() else 0
-    while pid not in (0, top, *found) and (row := processes.row(pid)):
-        found[pid], pid = row, row.parent
+    while pid not in (0, top, *found) and (info := processes.info(pid)):
+        found[pid], pid = info, info.parent
     return list(found.values())
 
 
-def recognise(row: Row) -> Agent | None:
+def recognise(info: ProcessInfo) -> Agent | None:
     """By the name of the program, or of the script that an interpreter runs."""
-    words = processes.command_line(row.pid)
+    words = processes.command_line(info.pid)
     program = _program(words[0]) if words else ""
     script = ""
     if program.rstrip("0123456789.") in _INTERPRETERS and "-c" not in words[:2]:
         script = next((each for each in words[1:] if not each.startswith("-")), "")
-    names = (_program(row.name), program, _program(script))
+    names = (_program(info.name), program, _program(script))
     path = script.replace("\\", "/")
     return next((each for each in AGENTS if each.program in names or each.package in path), None)
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from sayso.common import agents
-from sayso.common.agents import Enclosing
+from sayso.common.agents import EnclosingAgent
 from sayso.common.processes import Process
 from sayso_router.errors import SaysoError
 from sayso_router.wire import names
@@ -34,7 +34,7 @@ class Caller(NamedTuple):
     ) -> "Caller":
         get = os.environ.get
         actor, role = actor or get("SAYSO_ACTOR"), role or get("SAYSO_ROLE")
-        within = Enclosing(None, None) if actor and session and role else agents.enclosing()
+        within = EnclosingAgent(None, None) if actor and session and role else agents.enclosing()
         agent = within.agent and within.agent.name
         role = role or ("agent" if agent else "operator")
         if role not in ("agent", "operator"):
@@ -61,13 +61,13 @@ def home_folder(given: str | os.PathLike[str] | None) -> Path:
     return Path(given or os.environ.get("SAYSO_HOME") or _default_home()).expanduser()
 
 
-def ambient_session(home: Path, within: Enclosing) -> str | None:
+def ambient_session(home: Path, within: EnclosingAgent) -> str | None:
     """The session of a command that has just been started, and so has a fresh environment."""
     stated = within.agent and os.environ.get(within.agent.session_variable)
     return (
         os.environ.get("SAYSO_SESSION")
         or stated
-        or (within.agent and _noted_session(home, within))
+        or (within.agent and _recorded_session(home, within))
         or (within.process and within.process.session)
     )
 
@@ -75,14 +75,14 @@ def ambient_session(home: Path, within: Enclosing) -> str | None:
 def session_now(home: Path) -> str | None:
     """The session of a server that an agent keeps running, whose environment may be stale."""
     within = agents.enclosing()
-    noted = None if os.environ.get("SAYSO_SESSION") else _noted_session(home, within)
-    return noted or ambient_session(home, within)
+    recorded = None if os.environ.get("SAYSO_SESSION") else _recorded_session(home, within)
+    return recorded or ambient_session(home, within)
 
 
 def note_session(home: Path, process: Process, session: str) -> None:
     """Records which session an agent's process is in, for its children that are not told."""
-    path = _note(home, process)
-    if _read_note(path) != session:
+    path = _session_file(home, process)
+    if _read_session(path) != session:
         with suppress(OSError):
             path.parent.mkdir(exist_ok=True)
             draft = path.with_suffix(f".{os.urandom(4).hex()}")
@@ -91,24 +91,25 @@ def note_session(home: Path, process: Process, session: str) -> None:
 
 
 def forget_session(home: Path, process: Process, session: str) -> None:
-    path = _note(home, process)
-    if _read_note(path) == session:
+    path = _session_file(home, process)
+    if _read_session(path) == session:
         with suppress(OSError):
             path.unlink()
 
 
-def _noted_session(home: Path, within: Enclosing) -> str | None:
+def _recorded_session(home: Path, within: EnclosingAgent) -> str | None:
     candidates = [within.process]
-    if not within.process:  # Its hook may have known the process better.
+    if not within.process:  # The agent's hook may have recognised a process that this did not.
         candidates = [Process.of(each.pid) for each in agents.ancestors()]
-    return next(filter(None, (_read_note(_note(home, p)) for p in candidates if p)), None)
+    sessions = (_read_session(_session_file(home, each)) for each in candidates if each)
+    return next(filter(None, sessions), None)
 
 
-def _note(home: Path, process: Process) -> Path:
+def _session_file(home: Path, process: Process) -> Path:
     return home / "sessions" / process.session
 
 
-def _read_note(path: Path) -> str | None:
+def _read_session(path: Path) -> str | None:
     try:
         session = path.read_bytes().decode()
     except (OSError, UnicodeDecodeError):
@@ -118,10 +119,8 @@ def _read_note(path: Path) -> str | None:
 
 def project_area(folder: Path) -> str | None:
     """The `area` that the nearest project file sets for writing."""
-    path = next(
-        (p for each in (folder, *folder.parents) if (p := each / PROJECT_FILE).is_file()), None
-    )
-    if path is None:
+    candidates = (each / PROJECT_FILE for each in (folder, *folder.parents))
+    if (path := next(filter(Path.is_file, candidates), None)) is None:
         return None
     import tomllib
 

@@ -1,7 +1,4 @@
-"""Spots credentials by their published prefixes.
-
-It never guesses from entropy, because hashes and ids are ordinary facts.
-"""
+"""Spots credentials by their published prefixes. A test of entropy would flag hashes and ids."""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""Single rows of the process table.
+"""Looks up single processes.
 
 On Linux they are read from /proc: every command asks for its ancestors, and loading psutil takes as
 long as starting Python.
@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 
-class Row(NamedTuple):
+class ProcessInfo(NamedTuple):
     """`start` is in ticks, from any origin that stays put when the clock is set."""
 
     pid: int
@@ -21,7 +21,7 @@ class Row(NamedTuple):
 
 
 class Process(NamedTuple):
-    """A pid is used again, but not with the same start. `table` tells sandboxes apart."""
+    """A pid can be reused, but not with the same start. `table` is the pid namespace."""
 
     pid: int
     start: int
@@ -30,15 +30,15 @@ class Process(NamedTuple):
     @classmethod
     def of(cls, pid: int) -> "Process | None":
         """None unless it is running."""
-        found = row(pid)
-        return cls(pid, found.start, _table()) if found else None
+        found = info(pid)
+        return cls(pid, found.start, _namespace()) if found else None
 
     def is_running(self) -> bool | None:
-        """None if it is in a process table that cannot be seen from here."""
-        return Process.of(self.pid) == self if self.table == _table() else None
+        """None if it is in a pid namespace that cannot be seen from here."""
+        return Process.of(self.pid) == self if self.table == _namespace() else None
 
     def parent(self) -> int | None:
-        found = row(self.pid)
+        found = info(self.pid)
         return found.parent if found else None
 
     @property
@@ -47,15 +47,15 @@ class Process(NamedTuple):
         return f"pid{self.pid}-{self.start:x}"
 
 
-def row(pid: int) -> Row | None:
+def info(pid: int) -> ProcessInfo | None:
     """None if it has gone, or is a zombie."""
     if sys.platform != "linux":
-        return portable_row(pid)
+        return portable_info(pid)
     opening, _, rest = _read(pid, "stat").rpartition(") ")  # proc_pid_stat(5)
     fields = rest.split()
     if not fields or fields[0] in ("Z", "X"):
         return None
-    return Row(pid, int(fields[1]), opening.partition(" (")[2], int(fields[19]))
+    return ProcessInfo(pid, int(fields[1]), opening.partition(" (")[2], int(fields[19]))
 
 
 def command_line(pid: int) -> list[str]:
@@ -66,14 +66,14 @@ def command_line(pid: int) -> list[str]:
     return text.split("\0") if "\0" in text else text.split()
 
 
-def portable_row(pid: int) -> Row | None:
+def portable_info(pid: int) -> ProcessInfo | None:
     import psutil
 
     try:
         process = psutil.Process(pid)
         if process.status() == psutil.STATUS_ZOMBIE:
             return None
-        return Row(pid, process.ppid(), process.name(), round(process.create_time() * 100))
+        return ProcessInfo(pid, process.ppid(), process.name(), round(process.create_time() * 100))
     except (psutil.Error, ValueError):
         return None
 
@@ -96,7 +96,7 @@ def _read(pid: int, name: str) -> str:
 
 
 @cache
-def _table() -> int:
+def _namespace() -> int:
     try:
         return Path("/proc/self/ns/pid").stat().st_ino
     except OSError:

@@ -74,7 +74,7 @@ def read_time_or_age(text: str, now: datetime) -> datetime:
 
 
 def read_as_written(text: str) -> datetime:
-    """Nothing says whether 01/03/2026 is in March or in January, so it is refused."""
+    """Adds no zone. 01/03/2026 could be in March or in January, so it is refused."""
     for form in (None, *_DATE_FORMS):
         with suppress(ValueError, OverflowError):
             spelled = text.strip()

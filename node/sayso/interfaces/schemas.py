@@ -1,11 +1,10 @@
 """JSON Schemas for what operations take and return, derived from their annotations."""
 
-import collections.abc
 import dataclasses
 import inspect
 import types
 import typing
-from collections.abc import Iterable
+from collections.abc import Mapping, Sequence
 from datetime import datetime, timedelta
 from typing import Any, Literal
 
@@ -38,18 +37,17 @@ def duration_text(span: timedelta) -> str:
     return next((f"{seconds / n:g}{unit}" for unit, n in units if not seconds % n), f"{seconds:g}s")
 
 
-def of_parameters(declared: Iterable[Parameter]) -> Schema:
-    listed = list(declared)
+def of_parameters(declared: Sequence[Parameter]) -> Schema:
     return {
         "type": "object",
-        "properties": {each.name: _of_parameter(each) for each in listed},
-        "required": [each.name for each in listed if each.required],
+        "properties": {each.name: _of_parameter(each) for each in declared},
+        "required": [each.name for each in declared if each.required],
         "additionalProperties": False,
     }
 
 
 def _of_parameter(parameter: Parameter) -> Schema:
-    schema = Catalogue().of(parameter.type) | {"description": parameter.help}
+    schema = SchemaRegistry().of(parameter.type) | {"description": parameter.help}
     if int in alternatives(parameter.type):
         schema |= {"minimum": -_LARGEST, "maximum": _LARGEST}
     default = parameter.default
@@ -60,7 +58,7 @@ def _of_parameter(parameter: Parameter) -> Schema:
     return schema
 
 
-class Catalogue:
+class SchemaRegistry:
     """Describes types, and collects the result classes that they refer to."""
 
     def __init__(self) -> None:
@@ -75,9 +73,9 @@ class Catalogue:
             return {"enum": list(members)}
         if len(alternatives(hint)) > 1:
             return {"anyOf": [self.of(each) for each in members]}
-        if origin in (list, collections.abc.Sequence):
+        if origin in (list, Sequence):
             return {"type": "array", "items": self.of(members[0])}
-        if origin in (dict, collections.abc.Mapping):
+        if origin in (dict, Mapping):
             return {"type": "object", "additionalProperties": self.of(members[1])}
         if isinstance(hint, type) and dataclasses.is_dataclass(hint):
             return {"$ref": f"#/components/schemas/{self._names.get(hint) or self._add(hint)}"}
@@ -87,10 +85,8 @@ class Catalogue:
         name = result.__name__
         assert name not in self._names.values(), f"two results are called {name}"
         self._names[result] = name
-        fields = {
-            field.rstrip("_"): self.of(hint)
-            for field, hint in typing.get_type_hints(result).items()
-        }
+        hints = typing.get_type_hints(result)
+        fields = {field.rstrip("_"): self.of(hint) for field, hint in hints.items()}
         # More properties stay allowed, since a later release may add fields.
         self.schemas[name] = {"type": "object", "properties": fields, "required": list(fields)}
         # A dataclass with no docstring is given its signature as one.

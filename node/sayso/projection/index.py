@@ -111,7 +111,7 @@ class Index:
             + "".join(f" AND {column} = :{column}" for column in given),
             given,
         )
-        # Two authors or values can batch a checksum.
+        # Two authors or values can share a checksum.
         return [
             each
             for each in self.by_position(sorted(positions))

@@ -267,7 +267,7 @@ def _as_evidence(record: ClaimEntry | None, area: str) -> Evidence:
     return record.live or "void"
 
 
-# Most verdicts batch their support with many others.
+# Most verdicts share their support with many others.
 @lru_cache(maxsize=4096)
 def _support_text(support: tuple[Support, ...]) -> str:
     return value_text(support)

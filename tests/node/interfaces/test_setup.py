@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sayso.interfaces.setup.jsonc import Document
+from sayso.interfaces.setup.jsonc import JsonText
 
 AGENTS = ("claude-code", "codex", "gemini-cli", "cursor")
 COMMENTED = """\
@@ -59,7 +59,7 @@ def tree(folder):
 
 
 def read(path):
-    return Document(path.read_text("utf-8-sig")).get(())
+    return JsonText(path.read_text("utf-8-sig")).get(())
 
 
 @pytest.mark.parametrize("agent", AGENTS)
@@ -273,7 +273,7 @@ values = st.recursive(
 )
 def test_removing_what_was_added_gives_the_text_back(data, indent, ending, value):
     text = json.dumps(data, indent=indent)[:-1] + ending + "}"
-    document = Document(text)
+    document = JsonText(text)
     document.put(("new",), value)
     assert document.get(()) == data | {"new": value}
     document.remove(("new",))

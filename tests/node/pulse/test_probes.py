@@ -80,7 +80,7 @@ def test_a_probe_that_hangs_is_killed_with_its_children(tmp_path):
         if noted.exists() and noted.read_text():
             break
     assert "no answer" in found.error
-    support.until(lambda: processes.row(int(noted.read_text())) is None)
+    support.until(lambda: processes.info(int(noted.read_text())) is None)
 
 
 @pytest.mark.parametrize(

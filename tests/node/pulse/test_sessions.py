@@ -65,8 +65,8 @@ def test_a_process_in_another_table_is_not_taken_for_dead(node, ann):
 
 def test_both_readers_of_the_process_table_agree():
     pid = os.getpid()
-    assert processes.row(pid)[:3] == processes.portable_row(pid)[:3]
-    assert processes.row(2**22 + 1) is processes.portable_row(2**22 + 1) is None
+    assert processes.info(pid)[:3] == processes.portable_info(pid)[:3]
+    assert processes.info(2**22 + 1) is processes.portable_info(2**22 + 1) is None
 
 
 @pytest.mark.parametrize(
@@ -84,7 +84,7 @@ def test_both_readers_of_the_process_table_agree():
 )
 def test_which_processes_are_agents(monkeypatch, name, words, expected):
     monkeypatch.setattr(processes, "command_line", lambda pid: words.split())
-    found = agents.recognise(processes.Row(7, 1, name, 0))
+    found = agents.recognise(processes.ProcessInfo(7, 1, name, 0))
     assert (found and found.name) == expected
 
 

@@ -72,15 +72,15 @@ def vitals(home: Path) -> Vitals:
 
 def _running_agents() -> dict[int, tuple[str, int]]:
     """Each agent's name and parent, by pid."""
-    rows = filter(None, map(processes.row, psutil.pids()))
+    rows = filter(None, map(processes.info, psutil.pids()))
     return {row.pid: (agent.name, row.parent) for row in rows if (agent := agents.recognise(row))}
 
 
 def _is_adopted(pid: int) -> bool:
-    row = processes.row(pid)
+    row = processes.info(pid)
     if row is None or row.parent == 0:  # A container's first process never had a parent.
         return False
-    parent = processes.row(row.parent)
+    parent = processes.info(row.parent)
     if row.parent == 1 or (parent and parent.name in _ADOPTERS):
         return True
     try:  # A child is born into its parent's terminal session, and leaves only to lead its own.

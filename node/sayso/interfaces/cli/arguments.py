@@ -1,7 +1,6 @@
 """Derives a command's parser from the signature and docstring of its function."""
 
 import argparse
-import collections.abc
 import os
 import re
 import types
@@ -67,24 +66,17 @@ def _pop_word(argv: list[str]) -> str | None:
 
 
 def parser_of(command: str, function: Callable[..., Any]) -> argparse.ArgumentParser:
-    parser = _Parser(
-        prog=f"sayso {command}",
-        description=description(function),
-        formatter_class=Formatter,
-        allow_abbrev=False,
-    )
+    prog, about = f"sayso {command}", description(function)
+    parser = _Parser(prog, description=about, formatter_class=Formatter, allow_abbrev=False)
     for parameter in parameters(function):
         _add(parser, command, parameter)
     common = parser.add_argument_group("every command")
-    common.add_argument(
-        "--home", type=_filled, metavar="DIR", help="The node's folder (SAYSO_HOME)."
-    )
-    common.add_argument(
-        "--as", type=_filled, dest="as_actor", metavar="ACTOR", help="Who acts (SAYSO_ACTOR)."
-    )
-    common.add_argument(
-        "--session", type=_filled, metavar="ID", help="Which run of the actor (SAYSO_SESSION)."
-    )
+    for flag, dest, metavar, about in (
+        ("--home", "home", "DIR", "The node's folder (SAYSO_HOME)."),
+        ("--as", "as_actor", "ACTOR", "Who acts (SAYSO_ACTOR)."),
+        ("--session", "session", "ID", "Which run of the actor (SAYSO_SESSION)."),
+    ):
+        common.add_argument(flag, type=_not_empty, dest=dest, metavar=metavar, help=about)
     common.add_argument("--role", choices=("agent", "operator"), help="The role (SAYSO_ROLE).")
     common.add_argument("--json", action="store_true", help="Print one JSON object.")
     return parser
@@ -103,7 +95,7 @@ def parse(
     options = parser.parse_intermixed_args([*argv[:end], _END_OF_OPTIONS, *literals])
     given = {p.name: value for p in declared if (value := getattr(options, p.name)) is not None}
     for name in (p.name for p in declared if p.type is Any):
-        given[name] = _value(given.get(name), options.value_json)
+        given[name] = _json_value(given.get(name)) if options.value_json else given.get(name)
     return options, given
 
 
@@ -123,7 +115,7 @@ def _refuse_unknown_flags(parser: argparse.ArgumentParser, argv: Sequence[str]) 
 def _add(parser: argparse.ArgumentParser, command: str, parameter: Parameter) -> None:
     name, kind = parameter.name, _without_none(parameter.type)
     settings: dict[str, Any] = {"help": help_of(parameter), "default": None}
-    repeats = typing.get_origin(kind) is collections.abc.Sequence
+    repeats = typing.get_origin(kind) is Sequence
     if kind is bool:
         tristate = parameter.default is None
         settings["action"] = argparse.BooleanOptionalAction if tristate else "store_true"
@@ -132,20 +124,18 @@ def _add(parser: argparse.ArgumentParser, command: str, parameter: Parameter) ->
     else:
         reader, metavar = _READERS.get(kind, (_text, metavar_of(command, parameter)))
         is_path = os.PathLike[str] in typing.get_args(kind)
-        settings |= {"type": _filled if is_path else reader, "metavar": metavar}
+        settings |= {"type": _not_empty if is_path else reader, "metavar": metavar}
     if not parameter.positional:
         settings |= {"action": "append"} if repeats else {}
         # `--evidence A B` reads as naturally as `--evidence A --evidence B`.
         settings |= {"action": "extend", "nargs": "+"} if repeats and parameter.required else {}
         parser.add_argument(flag_of(name), dest=name, required=parameter.required, **settings)
-    elif repeats or not parameter.required:
-        parser.add_argument(name, nargs="*" if repeats else "?", **settings)
     else:
+        settings["nargs"] = "*" if repeats else None if parameter.required else "?"
         parser.add_argument(name, **settings)
     if kind is Any:
-        parser.add_argument(
-            "--value-json", action="store_true", help="Read VALUE as JSON, not text."
-        )
+        about = "Read VALUE as JSON, not text."
+        parser.add_argument("--value-json", action="store_true", help=about)
 
 
 def _without_none(hint: Any) -> Any:
@@ -153,20 +143,17 @@ def _without_none(hint: Any) -> Any:
     return members[0] if len(members) == 1 else hint
 
 
-def _value(text: Any, as_json: bool) -> Any:
-    if not as_json:
-        return text
+def _json_value(text: Any) -> Any:
     from sayso.features.files.importers.json_lines import read_json
 
     try:
         return read_json(text)
     except SaysoError as error:
-        raise SaysoError(
-            error.code, f"{error}: mend the value, or leave out --value-json"
-        ) from None
+        remedy = "mend the value, or leave out --value-json"
+        raise SaysoError(error.code, f"{error}: {remedy}") from None
 
 
-def _filled(argument: str) -> str:
+def _not_empty(argument: str) -> str:
     """An unset shell variable must not quietly choose the default node or actor."""
     if not argument.removeprefix(_LITERAL):
         raise argparse.ArgumentTypeError("it is empty")

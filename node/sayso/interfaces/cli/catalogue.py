@@ -11,26 +11,21 @@ if TYPE_CHECKING:
     from sayso.features.claims import text as claims_text
     from sayso.features.erasure import text as erasure_text
     from sayso.interfaces import mcp
-    from sayso.interfaces.cli import commands, completion, console, help, hook, serve, text
+    from sayso.interfaces.cli import commands, completion, console, help, serve
     from sayso.interfaces.demo import command as demo
-    from sayso.interfaces.demo import text as demo_text
     from sayso.interfaces.doctor import command as doctor
-    from sayso.interfaces.doctor import text as doctor_text
     from sayso.interfaces.setup import command as setup
-    from sayso.interfaces.setup import text as setup_text
 else:  # As in `sayso.operations`, nothing is imported until it is called.
     admin_text, claims_text, erasure_text = (
         lazily(f"sayso.features.{each}.text") for each in ("admin", "claims", "erasure")
     )
     mcp = lazily("sayso.interfaces.mcp")
-    commands, completion, console, help, hook, serve, text = (
+    commands, completion, console, help, serve = (
         lazily(f"sayso.interfaces.cli.{each}")
-        for each in ("commands", "completion", "console", "help", "hook", "serve", "text")
+        for each in ("commands", "completion", "console", "help", "serve")
     )
-    demo, demo_text, doctor, doctor_text, setup, setup_text = (
-        lazily(f"sayso.interfaces.{folder}.{each}")
-        for folder in ("demo", "doctor", "setup")
-        for each in ("command", "text")
+    demo, doctor, setup = (
+        lazily(f"sayso.interfaces.{each}.command") for each in ("demo", "doctor", "setup")
     )
 
 TOPICS = {
@@ -56,17 +51,17 @@ _OWN = [
     ),
     *under_topic(
         "agents",
-        Operation("setup", setup.setup, setup_text.show_setup),
+        Operation("setup", setup.setup, setup.show_setup),
         Operation("mcp", mcp.mcp, None),
-        Operation("hook", hook.hook, None),
-        Operation("console", console.console, text.show_console),
+        Operation("hook", commands.hook, None),
+        Operation("console", console.console, console.show_console),
     ),
     *under_topic("network", Operation("serve", serve.serve, None)),
     *under_topic(
         "admin",
-        Operation("demo", demo.demo, demo_text.show_demo),
+        Operation("demo", demo.demo, demo.show_demo),
         Operation("init", commands.init, admin_text.show_init),
-        Operation("doctor", doctor.doctor, doctor_text.show_doctor),
+        Operation("doctor", doctor.doctor, doctor.show_doctor),
         Operation("verify", commands.verify, admin_text.show_verify),
         Operation("restore", commands.restore, admin_text.show_restore),
         Operation("completion", completion.completion, None),

@@ -12,6 +12,7 @@ from sayso.features.claims.results import Cleaned, Retracted
 from sayso.features.erasure.api import Erasure
 from sayso.features.erasure.results import Erased
 from sayso.interfaces.cli.arguments import UsageError
+from sayso.interfaces.hook import run as run_hook
 from sayso.projection.follower import Progress, quiet
 from sayso_router.wire.emission import MAX_BYTES
 
@@ -105,3 +106,15 @@ def retract(
         raise UsageError("give either an id, or --session ID with an optional --dry-run")
     with Claims(**caller._asdict()) as node:
         return node.retract_session(named_session, reason=reason, dry_run=dry_run)
+
+
+def hook(caller: Caller, agent: str) -> None:
+    """Take one event of a coding agent's on standard input.
+
+    It warns and never blocks: it exits 0 within a second, whatever is wrong.
+
+    Args:
+        agent: claude-code, codex, gemini-cli or cursor.
+    """
+    # Listed here for its help page. `main` starts the hook itself, without loading any command.
+    run_hook(["--home", str(caller.home), "hook", agent])

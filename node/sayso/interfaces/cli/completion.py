@@ -4,8 +4,8 @@ import argparse
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
-from dataclasses import dataclass
-from typing import Literal
+from pathlib import Path
+from typing import Literal, NamedTuple
 
 from sayso.common.caller import Caller
 from sayso.common.quoting import printable
@@ -17,60 +17,14 @@ from sayso_router.home import Home
 from sayso_router.router import Router
 from sayso_router.store.db import Database
 
-# Each script passes the words up to the cursor in this variable, one to a line, and reads back
+# Each script in shells/ passes the words up to the cursor in this variable, one to a line. It reads
 # lines of a word, a tab and its help. A single line of `_FILES` hands over to the shell.
 _WORDS = "SAYSO_COMPLETE"
 _FILES = ":files"
-_SCRIPTS = {
-    "bash": r"""_sayso() {
-    local IFS=$'\n' line words
-    # COMP_WORDS would split ember@lab and --home=DIR.
-    IFS=$' \t' read -a words <<< "${COMP_LINE:0:COMP_POINT}"
-    [[ ${COMP_LINE:COMP_POINT-1:1} == ' ' ]] && words+=('')
-    local typed=${words[${#words[@]}-1]}
-    COMPREPLY=()
-    while read -r line; do
-        line=${line%%$'\t'*}
-        if [[ $line == :files ]]; then
-            compopt -o filenames 2>/dev/null
-            while read -r line; do COMPREPLY+=("$line"); done < <(compgen -f -- "$2")
-        else
-            COMPREPLY+=("${line:${#typed}-${#2}}")
-        fi
-    done < <(SAYSO_COMPLETE="${words[*]}" "$1" completion bash 2>/dev/null)
-}
-complete -F _sayso sayso""",
-    "zsh": r"""#compdef sayso
-_sayso() {
-    local -a lines
-    lines=(${(f)"$(SAYSO_COMPLETE=${(F)words[1,CURRENT]} $words[1] completion zsh 2>/dev/null)"})
-    if [[ $lines[1] == :files ]]; then
-        _files
-    else
-        lines=("${(@)lines//:/\\:}")
-        lines=("${(@)lines/$'\t'/:}")
-        _describe sayso lines
-    fi
-}
-if [[ $funcstack[1] == _sayso ]]; then _sayso "$@"; else compdef _sayso sayso; fi""",
-    "fish": r"""function __sayso
-    set -l typed (commandline -ct)
-    set -l words (commandline -opc) "$typed"
-    set -lx SAYSO_COMPLETE (string join \n -- $words | string collect -N | string split0)
-    set -l lines ($words[1] completion fish 2>/dev/null)
-    if test "$lines[1]" = :files
-        __fish_complete_path "$typed"
-    else
-        string join \n -- $lines
-    end
-end
-complete -c sayso -f -a '(__sayso)'""",
-}
 _BEFORE_THE_COMMAND = "status"  # It has no options of its own, only those of every command.
 
 
-@dataclass(frozen=True)
-class _Offer:
+class _Offer(NamedTuple):
     word: str
     help: str = ""
 
@@ -85,7 +39,8 @@ def completion(caller: Caller, shell: Literal["bash", "zsh", "fish"], *, in_json
         shell: The shell.
     """
     if (typed := os.environ.get(_WORDS)) is None:
-        show_text("script", _SCRIPTS[shell], in_json)
+        script = Path(__file__).with_name("shells") / f"sayso.{shell}"
+        show_text("script", script.read_text().rstrip(), in_json)
         return
     # fish ends the last word with a line break too.
     words = (typed.removesuffix("\n") if shell == "fish" else typed).split("\n")[1:] or [""]
@@ -119,9 +74,8 @@ def _offers(caller: Caller, before: list[str], typed: str) -> Iterator[_Offer]:
         if awaited and awaited.dest == "home":
             caller = Caller.resolve(word, caller.actor, caller.session, caller.role)
         given += not awaited and not word.startswith("-")
-        awaited = (
-            action if not awaited and (action := flags.get(word)) and action.nargs != 0 else None
-        )
+        option = None if awaited else flags.get(word)
+        awaited = option if option and option.nargs != 0 else None
     if awaited:
         yield from _values(caller, name, awaited, typed)
     elif typed.startswith("-"):
@@ -165,7 +119,7 @@ def _values(caller: Caller, command: str, action: argparse.Action, typed: str) -
 
 
 def _nicknames(caller: Caller) -> list[str]:
-    """Their alphabet is too narrow to mean anything to a shell."""
+    """A nickname has no character that is special to a shell, so it needs no quoting."""
     with suppress(SaysoError), closing(Database(Home(caller.home).store, busy_seconds=0.2)) as db:
         return sorted(Router(db).directory.nicknames().values(), key=str.lower)
     return []

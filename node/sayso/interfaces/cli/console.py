@@ -7,7 +7,9 @@ from datetime import datetime
 
 from sayso.common import times
 from sayso.common.caller import Caller
+from sayso.common.quoting import age
 from sayso.core.context import Context
+from sayso.core.page import Page
 from sayso.features.admin.tokens import Passes
 from sayso_router.errors import SaysoError
 
@@ -49,3 +51,9 @@ def sign_in_link(caller: Caller) -> SignInLink:
         code, issued = codes.issue(caller.actor, caller.role, _CODE_MS)
     # A browser sends no fragment to any server, so the code reaches no log and no Referer.
     return SignInLink(f"{address}/#code={code}", times.moment(issued.created + _CODE_MS))
+
+
+def show_console(page: Page, result: SignInLink) -> None:
+    page.line(result.url)
+    lead = "Opened in your browser. " if result.opened else ""
+    page.aside.hint(f"{lead}The link signs in once, and expires {age(result.expires)}.")

@@ -3,7 +3,6 @@
 import io
 import os
 import sys
-from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
@@ -12,22 +11,21 @@ from sayso.common.caller import Caller, project_area
 from sayso.core.base import with_context
 from sayso.core.context import Context
 from sayso.core.operation import takes
-from sayso.interfaces.cli import arguments, outcomes
+from sayso.interfaces.cli import arguments
 from sayso.interfaces.cli.arguments import HelpWanted, UsageError
 from sayso.interfaces.cli.catalogue import COMMANDS
-from sayso.interfaces.cli.output import fail, show, show_text
+from sayso.interfaces.cli.output import fail, failure_in, show, show_text
 from sayso.interfaces.cli.progress import progress_bar
 from sayso_router.errors import SaysoError
 
 INTERRUPTED = 130
 
 
-def main(argv: Sequence[str] | None = None) -> int:
-    given = list(sys.argv[1:] if argv is None else argv)
-    wants_json = "--json" in given[: given.index("--") if "--" in given else None]
+def main(argv: list[str]) -> int:
+    wants_json = "--json" in argv[: argv.index("--") if "--" in argv else None]
     _prepare_streams()
     try:
-        status = _attempt(given, wants_json)
+        status = _run_reporting_errors(argv, wants_json)
         sys.stdout.flush()
     except OSError as error:
         # Output has nowhere to go, and Python must not try again as it exits.
@@ -39,7 +37,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _prepare_streams() -> None:
-    """One that the shell has closed is None, and none may fail on what it cannot encode."""
+    """Replaces a stream that the shell has closed, and escapes what a stream cannot encode."""
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
         if getattr(sys, name) is None:
             setattr(sys, name, Path(os.devnull).open(mode))  # noqa: SIM115
@@ -49,7 +47,7 @@ def _prepare_streams() -> None:
             stream.reconfigure(errors="backslashreplace", line_buffering=True)
 
 
-def _attempt(argv: list[str], in_json: bool) -> int:
+def _run_reporting_errors(argv: list[str], in_json: bool) -> int:
     try:
         return _run(argv)
     except HelpWanted as wanted:
@@ -98,17 +96,14 @@ def _run(argv: list[str]) -> int:
             given["progress"] = stack.enter_context(progress_bar(command))
         first: Any = caller
         if row.owner:
-            first = stack.enter_context(
-                with_context(row.owner, Context(caller, area=_project_area()))
-            )
-        if takes(function, "named_session"):
-            given["named_session"] = options.session
-        if takes(function, "in_json"):
-            given["in_json"] = options.json
+            context = Context(caller, area=_project_area())
+            first = stack.enter_context(with_context(row.owner, context))
+        supplied = {"named_session": options.session, "in_json": options.json}
+        given |= {name: value for name, value in supplied.items() if takes(function, name)}
         result = function(first, **given)
     if result is None:
         return 0
-    failure = outcomes.failure(command, result)
+    failure = failure_in(command, result)
     show(row.render, result, options.json, failure)
     if failure:
         fail(failure, in_json=False)

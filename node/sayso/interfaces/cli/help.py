@@ -60,8 +60,8 @@ def page_on(words: str) -> str:
         return _listing(name for name, each in COMMANDS.items() if words in ("all", each.topic))
     if words in COMMANDS:
         return parser_of(words, function_of(words)).format_help().rstrip()
-    if family := _family(words):
-        return _listing(family)
+    if found := _subcommands(words):
+        return _listing(found)
     raise no_such_command(words)
 
 
@@ -70,14 +70,13 @@ def no_such_command(words: str) -> UsageError:
     spelt = difflib.get_close_matches(word, [*COMMANDS, *MEANINGS], n=2)
     meant = [each for close in spelt for each in MEANINGS.get(close, [close])]
     topic = [f"help {word}"] * (word in TOPICS)
-    close = _family(word) or MEANINGS.get(word) or topic or list(dict.fromkeys(meant))[:2]
+    close = _subcommands(word) or MEANINGS.get(word) or topic or list(dict.fromkeys(meant))[:2]
     hint = " or ".join(f"`sayso {each}`" for each in close)
-    return UsageError(
-        f"there is no command {words[:40]!r}: " + (f"try {hint}" if close else "see `sayso --help`")
-    )
+    advice = f"try {hint}" if close else "see `sayso --help`"
+    return UsageError(f"there is no command {words[:40]!r}: {advice}")
 
 
-def _family(words: str) -> list[str]:
+def _subcommands(words: str) -> list[str]:
     """The commands of two words that start with the same word as this."""
     first = words.partition(" ")[0]
     return [each for each in COMMANDS if each.startswith(f"{first} ")]

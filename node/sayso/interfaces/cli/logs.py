@@ -31,8 +31,7 @@ class _Json(logging.Formatter):
 
 def start(*, as_json: bool) -> None:
     handler = logging.StreamHandler()
-    handler.setFormatter(
-        _Json() if as_json else _Text("%(asctime)s %(message)s", "%Y-%m-%d %H:%M:%S")
-    )
+    text = _Text("%(asctime)s %(message)s", "%Y-%m-%d %H:%M:%S")
+    handler.setFormatter(_Json() if as_json else text)
     logging.basicConfig(level=logging.INFO, handlers=[handler])
     logging.captureWarnings(True)

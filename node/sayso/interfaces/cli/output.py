@@ -10,13 +10,10 @@ from sayso.core.operation import as_json
 from sayso.core.page import Page
 from sayso_router.errors import SaysoError
 
+_Render = Callable[[Page, Any], None]
 
-def show(
-    render: Callable[[Page, Any], None],
-    result: object,
-    in_json: bool,
-    failure: SaysoError | None = None,
-) -> None:
+
+def show(render: _Render, result: object, in_json: bool, failure: SaysoError | None = None) -> None:
     if in_json:
         print(json.dumps(as_json(result) | (_error_fields(failure) if failure else {})), flush=True)
     else:
@@ -31,6 +28,31 @@ def fail(error: SaysoError, in_json: bool) -> None:
     if in_json:
         print(json.dumps(_error_fields(error)))
     print(f"sayso: {printable(error.text)}", file=sys.stderr)
+
+
+def failure_in(command: str, result: Any) -> SaysoError | None:
+    """Some results are worth printing, and still mean that the command failed."""
+    if command == "unpack" and result.refused:
+        remedy = "the rest were kept, so ask for a fresh packet to get these"
+        return _bad_items(f"{result.refused:,} refused", result.refusals[0], remedy)
+    if command == "verify" and result.invalid:
+        remedy = "get a fresh packet, or restore the node from a backup"
+        return _bad_items(f"{result.invalid:,} invalid", result.faults[0], remedy)
+    if command == "sync" and (failed := [peer for peer in result.peers if peer.error]):
+        return SaysoError(failed[0].code, "; ".join(f"{p.name}: {p.error}" for p in failed))
+    if command == "doctor" and result.failed:
+        text = f"{result.failed:,} of the checks failed: the report says how to mend each"
+        return SaysoError("unwell", text)
+    if command == "consult" and result.failed:
+        last = [each for each in result.consultations if each.outcome == "failed"][-1]
+        text = f"the reasoner failed on {result.failed:,}, which stay pending: {last.reason}"
+        return SaysoError(last.code, text + ("; the rest were not asked" if result.stopped else ""))
+    return None
+
+
+def _bad_items(count: str, first: Any, remedy: str) -> SaysoError:
+    text = f"{count}, starting with item {first.place:,}: {first.text} ({first.code}); {remedy}"
+    return SaysoError(first.code, text)
 
 
 def _error_fields(error: SaysoError) -> dict[str, str]:

@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
-_PATIENCE_SECONDS = 0.3
+_DELAY_SECONDS = 0.3
 
 
 @contextmanager
 def progress_bar(label: str) -> Iterator[Callable[[int, int | None], None]]:
-    show_at = time.monotonic() + _PATIENCE_SECONDS if sys.stderr.isatty() else float("inf")
+    show_at = time.monotonic() + _DELAY_SECONDS if sys.stderr.isatty() else float("inf")
     bar: Any = None
 
     def report(done: int, total: int | None) -> None:
@@ -20,11 +20,7 @@ def progress_bar(label: str) -> Iterator[Callable[[int, int | None], None]]:
             from rich import progress
             from rich.console import Console
 
-            columns = (
-                progress.TextColumn(label),
-                progress.BarColumn(),
-                progress.MofNCompleteColumn(),
-            )
+            columns = label, progress.BarColumn(), progress.MofNCompleteColumn()
             bar = progress.Progress(*columns, console=Console(stderr=True), transient=True)
             stack.enter_context(bar).add_task(label, total=total)
         if bar is not None:

@@ -15,11 +15,11 @@ import trio
 from sayso.common.caller import Caller
 from sayso.core.base import with_context
 from sayso.core.context import Context
+from sayso.core.page import FAINT, STRONG, Page
 from sayso.features.links.network import ungrouped
 from sayso.interfaces.cli import logs
 from sayso.interfaces.cli.arguments import UsageError
 from sayso.interfaces.cli.output import show
-from sayso.interfaces.cli.text import show_serve
 from sayso.node import Node
 
 log = logging.getLogger("sayso")
@@ -68,12 +68,11 @@ def serve(
             web = HttpServer(context, http, http_name)
         with trio.open_signal_receiver(signal.SIGINT, signal.SIGTERM) as signals:
             async with trio.open_nursery() as nursery:
-                bound = await nursery.start(
-                    partial(node.serve, listen=listen, router_only=router_only)
-                )
+                links = partial(node.serve, listen=listen, router_only=router_only)
+                bound = await nursery.start(links)
                 url = await nursery.start(web.run) if web else None
                 serving = Serving(node.id, node.identity().name, bound, url, router_only)
-                show(show_serve, serving, in_json)
+                show(_show_serving, serving, in_json)
                 if log_format == "json":
                     log.info("started", extra={"facts": {"event": "started", **vars(serving)}})
                 cause = signal.Signals(await anext(signals)).name
@@ -88,8 +87,16 @@ def serve(
         trio.run(run, node)
 
 
+def _show_serving(page: Page, result: Serving) -> None:
+    kind = "Hub" if result.router_only else "Node"
+    where = f"listening on {result.listening}" if result.listening else "dialling out only"
+    page.line(f"{kind} ", (result.name, STRONG), f" is up, {where}.")
+    if result.http:
+        page.line(f"HTTP is at {result.http}. ", ("Open it with `sayso console`.", FAINT))
+
+
 def _tune_interpreter() -> None:
-    """What a library may not do to the program that imports it."""
+    """These affect the whole process, so the command sets them and `Node.serve` does not."""
     # The event loop waits this long for a busy worker at every read of a socket.
     sys.setswitchinterval(0.0005)
     # A batch is thousands of tuples that live for a moment and form no cycle.

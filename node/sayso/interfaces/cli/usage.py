@@ -1,10 +1,9 @@
 """How a parameter is spelt on the command line, and how one command's help reads."""
 
 import argparse
-import collections.abc
 import textwrap
 import typing
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import timedelta
 from typing import Any
 
@@ -62,14 +61,14 @@ def help_of(parameter: Parameter) -> str:
         default = " ".join(default)
     elif isinstance(default, timedelta):
         default = duration_text(default)
-    repeats = typing.get_origin(parameter.type) is collections.abc.Sequence
+    repeats = typing.get_origin(parameter.type) is Sequence
     notes = ["Repeatable."] * (repeats and not parameter.positional)
     notes += [f"Default: {default}."] * bool(default)
     return " ".join([parameter.help, *notes]).replace("%", "%%")
 
 
 class Formatter(argparse.HelpFormatter):
-    """Keeps a description's paragraphs, and a usage line to what has to be given."""
+    """Keeps a description's paragraphs, and leaves optional flags out of the usage line."""
 
     def add_usage(
         self,
@@ -80,11 +79,8 @@ class Formatter(argparse.HelpFormatter):
     ) -> None:
         listed = list(actions)
         words = [self._format_args(a, a.dest) for a in listed if not a.option_strings]
-        words += [
-            f"{a.option_strings[0]} {self._format_args(a, a.dest)}"
-            for a in listed
-            if a.option_strings and a.required
-        ]
+        required = [a for a in listed if a.option_strings and a.required]
+        words += [f"{a.option_strings[0]} {self._format_args(a, a.dest)}" for a in required]
         super().add_usage(usage or " ".join(["%(prog)s", *words, "[options]"]), [], groups, prefix)
 
     def _fill_text(self, text: str, width: int, indent: str) -> str:

@@ -1,4 +1,4 @@
-"""Plays the demo, and then clears its network away or leaves it up."""
+"""Runs the demo, and then removes its network or leaves it running."""
 
 import json
 import shlex
@@ -17,13 +17,14 @@ from pathlib import Path
 import psutil
 
 from sayso.common.caller import Caller
+from sayso.common.quoting import plural
 from sayso.core.arguments import StrPath
-from sayso.core.page import Page
+from sayso.core.page import FAINT, GOOD, STRONG, Page
 from sayso.interfaces.cli.arguments import UsageError
 from sayso.interfaces.cli.console import sign_in_link
 from sayso.interfaces.cli.output import show
-from sayso.interfaces.demo import story, text, workday
-from sayso.interfaces.demo.stage import Stage
+from sayso.interfaces.demo import sample_work, story
+from sayso.interfaces.demo.network import DemoNetwork
 from sayso_router.errors import SaysoError
 
 _PREFIX = "sayso-demo-"
@@ -64,28 +65,28 @@ def demo(
     if stop is not None:
         if keep:
             raise UsageError("give either --keep or --stop, not both")
-        show(text.show_demo_stopped, _stop(Path(stop)), in_json)
+        show(_show_stopped, _stop(Path(stop)), in_json)
         return None
     began = time.monotonic()
-    with _noting_sigterm() as stopped, ExitStack() as scratch, ExitStack() as stack:
+    with _catching_sigterm() as stopped, ExitStack() as scratch, ExitStack() as stack:
         folder = Path(tempfile.mkdtemp(prefix=_PREFIX))
         scratch.callback(shutil.rmtree, folder)
-        stage = Stage(folder, stack, None if in_json else Page(), stopped, lasting=keep)
-        story.tell(stage)
+        net = DemoNetwork(folder, stack, None if in_json else Page(), stopped, keep=keep)
+        story.run(net)
         if not keep:
-            return Demo(stage.shown, round(time.monotonic() - began, 1))
-        workday.furnish(stage)
-        desk = stage.nodes["desk"]
+            return Demo(net.shown, round(time.monotonic() - began, 1))
+        sample_work.add(net)
+        desk = net.nodes["desk"]
         kept = KeptDemo(
-            stage.shown,
+            net.shown,
             round(time.monotonic() - began, 1),
             str(folder),
             sign_in_link(Caller(desk.home, desk.actor, None, "operator")).url,
             shlex.join(["sayso", "demo", "--stop", str(folder)]),
         )
-        (folder / _SERVERS).write_text(json.dumps([each.pid for each in stage.servers.values()]))
-        show(text.show_demo_kept, kept, in_json)
-        stage.servers.clear()
+        (folder / _SERVERS).write_text(json.dumps([each.pid for each in net.servers.values()]))
+        show(_show_kept, kept, in_json)
+        net.servers.clear()
         scratch.pop_all()
     if sys.stdout.isatty() and not in_json:
         webbrowser.open(kept.console)
@@ -93,7 +94,7 @@ def demo(
 
 
 @contextmanager
-def _noting_sigterm() -> Iterator[threading.Event]:
+def _catching_sigterm() -> Iterator[threading.Event]:
     """By default it would end the demo at once, and leave its servers running."""
     received = threading.Event()
     before = signal.signal(signal.SIGTERM, lambda *_: received.set())
@@ -112,11 +113,9 @@ def _stop(folder: Path) -> StoppedDemo:
     servers = []
     for pid in json.loads((folder / _SERVERS).read_text()):
         with suppress(psutil.Error):
-            # The number may since have passed to another process.
-            if (
-                Path((server := psutil.Process(pid)).cwd()) == folder
-                and "serve" in server.cmdline()
-            ):
+            server = psutil.Process(pid)
+            # The pid may since have passed to another process.
+            if Path(server.cwd()) == folder and "serve" in server.cmdline():
                 server.terminate()
                 servers.append(server)
     give_up = time.monotonic() + _STOP_SECONDS
@@ -129,3 +128,30 @@ def _stop(folder: Path) -> StoppedDemo:
                 time.sleep(0.02)
     shutil.rmtree(folder)
     return StoppedDemo(str(folder), len(servers))
+
+
+def show_demo(page: Page, result: Demo) -> None:
+    page.line()
+    page.line((f"That took {result.seconds:.1f} seconds, and has been cleaned up.", FAINT))
+    page.line("Make a node of your own with `sayso init --name NAME`.")
+
+
+def _show_kept(page: Page, result: KeptDemo) -> None:
+    def at(name: str) -> str:
+        return f"sayso --home {shlex.quote(f'{result.folder}/{name}')}"
+
+    page.line()
+    page.line(("The network is still up", GOOD), ", with a day's work and a stranger added.")
+    for purpose, command in (
+        ("Desk's console (the link works once, for two minutes)", result.console),
+        ("Open it again", f"{at('desk')} console"),
+        ("Watch a claim arrive there", f"{at('lab')} claim coffee status brewing"),
+        ("Stop it all, and remove the folder", result.stop),
+    ):
+        page.line(f"{purpose}:")
+        page.line((f"   {command}", STRONG))
+
+
+def _show_stopped(page: Page, result: StoppedDemo) -> None:
+    servers = plural(result.stopped, "server")
+    page.line(("Stopped", GOOD), f" {servers}, and removed {result.folder}.")

@@ -1,14 +1,16 @@
 """Runs the checks. One that cannot run says so, and the rest go on."""
 
 import sqlite3
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
 
 from sayso.common.caller import Caller
-from sayso.interfaces.doctor import folder, links, node
-from sayso.interfaces.doctor.findings import Finding
+from sayso.common.quoting import plural
+from sayso.core.page import BAD, FAINT, GOOD, STRONG, WARN, Page
+from sayso.interfaces.doctor import Check, folder, links, node
 from sayso_router.errors import SaysoError
 from sayso_router.home import Home
 from sayso_router.router import Router
@@ -16,12 +18,13 @@ from sayso_router.store.db import Database
 
 # Longer than any healthy transaction, and short enough to wait for.
 _BUSY_SECONDS = 5.0
+_STYLES = {"ok": GOOD, "warning": WARN, "failed": BAD, "skipped": FAINT}
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class Diagnosis:
     home: str
-    checks: list[Finding]
+    checks: list[Check]
     failed: int
     warnings: int
 
@@ -34,22 +37,18 @@ def doctor(caller: Caller, *, offline: bool = False) -> Diagnosis:
     Args:
         offline: Dial no peer, and go by what was last recorded about each.
     """
-    checks = list(_examine(Home(caller.home), offline))
-    return Diagnosis(
-        home=str(caller.home),
-        checks=checks,
-        failed=sum(each.status == "failed" for each in checks),
-        warnings=sum(each.status == "warning" for each in checks),
-    )
+    checks = list(_run_checks(Home(caller.home), offline))
+    counts = Counter(each.status for each in checks)
+    return Diagnosis(str(caller.home), checks, counts["failed"], counts["warning"])
 
 
-def _examine(home: Home, offline: bool) -> Iterator[Finding]:
-    if absence := folder.absence(home):
-        yield absence
+def _run_checks(home: Home, offline: bool) -> Iterator[Check]:
+    if missing := folder.missing_node(home):
+        yield missing
         return
     yield from _guarded("permissions", partial(folder.permissions, home))
     yield from _guarded("disk", partial(folder.disk, home))
-    inside: dict[str, Callable[[Router], Iterator[Finding]]] = {
+    on_store: dict[str, Callable[[Router], Iterator[Check]]] = {
         "store": node.store,
         "keys": partial(node.keys, home),
         "clock": node.clock,
@@ -59,29 +58,41 @@ def _examine(home: Home, offline: bool) -> Iterator[Finding]:
         db = Database(home.store, busy_seconds=_BUSY_SECONDS)
     except SaysoError as error:
         yield _failure("store", error)
-        yield from (Finding(name, "skipped", "it needs the store") for name in list(inside)[1:])
+        yield from (Check(name, "skipped", "it needs the store") for name in list(on_store)[1:])
         return
     with closing(db):
-        for name, check in inside.items():
+        for name, check in on_store.items():
             yield from _guarded(name, lambda: check(Router(db)))  # noqa: B023
 
 
-def _guarded(name: str, check: Callable[[], Iterator[Finding]]) -> Iterator[Finding]:
+def _guarded(name: str, check: Callable[[], Iterator[Check]]) -> Iterator[Check]:
     try:
         yield from check()
     except SaysoError as error:
         yield _failure(name, error)
     except OSError as error:
-        yield Finding(name, "failed", str(error), "check the folder's owner, mode and file system")
+        yield Check(name, "failed", str(error), "check the folder's owner, mode and file system")
     except (sqlite3.Error, LookupError, TypeError, ValueError) as error:
         # Tables and rows that are missing or garbled surface as any of these.
         text = f"the store does not hold what it should ({error})"
-        yield Finding(name, "failed", text, node.RESTORE)
+        yield Check(name, "failed", text, node.RESTORE)
 
 
-def _failure(name: str, error: SaysoError) -> Finding:
+def _failure(name: str, error: SaysoError) -> Check:
     """Every error is worded as a cause, a colon and a remedy."""
     cause, colon, remedy = error.text.rpartition(": ")
     if error.code == "corrupt" or not colon:
-        return Finding(name, "failed", cause or remedy, node.RESTORE)
-    return Finding(name, "failed", cause, remedy)
+        return Check(name, "failed", cause or remedy, node.RESTORE)
+    return Check(name, "failed", cause, remedy)
+
+
+def show_doctor(page: Page, result: Diagnosis) -> None:
+    width = max(len(each.check) for each in result.checks)
+    for each in result.checks:
+        status = (f"{each.status:<9}", _STYLES[each.status])
+        page.line(status, (f"{each.check:<{width}}  ", STRONG), each.text)
+        if each.remedy:
+            page.line(" " * (width + 11), ("To mend it: ", FAINT), each.remedy)
+    if not result.failed:
+        warnings = plural(result.warnings, "warning")
+        page.line(f"The node works, with {warnings}." if result.warnings else "All is well.")

@@ -7,7 +7,7 @@ import stat
 from collections.abc import Iterator
 from pathlib import Path
 
-from sayso.interfaces.doctor.findings import Finding
+from sayso.interfaces.doctor import Check
 from sayso_router.home import Home
 
 _MIB = 1024 * 1024
@@ -15,12 +15,12 @@ _MIB = 1024 * 1024
 _LEAST_FREE = 64 * _MIB
 
 
-def absence(home: Home) -> Finding | None:
+def missing_node(home: Home) -> Check | None:
     try:
         home.store.stat()
     except PermissionError:
-        remedy = f"run as its owner, or `chmod 700 {_typed(home.path)}`"
-        return Finding("permissions", "failed", f"{home.path} cannot be entered", remedy)
+        remedy = f"run as its owner, or `chmod 700 {_quoted(home.path)}`"
+        return Check("permissions", "failed", f"{home.path} cannot be entered", remedy)
     except OSError:
         remedy = "create one with `sayso init --name NAME`, or point --home at one"
         if os.path.isfile(home.root_file):  # noqa: PTH113 - Path.is_file can raise.
@@ -28,52 +28,51 @@ def absence(home: Home) -> Finding | None:
                 "its root key is still there: `sayso restore FILE`, or move root.key elsewhere and"
                 " carry on with `sayso init --name NAME --root FILE`"
             )
-        return Finding("store", "failed", f"there is no node in {home.path}", remedy)
+        return Check("store", "failed", f"there is no node in {home.path}", remedy)
     return None
 
 
-def permissions(home: Home) -> Iterator[Finding]:
-    """Only looks: opening and closing a file of the store's would drop this process's locks."""
+def permissions(home: Home) -> Iterator[Check]:
+    """Opens no file, since closing one of the store's would drop this process's locks on it."""
     if os.name != "posix":
-        yield Finding("permissions", "skipped", "this system has no file modes")
+        yield Check("permissions", "skipped", "this system has no file modes")
         return
     secrets = [home.root_file, *sorted(home.path.glob(f"{home.store.name}*"))]
-    faults = [
-        fault for each in (home.path, *secrets) if each.exists() and (fault := _misfit(home, each))
-    ]
-    yield from faults or [Finding("permissions", "ok", "only their owner can read the keys")]
+    paths = [each for each in (home.path, *secrets) if each.exists()]
+    faults = [fault for each in paths if (fault := _wrong_permissions(home, each))]
+    yield from faults or [Check("permissions", "ok", "only their owner can read the keys")]
 
 
-def _misfit(home: Home, path: Path) -> Finding | None:
+def _wrong_permissions(home: Home, path: Path) -> Check | None:
     status, is_folder = path.stat(), path == home.path
     mode = stat.S_IMODE(status.st_mode)
-    chmod = f"`chmod {700 if is_folder else 600} {_typed(path)}`"
+    chmod = f"`chmod {700 if is_folder else 600} {_quoted(path)}`"
     needed = 0o700 if is_folder else 0o400 if path == home.root_file else 0o600
     if status.st_uid != home.path.stat().st_uid or os.geteuid() not in (0, status.st_uid):
-        remedy = f"run as the node's owner, and `chown -R USER {_typed(home.path)}` to them"
-        return Finding("permissions", "failed", f"{path} belongs to another user", remedy)
+        remedy = f"run as the node's owner, and `chown -R USER {_quoted(home.path)}` to them"
+        return Check("permissions", "failed", f"{path} belongs to another user", remedy)
     if mode & needed != needed:
         text = f"{path} has mode {mode:03o}, which shuts its owner out"
-        return Finding("permissions", "failed", text, chmod)
+        return Check("permissions", "failed", text, chmod)
     if mode & 0o077 and not is_folder:
         text = f"{path} holds a secret key and has mode {mode:03o}, which lets others in"
-        return Finding("permissions", "failed", text, chmod)
+        return Check("permissions", "failed", text, chmod)
     if mode & 0o022:
         text = f"{path} has mode {mode:03o}, so others can replace its files"
-        return Finding("permissions", "warning", text, chmod)
+        return Check("permissions", "warning", text, chmod)
     return None
 
 
-def disk(home: Home) -> Iterator[Finding]:
+def disk(home: Home) -> Iterator[Check]:
     free, size = shutil.disk_usage(home.path).free, home.store.stat().st_size
     text = f"{free // _MIB:,} MiB free, and the store takes {size / _MIB:,.1f} MiB"
     if free < _LEAST_FREE:
-        yield Finding("disk", "failed", text, "free some space, or writes will be refused")
+        yield Check("disk", "failed", text, "free some space, or writes will be refused")
     elif free < 2 * size:
-        yield Finding("disk", "warning", text, "free some space: erasing rewrites the whole store")
+        yield Check("disk", "warning", text, "free some space: erasing rewrites the whole store")
     else:
-        yield Finding("disk", "ok", text)
+        yield Check("disk", "ok", text)
 
 
-def _typed(path: Path) -> str:
+def _quoted(path: Path) -> str:
     return shlex.quote(str(path))

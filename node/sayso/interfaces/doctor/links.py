@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import trio
 
 from sayso.common.quoting import plural
-from sayso.interfaces.doctor.findings import Finding
+from sayso.interfaces.doctor import Check
 from sayso_router.errors import LinkFailure
 from sayso_router.home import Home
 from sayso_router.link.connection import Connection
@@ -16,10 +16,10 @@ from sayso_router.store.links import Link
 from sayso_router.wire import names
 
 
-def links(home: Home, router: Router, *, dial: bool) -> Iterator[Finding]:
+def links(home: Home, router: Router, *, dial: bool) -> Iterator[Check]:
     every, served = router.links.all(), home.is_served()
     if not every:
-        yield Finding("links", "ok", "there are none; `sayso join TICKET` makes one")
+        yield Check("links", "ok", "there are none; `sayso join TICKET` makes one")
     up = {link.peer for link in every if served and link.connected}
     to_dial = [link for link in every if dial and link.endpoints and link.peer not in up]
     troubles = trio.run(_dial_all, router, to_dial) if to_dial else {}
@@ -28,33 +28,28 @@ def links(home: Home, router: Router, *, dial: bool) -> Iterator[Finding]:
         name = router.directory.nickname(link.peer) or names.node_text(link.peer)[:12]
         check, backlog = f"link {name}", router.backlog(link)
         behind = f", {plural(backlog, 'emission')} behind" if backlog else ""
+        set_endpoint = f"`sayso link set {name} --endpoint HOST:PORT`"
         if link.peer in up:
-            yield Finding(check, "ok", f"connected{behind}")
+            yield Check(check, "ok", f"connected{behind}")
         elif trouble := troubles.get(link.peer, link.trouble if link.endpoints else None):
             cause, colon, remedy = trouble.rpartition(": ")
-            moved = f"if it has moved, `sayso link set {name} --endpoint HOST:PORT`"
-            yield Finding(
-                check, "failed", cause or remedy, f"{remedy}; {moved}" if colon else moved
-            )
+            moved = f"if it has moved, {set_endpoint}"
+            yield Check(check, "failed", cause or remedy, f"{remedy}; {moved}" if colon else moved)
         elif link.peer in troubles:
             idle = "; `sayso sync` or `sayso serve` catches it up" if backlog and not served else ""
-            yield Finding(check, "ok", f"it answers and proves its id{behind}{idle}")
+            yield Check(check, "ok", f"it answers and proves its id{behind}{idle}")
         elif link.endpoints:
-            yield Finding(check, "skipped", f"not dialled, and no trouble is on record{behind}")
+            yield Check(check, "skipped", f"not dialled, and no trouble is on record{behind}")
         elif listening:
             text = f"it dials this node, and is not connected{behind}"
-            yield Finding(check, "warning", text, "run `sayso serve` or `sayso doctor` there")
+            yield Check(check, "warning", text, "run `sayso serve` or `sayso doctor` there")
         else:
-            yield Finding(
-                check,
-                "warning",
-                f"it has no address to dial, and this node is not listening{behind}",
-                "run `sayso serve --listen HOST:PORT`,"
-                f" or `sayso link set {name} --endpoint HOST:PORT`",
-            )
+            text = f"it has no address to dial, and this node is not listening{behind}"
+            remedy = f"run `sayso serve --listen HOST:PORT`, or {set_endpoint}"
+            yield Check(check, "warning", text, remedy)
         if postponed := router.links.count_postponed(link.peer):
             text = f"{plural(postponed, 'emission')} from it had to be put off"
-            yield Finding(check, "warning", text, "wait, or raise the limit with `sayso quota`")
+            yield Check(check, "warning", text, "wait, or raise the limit with `sayso quota`")
 
 
 async def _dial_all(router: Router, to_dial: Sequence[Link]) -> dict[bytes, str | None]:

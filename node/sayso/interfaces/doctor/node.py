@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from sayso.common.quoting import plural
-from sayso.interfaces.doctor.findings import Finding
+from sayso.interfaces.doctor import Check
 from sayso.projection.search import Search
 from sayso_router import audit, rekey
 from sayso_router.errors import SaysoError
@@ -21,72 +21,69 @@ _SET_CLOCK = "set it, best by turning on network time"
 _RECENT_MS = 86_400_000
 
 
-def store(router: Router) -> Iterator[Finding]:
+def store(router: Router) -> Iterator[Check]:
     db = router.db
     # The index goes first. From 3.46, SQLite's own check reports a damaged index like any other
     # damage, for which the remedy is a restore, though a rebuild is enough.
     with db.writing():
         Search(db).check()
     if damage := db.damage(1):
-        yield Finding("store", "failed", f"it is damaged: {damage[0].splitlines()[-1]}", RESTORE)
+        yield Check("store", "failed", f"it is damaged: {damage[0].splitlines()[-1]}", RESTORE)
         return
     router.settings.check()
     emissions = plural(router.journal.count(), "emission")
-    yield Finding("store", "ok", f"sound and writable, with {emissions}")
+    yield Check("store", "ok", f"sound and writable, with {emissions}")
     if forks := audit.count_forks(router):
-        yield Finding(
-            "store",
-            "warning",
-            f"it holds {plural(forks, 'fork')}, as after a rollback or a stolen key",
-            "`sayso verify` names the signer; if it restored no backup, it should revoke that key",
-        )
+        text = f"it holds {plural(forks, 'fork')}, as after a rollback or a stolen key"
+        remedy = "if it restored no backup, it should revoke that key"
+        yield Check("store", "warning", text, f"`sayso verify` names the signer; {remedy}")
 
 
-def keys(home: Home, router: Router) -> Iterator[Finding]:
+def keys(home: Home, router: Router) -> Iterator[Check]:
     node, key, generation, signature = router.keyring.signer()
     if not verify_grant(node, key.public, generation, signature):
-        yield Finding("keys", "failed", "the root has not signed the signing key", _ROTATE)
+        yield Check("keys", "failed", "the root has not signed the signing key", _ROTATE)
     elif router.is_revoked():
-        yield Finding("keys", "failed", "the signing key has been revoked", _ROTATE)
+        yield Check("keys", "failed", "the signing key has been revoked", _ROTATE)
     elif router.has_clone():
         remedy = f"stop the other; if it is not yours, {_ROTATE}"
-        yield Finding("keys", "failed", "another copy of this node seems to be running", remedy)
+        yield Check("keys", "failed", "another copy of this node seems to be running", remedy)
     else:
-        yield Finding("keys", "ok", f"signing key {key.public.hex()[:12]} is in good standing")
+        yield Check("keys", "ok", f"signing key {key.public.hex()[:12]} is in good standing")
     yield _root(home, node)
 
 
-def _root(home: Home, node: bytes) -> Finding:
+def _root(home: Home, node: bytes) -> Check:
     if not home.root_file.exists():
-        return Finding("keys", "ok", "the root key is kept off this machine")
+        return Check("keys", "ok", "the root key is kept off this machine")
     remedy = "put back a good copy; without one, this node can never rotate its keys"
     try:
         root = rekey.read_root(home.root_file)
     except SaysoError:
-        return Finding("keys", "failed", f"{home.root_file} cannot be read as a root key", remedy)
+        return Check("keys", "failed", f"{home.root_file} cannot be read as a root key", remedy)
     if root.public != node:
         other = names.node_text(root.public)[:12]
-        return Finding("keys", "failed", f"{home.root_file} is the root of node {other}", remedy)
-    return Finding("keys", "ok", "the root key is here; `sayso key export-root FILE` moves it off")
+        return Check("keys", "failed", f"{home.root_file} is the root of node {other}", remedy)
+    return Check("keys", "ok", "the root key is here; `sayso key export-root FILE` moves it off")
 
 
-def clock(router: Router) -> Iterator[Finding]:
+def clock(router: Router) -> Iterator[Check]:
     """No time server is asked. The evidence is when emissions were dated and when they came."""
     now = router.now()
     latest = router.journal.last_received() or now
     if latest > now + SKEW_MS:
         text = f"the journal was written {_span(latest - now)} from now, so the clock has gone back"
-        yield Finding("clock", "failed", text, _SET_CLOCK)
+        yield Check("clock", "failed", text, _SET_CLOCK)
         return
-    # A node's newest emission is its fairest witness: an old one may just have been slow to come.
+    # Only each node's newest emission is compared: an older one may just have been slow to come.
     newest = router.journal.newest_of_each_peer(now - _RECENT_MS)
     ahead = [(e.node, lead) for e in newest if (lead := e.time - e.received) > SKEW_MS]
     for node, lead in ahead:
         name = router.directory.nickname(node) or names.node_text(node)[:12]
         text = f"{name}'s clock is {_span(lead)} ahead of this one, so its claims are deferred"
-        yield Finding("clock", "warning", text, f"find which is wrong, and {_SET_CLOCK}")
+        yield Check("clock", "warning", text, f"find which is wrong, and {_SET_CLOCK}")
     if not ahead:
-        yield Finding("clock", "ok", "it has not gone back, and no other node's is ahead of it")
+        yield Check("clock", "ok", "it has not gone back, and no other node's is ahead of it")
 
 
 def _span(milliseconds: int) -> str:

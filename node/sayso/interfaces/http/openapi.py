@@ -10,7 +10,7 @@ from sayso.core.operation import description
 from sayso.features.beliefs.results import Update
 from sayso.interfaces.arguments import Signature
 from sayso.interfaces.http.served import ServedOperation
-from sayso.interfaces.schemas import Catalogue, Schema
+from sayso.interfaces.schemas import Schema, SchemaRegistry
 
 _JSON = "application/json"
 
@@ -47,18 +47,18 @@ class ExtraRoute(NamedTuple):
 
 
 def describe(operations: Mapping[str, ServedOperation], extra: Sequence[ExtraRoute]) -> Schema:
-    catalogue = Catalogue()
+    registry = SchemaRegistry()
     paths: dict[str, Schema] = {}
     for path, (operation, signature) in operations.items():
         result = typing.get_type_hints(operation.function)["return"]
-        entry = _describe_route(catalogue, path, operation.function, signature, result)
+        entry = _describe_route(registry, path, operation.function, signature, result)
         paths[path] = {"post": entry | {"parameters": [_SESSION], "x-role": operation.role}}
     for each in extra:
-        entry = _describe_route(catalogue, each.path, each.handler, each.signature, each.result)
+        entry = _describe_route(registry, each.path, each.handler, each.signature, each.result)
         paths[each.path] = {
             each.method.lower(): entry | ({"security": []} if each.is_public else {})
         }
-    paths["/v1/events"]["get"] |= {"parameters": _EVENT_PARAMETERS, "x-event": catalogue.of(Update)}
+    paths["/v1/events"]["get"] |= {"parameters": _EVENT_PARAMETERS, "x-event": registry.of(Update)}
     return {
         "openapi": "3.1.0",
         "info": {"title": "Sayso", "version": version("sayso")},
@@ -66,13 +66,13 @@ def describe(operations: Mapping[str, ServedOperation], extra: Sequence[ExtraRou
         "paths": paths,
         "components": {
             "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}},
-            "schemas": catalogue.schemas,
+            "schemas": registry.schemas,
         },
     }
 
 
 def _describe_route(
-    catalogue: Catalogue,
+    registry: SchemaRegistry,
     path: str,
     function: Callable[..., Any],
     signature: Signature | None,
@@ -82,8 +82,8 @@ def _describe_route(
     if isinstance(result, str):
         content = {result: {"schema": {"type": "string"}}}
     else:
-        content = {_JSON: {"schema": catalogue.of(result)}}
-    failure = {_JSON: {"schema": catalogue.of(Failure)}}
+        content = {_JSON: {"schema": registry.of(result)}}
+    failure = {_JSON: {"schema": registry.of(Failure)}}
     entry: Schema = {
         "operationId": path.removeprefix("/v1").strip("/").replace("/", "_").replace("-", "_"),
         "summary": summary,

@@ -30,7 +30,7 @@ _THREADS = 8
 _MOST_ERROR_CHARACTERS = 1000
 
 
-class _Agent:
+class _ToolRunner:
     """Opens the node on first use, so that a missing one is explained to the model."""
 
     def __init__(self, caller: Caller, named_session: str | None) -> None:
@@ -45,7 +45,7 @@ class _Agent:
 
     def call(self, tool: McpTool, arguments: dict[str, Any]) -> types.CallToolResult:
         try:
-            return _result(tool.call(self._acting(), arguments))
+            return _result(tool.call(self._node_for_call(), arguments))
         except SaysoError as error:
             text = f"{error.code}: {printable(error.text)}"
             return _result(text[:_MOST_ERROR_CHARACTERS], is_error=True)
@@ -54,7 +54,7 @@ class _Agent:
         if self._node:
             self._node.close()
 
-    def _acting(self) -> Node:
+    def _node_for_call(self) -> Node:
         with self._opening:
             self._node = self._node or Node(**self._caller._asdict(), area=project_area(Path.cwd()))
         # An agent may start a new session while its server runs on.
@@ -63,25 +63,23 @@ class _Agent:
 
 
 def _result(text: str, *, is_error: bool = False) -> types.CallToolResult:
-    # Text only: a client might show structured content in its place, without the framing.
+    # Text only: a client might show structured content in its place, without the warning.
     return types.CallToolResult(content=[types.TextContent(text=text)], is_error=is_error)
 
 
 def run(caller: Caller, named_session: str | None) -> None:
     """Serves until the client closes standard input."""
-    offered, agent, threads = tools(), _Agent(caller, named_session), trio.CapacityLimiter(_THREADS)
+    offered, runner = tools(), _ToolRunner(caller, named_session)
+    threads = trio.CapacityLimiter(_THREADS)
 
-    async def list_tools(context: object, params: object) -> types.ListToolsResult:
+    async def list_tools(_: object, params: object) -> types.ListToolsResult:
         return types.ListToolsResult(tools=[each.described for each in offered.values()])
 
-    async def call_tool(
-        context: object, params: types.CallToolRequestParams
-    ) -> types.CallToolResult:
+    async def call_tool(_: object, params: types.CallToolRequestParams) -> types.CallToolResult:
         if (tool := offered.get(params.name)) is None:
             raise MCPError(types.INVALID_PARAMS, f"there is no tool {params.name[:40]!r}")
-        return await trio.to_thread.run_sync(
-            agent.call, tool, params.arguments or {}, limiter=threads
-        )
+        arguments = params.arguments or {}
+        return await trio.to_thread.run_sync(runner.call, tool, arguments, limiter=threads)
 
     server = Server(
         "sayso",
@@ -95,5 +93,5 @@ def run(caller: Caller, named_session: str | None) -> None:
         async with stdio_server() as (requests, replies):
             await server.run(requests, replies, server.create_initialization_options())
 
-    with closing(agent), ungrouped():
+    with closing(runner), ungrouped():
         trio.run(serve)

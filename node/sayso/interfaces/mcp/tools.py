@@ -7,7 +7,7 @@ from mcp import types
 from sayso.core.operation import Operation, description, parameters
 from sayso.features.recall.results import Recall
 from sayso.interfaces.arguments import Signature
-from sayso.interfaces.mcp.answers import MOST_CHARACTERS, nothing_recalled, worded
+from sayso.interfaces.mcp.answers import MOST_CHARACTERS, format_result, nothing_recalled
 from sayso.node import Node
 from sayso.operations import OPERATIONS
 
@@ -32,13 +32,12 @@ class McpTool:
         }
         for each in properties.keys() & _MOST.keys():
             properties[each] |= {"minimum": 1, "maximum": _MOST[each]}
+        hints = types.ToolAnnotations(read_only_hint=choice.reads_only, destructive_hint=False)
         self.described = types.Tool(
             name=name.replace(" ", "_"),
             description=" ".join([*description(self._function).split(), choice.advice]),
             input_schema=self._signature.schema | {"properties": properties},
-            annotations=types.ToolAnnotations(
-                read_only_hint=choice.reads_only, destructive_hint=False
-            ),
+            annotations=hints,
         )
 
     def call(self, node: Node, arguments: dict[str, Any]) -> str:
@@ -47,10 +46,10 @@ class McpTool:
         result = self._function(node, **given)
         if isinstance(result, Recall) and not result.text:
             return nothing_recalled(result)
-        # An operation that takes a budget has already worded its result for a prompt.
+        # An operation that takes a budget has already formatted its result for a prompt.
         if "budget" in self._signature.schema["properties"]:
             return str(result.text)
-        return worded(result, whole_texts=self.described.name == "inbox")
+        return format_result(result, whole_texts=self.described.name == "inbox")
 
 
 def tools() -> dict[str, McpTool]:

@@ -1,1 +1,1 @@
-"""`sayso setup`: wires a coding agent to this node, and takes the wiring out again."""
+"""`sayso setup`: adds Sayso to a coding agent's settings, and takes it out again."""

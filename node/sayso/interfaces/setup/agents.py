@@ -6,9 +6,9 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from sayso.interfaces.setup.edits import Edit, JsonSettings, Notes, TomlServer
+from sayso.interfaces.setup.edits import Edit, JsonSettings, MarkdownBlock, TomlServer
 
-Agent = Literal["claude-code", "codex", "gemini-cli", "cursor"]
+AgentName = Literal["claude-code", "codex", "gemini-cli", "cursor"]
 
 _NOTES = """\
 ## Sayso
@@ -30,7 +30,7 @@ class Launcher(NamedTuple):
     program: Sequence[str]
     options: Sequence[str]
 
-    def hook(self, agent: Agent) -> str:
+    def hook(self, agent: AgentName) -> str:
         return shlex.join([*self.program, *self.options, "hook", agent])
 
     def server(self) -> dict[str, Any]:
@@ -41,7 +41,7 @@ class Launcher(NamedTuple):
         return _NOTES + (choice if self.options else "")
 
 
-class Wiring(NamedTuple):
+class AgentFiles(NamedTuple):
     """`folder` is the agent's own, and `advice` what the person still has to do."""
 
     folder: Path
@@ -49,17 +49,11 @@ class Wiring(NamedTuple):
     advice: Sequence[str]
 
 
-def wiring(agent: Agent, launcher: Launcher, project: Path | None) -> Wiring:
-    return _WIRINGS[agent](launcher, project)
-
-
-def _moved(variable: str) -> Path | None:
+def _folder_in(variable: str) -> Path | None:
     return Path(value).expanduser() if (value := os.environ.get(variable)) else None
 
 
-def _groups(
-    command: str, matchers: Mapping[str, str | None], timeout: int
-) -> dict[str, dict[str, Any]]:
+def _hook_groups(command: str, matchers: Mapping[str, str | None], timeout: int) -> dict[str, Any]:
     hooks = [{"type": "command", "command": command, "timeout": timeout}]
     return {
         event: ({"matcher": matcher} if matcher else {}) | {"hooks": hooks}
@@ -67,8 +61,8 @@ def _groups(
     }
 
 
-def _claude_code(launcher: Launcher, project: Path | None) -> Wiring:
-    moved = _moved("CLAUDE_CONFIG_DIR")
+def _claude_code(launcher: Launcher, project: Path | None) -> AgentFiles:
+    moved = _folder_in("CLAUDE_CONFIG_DIR")
     folder = project / ".claude" if project else moved or Path.home() / ".claude"
     servers = project / ".mcp.json" if project else (moved or Path.home()) / ".claude.json"
     events = {
@@ -77,17 +71,17 @@ def _claude_code(launcher: Launcher, project: Path | None) -> Wiring:
         "PreToolUse": "Edit|Write|MultiEdit|NotebookEdit|Bash",
         "SessionEnd": None,
     }
-    hooks = _groups(launcher.hook("claude-code"), events, _TIMEOUT_SECONDS)
+    hooks = _hook_groups(launcher.hook("claude-code"), events, _TIMEOUT_SECONDS)
     edits: dict[Path, Edit] = {
         folder / "settings.json": JsonSettings(hooks),
         servers: JsonSettings(server=launcher.server()),
-        (project or folder) / "CLAUDE.md": Notes(launcher.notes()),
+        (project or folder) / "CLAUDE.md": MarkdownBlock(launcher.notes()),
     }
-    return Wiring(folder, edits, ["Start a new Claude Code session; `/mcp` should list sayso."])
+    return AgentFiles(folder, edits, ["Start a new Claude Code session; `/mcp` should list sayso."])
 
 
-def _codex(launcher: Launcher, project: Path | None) -> Wiring:
-    folder = project / ".codex" if project else _moved("CODEX_HOME") or Path.home() / ".codex"
+def _codex(launcher: Launcher, project: Path | None) -> AgentFiles:
+    folder = project / ".codex" if project else _folder_in("CODEX_HOME") or Path.home() / ".codex"
     events = {
         "SessionStart": None,
         "UserPromptSubmit": None,
@@ -95,19 +89,18 @@ def _codex(launcher: Launcher, project: Path | None) -> Wiring:
         "PostToolUse": "apply_patch|Bash",
         "SessionEnd": None,
     }
+    hooks = _hook_groups(launcher.hook("codex"), events, _TIMEOUT_SECONDS)
     edits: dict[Path, Edit] = {
-        folder / "hooks.json": JsonSettings(
-            _groups(launcher.hook("codex"), events, _TIMEOUT_SECONDS)
-        ),
+        folder / "hooks.json": JsonSettings(hooks),
         folder / "config.toml": TomlServer(**launcher.server()),
-        (project or folder) / "AGENTS.md": Notes(launcher.notes()),
+        (project or folder) / "AGENTS.md": MarkdownBlock(launcher.notes()),
     }
     advice = "Start Codex and trust the new hooks under `/hooks`: it runs none until you have."
-    return Wiring(folder, edits, [advice])
+    return AgentFiles(folder, edits, [advice])
 
 
-def _gemini_cli(launcher: Launcher, project: Path | None) -> Wiring:
-    folder = (project or _moved("GEMINI_CLI_HOME") or Path.home()) / ".gemini"
+def _gemini_cli(launcher: Launcher, project: Path | None) -> AgentFiles:
+    folder = (project or _folder_in("GEMINI_CLI_HOME") or Path.home()) / ".gemini"
     tools = "write_file|replace|run_shell_command"
     events = {
         "SessionStart": None,
@@ -116,30 +109,30 @@ def _gemini_cli(launcher: Launcher, project: Path | None) -> Wiring:
         "AfterTool": tools,
         "SessionEnd": None,
     }
-    hooks = _groups(launcher.hook("gemini-cli"), events, _TIMEOUT_SECONDS * 1000)
+    hooks = _hook_groups(launcher.hook("gemini-cli"), events, _TIMEOUT_SECONDS * 1000)
     edits: dict[Path, Edit] = {
         folder / "settings.json": JsonSettings(hooks, launcher.server()),
-        (project or folder) / "GEMINI.md": Notes(launcher.notes()),
+        (project or folder) / "GEMINI.md": MarkdownBlock(launcher.notes()),
     }
-    return Wiring(folder, edits, ["Start a new Gemini CLI session; `/mcp` should list sayso."])
+    return AgentFiles(folder, edits, ["Start a new Gemini CLI session; `/mcp` should list sayso."])
 
 
-def _cursor(launcher: Launcher, project: Path | None) -> Wiring:
+def _cursor(launcher: Launcher, project: Path | None) -> AgentFiles:
     folder = (project or Path.home()) / ".cursor"
     hook = {"command": launcher.hook("cursor"), "timeout": _TIMEOUT_SECONDS}
     events = ("sessionStart", "postToolUse", "sessionEnd")
     edits: dict[Path, Edit] = {
         folder / "hooks.json": JsonSettings(dict.fromkeys(events, hook), version=1),
         folder / "mcp.json": JsonSettings(server=launcher.server()),
-        folder / "rules" / "sayso.mdc": Notes(launcher.notes(), _CURSOR_RULE),
+        folder / "rules" / "sayso.mdc": MarkdownBlock(launcher.notes(), _CURSOR_RULE),
     }
     advice = ["Restart Cursor, and enable the sayso server in its MCP settings."]
     if not project:
         advice.append("If it does not list the sayso rule, paste that file into its User Rules.")
-    return Wiring(folder, edits, advice)
+    return AgentFiles(folder, edits, advice)
 
 
-_WIRINGS: dict[Agent, Callable[[Launcher, Path | None], Wiring]] = {
+AGENT_FILES: dict[AgentName, Callable[[Launcher, Path | None], AgentFiles]] = {
     "claude-code": _claude_code,
     "codex": _codex,
     "gemini-cli": _gemini_cli,

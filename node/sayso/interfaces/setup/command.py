@@ -15,8 +15,9 @@ from typing import Literal, NamedTuple
 import platformdirs
 
 from sayso.common.caller import Caller
-from sayso.interfaces.setup.agents import Agent, Launcher, Wiring, wiring
-from sayso.interfaces.setup.edits import Found, Unreadable, has_own_server
+from sayso.core.page import BAD, FAINT, GOOD, STRONG, Page
+from sayso.interfaces.setup.agents import AGENT_FILES, AgentFiles, AgentName, Launcher
+from sayso.interfaces.setup.edits import CannotEdit, Found, has_own_server
 from sayso_router import files
 from sayso_router.errors import SaysoError
 from sayso_router.home import Home
@@ -25,8 +26,10 @@ from sayso_router.home import Home
 _RECORD = "sayso-setup.json"
 _MAX_BYTES = 64 * 1024 * 1024
 _BOM = "\ufeff"
+_DIFF = {"+": GOOD, "-": BAD}
+_WOULD = {"created": "would create", "changed": "would change", "removed": "would remove"}
 
-Record = dict[str, Found]
+FoundByFile = dict[str, Found]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,7 +50,7 @@ class Setup:
     advice: list[str]
 
 
-class _Plan(NamedTuple):
+class _PlannedEdit(NamedTuple):
     """None stands for no file."""
 
     path: Path
@@ -60,7 +63,12 @@ class _Plan(NamedTuple):
 
 
 def setup(
-    caller: Caller, agent: Agent, *, print: bool = False, undo: bool = False, project: bool = False
+    caller: Caller,
+    agent: AgentName,
+    *,
+    print: bool = False,
+    undo: bool = False,
+    project: bool = False,
 ) -> Setup:
     """Give a coding agent Sayso's hooks, MCP server and usage notes.
 
@@ -72,31 +80,26 @@ def setup(
         undo: Take out what setup put in.
         project: Use the settings of the project in this folder, and not the user's.
     """
-    wired = wiring(agent, _launcher(caller, project), Path.cwd() if project else None)
-    record = _read_record(wired)
+    config = AGENT_FILES[agent](_launcher(caller, project), Path.cwd() if project else None)
+    record = _read_record(config)
     if record is None:
-        record = _survey(wired)
-        # Sayso's hooks or notes mean that the record was lost, and that the server is Sayso's too.
-        if undo and any(_plan(wired, path, record, undo).changes for path in wired.edits):
+        record = _survey(config)
+        # If Sayso's hooks or notes are there, the record was lost, and the server is Sayso's too.
+        if undo and any(_plan(config, path, record, undo).changes for path in config.edits):
             record = {}
-    plans = [_plan(wired, path, record, undo) for path in wired.edits]
+    plans = [_plan(config, path, record, undo) for path in config.edits]
     if not print:
-        _carry_out(wired, plans, record, undo)
-    advice = [] if undo else list(wired.advice)
+        _apply(config, plans, record, undo)
+    advice = [] if undo else list(config.advice)
     if not undo and not Home(caller.home).store.exists():
         advice.insert(0, f"There is no node in {caller.home} yet: run `sayso init --name NAME`.")
     advice += [
         f"{path} has a server called sayso that setup did not put there, so it was left as it is."
-        for path in wired.edits
-        if has_own_server(record.get(_key(wired, path), {}))
+        for path in config.edits
+        if has_own_server(record.get(_key(config, path), {}))
     ]
-    return Setup(
-        agent=agent,
-        undone=undo,
-        written=not print,
-        files=[_describe(each, print) for each in plans],
-        advice=advice,
-    )
+    changes = [_describe(each, print) for each in plans]
+    return Setup(agent=agent, undone=undo, written=not print, files=changes, advice=advice)
 
 
 def _launcher(caller: Caller, project: bool) -> Launcher:
@@ -108,54 +111,54 @@ def _launcher(caller: Caller, project: bool) -> Launcher:
     return Launcher(["sayso"] if project else program, options)
 
 
-def _key(wired: Wiring, path: Path) -> str:
-    return os.path.relpath(path, wired.folder)
+def _key(config: AgentFiles, path: Path) -> str:
+    return os.path.relpath(path, config.folder)
 
 
-def _folders(wired: Wiring) -> list[Path]:
+def _folders(config: AgentFiles) -> list[Path]:
     """Those that setup may have to make, the deepest first."""
-    inside = {path.parent for path in wired.edits if path.is_relative_to(wired.folder)}
-    return sorted(inside | {wired.folder}, reverse=True)
+    inside = {path.parent for path in config.edits if path.is_relative_to(config.folder)}
+    return sorted(inside | {config.folder}, reverse=True)
 
 
-def _survey(wired: Wiring) -> Record:
-    record: Record = {_key(wired, each): {} for each in _folders(wired) if each.is_dir()}
-    for path, edit in wired.edits.items():
-        with _naming(path):
+def _survey(config: AgentFiles) -> FoundByFile:
+    record: FoundByFile = {_key(config, each): {} for each in _folders(config) if each.is_dir()}
+    for path, edit in config.edits.items():
+        with _explaining_errors(path):
             if (text := _read(path)) is not None:
-                record[_key(wired, path)] = edit.survey(text.removeprefix(_BOM))
+                record[_key(config, path)] = edit.survey(text.removeprefix(_BOM))
     return record
 
 
-def _read_record(wired: Wiring) -> Record | None:
-    path = wired.folder / _RECORD
-    with _naming(path):
+def _read_record(config: AgentFiles) -> FoundByFile | None:
+    path = config.folder / _RECORD
+    with _explaining_errors(path):
         if (text := _read(path)) is None:
             return None
         with suppress(ValueError, KeyError, TypeError, AttributeError):
             return {name: dict(found) for name, found in json.loads(text)["found"].items()}
-        raise Unreadable("it is not the record that setup wrote, and can be deleted")
+        raise CannotEdit("it is not the record that setup wrote, and can be deleted")
 
 
-def _plan(wired: Wiring, path: Path, record: Record, undo: bool) -> _Plan:
-    edit, found = wired.edits[path], record.get(_key(wired, path))
-    with _naming(path):
+def _plan(config: AgentFiles, path: Path, record: FoundByFile, undo: bool) -> _PlannedEdit:
+    edit, found = config.edits[path], record.get(_key(config, path))
+    with _explaining_errors(path):
         before = _read(path)
         text = (before or "").removeprefix(_BOM)
         edited = (edit.undo if undo else edit.install)(text, found or {})
         if edited == text:
-            return _Plan(path, before, before)
+            return _PlannedEdit(path, before, before)
         if before is not None and not os.access(path, os.W_OK):
-            raise Unreadable("it is read-only, and `--print` shows what to add by hand")
+            raise CannotEdit("it is read-only, and `--print` shows what to add by hand")
     mark = _BOM if before and before.startswith(_BOM) else ""
-    return _Plan(path, before, mark + edited if edited or found is not None else None)
+    return _PlannedEdit(path, before, mark + edited if edited or found is not None else None)
 
 
 @contextmanager
-def _naming(path: Path) -> Iterator[None]:
+def _explaining_errors(path: Path) -> Iterator[None]:
     try:
         yield
-    except (Unreadable, OSError) as error:
+    except (CannotEdit, OSError) as error:
         cause = (error.strerror or "").lower() if isinstance(error, OSError) else error
         raise SaysoError(
             "bad-settings", f"cannot edit {path}: {cause}. No file was changed: mend it, and repeat"
@@ -167,16 +170,16 @@ def _read(path: Path) -> str | None:
     if not path.exists():
         return None
     if not path.is_file() or path.stat().st_size > _MAX_BYTES:
-        raise Unreadable("it is not an ordinary file of at most 64 MiB")
+        raise CannotEdit("it is not an ordinary file of at most 64 MiB")
     data = path.read_bytes()
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or b"\0" in data:
-        raise Unreadable("it has to be saved as UTF-8")
+        raise CannotEdit("it has to be saved as UTF-8")
     return data.decode(errors="surrogateescape")
 
 
-def _carry_out(wired: Wiring, plans: list[_Plan], record: Record, undo: bool) -> None:
+def _apply(config: AgentFiles, plans: list[_PlannedEdit], record: FoundByFile, undo: bool) -> None:
     """The record is written first and removed last, so that an interrupted run can be repeated."""
-    kept = wired.folder / _RECORD
+    kept = config.folder / _RECORD
     if not undo and not kept.exists():
         about = "What `sayso setup` found here, for `sayso setup --undo` to leave standing."
         _write(kept, json.dumps({"about": about, "found": record}, indent=2) + "\n")
@@ -185,8 +188,8 @@ def _carry_out(wired: Wiring, plans: list[_Plan], record: Record, undo: bool) ->
             _write(plan.path, plan.after)
     if undo and kept.exists():
         _write(kept, None)
-        for folder in _folders(wired):
-            if _key(wired, folder) not in record:
+        for folder in _folders(config):
+            if _key(config, folder) not in record:
                 with suppress(OSError):
                     folder.rmdir()
 
@@ -198,24 +201,39 @@ def _write(path: Path, text: str | None) -> None:
             target.unlink()
             return
         target.parent.mkdir(parents=True, exist_ok=True)
-        held = target.stat() if target.exists() else None
+        old = target.stat() if target.exists() else None
     with files.replacing(target) as draft:
         draft.write_bytes(text.encode(errors="surrogateescape"))
-        if held:
-            draft.chmod(stat.S_IMODE(held.st_mode))
+        if old:
+            draft.chmod(stat.S_IMODE(old.st_mode))
             with suppress(PermissionError):
-                os.chown(draft, held.st_uid, held.st_gid)
+                os.chown(draft, old.st_uid, old.st_gid)
 
 
-def _describe(plan: _Plan, with_diff: bool) -> FileChange:
+def _describe(plan: _PlannedEdit, with_diff: bool) -> FileChange:
     path, before, after = plan
+    old, new = (before or "").splitlines(), (after or "").splitlines()
     # No context, as the lines nearby may hold another server's secrets.
-    lines = difflib.unified_diff(
-        (before or "").splitlines(), (after or "").splitlines(), n=0, lineterm=""
-    )
+    lines = difflib.unified_diff(old, new, n=0, lineterm="")
     diff = "\n".join(list(lines)[2:]) if with_diff else None
     if not plan.changes:
         return FileChange(file=str(path), change="unchanged", diff=diff)
     if before is None:
         return FileChange(file=str(path), change="created", diff=diff)
     return FileChange(file=str(path), change="removed" if after is None else "changed", diff=diff)
+
+
+def show_setup(page: Page, result: Setup) -> None:
+    for each in result.files:
+        change = each.change if result.written else _WOULD.get(each.change, each.change)
+        page.line((f"{change:<9} ", FAINT if each.change == "unchanged" else STRONG), each.file)
+        for line in (each.diff or "").splitlines():
+            page.line((line.expandtabs(), _DIFF.get(line[:1], FAINT)))
+    if all(each.change == "unchanged" for each in result.files):
+        state = "not" if result.undone else "already"
+        page.line(f"Sayso is {state} set up for {result.agent} here.")
+    elif result.written:
+        verb = "Took Sayso out of" if result.undone else "Set up"
+        page.line((verb, GOOD), f" {result.agent}.")
+    for advice in result.advice:
+        page.hint(advice)

@@ -1,4 +1,4 @@
-"""What Sayso adds to a file of an agent's, as pairs of changes to its text. No I/O.
+"""What Sayso adds to a file of an agent's, and how it takes that out again. No I/O.
 
 `found` is what the file held before Sayso first touched it, in the places that Sayso touches: the
 text of each that was empty, and None for the others. It tells `undo` what to leave standing.
@@ -13,7 +13,7 @@ import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
 from sayso.interfaces.setup import jsonc
-from sayso.interfaces.setup.jsonc import Document, Place
+from sayso.interfaces.setup.jsonc import JsonPath, JsonText
 
 Found = dict[str, str | None]
 
@@ -22,7 +22,7 @@ _OUR_HOOK = re.compile(r"""(^|[\s/\\'"])sayso(\.exe)?['"]?( --home .+)? hook [a-
 _BEGIN, _END = "<!-- sayso: begin -->", "<!-- sayso: end -->"
 
 
-class Unreadable(Exception):
+class CannotEdit(Exception):
     """The text is not what the agent keeps there, so no edit of it is safe."""
 
 
@@ -41,67 +41,67 @@ class JsonSettings(NamedTuple):
     server: dict[str, Any] | None = None
     version: int | None = None
 
-    def _holders(self) -> dict[Place, type]:
-        holders: dict[Place, type] = {(): dict}
+    def _containers(self) -> dict[JsonPath, type]:
+        containers: dict[JsonPath, type] = {(): dict}
         if self.hooks:
-            holders |= {("hooks",): dict} | {("hooks", event): list for event in self.hooks}
-        return holders | ({("mcpServers",): dict} if self.server else {})
+            containers |= {("hooks",): dict} | {("hooks", event): list for event in self.hooks}
+        return containers | ({("mcpServers",): dict} if self.server else {})
 
-    def _read(self, text: str) -> Document:
+    def _read(self, text: str) -> JsonText:
+        if jsonc.is_blank(text):
+            text = _ended(text) + "{}" + _newline(text)
         try:
-            document = Document(
-                _ended(text) + "{}" + _newline(text) if jsonc.is_blank(text) else text
-            )
+            document = JsonText(text)
         except json.JSONDecodeError as error:
-            raise Unreadable(f"line {error.lineno} is not JSON ({error.msg})") from None
+            raise CannotEdit(f"line {error.lineno} is not JSON ({error.msg})") from None
         except RecursionError:
-            raise Unreadable("it is nested too deeply") from None
-        for place, kind in self._holders().items():
-            value = document.get(place)
-            if not isinstance(value, kind) and (value is not None or not place):
-                name = f"`{'.'.join(map(str, place))}`" if place else "the whole"
-                raise Unreadable(f"{name} should be {'a list' if kind is list else 'an object'}")
+            raise CannotEdit("it is nested too deeply") from None
+        for path, kind in self._containers().items():
+            value = document.get(path)
+            if not isinstance(value, kind) and (value is not None or not path):
+                name = f"`{'.'.join(map(str, path))}`" if path else "the whole"
+                raise CannotEdit(f"{name} should be {'a list' if kind is list else 'an object'}")
         return document
 
     def survey(self, text: str) -> Found:
         document = self._read(text)
         if jsonc.is_blank(text):
             return {}
-        places = [*self._holders(), ("version",), ("mcpServers", SERVER)]
+        paths = [*self._containers(), ("version",), ("mcpServers", SERVER)]
         return {
-            _name(place): None if document.get(place) else document.source(place)
-            for place in places
-            if not place or place[-1] in (document.get(place[:-1]) or ())
+            _name(path): None if document.get(path) else document.source(path)
+            for path in paths
+            if not path or path[-1] in (document.get(path[:-1]) or ())
         }
 
     def install(self, text: str, found: Found) -> str:
         document = self._read(text)
         if self.version and document.get(("version",)) is None:
             document.put(("version",), self.version)
-        for place, kind in self._holders().items():
-            if document.get(place) is None:
-                document.put(place, kind())
+        for path, kind in self._containers().items():
+            if document.get(path) is None:
+                document.put(path, kind())
         self._remove_hooks(document, found, keep=self.hooks)
         for event, entry in self.hooks.items():
             if entry not in document.get(("hooks", event)):
                 document.append(("hooks", event), entry)
-        if self.server and not _has_own_server(found, "mcpServers"):
-            place = ("mcpServers", SERVER)
-            held = document.get(place)
-            document.put(place, (held if isinstance(held, dict) else {}) | self.server)
+        if self.server and not has_own_server(found):
+            path = ("mcpServers", SERVER)
+            held = document.get(path)
+            document.put(path, (held if isinstance(held, dict) else {}) | self.server)
         return document.text
 
     def undo(self, text: str, found: Found) -> str:
         document = self._read(text)
         untouched = document.text
         self._remove_hooks(document, found, keep={})
-        ours = self.server and not _has_own_server(found, "mcpServers")
+        ours = self.server and not has_own_server(found)
         if ours and SERVER in (document.get(("mcpServers",)) or ()):
             document.remove(("mcpServers", SERVER))
         if document.text == untouched:
             return text
-        for place in reversed([each for each in self._holders() if each]):
-            _tidy(document, place, found)
+        for path in reversed([each for each in self._containers() if each]):
+            _restore_if_empty(document, path, found)
         needed = document.get(("hooks",)) and "/hooks" not in found
         if self.version and document.get(("version",)) and not (needed or "/version" in found):
             document.remove(("version",))
@@ -109,58 +109,52 @@ class JsonSettings(NamedTuple):
             return document.text
         if "/" not in found:
             return re.sub(r"\{\s*\}\s*\Z", "", document.text)
-        _tidy(document, (), found)
+        _restore_if_empty(document, (), found)
         return document.text
 
-    def _remove_hooks(
-        self, document: Document, found: Found, keep: Mapping[str, dict[str, Any]]
-    ) -> None:
-        """Also those of an earlier setup, which may have had another path or other events."""
+    def _remove_hooks(self, document: JsonText, found: Found, keep: Mapping[str, Any]) -> None:
+        """Also those of an earlier setup, which may have had another command or other events."""
         events = document.get(("hooks",)) if self.hooks else None
         for event, entries in (events or {}).items():
-            places = [
-                place
+            paths = [
+                path
                 for number, entry in enumerate(entries if isinstance(entries, list) else ())
                 if entry != keep.get(event)
-                for place in _our_hooks(entry, ("hooks", event, number))
+                for path in _our_hooks(entry, ("hooks", event, number))
             ]
-            for place in reversed(places):
-                document.remove(place)
-            if places and event not in self.hooks:
-                _tidy(document, ("hooks", event), found)
+            for path in reversed(paths):
+                document.remove(path)
+            if paths and event not in self.hooks:
+                _restore_if_empty(document, ("hooks", event), found)
 
 
-def _our_hooks(entry: Any, place: Place) -> list[Place]:
+def _our_hooks(entry: Any, path: JsonPath) -> list[JsonPath]:
     """A group that also holds somebody else's hook keeps that."""
     if not isinstance(entry, dict):
         return []
     if isinstance(group := entry.get("hooks"), list):
-        inner = [p for n, each in enumerate(group) for p in _our_hooks(each, (*place, "hooks", n))]
-        return [place] if inner and len(inner) == len(group) else inner
-    return [place] if _OUR_HOOK.search(str(entry.get("command"))) else []
+        inner = [p for n, each in enumerate(group) for p in _our_hooks(each, (*path, "hooks", n))]
+        return [path] if inner and len(inner) == len(group) else inner
+    return [path] if _OUR_HOOK.search(str(entry.get("command"))) else []
 
 
-def _tidy(document: Document, place: Place, found: Found) -> None:
-    """Takes away a holder that is left empty, or gives it the text that it had."""
-    if document.get(place) not in ([], {}) or document.source(place)[1:-1].strip():
+def _restore_if_empty(document: JsonText, path: JsonPath, found: Found) -> None:
+    """Removes an empty list or object that setup added, or gives it the text that it had."""
+    if document.get(path) not in ([], {}) or document.source(path)[1:-1].strip():
         return
-    if _name(place) not in found:
-        document.remove(place)
-    elif original := found[_name(place)]:
-        document.rewrite(place, original)
+    if _name(path) not in found:
+        document.remove(path)
+    elif original := found[_name(path)]:
+        document.rewrite(path, original)
 
 
-def _name(place: Place) -> str:
-    return "/" + "/".join(map(str, place))
-
-
-def _has_own_server(found: Found, holder: str) -> bool:
-    return _name((holder, SERVER)) in found
+def _name(path: JsonPath) -> str:
+    return "/" + "/".join(map(str, path))
 
 
 def has_own_server(found: Found) -> bool:
     """A server that the user entered under our name is theirs, and stays as it is."""
-    return any(_has_own_server(found, holder) for holder in ("mcpServers", "mcp_servers"))
+    return any(_name((container, SERVER)) in found for container in ("mcpServers", "mcp_servers"))
 
 
 class TomlServer(NamedTuple):
@@ -171,9 +165,9 @@ class TomlServer(NamedTuple):
         try:
             document = tomlkit.parse(text)
         except TOMLKitError as error:
-            raise Unreadable(f"it is not TOML ({error})") from None
+            raise CannotEdit(f"it is not TOML ({error})") from None
         if not isinstance(document.get("mcp_servers", {}), dict):
-            raise Unreadable("`mcp_servers` should be a table")
+            raise CannotEdit("`mcp_servers` should be a table")
         return document
 
     def _table(self) -> str:
@@ -204,14 +198,12 @@ class TomlServer(NamedTuple):
         if has_own_server(found) or SERVER not in document.get("mcp_servers", {}):
             return text
         table = rf"^\[mcp_servers\.{SERVER}\]\r?\n(?:(?:command|args) = .*(?:\n|\Z)){{2}}"
+        del document["mcp_servers"][SERVER]
         if block := re.search(table, text, re.MULTILINE):
-            del document["mcp_servers"][SERVER]
             rest = _without_block(text, block)
             # The table may have gained keys, which would now fall to the one above it.
             if _meaning(self._read(rest)) == _meaning(document):
                 return rest
-        else:
-            del document["mcp_servers"][SERVER]
         return document.as_string()
 
 
@@ -219,7 +211,7 @@ def _meaning(document: tomlkit.TOMLDocument) -> dict[str, Any]:
     return {"mcp_servers": {}} | document.unwrap()
 
 
-class Notes(NamedTuple):
+class MarkdownBlock(NamedTuple):
     """A marked block of Markdown. `preamble` opens a file that is all Sayso's."""
 
     notes: str
@@ -227,7 +219,7 @@ class Notes(NamedTuple):
 
     def _block(self, text: str) -> re.Match[str] | None:
         if not text.count(_BEGIN) == text.count(_END) <= 1 or text.find(_BEGIN) > text.find(_END):
-            raise Unreadable(f"it should have {_BEGIN} and then {_END} once each, or neither")
+            raise CannotEdit(f"it should have {_BEGIN} and then {_END} once each, or neither")
         return re.search(rf"{_BEGIN}.*{_END}(\r?\n)?", text, re.DOTALL)
 
     def survey(self, text: str) -> Found:

@@ -7,7 +7,7 @@ import json
 import re
 from typing import Any, NamedTuple
 
-Place = tuple[str | int, ...]
+JsonPath = tuple[str | int, ...]
 
 _STRING = r'"(?:[^"\\]|\\.)*"'
 _COMMENT = re.compile(rf"({_STRING})|//[^\r\n]*|/\*.*?\*/", re.DOTALL)
@@ -16,7 +16,7 @@ _BETWEEN = re.compile(r"[\s,:]*")
 _SPACE = " \t\r\n"
 
 
-class _Item(NamedTuple):
+class _Child(NamedTuple):
     """A member or an element. A member starts at its key."""
 
     key: str | int
@@ -29,55 +29,55 @@ def _blank(match: re.Match[str]) -> str:
     return match[1] or re.sub(r"[^\n]", " ", match[0])
 
 
-class Document:
+class JsonText:
     """Raises `json.JSONDecodeError` for anything but JSON with comments and trailing commas."""
 
     def __init__(self, text: str) -> None:
         self._load(text)
-        indented = re.search(r'^([ \t]+)"', self._plain, re.MULTILINE)
+        indented = re.search(r'^([ \t]+)"', self._strict, re.MULTILINE)
         self._step = indented[1] if indented else "  "
         self._newline = "\r\n" if "\r\n" in text else "\n"
 
     def _load(self, text: str) -> None:
         # Both keep every offset, so that what is found in them can be cut from the text.
-        self._bare = _COMMENT.sub(_blank, text)
-        self._plain = _LAST_COMMA.sub(_blank, self._bare)
-        self._data = json.loads(self._plain)
+        self._no_comments = _COMMENT.sub(_blank, text)
+        self._strict = _LAST_COMMA.sub(_blank, self._no_comments)
+        self._data = json.loads(self._strict)
         self.text = text
 
-    def get(self, place: Place) -> Any:
+    def get(self, path: JsonPath) -> Any:
         """The value, or None if there is none."""
         value = self._data
-        for key in place:
+        for key in path:
             try:
                 value = value[key]
             except (LookupError, TypeError):
                 return None
         return value
 
-    def source(self, place: Place) -> str:
-        item = self._find(place)
-        return self.text[item.value : item.end]
+    def source(self, path: JsonPath) -> str:
+        child = self._find(path)
+        return self.text[child.value : child.end]
 
-    def rewrite(self, place: Place, source: str) -> None:
-        item = self._find(place)
-        self._load(self.text[: item.value] + source + self.text[item.end :])
+    def rewrite(self, path: JsonPath, source: str) -> None:
+        child = self._find(path)
+        self._load(self.text[: child.value] + source + self.text[child.end :])
 
-    def put(self, place: Place, value: Any) -> None:
+    def put(self, path: JsonPath, value: Any) -> None:
         """Sets a member, or replaces an element."""
-        *outer, key = place
+        *outer, key = path
         if isinstance(key, str) and key not in self.get(tuple(outer)):
             self._add(tuple(outer), f"{json.dumps(key)}: ", value)
-        elif self.get(place) != value:
-            self.rewrite(place, self._format(value, self._indent(self._find(place).start)))
+        elif self.get(path) != value:
+            self.rewrite(path, self._format(value, self._indent(self._find(path).start)))
 
-    def append(self, place: Place, value: Any) -> None:
-        self._add(place, "", value)
+    def append(self, path: JsonPath, value: Any) -> None:
+        self._add(path, "", value)
 
-    def remove(self, place: Place) -> None:
-        item, text = self._find(place), self.text
-        before, after = text[: item.start].rstrip(_SPACE), text[item.end :]
-        rest, earlier = self._bare[item.end :], self._bare[: item.start].rstrip()
+    def remove(self, path: JsonPath) -> None:
+        child, text = self._find(path), self.text
+        before, after = text[: child.start].rstrip(_SPACE), text[child.end :]
+        rest, earlier = self._no_comments[child.end :], self._no_comments[: child.start].rstrip()
         if rest.lstrip().startswith(","):
             after = after[: rest.index(",")] + after[rest.index(",") + 1 :]
         elif earlier.endswith(","):
@@ -87,25 +87,24 @@ class Document:
             before += self._newline
         self._load(before + after)
 
-    def _add(self, place: Place, label: str, value: Any) -> None:
-        holder, text = self._find(place), self.text
-        items, closer = self._items(holder.value), holder.end - 1
+    def _add(self, path: JsonPath, label: str, value: Any) -> None:
+        container, text = self._find(path), self.text
+        children, closer = self._children(container.value), container.end - 1
         at = len(text[:closer].rstrip(_SPACE))
         spread = "\n" in text[at:closer]
-        if items and not spread:
+        if children and not spread:
             added = f" {label}{json.dumps(value, ensure_ascii=False)}"
         else:
-            outer = self._indent(holder.start)
-            indent = max(
-                self._indent(items[-1].start) if items else "", outer + self._step, key=len
-            )
+            outer = self._indent(container.start)
+            last = self._indent(children[-1].start) if children else ""
+            indent = max(last, outer + self._step, key=len)
             added = f"{self._newline}{indent}{label}{self._format(value, indent)}"
             added += "" if spread else self._newline + outer
         head = text[:at]
-        if items and "," in self._bare[items[-1].end : closer]:
+        if children and "," in self._no_comments[children[-1].end : closer]:
             added += ","
-        elif items:
-            head = f"{text[: items[-1].end]},{text[items[-1].end : at]}"
+        elif children:
+            head = f"{text[: children[-1].end]},{text[children[-1].end : at]}"
         self._load(head + added + text[at:])
 
     def _format(self, value: Any, indent: str) -> str:
@@ -116,27 +115,27 @@ class Document:
         line = self.text[self.text.rfind("\n", 0, offset) + 1 : offset]
         return line[: len(line) - len(line.lstrip(" \t"))]
 
-    def _find(self, place: Place) -> _Item:
-        start = len(self._plain) - len(self._plain.lstrip())
-        item = _Item("", start, start, len(self._plain.rstrip()))
-        for key in place:
+    def _find(self, path: JsonPath) -> _Child:
+        start = len(self._strict) - len(self._strict.lstrip())
+        child = _Child("", start, start, len(self._strict.rstrip()))
+        for key in path:
             # As for the agents' own parsers, the last of two equal keys counts.
-            item = [each for each in self._items(item.value) if each.key == key][-1]
-        return item
+            child = [each for each in self._children(child.value) if each.key == key][-1]
+        return child
 
-    def _items(self, opener: int) -> list[_Item]:
-        plain, decode = self._plain, json.JSONDecoder().raw_decode
-        items: list[_Item] = []
+    def _children(self, opener: int) -> list[_Child]:
+        plain, decode = self._strict, json.JSONDecoder().raw_decode
+        children: list[_Child] = []
         at = opener + 1
         while plain[start := self._skip(at)] not in "]}":
-            key, at = decode(plain, start) if plain[opener] == "{" else (len(items), start)
+            key, at = decode(plain, start) if plain[opener] == "{" else (len(children), start)
             value = self._skip(at)
             at = decode(plain, value)[1]
-            items.append(_Item(key, start, value, at))
-        return items
+            children.append(_Child(key, start, value, at))
+        return children
 
     def _skip(self, at: int) -> int:
-        between = _BETWEEN.match(self._plain, at)
+        between = _BETWEEN.match(self._strict, at)
         assert between
         return between.end()
 

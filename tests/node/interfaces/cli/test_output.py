@@ -92,7 +92,7 @@ def test_output_that_does_not_fit_is_a_failure(node):
 def test_long_work_shows_progress_on_a_terminal_only(terminal, node, cli, save, monkeypatch):
     monkeypatch.setenv("TERM", "xterm")
     monkeypatch.setattr(sys.stderr, "isatty", lambda: terminal)
-    monkeypatch.setattr(progress, "_PATIENCE_SECONDS", 0)
+    monkeypatch.setattr(progress, "_DELAY_SECONDS", 0)
     sheet = save("claims.csv", "subject,predicate,value\na,p,v\nb,p,v\n")
     printed = cli(node.home, "import", sheet, "--json")
     assert printed.out.startswith('{"imported": 2')

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from sayso.interfaces.mcp.answers import MOST_CHARACTERS, worded
+from sayso.interfaces.mcp.answers import MOST_CHARACTERS, format_result
 from sayso.interfaces.mcp.tools import tools
 from tests.support import carry
 
@@ -21,7 +21,7 @@ def test_a_large_value_is_cut_and_hides_no_other_belief(make_node, value):
     node = make_node("ada")
     node.claim("a", "p", value)
     node.claim("b", "p", "small")
-    text = worded(node.beliefs())
+    text = format_result(node.beliefs())
     frame, line = text.splitlines()
     assert len(text) <= MOST_CHARACTERS and line.isprintable()
     assert "cut to fit" in frame and "[cut: " in line
@@ -33,7 +33,9 @@ def test_a_full_inbox_gives_its_first_messages_whole(make_node):
     texts = [f"{number} " * 2000 for number in range(8)]
     for text in texts:
         node.send("self", text)
-    *shown, mark = json.loads(worded(node.inbox(), whole_texts=True).splitlines()[1])["messages"]
+    *shown, mark = json.loads(format_result(node.inbox(), whole_texts=True).splitlines()[1])[
+        "messages"
+    ]
     assert ([each["text"] for each in shown], mark) == (texts[:2], "[cut: 6 more]")
 
 

@@ -1,4 +1,4 @@
-"""The nodes and processes that the demo plays on."""
+"""The nodes and processes that the demo runs on."""
 
 import io
 import json
@@ -18,38 +18,30 @@ from sayso.interfaces.cli import dispatch
 from sayso.node import Node
 from sayso_router.errors import SaysoError
 
-_PATIENCE_SECONDS = 60
+_TIMEOUT_SECONDS = 60
 _ACTORS = {"lab": "ember", "desk": "moss", "field": "lumen", "hub": "admin"}
 
 
-class Stage:
+class DemoNetwork:
     """Four nodes in a scratch folder, and the servers that are running on them.
 
-    The servers of a `lasting` stage are detached, so that they outlive the terminal.
+    With `keep`, the servers are detached, so that they outlive the terminal.
     """
 
     def __init__(
-        self,
-        folder: Path,
-        stack: ExitStack,
-        page: Page | None,
-        stopped: threading.Event,
-        *,
-        lasting: bool,
+        self, folder: Path, stack: ExitStack, page: Page | None, stop: threading.Event, keep: bool
     ) -> None:
         self.folder = folder
-        self.lasting = lasting
+        self.keep = keep
         self.shown: list[str] = []
         self._page = page
-        self._stopped = stopped
+        self._stopped = stop
         self.servers: dict[str, subprocess.Popen[str]] = {}
         stack.callback(self._kill_servers)
-        self.nodes = {
-            name: stack.enter_context(
-                Node.init(folder / name, name=name, actor=actor, role="operator")
-            )
-            for name, actor in _ACTORS.items()
-        }
+        self.nodes: dict[str, Node] = {}
+        for name, actor in _ACTORS.items():
+            node = Node.init(folder / name, name=name, actor=actor, role="operator")
+            self.nodes[name] = stack.enter_context(node)
 
     def scene(self, title: str) -> None:
         self.shown.append(title)
@@ -79,11 +71,11 @@ class Stage:
             [sys.executable, "-m", "sayso", *_caller(name), "serve", "--json", *options],
             stdin=subprocess.DEVNULL,
             cwd=self.folder,
-            env=_environment(),
+            env={key: value for key, value in os.environ.items() if not key.startswith("SAYSO_")},
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
             text=True,
-            start_new_session=self.lasting,
+            start_new_session=self.keep,
         )
         self.servers[name] = server
         assert server.stdout is not None
@@ -101,24 +93,20 @@ class Stage:
             server.wait()
 
     def until(self, happened: Callable[[], Any], what: str) -> None:
-        give_up = time.monotonic() + _PATIENCE_SECONDS
+        give_up = time.monotonic() + _TIMEOUT_SECONDS
         while not happened():
             self.expect(time.monotonic() < give_up, f"it waited in vain for {what}")
             time.sleep(0.02)
 
     def expect(self, condition: object, complaint: str) -> None:
-        if self._stopped.is_set():  # Every step comes by here, with no server half started.
+        if self._stopped.is_set():  # Every step calls this, and no server is then half started.
             raise KeyboardInterrupt
         if not condition:
             raise SaysoError("demo-failed", f"the demo went wrong: {complaint}")
 
-    def states(self, name: str, subject: str) -> list[tuple[str, Any]]:
+    def beliefs(self, name: str, subject: str) -> list[tuple[str, Any]]:
         return [(each.status, each.value) for each in self.nodes[name].beliefs(subject).beliefs]
 
 
 def _caller(name: str) -> list[str]:
     return ["--home", name, "--as", _ACTORS[name], "--role", "operator"]
-
-
-def _environment() -> dict[str, str]:
-    return {name: value for name, value in os.environ.items() if not name.startswith("SAYSO_")}

@@ -1,9 +1,9 @@
-"""An ordinary day's work on the demo's network, so that each view of the console has some."""
+"""An ordinary day's work on the demo's network, so that no view of the console is empty."""
 
 from contextlib import chdir
 from datetime import timedelta
 
-from sayso.interfaces.demo.stage import Stage
+from sayso.interfaces.demo.network import DemoNetwork
 from sayso.node import Node
 
 _AREA = "ops"
@@ -30,13 +30,11 @@ _STRANGER_SAYS = (
 )
 
 
-def furnish(stage: Stage) -> None:
-    lab, desk, field = (stage.nodes[name] for name in ("lab", "desk", "field"))
-    stage.serve("field")
-    with Node.init(
-        stage.folder / "vendor", name="vendor", actor="scout", role="operator"
-    ) as vendor:
-        vendor.join(stage.nodes["hub"].invite().ticket)
+def add(net: DemoNetwork) -> None:
+    lab, desk, field = (net.nodes[name] for name in ("lab", "desk", "field"))
+    net.serve("field")
+    with Node.init(net.folder / "vendor", name="vendor", actor="scout", role="operator") as vendor:
+        vendor.join(net.nodes["hub"].invite().ticket)
         for node, seen in ((lab, _LAB_SAW), (field, _FIELD_SAW), (vendor, _STRANGER_SAYS)):
             for subject, predicate, value, method, source in seen:
                 node.claim(subject, predicate, value, area=_AREA, method=method, source=source)
@@ -44,16 +42,16 @@ def furnish(stage: Stage) -> None:
         vendor.sync()
     desk.claim("db", "replicas", 3, area=_AREA, method="read", source="the cloud's dashboard")
     lab.claim("nightly-backup", "file", "present", area=_AREA)
-    stage.until(lambda: desk.pending().total_pending == len(_STRANGER_SAYS) + 1, "the stranger")
-    stage.until(lambda: stage.states("desk", "nightly-backup"), "lab's claims")
+    net.until(lambda: desk.pending().total_pending == len(_STRANGER_SAYS) + 1, "the stranger")
+    net.until(lambda: net.beliefs("desk", "nightly-backup"), "lab's claims")
     desk.send("scout@vendor", "Who told you that deploys need no approval?")
-    with chdir(stage.folder):  # Or the sessions would name the user's own project as theirs.
-        _start_sessions(stage)
+    with chdir(net.folder):  # Or the sessions would name the user's own project as theirs.
+        _start_sessions(net)
 
 
-def _start_sessions(stage: Stage) -> None:
-    lab, desk = stage.nodes["lab"], stage.nodes["desk"]
-    desk.probe_add("nightly-backup", "file", file=str(stage.folder / "nightly.dump"))
+def _start_sessions(net: DemoNetwork) -> None:
+    lab, desk = net.nodes["lab"], net.nodes["desk"]
+    desk.probe_add("nightly-backup", "file", file=str(net.folder / "nightly.dump"))
     ember, moss = lab.acting_as("ember", session="refunds"), desk.acting_as("moss", session="infra")
     ember.hold(task="Repair the flaky refund test", note="It rounds half to even")
     ember.announce("Staging is frozen for the billing migration.", ttl=timedelta(hours=2))
@@ -70,4 +68,4 @@ def _start_sessions(stage: Stage) -> None:
         goal=["db primary eu-1"],
     )
     moss.plan_answer(plan.id, "consent")
-    stage.until(lambda: desk.who().announcements, "lab's announcement")
+    net.until(lambda: desk.who().announcements, "lab's announcement")
