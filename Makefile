@@ -13,10 +13,13 @@ BENCHMARKS := speed scale rivals links hook console task_matcher
 # Without compiled modules, every command that a test starts would take several times as long.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint long fuzz bench spec docs pins lock
+.PHONY: demo quick test lint lint-python long fuzz bench spec docs pins lock
 
 demo: $(ENV)
 	$(BIN)/sayso demo
+
+quick: lint-python
+	$(BIN)/pytest -q -n auto --dist worksteal --quick
 
 test: $(ENV) $(CWT) $(TS_BUILD)
 	$(BIN)/pytest -q -n 3 --dist worksteal
@@ -34,12 +37,14 @@ fuzz: .venv/.fuzz
 bench: .venv/.bench
 	for each in $(BENCHMARKS); do $(BIN)/python -m bench.$$each || exit; done
 
-lint: $(ENV) $(TS_BUILD)
+lint: lint-python $(TS_BUILD)
+	$(if $(TS_BUILD),cd $(TS) && npm run --silent check)
+
+lint-python: $(ENV)
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(if $(TS_BUILD),cd $(TS) && npm run --silent check)
 
 # Rewrites what is derived from the spec's chapters, the fixed keys and the router.
 spec: $(ENV)

@@ -1,4 +1,5 @@
 import os
+import sys
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -12,6 +13,56 @@ os.environ["SAYSO_TOP_PID"] = str(os.getpid())
 # Commands have to meet the buffering that they meet in a user's shell.
 os.environ.pop("PYTHONUNBUFFERED", None)
 _KEPT = ("SAYSO_TEST_", "SAYSO_TOP_PID")
+
+# Every test in these folders, or with one of these fixtures, is marked `slow`.
+_SLOW_FOLDERS = ("bench", "conformance", "end_to_end", "faults", "federation", "lab", "simulation")
+_SLOW_FIXTURES = {"serve", "repo"}
+_PROCESS_EVENTS = {"subprocess.Popen", "os.fork", "os.forkpty", "os.posix_spawn", "os.system"}
+
+
+def pytest_addoption(parser):
+    about = "leave out the tests marked slow, and fail any other that starts a process"
+    parser.addoption("--quick", action="store_true", help=about)
+
+
+@pytest.hookimpl(tryfirst=True)  # Before `-m` reads the marks.
+def pytest_collection_modifyitems(config, items):
+    folders = [Path(__file__).with_name(each) for each in _SLOW_FOLDERS]
+    for item in items:
+        if any(map(item.path.is_relative_to, folders)) or _SLOW_FIXTURES & {*item.fixturenames}:
+            item.add_marker(pytest.mark.slow)
+    if config.getoption("quick"):
+        config.hook.pytest_deselected(items=[i for i in items if i.get_closest_marker("slow")])
+        items[:] = [each for each in items if not each.get_closest_marker("slow")]
+
+
+@pytest.fixture(scope="session", autouse=True)
+def started_processes(request):
+    """Under `--quick`, a list that gains an entry for each process that any thread starts."""
+    if not request.config.getoption("quick"):
+        return None
+    started = []
+
+    def record(event, arguments):
+        if event in _PROCESS_EVENTS:
+            started.append((event, *arguments[:2]))
+
+    sys.addaudithook(record)
+    return started
+
+
+@pytest.fixture(autouse=True)
+def quick_tests_start_no_process(started_processes, monkeypatch, tmp_path):
+    if started_processes is not None:
+        # The node starts two kinds that a test does not ask for: workers for a big batch of
+        # signatures, and git if the working folder is in a repository.
+        monkeypatch.setattr("sayso_router.verifier._worker_count", lambda: 0)
+        monkeypatch.chdir(tmp_path)
+    yield
+    if started_processes:
+        first = started_processes[0]
+        started_processes.clear()
+        pytest.fail(f"this test starts a process, so mark it `slow`: {first}", pytrace=False)
 
 
 @pytest.fixture(scope="session")

@@ -9,6 +9,7 @@ def fenced(language, text, mark=""):
     return f"{mark and f'<!-- {mark} -->'}\n```{language}\n{text}\n```\n"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("page", [page for page in PAGES if steps_of(text_of(page))], ids=name)
 def test_the_commands_shown_do_what_the_page_says(page, tmp_path):
     run_steps(steps_of(text_of(page)), tmp_path)
@@ -19,6 +20,7 @@ def test_every_command_and_option_shown_exists():
     assert {page: each for page, each in found.items() if each} == {}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("language", "block"),
     [

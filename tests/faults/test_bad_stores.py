@@ -166,7 +166,8 @@ def test_text_that_is_no_longer_utf8_is_damage(home):
     rewritten(lambda data: data.replace(b"value 1", b"val\xff\xfe 1"))(home)
     assert failure_of(home, Node.beliefs).code == "corrupt"
     with opened(home) as node:
-        assert node.verify().invalid == 2
+        # From 3.46, SQLite also reports the search index, at place 0.
+        assert len([each for each in node.verify().faults if each.place]) == 2
 
 
 @pytest.mark.parametrize(

@@ -50,6 +50,7 @@ def trust_changes(chance, authors):
     ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", SEEDS)
 def test_any_order_gives_one_digest_and_rebuild_gives_it_again(seed, make_node, clock, tmp_path):
     chance = random.Random(seed)

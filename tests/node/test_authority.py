@@ -107,6 +107,7 @@ def forgeries(scene, orders, chance):
             yield sign(signer, chance.choice(kinds), area, order.body)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", SEEDS)
 def test_no_emission_under_any_key_gives_an_order(seed, scene, tmp_path):
     chance = random.Random(seed)

@@ -5,6 +5,8 @@ Steps of SQLite's machine are counted, and not seconds, so a busy host changes n
 
 from itertools import count
 
+import pytest
+
 from bench.load import make_load
 from sayso_router import upkeep
 from sayso_router.store.db import Database
@@ -32,6 +34,7 @@ def everyday_acts(node):
     }
 
 
+@pytest.mark.slow
 def test_no_everyday_act_takes_more_steps_in_a_bigger_store(make_node, monkeypatch, tmp_path):
     steps, connect = [], Database._connect
 

@@ -17,7 +17,10 @@ from tools.vectors.cast import ALICE
 
 SIGNER = keys.grant(keys.KeyPair(ALICE.root_seed), keys.KeyPair(ALICE.key_seed), 1)
 BODY = bodies.write(bytes(bodies.SALT_BYTES), {})
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux has workers")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(sys.platform != "linux", reason="only Linux has workers"),
+]
 FORGED = (1, 255, 256, 599)
 REFUSED = {7: "truncated", **dict.fromkeys(FORGED, "bad-signature")}
 

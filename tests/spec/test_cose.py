@@ -12,6 +12,8 @@ from sayso_router.wire.emission import Heading
 from tests.spec.vectors import item, load
 from tools.loopback import Clock, Node
 
+pytestmark = pytest.mark.slow
+
 HERE = Path(__file__).parent
 PYTHON = HERE.parent.parent / ".venv-cwt" / "bin" / "python"
 

@@ -31,6 +31,7 @@ def bob(make_node, clock, ann):
     return bob
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("half", ["observation", "proposal"])
 def test_either_id_takes_the_text_out_of_every_file(ann, half):
     claimed = ann.claim(f"db {SECRET}", "password", SECRET, source=SECRET)
@@ -45,6 +46,7 @@ def test_either_id_takes_the_text_out_of_every_file(ann, half):
     assert ann.verify().invalid == 0
 
 
+@pytest.mark.slow
 def test_no_erased_word_stays_in_the_search_index(ann):
     """The index holds single words, so a search of the files for a whole phrase would miss them.
 
@@ -79,6 +81,7 @@ def test_an_erased_claim_still_replaces_what_it_replaced(ann, bob):
     assert values(ann) == values(bob) == []
 
 
+@pytest.mark.slow
 def test_a_peer_hides_it_at_once_and_destroys_it_after_the_grace(ann, bob, clock):
     claimed = ann.claim("db", "password", SECRET)
     carry(ann, bob)
@@ -91,6 +94,7 @@ def test_a_peer_hides_it_at_once_and_destroys_it_after_the_grace(ann, bob, clock
     assert files_holding(bob.home, SECRET) == []
 
 
+@pytest.mark.slow
 def test_a_grace_of_nothing_destroys_what_is_hidden(ann, bob):
     claimed = ann.claim("db", "password", SECRET)
     carry(ann, bob)
@@ -100,6 +104,7 @@ def test_a_grace_of_nothing_destroys_what_is_hidden(ann, bob):
     assert files_holding(bob.home, SECRET) == []
 
 
+@pytest.mark.slow
 def test_anothers_claim_goes_only_with_local_and_only_here(ann, bob):
     claimed = ann.claim("db", "password", SECRET)
     carry(ann, bob)
@@ -119,6 +124,7 @@ def test_a_card_cannot_be_erased(ann):
     assert refusal(ann.erase, card.id).code == "not-erasable"
 
 
+@pytest.mark.slow
 def test_matching_finds_every_copy(ann, bob):
     text = f'pass "{SECRET}" é'
     bob.claim("theirs", "holds", text)
@@ -150,6 +156,7 @@ def test_matching_spares_the_words_of_the_format_and_refuses_a_scrap(ann):
     assert values(ann) == [5432]
 
 
+@pytest.mark.slow
 def test_matching_does_not_say_that_a_text_in_an_envelope_is_absent(ann, cli, monkeypatch):
     ann.acting_as("hunter2").claim("db", "port", 5432)
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(b"hunter2")))
@@ -157,6 +164,7 @@ def test_matching_does_not_say_that_a_text_in_an_envelope_is_absent(ann, cli, mo
     assert files_holding(ann.home, "hunter2") != []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("typed", [f"{SECRET}\n".encode(), f"{SECRET}\r\n".encode("utf-16")])
 def test_matching_reads_standard_input(ann, cli, monkeypatch, typed):
     ann.claim("db", "password", SECRET)
@@ -165,6 +173,7 @@ def test_matching_reads_standard_input(ann, cli, monkeypatch, typed):
     assert files_holding(ann.home, SECRET) == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("by", ["id", "text"])
 def test_the_store_that_a_restore_replaced_is_cleared_too(make_node, tmp_path, by):
     with make_node("ann") as ann:
@@ -195,6 +204,7 @@ CREDENTIALS = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("credential", CREDENTIALS, ids=lambda each: each[:4])
 def test_a_credential_is_refused_before_it_is_signed(ann, credential):
     text = f"use {credential} for this"
@@ -230,6 +240,7 @@ def test_hashes_and_public_keys_are_ordinary_facts(ann):
     assert sorted(values(ann)) == sorted(facts)
 
 
+@pytest.mark.slow
 def test_a_rules_name_leaves_the_verdicts_that_it_gave(ann):
     ann.policy_rule(f"not {SECRET}", predicate="port", verdict="reject")
     ann.policy_rule("quiet", predicate="noise", verdict="defer")
@@ -241,6 +252,7 @@ def test_a_rules_name_leaves_the_verdicts_that_it_gave(ann):
     assert ann.digest() == ann.rebuild()
 
 
+@pytest.mark.slow
 def test_a_voice_loses_its_name_and_nothing_else(ann, bob, make_node, clock):
     cy, dee = make_node("cy", clock), make_node("dee", clock)
     bob.trust(dee.id, weight=9)
@@ -282,6 +294,7 @@ def test_a_refusal_offers_no_flag_that_the_command_lacks(ann):
             act(*arguments, **options)
 
 
+@pytest.mark.slow
 def test_a_sessions_task_leaves_no_copy(ann):
     ann.acting_as("ann", session="a1").hold(task=f"try {SECRET}")
     ann.erase_matching(SECRET)

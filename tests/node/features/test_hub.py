@@ -41,6 +41,7 @@ def test_it_judges_nothing_and_says_so(ann, hub):
     assert hub.log(all=True) == before
 
 
+@pytest.mark.slow
 def test_a_node_that_becomes_one_keeps_no_text_from_an_erasure_and_can_turn_back(ann, make_node):
     node = make_node("node")
     node.trust(ann.id)
@@ -55,6 +56,7 @@ def test_a_node_that_becomes_one_keeps_no_text_from_an_erasure_and_can_turn_back
     assert held(serve_once(node)) == [("db", "port", 1)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("by", ["observation", "proposal", "source"])
 def test_its_operator_can_erase_a_claim_whole(ann, hub, by):
     claimed = ann.claim("db", "password", SECRET, source="the wiki")
@@ -68,6 +70,7 @@ def test_its_operator_can_erase_a_claim_whole(ann, hub, by):
     assert files_holding(hub.home, SECRET) == []
 
 
+@pytest.mark.slow
 def test_it_keeps_its_mail_its_blocks_and_its_policy(ann, make_node, tmp_path):
     node = make_node("node")
     node.block(f"spam@{ann.id}")

@@ -92,6 +92,7 @@ def test_the_old_signing_key_leaves_the_disk(ann):
     assert not any(secret in each.read_bytes() for each in ann.home.iterdir() if each.is_file())
 
 
+@pytest.mark.slow
 def test_an_exported_root_is_off_the_machine_and_needed_to_rotate(ann, bob, root, tmp_path):
     assert files_holding(ann.home, "sayso-root-") == []
     assert code(ann.key_rotate) == "no-root"
@@ -178,6 +179,7 @@ def test_a_cut_by_time_goes_by_this_nodes_clock_and_can_be_corrected(ann, bob, r
     assert beliefs(bob) == {"a": "honest"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("days_back", [0, 400])
 def test_a_thief_loses_its_standing_in_any_order(ann, bob, root, steal, make_node, days_back):
     honest = ann.claim("a", "is", "honest")

@@ -29,6 +29,7 @@ def bob(make_node, clock, ann):
     return bob
 
 
+@pytest.mark.slow
 def test_mail_and_its_receipt_travel_by_packet_through_a_courier(ann, bob, make_node, clock):
     courier = make_node("courier", clock)
     ann.send("bob", "meet at noon")

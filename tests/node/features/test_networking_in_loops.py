@@ -88,6 +88,7 @@ def test_ctrl_c_ends_a_call_that_waits_for_a_peer(make_node, heeding_ctrl_c):
     assert not [each for each in threading.enumerate() if each.name.startswith("sayso")]
 
 
+@pytest.mark.slow
 def test_a_running_node_tells_its_peers_of_a_session_that_died(make_node, monkeypatch):
     ada, bob = make_node("ada"), make_node("bob")
     with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as agent, monkeypatch.context() as patch:

@@ -114,6 +114,7 @@ def test_a_missing_or_huge_file_is_refused_unread(node, tmp_path):
     assert "over 256 MiB" in refusal(node, path)
 
 
+@pytest.mark.slow
 def test_a_time_with_no_zone_is_local_and_that_is_said(node, save):
     sheet = save("claims.csv", "subject,predicate,value,valid_from\ns,p,v,2020-03-01 09:00\n")
     done = run(node.home, "import", sheet, env=os.environ | {"TZ": "JST-9"})

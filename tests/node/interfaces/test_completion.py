@@ -105,6 +105,7 @@ def terminal(shell, folder):
         os.close(theirs)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("shell", SHELLS)
 def test_tab_completes_in_a_real_shell(shell, folder):
     with terminal(shell, folder) as press:
@@ -119,6 +120,7 @@ def test_tab_completes_in_a_real_shell(shell, folder):
             press(f"sayso {typed}\t\x01printf %s, \n", completed)
 
 
+@pytest.mark.slow
 def test_fish_offers_words_with_their_help(folder):
     lines = ("key rot", "send ember@l", "unpack new", "decide abcd ")
     script = "sayso completion fish | source" + "".join(f"; complete -C 'sayso {e}'" for e in lines)

@@ -1,4 +1,8 @@
+import pytest
+
 from tests.node.pulse.standins import context, event, hook
+
+pytestmark = pytest.mark.slow
 
 
 def test_a_relative_home_is_found_from_where_the_hook_is_run(make_node, tmp_path, monkeypatch):

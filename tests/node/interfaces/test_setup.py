@@ -130,6 +130,7 @@ def test_each_agent_gets_its_own_format(user, setup, tmp_path):
     assert all("sayso recall" in (user / name).read_text() for name in NOTES)
 
 
+@pytest.mark.slow
 def test_the_installed_hook_briefs_a_session(user, setup, cli, tmp_path, monkeypatch):
     cli(tmp_path / "a node", "init", "--name", "lab")
     cli(tmp_path / "a node", "announce", "Staging is frozen.")

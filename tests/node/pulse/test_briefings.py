@@ -86,6 +86,7 @@ def test_catchup_tells_each_session_of_each_change_once(node, ann, bob):
     assert "queue state in general is no longer believed" in told.text
 
 
+@pytest.mark.slow
 def test_an_erased_announcement_leaves_no_copy(node, ann, bob):
     said = ann.announce("the door code is xyzzy-42").announcement
     assert "xyzzy-42" in bob.boot().text
@@ -94,6 +95,7 @@ def test_an_erased_announcement_leaves_no_copy(node, ann, bob):
     assert support.files_holding(node.home, "xyzzy-42") == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("stated_by", ["boot", "hold"])
 def test_an_erased_task_leaves_no_copy_and_is_not_said_again(node, ann, bob, stated_by):
     getattr(ann, stated_by)(task="try the code xyzzy-42")
@@ -105,6 +107,7 @@ def test_an_erased_task_leaves_no_copy_and_is_not_said_again(node, ann, bob, sta
     assert [each.task for each in node.who().sessions if each.task] == ["something else"]
 
 
+@pytest.mark.slow
 def test_a_waiting_warning_keeps_no_escaped_copy_of_erased_text(node, ann):
     secret = 'xyzzy-42"\\'
     ann.boot()
@@ -179,6 +182,7 @@ def test_a_blocked_actor_of_this_node_is_ignored(node, ann):
     assert ann.hold(task="obeyme").collisions == []
 
 
+@pytest.mark.slow
 def test_a_task_stays_in_the_area_where_it_was_given(node, ann, make_node):
     far = make_node("far")
     far.trust(node.id)

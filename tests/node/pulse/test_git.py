@@ -3,6 +3,8 @@ import pytest
 from sayso.features.pulse import git as reading
 from tests.node.pulse.standins import git, repository
 
+pytestmark = pytest.mark.slow
+
 STAGED, CHANGED, NEW = "README.md", "src/a.py", "src/new file.py"
 TRACKED = {STAGED, CHANGED}
 

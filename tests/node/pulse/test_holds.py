@@ -43,6 +43,7 @@ def test_worktrees_and_clones_meet_and_other_repositories_do_not(repo, ann, bob,
     assert support.files_holding(ann.home, "example.org") == []
 
 
+@pytest.mark.slow
 def test_paths_outside_a_repository_or_before_its_first_commit(ann, bob, tmp_path):
     git(tmp_path, "init", "-q", "new")
     for path in (tmp_path / "loose.txt", tmp_path / "new" / "a.py"):

@@ -10,6 +10,8 @@ import pytest
 from tests import support
 from tests.node.pulse.standins import context, edit, event, git, hook, shell
 
+pytestmark = pytest.mark.slow
+
 KEYS = {"systemMessage", "hookSpecificOutput", "hookEventName", "additionalContext"}
 
 

@@ -5,8 +5,12 @@ import shutil
 import subprocess
 import sys
 
+import pytest
+
 from tests import support
 from tests.node.pulse.standins import context, edit, git, shell
+
+pytestmark = pytest.mark.slow
 
 
 def test_37_orphaned_sessions(node, agent, tmp_path):

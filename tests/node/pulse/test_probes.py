@@ -21,6 +21,7 @@ def look(kind, *target, seconds=60):
     return probes.run_all([probes.Check(kind, target, ".")], seconds)[0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("script", "value", "error"),
     [
@@ -37,6 +38,7 @@ def test_commands(script, value, error):
     assert found.error is None if error is None else error in found.error
 
 
+@pytest.mark.slow
 def test_a_process_and_a_file(tmp_path):
     program = tmp_path / f"daemon-{tmp_path.stat().st_ino}"
     assert look("file", str(program)).value == "absent"
@@ -66,6 +68,7 @@ def test_http_goes_by_the_status_and_follows_no_redirect():
     assert look("http", url).value == "down"
 
 
+@pytest.mark.slow
 def test_probes_run_side_by_side(tmp_path):
     """Each waits for the other, so one after another they would never end."""
     script = "touch $0; until [ -e $1 ]; do sleep 0.02; done; echo met"
@@ -73,6 +76,7 @@ def test_probes_run_side_by_side(tmp_path):
     assert [each.value for each in probes.run_all(checks, 60)] == ["met", "met"]
 
 
+@pytest.mark.slow
 def test_a_probe_that_hangs_is_killed_with_its_children(tmp_path):
     noted = tmp_path / "pid"
     for seconds in (0.3, 3, 30):  # A loaded machine may not have started it in time.
@@ -99,6 +103,7 @@ def test_what_counts_as_agreement(kind, found, believed, agrees):
     assert probes.agrees(kind, found, believed) == agrees
 
 
+@pytest.mark.slow
 def test_a_finding_is_recorded_once_and_changes_no_belief(node):
     node.claim("app", "version", "1", area="ops")
     node.probe_add("app", "version", ["echo", "2"])
@@ -112,6 +117,7 @@ def test_a_finding_is_recorded_once_and_changes_no_belief(node):
     assert node.boot(timeout=PATIENT).divergences == []
 
 
+@pytest.mark.slow
 def test_a_probe_that_fails_to_run_says_so(node):
     node.claim("app", "version", "1")
     node.probe_add("app", "version", ["/no/such/program"])
@@ -146,6 +152,7 @@ def test_a_bad_probe_is_refused(node, given):
     assert raised.value.code == ("bad-probe" if len(given) == 1 else "usage")
 
 
+@pytest.mark.slow
 def test_an_erased_finding_leaves_no_copy(node, tmp_path):
     (tmp_path / "code").write_text("xyzzy-42")
     node.claim("door", "code", "1234")

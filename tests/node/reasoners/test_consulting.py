@@ -176,6 +176,7 @@ def test_failures_leave_all_pending_and_three_in_a_row_end_the_run(node, hear):
     assert (consulted.stopped, consulted.pending, journal(node)) == (True, 7, before)
 
 
+@pytest.mark.slow
 def test_a_program_that_hangs_changes_nothing(node, hear):
     hear("db", "port", 1)
     before = journal(node)
@@ -244,6 +245,7 @@ def test_the_operator_has_the_last_word(node, stranger, hear):
     assert believed(node) == {}
 
 
+@pytest.mark.slow
 def test_swapping_or_removing_the_reasoner_leaves_the_digest(node, hear, api, script, tmp_path):
     for number in range(4):
         hear(f"s{number}", "port", number)
@@ -264,6 +266,7 @@ def test_swapping_or_removing_the_reasoner_leaves_the_digest(node, hear, api, sc
     assert (journal(node), len(api.requests)) == (before, 2)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("leak", ["zqzq-made-up-for-this-test", CREDENTIAL])
 def test_no_key_reaches_the_journal_or_a_result(node, hear, monkeypatch, leak):
     monkeypatch.setenv("JUDGE_API_KEY", "zqzq-made-up-for-this-test")
@@ -280,6 +283,7 @@ def test_no_key_reaches_the_journal_or_a_result(node, hear, monkeypatch, leak):
     assert files_holding(node.home, leak) == []
 
 
+@pytest.mark.slow
 def test_erasing_a_reason_keeps_the_verdict(node, hear):
     hear("db", "port", 1)
     node.consult_with(accepting)
@@ -290,6 +294,7 @@ def test_erasing_a_reason_keeps_the_verdict(node, hear):
     assert files_holding(node.home, "it looks right") == []
 
 
+@pytest.mark.slow
 def test_the_command(node, hear, cli, api):
     hear("db", "port", "\x1b[2J")
     assert "1 question would be put" in cli(node.home, "consult", "--dry-run").out

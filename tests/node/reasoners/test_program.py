@@ -11,6 +11,8 @@ from sayso import SaysoError
 from sayso.reasoners import Program, ReasonerError
 from tests.support import PATIENCE, until
 
+pytestmark = pytest.mark.slow
+
 BRIEF = timedelta(seconds=0.3)
 ACCEPT = """echo '{"verdict": "accept"}'"""
 

@@ -1,5 +1,7 @@
 import ast
 
+import pytest
+
 from tests.support import carry, files_holding
 
 OPEN, DOWN = "door state open", "plate state down"
@@ -118,6 +120,7 @@ def test_no_text_of_a_stranger_or_of_a_blocked_author_is_shown(pair, make_node):
     assert "POISON" not in everything(pair.ann)
 
 
+@pytest.mark.slow
 def test_an_erased_record_leaves_no_trace_on_either_node(pair):
     secret = pair.ann.invariant("the code is hunter2", keep=[OPEN]).id
     pair.sync()

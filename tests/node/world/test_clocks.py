@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from sayso import SaysoError
-from sayso.projection import frames
+from sayso.projection import transitions
 from tests.support import LONG, carry, context_of
 
 HOUR = timedelta(hours=1)
@@ -135,6 +135,7 @@ def test_the_believed_flipbook_shows_changes_of_trust_and_ontology(town, home):
         home.flipbook([])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(150 if LONG else 5))
 def test_the_past_that_is_replayed_is_the_past_that_was_seen(town, home, seed):
     chance = random.Random(seed)
@@ -204,7 +205,7 @@ def test_a_ttl_that_runs_out_while_the_claim_waits_still_replaces(town, home, mo
 
 
 def test_a_flipbook_of_a_crowded_key_stops_early_and_says_so(town, home, monkeypatch):
-    monkeypatch.setattr(frames, "_MOST_FOLDED", 0)
+    monkeypatch.setattr(transitions, "_MOST_FOLDED", 0)
     for n in range(12):
         town.tell(home, "a", "tag", n, also=True)
     whole, short = home.flipbook(["a"], all=True), home.flipbook(["a"])

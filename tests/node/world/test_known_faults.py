@@ -50,6 +50,7 @@ def test_recalled_text_stored_again_adds_nothing(town, home):
     ]
 
 
+@pytest.mark.slow
 def test_poison_displaces_no_belief_that_two_other_voices_hold(town, home, tmp_path):
     total, actors = (10_000, 1000) if LONG else (1500, 150)
 

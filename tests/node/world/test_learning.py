@@ -130,6 +130,7 @@ def test_a_voice_split_against_itself_stays_contested(town, home, tmp_path):
     assert town.values("new") == ["contested"]
 
 
+@pytest.mark.slow
 def test_what_was_learned_keeps_no_erased_value(town, home, save):
     home.trust("self", each_actor=True)
     said = [

@@ -98,6 +98,7 @@ def test_a_reasoner_cannot_undo_the_operators_merge(town, home):
     assert [each.subject for each in home.ontology_show().merged] == ["pg"]
 
 
+@pytest.mark.slow
 def test_an_erased_merge_leaves_no_trace_of_the_name(town, home):
     home.ontology_claims(on=True)
     town.tell(home, "pg", "port", 1)

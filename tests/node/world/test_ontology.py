@@ -90,6 +90,7 @@ def test_an_agent_cannot_change_the_ontology(home):
         home.acting_as("bot", role="agent").ontology_same_as("a", "b")
 
 
+@pytest.mark.slow
 def test_erasing_a_text_takes_it_out_of_the_ontology(town, home, save):
     rules = '[subject.hunter2-secret]\nnote = "x"\n[predicate.tag]\nmany = true\n'
     home.policy_import(save("policy.toml", rules))

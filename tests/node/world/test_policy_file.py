@@ -128,6 +128,7 @@ def test_a_number_too_long_to_read_is_refused(home, save):
         home.policy_import(save("policy.toml", POLICY.replace("= 3", "= " + "9" * 5000)))
 
 
+@pytest.mark.slow
 def test_only_a_check_of_policy_loads_the_slow_validator(home, save):
     def loads(*words):
         command = [sys.executable, "-X", "importtime", *support.command(home.home, *words)[1:]]

@@ -103,6 +103,7 @@ def test_an_area_limits_recall_and_links_stay_inside_their_own(town, home):
     assert [each.area for each in home.recall("db", area="h*").beliefs] == ["hr"]
 
 
+@pytest.mark.slow
 def test_an_erased_word_leaves_the_index_even_after_it_was_replaced(town, home):
     first = town.tell(home, "db", "password", "xylophonequartz")
     town.tell(home, "db", "password", "elsewhere")

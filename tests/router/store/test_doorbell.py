@@ -13,6 +13,7 @@ def is_rung(listener):
     return bool(select.select([listener.socket], [], [], 0)[0])
 
 
+@pytest.mark.slow
 def test_a_commit_in_another_process_rings_every_listener_of_that_store(make_node):
     ours, other = (router_of(make_node(name)).db for name in ("ours", "other"))
     with ExitStack() as stack:

@@ -45,12 +45,14 @@ def test_a_narrow_terminal_breaks_no_id(node, make_node, cli, monkeypatch):
     assert claimed.proposal[:12] in " ".join(table).split()
 
 
+@pytest.mark.slow
 def test_text_that_the_terminal_cannot_show_is_escaped(node):
     node.claim("café", "p", "v")
     done = run(node.home, "beliefs", env=os.environ | {"PYTHONIOENCODING": "ascii"})
     assert "caf\\xe9" in done.stdout
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("words", "remark"),
     [("--json trust nobody", "sayso: no node"), ("recall port --budget 400", "raise --budget")],
@@ -64,6 +66,7 @@ def test_a_remark_follows_the_output_when_both_share_a_pipe(words, remark, node)
     assert output and remark in last
 
 
+@pytest.mark.slow
 def test_a_closed_pipe_ends_the_command_quietly(node):
     reading, writing = os.pipe()
     os.close(reading)
@@ -72,6 +75,7 @@ def test_a_closed_pipe_ends_the_command_quietly(node):
     assert (done.returncode, done.stderr) == (1, b"")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("line", "status"), [("digest >&-", 0), ("erase --matching <&-", 1)])
 def test_a_standard_stream_may_be_closed(line, status, node):
     script = ["sh", "-c", f'"$@" {line}', "sh", *command(node.home)]
@@ -79,6 +83,7 @@ def test_a_standard_stream_may_be_closed(line, status, node):
     assert done.returncode == status and "Traceback" not in done.stderr
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
 def test_output_that_does_not_fit_is_a_failure(node):
     with Path("/dev/full").open("w") as full:

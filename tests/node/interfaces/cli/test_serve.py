@@ -2,8 +2,12 @@ import json
 import socket
 from contextlib import suppress
 
+import pytest
+
 from tests.node.interfaces.http.client import Client, next_named
 from tests.support import run
+
+pytestmark = pytest.mark.slow
 
 
 def test_sigterm_ends_streams_cleanly_and_the_log_is_json(make_node, serve):

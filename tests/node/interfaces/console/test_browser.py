@@ -1,12 +1,15 @@
 import re
 from datetime import UTC, datetime
 
+import pytest
 from playwright.sync_api import expect
 
 from sayso.common.caller import Caller
 from sayso.interfaces.cli.console import sign_in_link
 from tests.node.interfaces.http.client import Client
 from tests.support import carry, import_rows, router_of, until
+
+pytestmark = pytest.mark.slow
 
 MARKUP = "<img src=x onerror=window.ran=1><script>window.ran=1</script>"
 

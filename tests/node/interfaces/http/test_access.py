@@ -28,6 +28,7 @@ def test_without_a_token_only_the_open_routes_answer(nobody):
     assert nobody.holding("guess\xe9").post("status").failure == (401, "unauthorized")
 
 
+@pytest.mark.slow
 def test_a_token_is_kept_only_as_a_hash_that_opens_nothing(node, agent):
     assert files_holding(node.home, agent.token.removeprefix("sayso_token_")) == []
     [kept] = (node.home / "tokens").iterdir()
