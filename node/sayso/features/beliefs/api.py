@@ -14,11 +14,11 @@ from sayso.core.to_results import belief_results, changed_beliefs, log_entry
 from sayso.features.beliefs import results
 from sayso.features.beliefs.explanation import explain
 from sayso.features.beliefs.watch import Watch
-from sayso.projection.beliefs import Wanted
+from sayso.projection.beliefs import BeliefFilter
 from sayso.projection.feed import Cursor, Feed
 from sayso.projection.follower import Progress, quiet
-from sayso.projection.frames import Reel, State
 from sayso.projection.history import Clocks, History
+from sayso.projection.transitions import State, TransitionFinder
 from sayso.rules import fold
 from sayso_router.errors import SaysoError
 from sayso_router.wire import names
@@ -64,7 +64,7 @@ class BeliefQueries(NodeBase):
             raise SaysoError("bad-status", "the status is either believed or contested")
         most, skipped = checked_limit(limit, all), checked_offset(offset)
         hide_records = not (records or predicate)
-        wanted = Wanted(
+        wanted = BeliefFilter(
             subject=subject,
             predicate=predicate,
             pattern=pattern,
@@ -200,13 +200,13 @@ class BeliefQueries(NodeBase):
 
         with context.projection.reading():
             history, believed = History(context.router, context.projection), clock == "believed"
-            reel = Reel(history, context.projection, wanted, is_wanted, believed=believed)
-            stills, more = reel.stills(
+            finder = TransitionFinder(history, wanted, is_wanted, believed=believed)
+            transitions, more = finder.find(
                 times.instant(since) if since else None,
                 times.instant(until) if until else history.now,
                 checked_limit(limit, all),
             )
-            frames = [_frame_result(context, *each) for each in stills]
+            frames = [_frame_result(context, *each) for each in transitions]
         return results.Flipbook(frames=frames, more=more)
 
     def watch(

@@ -9,7 +9,7 @@ from sayso.core.to_results import beliefs_on
 from sayso.features.beliefs.results import Evidence, Explanation, Ground, Signer, State, Support
 from sayso.projection.contents import open_entry
 from sayso.projection.index import ClaimEntry
-from sayso.projection.verdicts import Recorded
+from sayso.projection.verdicts import StoredVerdict
 from sayso.rules import policy
 from sayso.rules.claims import Adjudication, Observation, Proposal, Verdict
 from sayso_router.errors import Refusal
@@ -48,7 +48,7 @@ def explain(
 
 
 def _ground(
-    context: Context, record: ClaimEntry, recorded: Recorded | None, no_quorum: bool
+    context: Context, record: ClaimEntry, recorded: StoredVerdict | None, no_quorum: bool
 ) -> Ground:
     proposal = record.claim
     assert isinstance(proposal, Proposal)

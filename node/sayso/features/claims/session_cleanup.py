@@ -20,7 +20,7 @@ def retract_session(context: Context, session: str, reason: str | None, dry_run:
     # The retractions must not carry the id of the session that they retract.
     outside = context.acting_as(context.actor, None) if context.session == session else context
     index = context.projection.index
-    with context.projection.trial(keep=not dry_run) as before:
+    with context.projection.tracking_changes(dry_run=dry_run) as before:
         emitted = _emitted_by(context, names.require("session", session))
         replaced, lost = _replaced_proposals(context, emitted, session)
         made = [each for each in emitted if each.entry.kind in CLAIM_KINDS]

@@ -30,7 +30,7 @@ def read_drafts(
     """Returns the checked claims, and how many rows the file has."""
     with context.projection.reading():
         accumulates = context.projection.config.local().accumulates
-        namings = context.projection.merges.current()
+        merged = context.projection.merges.current()
     groups: _ByActorAndKey = {}
     rows = 0
     for row in read_rows(path):
@@ -41,7 +41,7 @@ def read_drafts(
             key = (context.area(row.area or area), row.subject, row.predicate)
         except SaysoError as error:
             raise import_error(row.place, error, error.code) from None
-        key = (key[0], namings.operators_names(key)[0], key[2])
+        key = (key[0], merged.merged_by_operator(key)[0], key[2])
         groups.setdefault((actor, key), {}).setdefault(drafted.statement, (row.place, drafted))
     return groups, rows
 

@@ -93,7 +93,7 @@ class Policy(NodeBase):
         """
         context, config = self._context, self._context.projection.config
         patterns = names.require_patterns(areas)
-        with context.projection.trial(keep=not dry_run) as before:
+        with context.projection.tracking_changes(dry_run=dry_run) as before:
             node, actor = context.names.address(who)
             of_node = [each for each in config.trust().entries if each.node == node]
             # Untrusting a whole node also removes trust in its actors, but keeps blocks on them.
@@ -307,7 +307,7 @@ class Policy(NodeBase):
             raise SaysoError("too-large", f"{file} is over 16 MiB, so it is hardly a policy")
         with context.router.db.reading():
             document = reading.read_toml(text, str(file), context.names.address)
-        with context.projection.trial(keep=not dry_run) as before:
+        with context.projection.tracking_changes(dry_run=dry_run) as before:
             held = context.projection.config.local().items()
             made = edits.write_edit(context, dict.fromkeys(held) | document.items)
             words = edits.describe_edit(made)

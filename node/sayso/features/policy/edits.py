@@ -9,7 +9,7 @@ from sayso.core.to_results import effect_of
 from sayso.features.policy.file.reading import read_document
 from sayso.features.policy.file.writing import predicate_row
 from sayso.features.policy.results import Revised
-from sayso.projection.merges import ELSEWHERE
+from sayso.projection.merges import OTHER_AREAS
 from sayso.rules.claims import value_text
 from sayso.rules.items import Fields, LocalPolicy, Name
 from sayso_router.errors import SaysoError
@@ -73,8 +73,8 @@ def set_same_as(
         return {name: held.get(name, {"order": order})}
 
     def check() -> None:
-        naming = context.projection.merges.current().get(ELSEWHERE)
-        for each in naming.refused if naming and not undo else ():
+        in_area = context.projection.merges.current().get(OTHER_AREAS)
+        for each in in_area.refused if in_area and not undo else ():
             if each.merge == (subject, other):
                 raise SaysoError(
                     "distinct",
@@ -102,7 +102,7 @@ def revise(
     check: Callable[[], None] = lambda: None,
 ) -> Revised:
     """Applies an edit in one transaction. `check` runs after it, and can undo it by raising."""
-    with context.projection.trial(keep=not dry_run) as before:
+    with context.projection.tracking_changes(dry_run=dry_run) as before:
         made = write_edit(context, edit(context.projection.config.local()))
         effect = effect_of(context, before, dry_run)
         check()

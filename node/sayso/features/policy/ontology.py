@@ -4,20 +4,20 @@ import json
 
 from sayso.core.context import Context
 from sayso.features.policy import results
-from sayso.projection.merges import ELSEWHERE
+from sayso.projection.merges import OTHER_AREAS
 from sayso.rules.merges import Pair
 
 
 def describe_ontology(context: Context, subject: str | None) -> results.Ontology:
     with context.projection.reading():
-        local, namings = context.projection.config.local(), context.projection.merges.current()
-    wanted = None if subject is None else set(namings.any_name(subject))
+        local, merged = context.projection.config.local(), context.projection.merges.current()
+    wanted = None if subject is None else set(merged.all_names(subject))
 
     def concerns(*subjects: str) -> bool:
         return wanted is None or not wanted.isdisjoint(subjects)
 
     # The merges that apply in every area are listed once, and not again for each area.
-    common = namings.get(ELSEWHERE)
+    common = merged.get(OTHER_AREAS)
     return results.Ontology(
         predicates=[
             results.PredicateMeaning(
@@ -41,8 +41,8 @@ def describe_ontology(context: Context, subject: str | None) -> results.Ontology
         claimed_corrections=local.claimed_corrections,
         merged=[
             results.Merge(area=area or None, subject=alias, other=name)
-            for area, naming in sorted(namings.items())
-            for alias, name in sorted(naming.names.items())
+            for area, in_area in sorted(merged.items())
+            for alias, name in sorted(in_area.names.items())
             if concerns(alias) and not (area and common and common.names.get(alias) == name)
         ],
         refused=[
@@ -52,8 +52,8 @@ def describe_ontology(context: Context, subject: str | None) -> results.Ontology
                 other=each.merge[1],
                 because=_correction(each.because),
             )
-            for area, naming in sorted(namings.items())
-            for each in naming.refused
+            for area, in_area in sorted(merged.items())
+            for each in in_area.refused
             if concerns(*each.merge, *each.because)
             if not (area and common and each in common.refused)
         ],

@@ -22,7 +22,7 @@ def set_trust(
 ) -> TrustList:
     """With no weight, the entry is a block."""
     config = context.projection.config
-    with context.projection.trial(keep=not dry_run) as before:
+    with context.projection.tracking_changes(dry_run=dry_run) as before:
         node, actor = context.names.address(who)
         # A repeated block keeps its first cut-off, so that claims made since stay rejected.
         cuts = {each[:3]: each.after for each in config.trust().entries if each.after}
