@@ -67,6 +67,15 @@ def test_each_feature_adds_only_public_methods_of_its_own():
     assert [name for name, count in names.items() if count > 1 or name.startswith("_")] == []
 
 
+def test_the_architecture_page_shows_a_real_operation():
+    page = (ROOT / "docs" / "architecture.md").read_text(encoding="utf-8")
+    excerpts = re.findall(r"^# (features/\S+)\n(.+?)(?=\n\n\n|\n```)", page, re.M | re.S)
+    excerpts += [("operations.py", row) for row in re.findall(r"`(Operation\(.+?\))`", page)]
+    assert len(excerpts) == 3
+    for file, code in excerpts:
+        assert " ".join(code.split()) in " ".join(SOURCES[f"node/sayso/{file}"].split())
+
+
 def test_every_operation_is_a_method_of_node():
     for each in OPERATIONS.values():
         assert getattr(Node, each.function.__name__) is each.function
