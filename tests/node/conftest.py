@@ -1,5 +1,7 @@
 import pytest
 
+from tests.node.town import Town
+
 
 @pytest.fixture
 def node(make_node):
@@ -17,3 +19,18 @@ def save(tmp_path):
         return path
 
     return write
+
+
+@pytest.fixture
+def town(make_node, clock):
+    made = Town(make_node, clock)
+    yield made
+    # Whatever a test did, working it all out afresh has to give the same.
+    before = made.home.beliefs(all=True), made.home.pending(all=True)
+    made.home.rebuild()
+    assert (made.home.beliefs(all=True), made.home.pending(all=True)) == before
+
+
+@pytest.fixture
+def home(town):
+    return town.home

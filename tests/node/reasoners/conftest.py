@@ -5,7 +5,6 @@ import textwrap
 import pytest
 
 from tests.node.reasoners.mock_api import MockApi
-from tests.support import carry
 
 
 @pytest.fixture(autouse=True)
@@ -37,25 +36,3 @@ def script(tmp_path):
         return [sys.executable, "-S", str(path)]
 
     return save
-
-
-@pytest.fixture
-def node(make_node):
-    return make_node("home")
-
-
-@pytest.fixture
-def stranger(make_node):
-    return make_node("stranger")
-
-
-@pytest.fixture
-def hear(node, stranger):
-    """Has the stranger claim something and the node receive it. Gives the proposal's id."""
-
-    def claim(*statement, **options):
-        claimed = stranger.claim(*statement, **options)
-        carry(stranger, node)
-        return claimed.proposal
-
-    return claim

@@ -1,7 +1,5 @@
 from datetime import UTC, datetime
 
-import pytest
-
 from tests.support import carry
 
 
@@ -46,18 +44,3 @@ class Town:
 
     def waiting(self):
         return [(each.value, each.rule) for each in self.home.pending().pending]
-
-
-@pytest.fixture
-def town(make_node, clock):
-    made = Town(make_node, clock)
-    yield made
-    # Whatever a test did, working it all out afresh has to give the same.
-    before = made.home.beliefs(all=True), made.home.pending(all=True)
-    made.home.rebuild()
-    assert (made.home.beliefs(all=True), made.home.pending(all=True)) == before
-
-
-@pytest.fixture
-def home(town):
-    return town.home

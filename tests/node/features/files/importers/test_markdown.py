@@ -1,7 +1,7 @@
 import pytest
 
 from sayso.features.files.importers.formats import read_rows
-from tests.node.importers.reading import observed, refusal
+from tests.node.features.files.importers.reading import observed, refusal
 from tests.support import held
 
 DEPLOYS = """\

@@ -1,6 +1,6 @@
 from datetime import UTC, datetime
 
-from tests.node.importers.reading import refusal
+from tests.node.features.files.importers.reading import refusal
 from tests.support import held
 
 HEADER = "subject,predicate,value,actor\n"

@@ -1,7 +1,7 @@
 import pytest
 
 from sayso.features.pulse import git as reading
-from tests.node.pulse.standins import git, repository
+from tests.node.features.pulse.standins import git, repository
 
 pytestmark = pytest.mark.slow
 

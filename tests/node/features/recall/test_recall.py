@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from sayso import Node, SaysoError
 from sayso.projection import search
-from tests.node.world.recall_set import MEMORY, QUESTIONS
+from tests.node.features.recall.recall_set import MEMORY, QUESTIONS
 from tests.support import carry, files_holding
 
 QUICK = settings(max_examples=80, derandomize=True, deadline=None)

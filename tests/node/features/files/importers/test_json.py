@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.node.importers.reading import observed, refusal
+from tests.node.features.files.importers.reading import observed, refusal
 from tests.support import held
 
 CLAIMS = [

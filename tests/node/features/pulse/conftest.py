@@ -1,6 +1,6 @@
 import pytest
 
-from tests.node.pulse import standins
+from tests.node.features.pulse import standins
 
 
 @pytest.fixture(autouse=True)

@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from tests import support
-from tests.node.pulse.standins import context, edit, git, shell
+from tests.node.features.pulse.standins import context, edit, git, shell
 
 pytestmark = pytest.mark.slow
 

@@ -15,7 +15,7 @@ from sayso.core.operation import as_json
 from sayso.features.pulse.sessions import owner_of
 from sayso.features.pulse.store import SignalStore
 from tests import support
-from tests.node.pulse.standins import edit
+from tests.node.features.pulse.standins import edit
 from tests.support import context_of, router_of
 
 

@@ -8,7 +8,7 @@ from contextlib import closing
 import pytest
 
 from tests import support
-from tests.node.pulse.standins import context, edit, event, git, hook, shell
+from tests.node.features.pulse.standins import context, edit, event, git, hook, shell
 
 pytestmark = pytest.mark.slow
 
@@ -155,3 +155,10 @@ def test_gemini_and_cursor(node, ann, repo):
     reply = hook(node.home, given | {"workspace_roots": [str(repo)]}, "cursor", cwd="/")
     assert list(reply) == ["additional_context"]
     assert "gemini-cli@home (session g)" in reply["additional_context"]
+
+
+def test_a_relative_home_is_found_from_where_the_hook_is_run(make_node, tmp_path):
+    make_node("ada").announce("the build is red")
+    (elsewhere := tmp_path / "project").mkdir()
+    reply = hook("ada", event("SessionStart", "s", elsewhere), cwd=tmp_path)
+    assert "the build is red" in context(reply)

@@ -5,7 +5,7 @@ import pytest
 from sayso import SaysoError
 from sayso.features.pulse.sessions import owner_of, register_caller
 from tests import support
-from tests.node.pulse.standins import git, repository
+from tests.node.features.pulse.standins import git, repository
 from tests.support import context_of, router_of
 
 
