@@ -1,34 +1,34 @@
 """The public `Node`."""
 
-from sayso.briefing.api import Briefings
-from sayso.features.admin.api import Admin
-from sayso.features.beliefs.api import BeliefQueries
-from sayso.features.claims.api import Claims
-from sayso.features.erasure.api import Erasure
-from sayso.features.files.api import Files
-from sayso.features.links.api import Network
-from sayso.features.mail.api import Mail
-from sayso.features.policy.api import Policy
-from sayso.features.pulse.api import Pulse
-from sayso.features.recall.api import Notes
-from sayso.features.review.api import Decisions
-from sayso.features.team.api import Team
+from sayso.briefing.api import BriefingApi
+from sayso.features.admin.api import AdminApi
+from sayso.features.beliefs.api import BeliefsApi
+from sayso.features.claims.api import ClaimsApi
+from sayso.features.erasure.api import ErasureApi
+from sayso.features.files.api import FilesApi
+from sayso.features.links.api import LinksApi
+from sayso.features.mail.api import MailApi
+from sayso.features.policy.api import PolicyApi
+from sayso.features.pulse.api import PulseApi
+from sayso.features.recall.api import RecallApi
+from sayso.features.review.api import ReviewApi
+from sayso.features.team.api import TeamApi
 
 
 class Node(
-    Admin,
-    BeliefQueries,
-    Briefings,
-    Claims,
-    Erasure,
-    Files,
-    Mail,
-    Network,
-    Notes,
-    Policy,
-    Pulse,
-    Decisions,
-    Team,
+    AdminApi,
+    BeliefsApi,
+    BriefingApi,
+    ClaimsApi,
+    ErasureApi,
+    FilesApi,
+    LinksApi,
+    MailApi,
+    PolicyApi,
+    PulseApi,
+    RecallApi,
+    ReviewApi,
+    TeamApi,
 ):
     """A Sayso node, kept in a folder.
 

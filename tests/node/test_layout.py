@@ -67,6 +67,12 @@ def test_each_feature_adds_only_public_methods_of_its_own():
     assert [name for name, count in names.items() if count > 1 or name.startswith("_")] == []
 
 
+def test_each_features_class_is_named_after_its_folder():
+    for each in Node.__bases__:
+        *_, folder, module = each.__module__.split(".")
+        assert (module, each.__name__) == ("api", f"{folder.title()}Api")
+
+
 def test_the_architecture_page_shows_a_real_operation():
     page = (ROOT / "docs" / "architecture.md").read_text(encoding="utf-8")
     excerpts = re.findall(r"^# (features/\S+)\n(.+?)(?=\n\n\n|\n```)", page, re.M | re.S)

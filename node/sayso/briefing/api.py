@@ -13,7 +13,7 @@ from sayso_router.errors import SaysoError
 _LONGEST_WAIT = timedelta(minutes=1)
 
 
-class Briefings(NodeBase):
+class BriefingApi(NodeBase):
     def boot(
         self,
         *,

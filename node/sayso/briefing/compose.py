@@ -9,7 +9,7 @@ from sayso.briefing.prompt import bulletin_text
 from sayso.briefing.results import Bulletin
 from sayso.core.base import with_context
 from sayso.core.context import Context
-from sayso.features.mail.api import Mail
+from sayso.features.mail.api import MailApi
 from sayso.features.pulse.probes import run_probes
 from sayso.features.pulse.prompt import author_text
 from sayso.features.pulse.repositories import PathNamer
@@ -46,7 +46,7 @@ def compose_bulletin(
         bookmarks = register_caller(context, context.area(None), task).registry.bookmarks
     tip = context.router.journal.tip().pos
     now = build_roster(context, repository, just_run=bool(probe_seconds))
-    inbox = with_context(Mail, context).inbox().messages
+    inbox = with_context(MailApi, context).inbox().messages
     goals, invariants, plans = agenda(context)
     lists: dict[str, list[Any]] = {
         "divergences": now.divergences,

@@ -25,7 +25,7 @@ _REFUSALS_SHOWN = 5
 _MIN_ID_DIGITS = 4
 
 
-class Admin(NodeBase):
+class AdminApi(NodeBase):
     @classmethod
     def init(
         cls,

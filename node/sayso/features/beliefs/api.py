@@ -27,7 +27,7 @@ _MAX_SUBJECTS = 32
 _MAX_SPANS = 1000
 
 
-class BeliefQueries(NodeBase):
+class BeliefsApi(NodeBase):
     def beliefs(
         self,
         subject: str | None = None,

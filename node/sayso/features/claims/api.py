@@ -19,7 +19,7 @@ from sayso.rules.claims import CLAIM_KINDS, Author
 from sayso_router.errors import SaysoError
 
 
-class Claims(NodeBase):
+class ClaimsApi(NodeBase):
     def claim(
         self,
         subject: str,

@@ -10,7 +10,7 @@ from sayso_router import upkeep
 from sayso_router.store.erasures import DEFAULT_GRACE_MS
 
 
-class Erasure(NodeBase):
+class ErasureApi(NodeBase):
     def erase(self, id: str, *, local: bool = False) -> Erased:
         """Remove the text of a claim, here and on other nodes.
 

@@ -15,7 +15,7 @@ from sayso_router import files, packet, upkeep
 from sayso_router.wire import names
 
 
-class Files(NodeBase):
+class FilesApi(NodeBase):
     def export(
         self,
         file: StrPath,

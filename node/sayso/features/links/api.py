@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     import trio
 
 
-class Network(NodeBase):
+class LinksApi(NodeBase):
     @operator_only
     def invite(
         self,

@@ -23,7 +23,7 @@ _MAX_TEXT_BYTES = 48_000
 _MAX_TTL = timedelta(days=30)
 
 
-class Mail(NodeBase):
+class MailApi(NodeBase):
     def send(
         self, who: str, text: str, *, ttl: timedelta = timedelta(days=7), allow_secret: bool = False
     ) -> Sent:

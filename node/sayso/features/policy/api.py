@@ -29,7 +29,7 @@ from sayso_router.wire import names
 _MAX_FILE_CHARACTERS = 16 * 1024 * 1024
 
 
-class Policy(NodeBase):
+class PolicyApi(NodeBase):
     @operator_only
     def trust(
         self,

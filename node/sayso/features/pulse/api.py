@@ -26,7 +26,7 @@ _HANDOFF_MS = 7 * 24 * _HOUR_MS
 _LONGEST = timedelta(days=30)
 
 
-class Pulse(NodeBase):
+class PulseApi(NodeBase):
     def who(self, *, limit: int = DEFAULT_LIMIT, all: bool = False) -> Roster:
         """List the sessions that are awake, with their holds and announcements.
 

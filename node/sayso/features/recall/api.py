@@ -13,7 +13,7 @@ from sayso_router.errors import SaysoError
 DEFAULT_SUBJECT = "notes"
 
 
-class Notes(NodeBase):
+class RecallApi(NodeBase):
     def note(
         self,
         text: str,

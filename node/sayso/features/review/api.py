@@ -22,7 +22,7 @@ from sayso_router.wire import names
 _NAMES_SHOWN = 8
 
 
-class Decisions(NodeBase):
+class ReviewApi(NodeBase):
     def pending(
         self, *, area: str | None = None, limit: int = 50, offset: int = 0, all: bool = False
     ) -> Pending:

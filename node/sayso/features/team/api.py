@@ -14,7 +14,7 @@ from sayso.features.team.writer import RecordWriter, adopt_procedure, read_condi
 from sayso_router.errors import SaysoError
 
 
-class Team(NodeBase):
+class TeamApi(NodeBase):
     def briefing(
         self, *, area: str | None = None, budget: int = 6000, limit: int = 50
     ) -> results.Briefing:

@@ -5,11 +5,11 @@ import sys
 from sayso.common.caller import Caller
 from sayso.common.text_files import decode
 from sayso.core.arguments import StrPath
-from sayso.features.admin.api import Admin
+from sayso.features.admin.api import AdminApi
 from sayso.features.admin.results import Identity, Verification
-from sayso.features.claims.api import Claims
+from sayso.features.claims.api import ClaimsApi
 from sayso.features.claims.results import Cleaned, Retracted
-from sayso.features.erasure.api import Erasure
+from sayso.features.erasure.api import ErasureApi
 from sayso.features.erasure.results import Erased
 from sayso.interfaces.cli.arguments import UsageError
 from sayso.interfaces.hook import run as run_hook
@@ -24,7 +24,7 @@ def init(caller: Caller, *, name: str, root: StrPath | None = None) -> Identity:
         name: What the node suggests that others call it.
         root: The root key of the node to carry on. It is not copied.
     """
-    with Admin.init(name=name, root=root, **caller._asdict()) as node:
+    with AdminApi.init(name=name, root=root, **caller._asdict()) as node:
         return node.identity()
 
 
@@ -40,7 +40,7 @@ def restore(
         root: The root key's file, if the backup has none. With it the node gets fresh keys.
         force: Replace the node that is in the folder, which is moved to a subfolder.
     """
-    with Admin.restore(file, root=root, force=force, **caller._asdict()) as node:
+    with AdminApi.restore(file, root=root, force=force, **caller._asdict()) as node:
         return node.identity()
 
 
@@ -53,8 +53,8 @@ def verify(
         file: A packet. Checking one needs no node.
     """
     if file is not None:
-        return Admin.verify_packet(file, progress=progress)
-    with Admin(**caller._asdict()) as node:
+        return AdminApi.verify_packet(file, progress=progress)
+    with AdminApi(**caller._asdict()) as node:
         return node.verify(progress=progress)
 
 
@@ -71,7 +71,7 @@ def erase(
     """
     if matching == (id is not None):
         raise UsageError("give either an id, or --matching with the text on standard input")
-    with Erasure(**caller._asdict()) as node:
+    with ErasureApi(**caller._asdict()) as node:
         if id is not None:
             return node.erase(id, local=local)
         if sys.stdin.isatty():
@@ -99,12 +99,12 @@ def retract(
         dry_run: With --session, only show what would happen.
     """
     if id is not None and not dry_run:
-        with Claims(**caller._asdict()) as node:
+        with ClaimsApi(**caller._asdict()) as node:
             return node.retract(id, reason=reason)
     # A session from the environment will not do: an agent that forgot the id would lose its work.
     if id is not None or not named_session:
         raise UsageError("give either an id, or --session ID with an optional --dry-run")
-    with Claims(**caller._asdict()) as node:
+    with ClaimsApi(**caller._asdict()) as node:
         return node.retract_session(named_session, reason=reason, dry_run=dry_run)
 
 
