@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from sayso.core.operation import description
-from sayso.interfaces.cli import arguments, catalogue
+from sayso.interfaces.cli import catalogue, parsing
 from sayso.operations import OPERATIONS
 
 TARGET = Path(__file__).parent.parent / "docs" / "reference.md"
@@ -24,7 +24,7 @@ def _lines() -> Iterator[str]:
         for command in [name for name, row in catalogue.COMMANDS.items() if row.topic == topic]:
             function = catalogue.function_of(command)
             actions = [
-                a for a in arguments.parser_of(command, function)._actions if a.dest not in _COMMON
+                a for a in parsing.parser_of(command, function)._actions if a.dest not in _COMMON
             ]
             usage = " ".join([command, *(_word(a) for a in actions if not a.option_strings)])
             mark = " †" * (command in OPERATIONS and OPERATIONS[command].role == "operator")

@@ -14,7 +14,7 @@ from typing import Any
 import sayso
 import sayso.reasoners
 import sayso.results
-from sayso.interfaces.cli import arguments, catalogue
+from sayso.interfaces.cli import catalogue, parsing
 from sayso.interfaces.http.served import served
 from sayso.interfaces.mcp.tools import tools
 from sayso.operations import OPERATIONS
@@ -96,7 +96,7 @@ def _signature(name: str, function: Callable[..., Any]) -> Iterator[str]:
 
 def _commands() -> Iterator[str]:
     for command in catalogue.COMMANDS:
-        parser = arguments.parser_of(command, catalogue.function_of(command))
+        parser = parsing.parser_of(command, catalogue.function_of(command))
         yield from _options(f"command sayso {command}", parser)
     yield from _options("command sayso-conformance", conformance_parser())
     for experiment in ("swap", "rooms"):

@@ -9,7 +9,7 @@ from itertools import groupby
 from pathlib import Path
 
 from sayso import SaysoError
-from sayso.interfaces.cli import arguments, catalogue
+from sayso.interfaces.cli import catalogue, parsing
 from sayso_conformance import cli as conformance
 from sayso_conformance.cases import select
 from sayso_conformance.harness.checks import Unusable
@@ -52,9 +52,9 @@ def _check_line(line):
 def _check_command(program, *given):
     match Path(program).name, given:
         case "sayso", _:
-            command, rest = arguments.split_command(given)
+            command, rest = parsing.split_command(given)
             assert command in catalogue.COMMANDS, "there is no such command"
-            arguments.parse(command, catalogue.function_of(command), rest)
+            parsing.parse(command, catalogue.function_of(command), rest)
         case "sayso-conformance", _:
             options = conformance._parser().parse_args(given)
             select(globs=getattr(options, "case", ()))
@@ -77,7 +77,7 @@ def _check_span(span):
         case ["git" | "make" | "pytest" | "python", *_]:
             _check_line(span)
         case ["sayso", word, *_] if not word.isupper():
-            command, _ = arguments.split_command(words[1:])
+            command, _ = parsing.split_command(words[1:])
             assert command in catalogue.COMMANDS, "there is no such command"
             assert named <= _options_of(command), "there is no such option"
         case [word, *_] if named and word.isalpha() and _command_of(words):
@@ -98,7 +98,7 @@ def _lab_parser(experiment):
 
 @cache
 def _options_of(command):
-    return set(arguments.parser_of(command, catalogue.function_of(command))._option_string_actions)
+    return set(parsing.parser_of(command, catalogue.function_of(command))._option_string_actions)
 
 
 @cache

@@ -3,13 +3,13 @@
 from sayso.features.pulse import signals
 from tests.conformance.mutants.patching import mutant, returning
 
-STORE = "sayso.features.pulse.store:SignalStore"
+STORE = "sayso.features.pulse.signal_journal:SignalJournal"
 CURRENT = "sayso.features.pulse.signals:current"
 
 
 @mutant("PULSE-1", f"{STORE}.emit")
-def leaves_the_session_out_of_a_presence(real, store, kind, owner, *arguments):
-    return real(store, kind, owner._replace(session=None), *arguments)
+def leaves_the_session_out_of_a_presence(real, pulse, kind, owner, *arguments):
+    return real(pulse, kind, owner._replace(session=None), *arguments)
 
 
 @mutant("PULSE-2", "sayso_router.router:Router.emit")
@@ -27,8 +27,8 @@ def counts_a_text_of_any_length(real, kind, content):
 
 
 @mutant("PULSE-4", f"{STORE}._unexpired")
-def counts_signals_within_the_skew_margin(real, store, *arguments):
-    return signals.current(store._router.journal.unexpired(0, signals.KINDS))
+def counts_signals_within_the_skew_margin(real, pulse, *arguments):
+    return signals.current(pulse._router.journal.unexpired(0, signals.KINDS))
 
 
 @mutant("PULSE-5", CURRENT)
@@ -50,8 +50,8 @@ def shows_the_last_presence_to_arrive(real, found):
 
 
 @mutant("PULSE-8", f"{STORE}.current")
-def keeps_the_holds_of_the_departed(real, store):
-    return real(store)._replace(holds=[it for it in store._unexpired() if it.kind == "hold"])
+def keeps_the_holds_of_the_departed(real, pulse):
+    return real(pulse)._replace(holds=[it for it in pulse._unexpired() if it.kind == "hold"])
 
 
 @mutant("PULSE-10", "sayso.features.pulse.trust_filter:TrustFilter.of")
@@ -70,8 +70,8 @@ def confuses_repositories(real, *holds):
 
 
 @mutant("PULSE-14", f"{STORE}.release")
-def leaves_its_holds_behind(real, store, owner, ended):
-    return real(store, owner, [it for it in ended if it.kind != "hold"])
+def leaves_its_holds_behind(real, pulse, owner, ended):
+    return real(pulse, owner, [it for it in ended if it.kind != "hold"])
 
 
 @mutant("PULSE-15", "sayso.features.pulse.repositories:normal_origin")
@@ -79,7 +79,7 @@ def keeps_the_suffix_of_an_origin(real, url):
     return real(url) + ".git" * url.endswith(".git")
 
 
-@mutant("PULSE-20", "sayso.features.pulse.store:_presence")
+@mutant("PULSE-20", "sayso.features.pulse.signal_journal:_presence")
 def tells_a_task_in_every_area(real, entry, area):
     return real(entry._replace(task_area=area), area)
 

@@ -11,7 +11,7 @@ from sayso.core.base import NodeBase, operator_only
 from sayso.core.link_status import link_states, recent_refusals
 from sayso.core.results import Links, Refusals
 from sayso.features.links import reports, results
-from sayso.features.links.settings import checked_quota, find_link, link_areas, read_endpoints
+from sayso.features.links.checks import checked_quota, find_link, link_areas, read_endpoints
 from sayso.projection.follower import Progress, quiet
 from sayso_router.errors import SaysoError
 from sayso_router.wire import names, tickets
@@ -214,10 +214,10 @@ class LinksApi(NodeBase):
             write: It may write these instead, or none.
             trust: Also trust the inviter, in the areas that it may write.
         """
-        from sayso.features.links import network
+        from sayso.features.links import connecting
 
         invitation, exposed = Ticket.read(ticket), link_areas(*map(as_list, (areas, read, write)))
-        return network.join(self._context, invitation, exposed, trust)
+        return connecting.join(self._context, invitation, exposed, trust)
 
     def sync(self, *, progress: Progress = quiet) -> results.Synced:
         """Exchange once with every peer that can be dialled.
@@ -225,9 +225,9 @@ class LinksApi(NodeBase):
         It returns when both sides have stored everything. A peer that fails does not stop the
         others; its entry in `peers` has the error.
         """
-        from sayso.features.links import network
+        from sayso.features.links import connecting
 
-        return network.sync(self._context, progress)
+        return connecting.sync(self._context, progress)
 
     async def serve(
         self,
@@ -245,9 +245,9 @@ class LinksApi(NodeBase):
             listen: HOST:PORT to accept peers on. Without it the node only dials out.
             router_only: Be a hub: carry emissions and mail, and keep no beliefs.
         """
-        from sayso.features.links import network
+        from sayso.features.links import connecting
 
-        await network.serve(self._context, listen, router_only, task_status)
+        await connecting.serve(self._context, listen, router_only, task_status)
 
     def serving(
         self, *, listen: str | None = None, router_only: bool = False
@@ -260,9 +260,9 @@ class LinksApi(NodeBase):
             listen: HOST:PORT to accept peers on. Without it the node only dials out.
             router_only: Be a hub: carry emissions and mail, and keep no beliefs.
         """
-        from sayso.features.links import network
+        from sayso.features.links import connecting
 
-        return network.serving(self._context, listen, router_only)
+        return connecting.serving(self._context, listen, router_only)
 
     def network_map(
         self, *, limit: int = 50, offset: int = 0, all: bool = False

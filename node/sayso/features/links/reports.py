@@ -1,4 +1,4 @@
-"""Reports on the network: the known nodes, a map of them, the mail in custody, and forks."""
+"""What `nodes`, `network map`, `network custody` and `network forks` report."""
 
 from collections import deque
 from collections.abc import Mapping, Set

@@ -15,7 +15,7 @@ from sayso.features.pulse.repositories import PathNamer
 from sayso.features.pulse.results import Announced, Held, Probe, Probes, Promoted, Released, Roster
 from sayso.features.pulse.roster import DEFAULT_LIMIT, build_roster
 from sayso.features.pulse.sessions import checked_text, owner_of, register_caller, working_folder
-from sayso.features.pulse.store import HOLD_MS, SignalStore
+from sayso.features.pulse.signal_journal import HOLD_MS, SignalJournal
 from sayso.rules.ontology import NOTE
 from sayso_router.errors import SaysoError
 
@@ -37,7 +37,7 @@ class PulseApi(NodeBase):
             all: No limit.
         """
         context, most = self._context, checked_limit(limit, all)
-        SignalStore(context.router).run_maintenance()
+        SignalJournal(context.router).run_maintenance()
         repository = PathNamer(context.router).target(working_folder())["repository"]
         roster = build_roster(context, repository, just_run=False)
         lists = {name: getattr(roster, name) for name in ("sessions", "holds", "announcements")}
@@ -123,8 +123,8 @@ class PulseApi(NodeBase):
         area = context.area(area)
         flagged = content | ({"handoff": True} if handoff else {})
         with context.router.db.writing():
-            store = register_caller(context, area)
-            said = store.emit("announcement", owner_of(context), area, flagged, lifetime)
+            pulse = register_caller(context, area)
+            said = pulse.emit("announcement", owner_of(context), area, flagged, lifetime)
         expires = times.moment(context.router.now() + lifetime)
         return Announced(announcement=said.hex(), handoff=bool(handoff), expires=expires)
 
@@ -138,13 +138,13 @@ class PulseApi(NodeBase):
             about: The subject of the note.
             allow_secret: Sign it even if it looks like a credential.
         """
-        context, store = self._context, SignalStore(self._context.router)
+        context, pulse = self._context, SignalJournal(self._context.router)
         with context.projection.writing():
             named = holds.signal_id(context, id, "announcement")
-            said = next((each for each in store.current().announcements if each.id == named), None)
+            said = next((each for each in pulse.current().announcements if each.id == named), None)
             if said is None:
                 raise SaysoError("expired", "that announcement has ended: write a `sayso note`")
-            if not store.is_trusted(said):
+            if not pulse.is_trusted(said):
                 raise SaysoError(
                     "stranger",
                     "its author is not trusted here, and a note would lend it your voice",
@@ -154,7 +154,7 @@ class PulseApi(NodeBase):
             drafted = make_draft(stated, "announced", source, allow_secret=allow_secret)
             observation, proposal = emit_claim(context, drafted, said.area)
             if said.owner.node == context.router.node:
-                store.release(owner_of(context), [said])
+                pulse.release(owner_of(context), [said])
         return Promoted(
             area=said.area, subject=about, observation=observation.hex(), proposal=proposal.hex()
         )
@@ -166,9 +166,9 @@ class PulseApi(NodeBase):
         """
         if not self.session:
             raise SaysoError("no-session", "this command is in no session: name one with --session")
-        store = SignalStore(self._context.router)
+        pulse = SignalJournal(self._context.router)
         with self._context.router.db.writing():
-            ended = store.end_session(store.registry.get(self.actor, self.session))
+            ended = pulse.end_session(pulse.registry.get(self.actor, self.session))
         return Released(released=[each.id.hex() for each in ended])
 
     @operator_only

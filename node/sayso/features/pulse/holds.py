@@ -9,8 +9,8 @@ from sayso.features.pulse import sessions, tasks
 from sayso.features.pulse.repositories import PathNamer
 from sayso.features.pulse.results import Held
 from sayso.features.pulse.roster import hold_results
+from sayso.features.pulse.signal_journal import SignalJournal
 from sayso.features.pulse.signals import MAX_PATH, Signal
-from sayso.features.pulse.store import SignalStore
 from sayso_router.errors import SaysoError
 from sayso_router.wire.bodies import Content
 
@@ -39,38 +39,38 @@ def path_target(namer: PathNamer, given: str) -> dict[str, Any]:
 def take_hold(context: Context, content: Content, area: str, lifetime: int) -> Held:
     """Call it inside a write transaction."""
     me, task = sessions.owner_of(context), content.get("task")
-    store = sessions.register_caller(context, area, task)
-    others = store.others_holds(store.current(), me, sessions.session_process(context))
-    collisions, other_tasks = [] if task else store.collisions(others, content), []
+    pulse = sessions.register_caller(context, area, task)
+    others = pulse.others_holds(pulse.current(), me, sessions.session_process(context))
+    collisions, other_tasks = [] if task else pulse.collisions(others, content), []
     if task:
-        for each in store.unblocked(each for each in others if "task" in each.content):
+        for each in pulse.unblocked(each for each in others if "task" in each.content):
             if tasks.alike(task, each.content["task"]):
                 collisions.append(each)
-            elif store.is_trusted(each):
+            elif pulse.is_trusted(each):
                 other_tasks.append(each)
         other_tasks.sort(key=lambda each: -tasks.similarity(task, each.content["task"]))
     repository = content.get("repository", ())
     return Held(
-        hold=store.hold(me, area, content, lifetime).hex(),
+        hold=pulse.hold(me, area, content, lifetime).hex(),
         expires=times.moment(context.router.now() + lifetime),
-        collisions=hold_results(context, store, collisions[:_MOST_COLLISIONS], repository),
-        other_tasks=hold_results(context, store, other_tasks[:_MOST_OTHER_TASKS]),
+        collisions=hold_results(context, pulse, collisions[:_MOST_COLLISIONS], repository),
+        other_tasks=hold_results(context, pulse, other_tasks[:_MOST_OTHER_TASKS]),
     )
 
 
 def release(context: Context, prefix: str | None) -> list[Signal]:
     """Ends one hold or announcement, or with no id all the caller's holds. Returns what ended."""
-    store = SignalStore(context.router)
+    pulse = SignalJournal(context.router)
     with context.projection.writing():
-        now = store.current()
-        ended = mine = sessions.own_holds(context, store, now)
+        now = pulse.current()
+        ended = mine = sessions.own_holds(context, pulse, now)
         if prefix is not None:
             named = signal_id(context, prefix, "hold", "announcement")
             ended = [each for each in (*now.holds, *now.announcements) if each.id == named]
             if ended and ended[0] not in mine:
                 _require_releasable(context, ended[0])
-        store.release(sessions.owner_of(context), ended)
-        store.drop_task(ended)
+        pulse.release(sessions.owner_of(context), ended)
+        pulse.drop_task(ended)
     return ended
 
 

@@ -8,8 +8,8 @@ from sayso.core.context import Context
 from sayso.features.pulse import signals
 from sayso.features.pulse.results import Announcement, Hold, Roster, Session
 from sayso.features.pulse.sessions import own_holds, session_process
+from sayso.features.pulse.signal_journal import CurrentSignals, SignalJournal
 from sayso.features.pulse.signals import Owner, Signal
-from sayso.features.pulse.store import CurrentSignals, SignalStore
 from sayso_router.wire import names
 
 DEFAULT_LIMIT = 100
@@ -19,36 +19,36 @@ def build_roster(context: Context, repository: list[str], *, just_run: bool) -> 
     """`repository` is the marks of the caller's. `just_run` says that the probes have just run."""
     from sayso.features.pulse import machine, probes  # They load psutil, and `hold` needs neither.
 
-    store = SignalStore(context.router)
+    pulse = SignalJournal(context.router)
     with context.projection.reading():
-        now = store.current()
-        mine = {each.id for each in own_holds(context, store, now)}
-        holds = hold_results(context, store, reversed(now.holds), repository, mine)
-        announced = store.unblocked(reversed(now.announcements))
-        sessions = _local_sessions(context, store, now) + _remote_sessions(context, store, now)
+        now = pulse.current()
+        mine = {each.id for each in own_holds(context, pulse, now)}
+        holds = hold_results(context, pulse, reversed(now.holds), repository, mine)
+        announced = pulse.unblocked(reversed(now.announcements))
+        sessions = _local_sessions(context, pulse, now) + _remote_sessions(context, pulse, now)
         return Roster(
             divergences=probes.divergences(context, just_run=just_run),
             failed_probes=probes.failed_probes(context),
             sessions=sorted(sessions, key=lambda s: (not s.you, not s.trusted, s.orphaned)),
             orphans=sum(each.orphaned for each in sessions),
             holds=sorted(holds, key=lambda h: (not h.trusted, h.you, not h.task, not h.here)),
-            announcements=[_announcement(context, s) for s in announced if store.is_trusted(s)],
+            announcements=[_announcement(context, s) for s in announced if pulse.is_trusted(s)],
             vitals=machine.vitals(context.home.path),
             omitted=0,
-            withheld=sum(not store.is_trusted(each) for each in announced),
+            withheld=sum(not pulse.is_trusted(each) for each in announced),
         )
 
 
 def hold_results(
     context: Context,
-    store: SignalStore,
+    pulse: SignalJournal,
     found: Iterable[Signal],
     repository: Iterable[str] = (),
     mine: Collection[bytes] = (),
 ) -> list[Hold]:
     marks, holds = set(repository), []
-    for each in store.unblocked(found):
-        trusted = store.is_trusted(each)
+    for each in pulse.unblocked(found):
+        trusted = pulse.is_trusted(each)
         content = each.content if trusted else {}
         holds.append(
             Hold(
@@ -69,14 +69,14 @@ def hold_results(
     return holds
 
 
-def _local_sessions(context: Context, store: SignalStore, now: CurrentSignals) -> list[Session]:
+def _local_sessions(context: Context, pulse: SignalJournal, now: CurrentSignals) -> list[Session]:
     """A blocked actor's registration is ignored, but its process is still listed."""
     from sayso.features.pulse import machine
 
     node, process, registered = context.router.node, session_process(context), []
     for each in now.registered:
         owner = Owner(node, each.actor, each.session)
-        areas = [area for area in each.areas if store.trust.of(owner, area) != "blocked"]
+        areas = [area for area in each.areas if pulse.trust.of(owner, area) != "blocked"]
         if areas or not each.areas:
             registered.append(each if each.task_area in areas else each._replace(task=None))
     return [
@@ -97,9 +97,9 @@ def _local_sessions(context: Context, store: SignalStore, now: CurrentSignals) -
     ]
 
 
-def _remote_sessions(context: Context, store: SignalStore, now: CurrentSignals) -> list[Session]:
-    presences = store.unblocked(now.remote)
-    trusted = signals.listed_presences(filter(store.is_trusted, presences))
+def _remote_sessions(context: Context, pulse: SignalJournal, now: CurrentSignals) -> list[Session]:
+    presences = pulse.unblocked(now.remote)
+    trusted = signals.listed_presences(filter(pulse.is_trusted, presences))
     sessions = []
     for owner, each in (signals.listed_presences(presences) | trusted).items():
         content = each.content if owner in trusted else {}

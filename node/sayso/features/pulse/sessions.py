@@ -7,8 +7,8 @@ from sayso.common.processes import Process
 from sayso.core.context import Context
 from sayso.features.pulse.registry import Registry
 from sayso.features.pulse.repositories import project_name
+from sayso.features.pulse.signal_journal import CurrentSignals, SignalJournal
 from sayso.features.pulse.signals import Owner, Signal
-from sayso.features.pulse.store import CurrentSignals, SignalStore
 from sayso_router.errors import SaysoError
 from sayso_router.wire import cbor
 
@@ -31,24 +31,24 @@ def session_process(context: Context) -> Process | None:
     return known.process if known and known.is_live(context.router.now()) else None
 
 
-def own_holds(context: Context, store: SignalStore, now: CurrentSignals) -> list[Signal]:
-    others = {h.id for h in store.others_holds(now, owner_of(context), session_process(context))}
+def own_holds(context: Context, pulse: SignalJournal, now: CurrentSignals) -> list[Signal]:
+    others = {h.id for h in pulse.others_holds(now, owner_of(context), session_process(context))}
     return [each for each in now.holds if each.id not in others]
 
 
-def register_caller(context: Context, area: str | None, task: str | None = None) -> SignalStore:
+def register_caller(context: Context, area: str | None, task: str | None = None) -> SignalJournal:
     """Inside a write transaction, ends dead sessions and registers the caller's."""
-    store = SignalStore(context.router)
-    store.run_maintenance()
+    pulse = SignalJournal(context.router)
+    pulse.run_maintenance()
     process = session_process(context)
-    known = store.registry.get(context.actor, context.session)
+    known = pulse.registry.get(context.actor, context.session)
     project = None
     if context.session and area and not (known and known.project):
         project = project_name(working_folder())
-    store.register(owner_of(context), area, process, task=task, project=project)
+    pulse.register(owner_of(context), area, process, task=task, project=project)
     if context.session and process and process == agents.enclosing().process:
         caller.note_session(context.home.path, process, context.session)
-    return store
+    return pulse
 
 
 def working_folder() -> Path:

@@ -10,11 +10,11 @@ from sayso.core.claim_writer import emit_claim
 from sayso.core.context import Context
 from sayso.core.drafts import make_draft
 from sayso.features.erasure.eraser import erase_entries
-from sayso.features.links.settings import NONE
+from sayso.features.links.checks import NONE
 from sayso.features.pulse.holds import take_hold
 from sayso.features.pulse.repositories import mark, normal_origin
 from sayso.features.pulse.sessions import owner_of
-from sayso.features.pulse.store import SignalStore
+from sayso.features.pulse.signal_journal import SignalJournal
 from sayso.features.team.rules.flags import NO_FLAGS
 from sayso.features.team.rules.records import HypothesisBody
 from sayso.features.team.to_results import AreaView
@@ -147,8 +147,8 @@ class Driver:
     def attend(self, request: JsonObject) -> None:
         context = self._context.acting_as(request["actor"], request.get("session"))
         process = Process.of(request["pid"]) if "pid" in request else None
-        store = SignalStore(context.router)
-        store.register(owner_of(context), request["area"], process, task=request.get("task"))
+        pulse = SignalJournal(context.router)
+        pulse.register(owner_of(context), request["area"], process, task=request.get("task"))
 
     def hold(self, request: JsonObject) -> JsonObject:
         context = self._context.acting_as(request["actor"], request.get("session"))

@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 from sayso.common.caller import Caller
 from sayso.common.quoting import printable
 from sayso.core.operation import description, parameters
-from sayso.interfaces.cli import arguments, catalogue
+from sayso.interfaces.cli import catalogue, parsing
 from sayso.interfaces.cli.output import show_text
 from sayso_router.errors import SaysoError
 from sayso_router.home import Home
@@ -62,7 +62,7 @@ def _offers(caller: Caller, before: list[str], typed: str) -> Iterator[_Offer]:
     common = _flags(_parser(_BEFORE_THE_COMMAND))
     wants_value = bool(before) and before[-1] in common and common[before[-1]].nargs != 0
     try:
-        command, rest = arguments.split_command(before[:-1] if wants_value else before)
+        command, rest = parsing.split_command(before[:-1] if wants_value else before)
     except SaysoError:
         return
     rest += before[-1:] if wants_value else []
@@ -90,7 +90,7 @@ def _offers(caller: Caller, before: list[str], typed: str) -> Iterator[_Offer]:
 
 
 def _parser(command: str) -> argparse.ArgumentParser:
-    return arguments.parser_of(command, catalogue.function_of(command))
+    return parsing.parser_of(command, catalogue.function_of(command))
 
 
 def _flags(parser: argparse.ArgumentParser) -> dict[str, argparse.Action]:

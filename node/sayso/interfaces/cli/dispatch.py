@@ -11,10 +11,10 @@ from sayso.common.caller import Caller, project_area
 from sayso.core.base import with_context
 from sayso.core.context import Context
 from sayso.core.operation import takes
-from sayso.interfaces.cli import arguments
-from sayso.interfaces.cli.arguments import HelpWanted, UsageError
+from sayso.interfaces.cli import parsing
 from sayso.interfaces.cli.catalogue import COMMANDS
 from sayso.interfaces.cli.output import fail, failure_in, show, show_text
+from sayso.interfaces.cli.parsing import HelpWanted, UsageError
 from sayso.interfaces.cli.progress import progress_bar
 from sayso_router.errors import SaysoError
 
@@ -84,12 +84,12 @@ def _project_area() -> str | None:
 
 
 def _run(argv: list[str]) -> int:
-    command, rest = arguments.split_command(argv)
+    command, rest = parsing.split_command(argv)
     if command is None or command not in COMMANDS:
         return _no_such_command(command, rest)
     row = COMMANDS[command]
     function = row.function
-    options, given = arguments.parse(command, function, rest)
+    options, given = parsing.parse(command, function, rest)
     caller = Caller.resolve(options.home, options.as_actor, options.session, options.role)
     with ExitStack() as stack:
         if takes(function, "progress"):

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 
 from sayso.common.caller import Caller
 from sayso.core.operation import description
-from sayso.interfaces.cli.arguments import HelpWanted, UsageError, parser_of
 from sayso.interfaces.cli.catalogue import COMMANDS, TOPICS, function_of
+from sayso.interfaces.cli.parsing import HelpWanted, UsageError, parser_of
 
 _USAGE = "usage: sayso [--home DIR] [--as ACTOR] [--session ID] [--role ROLE] [--json] COMMAND ..."
 _DAILY = {

@@ -16,10 +16,10 @@ from sayso.common.caller import Caller
 from sayso.core.base import with_context
 from sayso.core.context import Context
 from sayso.core.page import FAINT, STRONG, Page
-from sayso.features.links.network import unwrap_exception_groups
+from sayso.features.links.connecting import unwrap_exception_groups
 from sayso.interfaces.cli import logs
-from sayso.interfaces.cli.arguments import UsageError
 from sayso.interfaces.cli.output import show
+from sayso.interfaces.cli.parsing import UsageError
 from sayso.node import Node
 
 log = logging.getLogger("sayso")

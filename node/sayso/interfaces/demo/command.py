@@ -20,9 +20,9 @@ from sayso.common.caller import Caller
 from sayso.common.quoting import plural
 from sayso.core.arguments import StrPath
 from sayso.core.page import FAINT, GOOD, STRONG, Page
-from sayso.interfaces.cli.arguments import UsageError
 from sayso.interfaces.cli.console import sign_in_link
 from sayso.interfaces.cli.output import show
+from sayso.interfaces.cli.parsing import UsageError
 from sayso.interfaces.demo import sample_work, story
 from sayso.interfaces.demo.network import DemoNetwork
 from sayso_router.errors import SaysoError

@@ -8,8 +8,8 @@ from sayso.common import agents, caller
 from sayso.common.caller import DEFAULT_AREA, Caller
 from sayso.common.processes import Process
 from sayso.features.pulse.prompt import alert_lines
+from sayso.features.pulse.signal_journal import SignalJournal
 from sayso.features.pulse.signals import Owner
-from sayso.features.pulse.store import SignalStore
 from sayso.interfaces.hook.dialects import HookCall
 from sayso.interfaces.hook.hold_checker import HoldChecker
 from sayso_router.errors import SaysoError
@@ -47,8 +47,8 @@ def handle(call: HookCall) -> None:
             caller.note_session(home, process, session)
         if call.stage == "end":
             with router.db.writing():
-                store = SignalStore(router)
-                store.end_session(store.registry.get(actor, session))
+                pulse = SignalJournal(router)
+                pulse.end_session(pulse.registry.get(actor, session))
         elif call.stage in ("start", "prompt"):
             _brief(call, router, who, area, process)
         else:
@@ -69,13 +69,13 @@ def _brief(call: HookCall, router: Router, who: Caller, area: str, process: Proc
     from sayso.briefing.prompt import NO_NEWS
     from sayso.core.context import Context
 
-    store = SignalStore(router)
+    pulse = SignalJournal(router)
     with router.db.writing():
         if process and call.event.get("source") == "clear":  # The end event may have been missed.
-            for each in store.registry.all():
+            for each in pulse.registry.all():
                 if each.process == process and each.session != who.session:
-                    store.end_session(each)
-        store.register(Owner(router.node, who.actor, who.session), None, process)
+                    pulse.end_session(each)
+        pulse.register(Owner(router.node, who.actor, who.session), None, process)
     context = Context(who, router, area)
     if call.stage == "prompt":
         bulletin = compose_bulletin(context, _NEWS_BUDGET, None, news=True, repeat_holds=True)

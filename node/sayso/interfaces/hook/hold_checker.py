@@ -10,8 +10,8 @@ from sayso.common.processes import Process
 from sayso.common.quoting import age
 from sayso.features.pulse.prompt import QUOTES_ARE_DATA, author_text, quote
 from sayso.features.pulse.repositories import Checkout, PathNamer, normal_path
+from sayso.features.pulse.signal_journal import HOLD_MS, SignalJournal, same_target
 from sayso.features.pulse.signals import MAX_PATH, Owner, Signal
-from sayso.features.pulse.store import HOLD_MS, SignalStore, same_target
 from sayso.interfaces.hook.dialects import HookCall
 from sayso_router.router import Router
 from sayso_router.wire import names
@@ -30,20 +30,20 @@ _EFFECTS = {
 class HoldChecker:
     def __init__(self, call: HookCall, router: Router, me: Owner, process: Process | None) -> None:
         self._call, self._router, self._me, self._process = call, router, me, process
-        self._store = SignalStore(router)
+        self._pulse = SignalJournal(router)
         self._namer = PathNamer(router, timeout=call.time_left() / 3)
-        self._current = self._store.current()
-        self._others = self._store.others_holds(self._current, me, process)
+        self._current = self._pulse.current()
+        self._others = self._pulse.others_holds(self._current, me, process)
 
     def check(self, area: str) -> None:
         """The warning is ready before anything is written, so a locked store cannot lose it."""
-        call, waiting = self._call, self._store.registry.warnings
+        call, waiting = self._call, self._pulse.registry.warnings
         paths = [Path(os.path.realpath(each)) for each in call.written_paths()[:_MOST_PATHS]]
         targets = {path: self._namer.target(path) for path in paths}
         lines = [
             f"{quote(target['path'])} is {self._held(hold)}"
             for target in targets.values()
-            for hold in self._store.collisions(self._others, target)
+            for hold in self._pulse.collisions(self._others, target)
         ]
         # Git can say what a command affects only before it runs. If the model cannot be told
         # then, the warning is stored until after.
@@ -56,14 +56,14 @@ class HoldChecker:
             return
         with self._router.db.writing():
             self._namer.save()
-            self._store.run_maintenance()
+            self._pulse.run_maintenance()
             if delayed or to_delay:
-                self._store.register(self._me, None, self._process)
+                self._pulse.register(self._me, None, self._process)
                 waiting.put(*self._me[1:], value=to_delay)
             for path, target in wanted:
                 within = area if Checkout.enclosing(path).git else _PRIVATE_AREA
-                self._store.register(self._me, within, self._process)
-                self._store.hold(self._me, within, target)
+                self._pulse.register(self._me, within, self._process)
+                self._pulse.hold(self._me, within, target)
 
     def _needs_hold(self, target: dict[str, Any]) -> bool:
         """A hold is renewed halfway through its life, unless that would lose its note."""
@@ -92,17 +92,17 @@ class HoldChecker:
             timeout = self._call.time_left() / 2
             files = None if action.effect == "switch" else git.affected_files(action, timeout)
             if files is None:
-                for hold in self._store.collisions(near, place | {"shape": "folder"}):
+                for hold in self._pulse.collisions(near, place | {"shape": "folder"}):
                     yield f"{effect} this working tree, where files are {self._held(hold, True)}"
             for file in files or ():
-                for hold in self._store.collisions(near, place | {"path": normal_path(file)}):
+                for hold in self._pulse.collisions(near, place | {"path": normal_path(file)}):
                     yield f"{effect} uncommitted work on {quote(file)}, {self._held(hold)}"
 
     def _held(self, hold: Signal, with_path: bool = False) -> str:
         node, actor, session = hold.owner
         name = self._router.directory.nickname(node) or names.node_text(node)[:12]
         since = age(times.moment(hold.time))
-        if not self._store.is_trusted(hold):
+        if not self._pulse.is_trusted(hold):
             return f"held by {author_text(name, None, trusted=False)} ({since})"
         said = hold.content
         facts = [since]

@@ -22,7 +22,6 @@ from sayso.core.context import Context
 from sayso.core.operation import Parameter
 from sayso.features.admin.results import NewToken, Token
 from sayso.features.admin.tokens import StoredToken, TokenStore
-from sayso.interfaces.arguments import Signature, read_json
 from sayso.interfaces.http import metrics, openapi
 from sayso.interfaces.http.events import EventStream, LimitedStreamResponse
 from sayso.interfaces.http.exchange import (
@@ -36,6 +35,7 @@ from sayso.interfaces.http.guard import GuardMiddleware
 from sayso.interfaces.http.openapi import ExtraRoute
 from sayso.interfaces.http.served import ServedOperation, path_of, served
 from sayso.interfaces.http.static import static_files
+from sayso.interfaces.json_input import Signature, read_json
 from sayso.node import Node
 from sayso.operations import OPERATIONS
 from sayso_router.errors import SaysoError

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 from sayso.core.operation import description
 from sayso.features.beliefs.results import Update
-from sayso.interfaces.arguments import Signature
 from sayso.interfaces.http.served import ServedOperation
+from sayso.interfaces.json_input import Signature
 from sayso.interfaces.schemas import Schema, SchemaRegistry
 
 _JSON = "application/json"

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from sayso.core.operation import Operation, Parameter, parameters
 from sayso.interfaces import schemas
-from sayso.interfaces.arguments import Signature
+from sayso.interfaces.json_input import Signature
 from sayso.operations import OPERATIONS
 
 

@@ -15,7 +15,7 @@ from mcp.server.stdio import stdio_server
 from sayso.common import agents
 from sayso.common.caller import Caller, project_area, session_now
 from sayso.common.quoting import printable
-from sayso.features.links.network import unwrap_exception_groups
+from sayso.features.links.connecting import unwrap_exception_groups
 from sayso.interfaces.mcp.tools import McpTool, tools
 from sayso.node import Node
 from sayso_router.errors import SaysoError

@@ -6,7 +6,7 @@ from mcp import types
 
 from sayso.core.operation import Operation, description, parameters
 from sayso.features.recall.results import Recall
-from sayso.interfaces.arguments import Signature
+from sayso.interfaces.json_input import Signature
 from sayso.interfaces.mcp.answers import MOST_CHARACTERS, format_result, nothing_recalled
 from sayso.node import Node
 from sayso.operations import OPERATIONS

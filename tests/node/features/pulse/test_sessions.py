@@ -13,7 +13,7 @@ from sayso.common import agents, processes
 from sayso.common.caller import Caller
 from sayso.core.operation import as_json
 from sayso.features.pulse.sessions import owner_of
-from sayso.features.pulse.store import SignalStore
+from sayso.features.pulse.signal_journal import SignalJournal
 from tests import support
 from tests.node.features.pulse.standins import edit
 from tests.support import context_of, router_of
@@ -21,7 +21,7 @@ from tests.support import context_of, router_of
 
 def register(node, area, process):
     """Ties the session to a chosen process, which no public method can do."""
-    SignalStore(router_of(node)).register(owner_of(context_of(node)), area, process)
+    SignalJournal(router_of(node)).register(owner_of(context_of(node)), area, process)
 
 
 def session_of(node, pid):

@@ -4,12 +4,12 @@ from datetime import timedelta
 
 import pytest
 
-from sayso.interfaces.cli import arguments, catalogue
+from sayso.interfaces.cli import catalogue, parsing
 from sayso.interfaces.cli.help import MEANINGS
 
 
 def parsed(command, line):
-    return arguments.parse(command, catalogue.function_of(command), line.split())[1]
+    return parsing.parse(command, catalogue.function_of(command), line.split())[1]
 
 
 @pytest.mark.parametrize(

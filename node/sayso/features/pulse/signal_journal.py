@@ -1,4 +1,7 @@
-"""Reads and writes the pulse's signals (presences, holds and announcements) in the journal."""
+"""Reads and writes the pulse's signals (presences, holds and announcements) in the journal.
+
+The record of this node's own sessions, which their presences report, is in registry.py.
+"""
 
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -25,7 +28,7 @@ class CurrentSignals(NamedTuple):
     announcements: list[Signal]
 
 
-class SignalStore:
+class SignalJournal:
     def __init__(self, router: Router) -> None:
         self._router = router
         self.trust = TrustFilter(router)
