@@ -1,9 +1,12 @@
 """What every operation works with: the open store, and who is calling."""
 
 import copy
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
 
 from sayso.common.caller import DEFAULT_AREA, Caller, Role
 from sayso.core.names import Names
+from sayso.projection.config import CONFIG_AREA, DECISIONS_AREA
 from sayso.projection.follower import Progress, Projection
 from sayso_router.errors import SaysoError
 from sayso_router.home import Home
@@ -77,3 +80,32 @@ class Context:
         self.projection.catch_up(progress)
         with self.router.db.reading():
             return self.projection.verdicts.count_deferred()
+
+    def reading(self) -> AbstractContextManager[None]:
+        """Like `Projection.reading`, but it works on a hub too, where no claims are indexed."""
+        return self.router.db.reading() if self.is_hub else self.projection.reading()
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """Like `Projection.writing`, but it works on a hub too, where no claims are indexed."""
+        if self.is_hub:
+            with self.router.db.writing():
+                yield
+                self._keep_only_configuration()
+        else:
+            with self.projection.writing():
+                yield
+
+    def become_hub(self) -> None:
+        """Drops the beliefs. A hub never updates them, so they would keep text that peers erase."""
+        with self.router.db.writing():
+            if not self.is_hub:
+                self.router.settings.set("hub", True)
+                self._keep_only_configuration()
+
+    def _keep_only_configuration(self) -> None:
+        """A hub's projection holds only what its operator has set."""
+        self.projection.clear()
+        self.router.settings.set("projection", None)
+        for area in (CONFIG_AREA, DECISIONS_AREA):
+            self.projection.config.apply(self.router.journal.written_here(self.router.node, area))

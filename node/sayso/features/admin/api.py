@@ -6,7 +6,6 @@ from typing import Self
 
 from sayso.common import times
 from sayso.common.caller import Caller, Role
-from sayso.core import hubs
 from sayso.core.arguments import StrPath
 from sayso.core.base import NodeBase, operator_only, with_context
 from sayso.core.context import Context
@@ -94,7 +93,7 @@ class AdminApi(NodeBase):
         context = self._context
         router, projection = context.router, context.projection
         hub, serving = context.is_hub, context.home.is_served()
-        with hubs.reading(context):
+        with context.reading():
             believed, contested = (None, None) if hub else projection.beliefs.counts()
             forks = router.streams.count_forks()
             return results.Status(

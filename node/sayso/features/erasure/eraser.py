@@ -5,7 +5,6 @@ from contextlib import closing
 from typing import Any
 
 from sayso.common.credentials import texts_within
-from sayso.core import hubs
 from sayso.core.claim_writer import both_halves, is_pair, require_own
 from sayso.core.context import Context
 from sayso.features.erasure.redact_config import redact_config
@@ -25,7 +24,7 @@ _MIN_MATCH = 4
 
 
 def erase_one(context: Context, prefix: str, local: bool) -> Erased:
-    with hubs.writing(context):
+    with context.writing():
         entry = context.names.emission(prefix)
         if not _is_erasable(entry):
             cause = f"an emission of kind {entry.kind} holds no text to erase"
@@ -41,7 +40,7 @@ def erase_matching(context: Context, text: str, local: bool) -> Erased:
     if len(text) < _MIN_MATCH:
         raise SaysoError("bad-text", f"give at least {_MIN_MATCH} characters to look for")
     journal = context.router.journal
-    with hubs.writing(context):
+    with context.writing():
         candidates = journal.entries_at(may_contain(journal, text), with_erased=True)
         ids = {each.id for each in candidates if _mentions(open_entry(each).content, text)}
         ids.update(context.router.mailboxes.containing(text))
@@ -85,7 +84,7 @@ def _with_other_halves(context: Context, entries: Sequence[Entry]) -> list[Entry
 
 
 def _erase_copies(context: Context, entries: Sequence[Entry]) -> bool:
-    with hubs.writing(context):
+    with context.writing():
         copies = context.router.journal.entries_for([each.id for each in entries])
         erase_entries(context, copies, local=True)
     return upkeep.scrub(context.router)

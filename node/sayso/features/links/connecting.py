@@ -12,7 +12,6 @@ import trio
 
 from sayso.core.context import Context
 from sayso.core.extensions import extensions
-from sayso.core.hubs import become_hub
 from sayso.features.links.results import Joined, PeerSync, Synced
 from sayso.projection.follower import Progress
 from sayso.rules.trust import TrustSetting
@@ -153,7 +152,7 @@ async def serve(
     with unwrap_exception_groups(), context.home.exclusive():
         await trio.to_thread.run_sync(_clear_http_address, context)
         if router_only:
-            await trio.to_thread.run_sync(become_hub, context)
+            await trio.to_thread.run_sync(context.become_hub)
         await server.run(endpoint, task_status or trio.TASK_STATUS_IGNORED)
 
 

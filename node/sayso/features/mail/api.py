@@ -6,7 +6,6 @@ from typing import Any
 
 from sayso.common import times
 from sayso.common.credentials import refuse_credentials
-from sayso.core import hubs
 from sayso.core.arguments import as_list, checked_limit
 from sayso.core.base import NodeBase
 from sayso.core.context import Context
@@ -63,7 +62,7 @@ class MailApi(NodeBase):
             all: Include what has been acknowledged.
         """
         context, router = self._context, self._context.router
-        with hubs.reading(context):
+        with context.reading():
             trust = context.projection.config.trust()
             waiting = [m for m in router.mailboxes.inbox(self.actor) if all or not m.acknowledged]
             shown = [
