@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from sayso_router import packet
 from sayso_router.errors import Refusal
-from sayso_router.packet import Progress
+from sayso_router.progress import Progress
 from sayso_router.router import Router
 from sayso_router.store.journal import Journal, Point, next_chain
 from sayso_router.store.streams import FilledSlot

@@ -18,6 +18,8 @@ from sayso_router.wire.keys import NodeSigner
 from sayso_router.wire.tickets import Ticket
 
 _MAX_POSTPONED = 10_000
+# How much of the hash of a peer and its areas goes into a cursor.
+_SCOPE_BYTES = 12
 
 
 class LinkHost:
@@ -113,7 +115,8 @@ class LinkStoreView:
     def resume(self, areas: Sequence[str], cursor: bytes | None) -> int:
         """A cursor counts only for the same peer, areas and journal (SYNC-18 to SYNC-20)."""
         self._subscribed = tuple(sorted(set(areas)))
-        self._scope = sha256(cbor.encode([self._peer, self._read, self._subscribed])).digest()[:12]
+        scope = cbor.encode([self._peer, self._read, self._subscribed])
+        self._scope = sha256(scope).digest()[:_SCOPE_BYTES]
         point = Point.read(cursor or b"")
         return point.pos if cursor == self._cursor(point) and self._router.journal.has(point) else 0
 

@@ -8,7 +8,7 @@ from functools import partial
 from sayso_router import quotas, routes
 from sayso_router.errors import Refusal, SaysoError
 from sayso_router.router import NODE_ACTOR, Router
-from sayso_router.store.custody import LONGEST_MS, WaitingParcel
+from sayso_router.store.custody import MAX_CUSTODY_MS, WaitingParcel
 from sayso_router.wire import emission as envelopes
 from sayso_router.wire import frames
 from sayso_router.wire.cbor import MAX_INTEGER
@@ -145,7 +145,7 @@ class Mailer:
             if router.is_revoked():
                 return
             assert mail.expires is not None
-            expires = max(now + _RECEIPT_MS, min(mail.expires, now + LONGEST_MS))
+            expires = max(now + _RECEIPT_MS, min(mail.expires, now + MAX_CUSTODY_MS))
             heading = Heading("receipt", NODE_ACTOR, to=mail.node, expires=expires)
             receipt = router.emit(heading, Receipt(mail.id, outcome).content())
             router.mailboxes.note_receipt(mail.id, receipt.id)

@@ -3,7 +3,7 @@
 import mmap
 import os
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import chain, islice, pairwise
 from pathlib import Path
@@ -12,14 +12,12 @@ from typing import NamedTuple
 from sayso_router import files
 from sayso_router.errors import Refusal
 from sayso_router.mailer import Mailer
+from sayso_router.progress import Progress
 from sayso_router.router import Router
 from sayso_router.verifier import Verifier
 from sayso_router.wire import names, packets
 from sayso_router.wire.emission import Emission, Item, Outcome, Parcel, is_expired
 from sayso_router.wire.verify import Verified
-
-# Called with how much is done, and how much there is in all, if that is known.
-Progress = Callable[[int, int | None], None]
 
 _BATCH = 1024
 

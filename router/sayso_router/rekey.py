@@ -49,7 +49,7 @@ def renew(router: Router, root: KeyPair) -> None:
     if root.public != router.node:
         raise SaysoError(
             "wrong-root",
-            f"that root key is for node {names.node_text(root.public)[:12]}, not this one",
+            f"that root key is for node {names.short_node_text(root.public)}, not this one",
         )
     held = router.directory.card(router.node)
     known = max(router.keyring.signer().generation, held.generation if held else 0)

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from sayso.briefing.results import Bulletin, ChangedBelief, ReleasedHold
-from sayso.common.quoting import age, plural
+from sayso.common.quoting import age, excerpt, plural
 from sayso.features.mail.results import Message
 from sayso.features.pulse import prompt as pulse
-from sayso.features.pulse.prompt import GIB, QUOTES_ARE_DATA, author_text, quote, quote_name
+from sayso.features.pulse.prompt import GIB, QUOTES_ARE_DATA, author_text, id_tag, quote_name
 from sayso.features.pulse.results import FailedProbe, Session, Vitals
 from sayso.features.team.results import Invariant, OpenPlan
 
@@ -30,7 +30,7 @@ def bulletin_text(bulletin: Bulletin, reader: str, budget: int, *, news: bool) -
         ("Announcements", [pulse.announcement_line(each) for each in bulletin.announcements]),
         ("Unread mail", [_message(each) for each in bulletin.mail]),
         ("Invariants", [_invariant(each) for each in bulletin.invariants]),
-        ("Goals", [f"{quote(g.text)}, of {quote_name(g.author)}" for g in bulletin.goals]),
+        ("Goals", [f"{excerpt(g.text)}, of {quote_name(g.author)}" for g in bulletin.goals]),
         ("Your plans, which `briefing` shows in full", [_plan(each) for each in bulletin.plans]),
         ("Beliefs that changed", [_change(each) for each in bulletin.changes]),
     ]
@@ -71,7 +71,7 @@ def _fit(sections: Sequence[tuple[str, Sequence[str]]], room: int) -> list[str]:
 
 
 def _failure(it: FailedProbe) -> str:
-    return f"{quote_name(it.subject)} {quote_name(it.predicate)} is unchecked: {quote(it.error)}"
+    return f"{quote_name(it.subject)} {quote_name(it.predicate)} is unchecked: {excerpt(it.error)}"
 
 
 def _session(each: Session) -> str:
@@ -81,39 +81,41 @@ def _session(each: Session) -> str:
         each.started and f"started {age(each.started)}",
         each.reported and f"as reported {age(each.reported)}",
         not each.registered and "not registered",
-        each.task and f"working on {quote(each.task)}",
+        each.task and f"working on {excerpt(each.task)}",
     ]
     return ", ".join(fact for fact in facts if fact)
 
 
 def _message(each: Message) -> str:
-    return f"{quote_name(each.from_)}, {age(each.time)}: {quote(each.text, 300)} [{each.id[:8]}]"
+    return (
+        f"{quote_name(each.from_)}, {age(each.time)}: {excerpt(each.text, 300)} {id_tag(each.id)}"
+    )
 
 
 def _released(each: ReleasedHold) -> str:
-    what = quote(each.path) if each.path else "a hold"
-    return f"{what} by {author_text(each.author, each.session)} [{each.id[:8]}]"
+    what = excerpt(each.path) if each.path else "a hold"
+    return f"{what} by {author_text(each.author, each.session)} {id_tag(each.id)}"
 
 
 def _invariant(each: Invariant) -> str:
-    until = f" until {quote(' and '.join(each.until))}" if each.until else ""
+    until = f" until {excerpt(' and '.join(each.until))}" if each.until else ""
     return (
-        f"{'BROKEN NOW: ' * (each.holds is False)}{quote(each.name, 120)}, owned by"
-        f" {quote_name(each.owner)}: keep {quote(' and '.join(each.keep))}{until}"
+        f"{'BROKEN NOW: ' * (each.holds is False)}{excerpt(each.name, 120)}, owned by"
+        f" {quote_name(each.owner)}: keep {excerpt(' and '.join(each.keep))}{until}"
     )
 
 
 def _plan(each: OpenPlan) -> str:
     awaited = "awaits the others" if each.consented else "awaits your answer"
     state = "is committed" if each.status == "committed" else awaited
-    return f"{quote(each.title)} by {quote_name(each.author)} {state} [{each.id[:8]}]"
+    return f"{excerpt(each.title)} by {quote_name(each.author)} {state} {id_tag(each.id)}"
 
 
 def _change(each: ChangedBelief) -> str:
     key = f"{quote_name(each.subject)} {quote_name(each.predicate)} in {each.area}"
     if not each.values:
         return f"{key} is no longer believed"
-    values = ", ".join(quote(value, 120) for value in each.values[:3])
+    values = ", ".join(excerpt(value, 120) for value in each.values[:3])
     state = "is contested:" if each.contested else "is"
     return f"{key} {state} {values} (by {', '.join(map(quote_name, each.voices[:3]))})"
 

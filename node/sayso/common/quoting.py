@@ -3,6 +3,8 @@
 import json
 from datetime import UTC, datetime
 
+from sayso_router.wire.names import SHORT_ID_LENGTH
+
 _SPANS = (("y", 31_557_600), ("d", 86_400), ("h", 3600), ("m", 60), ("s", 1))
 
 
@@ -12,10 +14,33 @@ def printable(text: str) -> str:
     return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
 
 
+def printable_json(value: object, separators: tuple[str, str] | None = None) -> str:
+    """Valid JSON, with escapes for what could end a line, move a cursor or hide from a person."""
+    text = json.dumps(value, ensure_ascii=False, separators=separators)
+    if text.isprintable():
+        return text
+    return "".join(each if each.isprintable() else json.dumps(each)[1:-1] for each in text)
+
+
 def quoted(value: object, most: int | None = None) -> str:
     """A value as JSON, so that the text "1" and the number 1 look different."""
     text = printable(json.dumps(value, ensure_ascii=False))
     return text if most is None or len(text) <= most else text[: most - 1] + "…"
+
+
+def excerpt(value: object, most: int = 200) -> str:
+    """Like `quoted`, for a prompt: the cut is made inside the quotation marks, so they close."""
+    if not isinstance(value, str):
+        text = quoted(value)
+        return text if len(text) <= most else excerpt(text, most)
+    while len(quoted(value)) > most + 2:
+        value = value[: min(most, len(value) * 9 // 10) - 1] + "…"
+    return quoted(value)
+
+
+def short(identifier: str | bytes) -> str:
+    """The start of an id, as people are shown it. Bytes are written in hex."""
+    return (identifier if isinstance(identifier, str) else identifier.hex())[:SHORT_ID_LENGTH]
 
 
 def age(when: datetime, now: datetime | None = None) -> str:

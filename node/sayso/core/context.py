@@ -7,10 +7,11 @@ from contextlib import AbstractContextManager, contextmanager
 from sayso.common.caller import DEFAULT_AREA, Caller, Role
 from sayso.core.names import Names
 from sayso.projection.config import CONFIG_AREA, DECISIONS_AREA
-from sayso.projection.follower import Progress, Projection
+from sayso.projection.follower import Projection
 from sayso_router.errors import SaysoError
 from sayso_router.home import Home
 from sayso_router.mailer import Mailer
+from sayso_router.progress import Progress
 from sayso_router.router import Router
 from sayso_router.wire import names
 from sayso_router.wire.emission import Heading

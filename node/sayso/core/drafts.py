@@ -60,7 +60,7 @@ def make_draft(
     try:
         content = claims.observation_content(stated, method, source, confidence)
     except Refusal as refusal:
-        raise explain_refusal(refusal) from None
+        raise _explain_refusal(refusal) from None
     if not allow_secret:
         refuse_credentials(content)
     return Draft(stated, content)
@@ -70,7 +70,7 @@ def proposal_content(stated: Statement, evidence: Sequence[bytes], allow_secret:
     try:
         content = claims.proposal_content(stated, evidence)
     except Refusal as refusal:
-        raise explain_refusal(refusal) from None
+        raise _explain_refusal(refusal) from None
     if not allow_secret:
         refuse_credentials(content)
     return content
@@ -81,10 +81,10 @@ def reason_content(reason: str | None) -> Content:
     try:
         return bodies.validate("retraction", cbor.normalise({"reason": reason} if reason else {}))
     except Refusal as refusal:
-        raise explain_refusal(refusal) from None
+        raise _explain_refusal(refusal) from None
 
 
-def explain_refusal(refusal: Refusal) -> SaysoError:
+def _explain_refusal(refusal: Refusal) -> SaysoError:
     if refusal.code != "bad-body":
         return refusal
     field = refusal.text.partition(":")[0].rpartition(" ")[2]

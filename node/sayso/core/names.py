@@ -41,7 +41,7 @@ class Names:
         return found[0]
 
     def name(self, node: bytes) -> str:
-        return self._router.directory.nickname(node) or names.node_text(node)[:12]
+        return self._router.directory.name(node)
 
     def label(self, node: bytes, actor: str | None) -> str:
         return f"{actor}@{self.name(node)}" if actor else self.name(node)

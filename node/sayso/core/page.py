@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from sayso.common.quoting import printable
+from sayso_router.wire.names import SHORT_ID_LENGTH
 
 # rich takes 60 ms to load, so it is imported only when something is printed.
 if TYPE_CHECKING:
@@ -19,11 +20,7 @@ GOOD, WARN, BAD, FAINT, STRONG = "green", "yellow", "red", "dim", "bold"
 _MAX_RICH_ROWS = 500
 # Enough for a node id.
 _MAX_PADDING = 56
-_SHORT_ID = re.compile("[0-9a-f]{12}")
-
-
-def short(identifier: str) -> str:
-    return identifier[:12]
+_SHORT_ID = re.compile(f"[0-9a-f]{{{SHORT_ID_LENGTH}}}")
 
 
 class Page:

@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from sayso.common.quoting import age, plural, quoted
-from sayso.core.page import BAD, FAINT, GOOD, WARN, Page, Span, short
+from sayso.common.quoting import age, plural, quoted, short
+from sayso.core.page import BAD, FAINT, GOOD, WARN, Page, Span
 from sayso.core.results import Belief, Change, Claimed, Effect, Fault, LinkState, LogEntry
 
 _CHANGES_SHOWN = 30

@@ -5,7 +5,7 @@ The router calls nobody. This keeps its own position, and catches up after write
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -17,6 +17,7 @@ from sayso.projection.merges import Merges
 from sayso.projection.verdicts import Verdicts
 from sayso.rules.items import LocalPolicy
 from sayso_router.errors import SaysoError
+from sayso_router.progress import Progress, quiet
 from sayso_router.router import Router
 from sayso_router.store.journal import Point
 
@@ -26,12 +27,6 @@ _BATCH = 2048
 _MANY_CLAIMS = 64
 # If the clock is set back further than this, verdicts given "later" no longer hold.
 _CLOCK_SLACK_MS = 60_000
-
-Progress = Callable[[int, int | None], None]
-
-
-def quiet(done: int, total: int | None) -> None:
-    """The progress report that goes nowhere."""
 
 
 class _RollBack(Exception):

@@ -20,6 +20,7 @@ _EVEN_SHARE = 0.05
 _SCALE = 1000
 # An accuracy is kept this far above chance, or a vote could count against its own value.
 _CHANCE_MARGIN = 0.01
+_LABEL_DIGITS = 12
 
 Table = Sequence[Sequence[float]]
 # For each value, the voices that gave it, with their weights.
@@ -89,7 +90,7 @@ class Reliability(NamedTuple):
 @lru_cache(maxsize=4096)
 def label(value: str) -> str:
     """Stands for a value, so that the policy keeps no copy of it that `erase` would miss."""
-    return sha256(value.encode()).hexdigest()[:12]
+    return sha256(value.encode()).hexdigest()[:_LABEL_DIGITS]
 
 
 def chances(scores: Mapping[str, int]) -> dict[str, float]:

@@ -44,8 +44,8 @@ class Handshake:
         if VERSION not in hello["versions"]:  # VER-4
             raise LinkFailure("unsupported-version", f"this node speaks version {VERSION} only")
         if self._dial and hello["node"] != self._dial.node:  # LINK-9
-            found, meant = names.node_text(hello["node"]), names.node_text(self._dial.node)
-            raise LinkFailure("wrong-node", f"node {found[:12]} answered, in place of {meant[:12]}")
+            found, meant = map(names.short_node_text, (hello["node"], self._dial.node))
+            raise LinkFailure("wrong-node", f"node {found} answered, in place of {meant}")
         self._theirs = hello
         self.extensions = frozenset(hello["extensions"]) & frozenset(self._host.extensions)
         return [] if self._dial else [self._ours, self._auth("listener")]

@@ -9,7 +9,7 @@ import trio
 from sayso_router.errors import LinkFailure
 from sayso_router.link.connection import Connection
 from sayso_router.net.manager import ConnectionManager
-from sayso_router.packet import Progress
+from sayso_router.progress import Progress
 from sayso_router.store.links import Link
 
 # A peer that never stops writing must not keep `sync` from returning.

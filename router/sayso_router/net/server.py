@@ -176,13 +176,13 @@ class Server:
                     if failure.code != logged_code and failure.code != "disconnected":
                         log.warning(
                             "link %s: %s",
-                            names.node_text(peer)[:12],
+                            names.short_node_text(peer),
                             explain(failure),
                             extra=_log_fields(peer, failure),
                         )
                     logged_code = failure.code
                 except Exception:
-                    log.exception("link %s: a fault in Sayso", names.node_text(peer)[:12])
+                    log.exception("link %s: a fault in Sayso", names.short_node_text(peer))
                 # Jitter keeps a hub's peers from all coming back in the same instant.
                 await trio.sleep(pause * random.uniform(0.75, 1.25))
                 pause = min(1.5 * pause, _LAST_REDIAL_SECONDS)
@@ -245,7 +245,7 @@ async def _run_logging_errors(work: Callable[[], object]) -> None:
 
 def _log_change(peer: bytes, failure: LinkFailure | None) -> None:
     state = "connected" if failure is None else f"down: {explain(failure)}"
-    log.info("link %s %s", names.node_text(peer)[:12], state, extra=_log_fields(peer, failure))
+    log.info("link %s %s", names.short_node_text(peer), state, extra=_log_fields(peer, failure))
 
 
 def _log_fields(peer: bytes, failure: LinkFailure | None) -> dict[str, object]:

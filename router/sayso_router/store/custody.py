@@ -8,7 +8,7 @@ from sayso_router.store.db import Database, Parameters
 from sayso_router.store.settings import Settings
 from sayso_router.wire.emission import MAX_BYTES, SKEW_MS, Emission, Item, Parcel
 
-LONGEST_MS = 30 * 86_400_000
+MAX_CUSTODY_MS = 30 * 86_400_000  # MAIL-7
 _FIRST_RETRY_MS = 5_000
 _LAST_RETRY_MS = 3_600_000
 _NEVER = 2**62
@@ -55,7 +55,7 @@ class Custody:
     ) -> None:
         """`retry` is for our own mail, which is sent again until its receipt comes."""
         assert emission.expires is not None
-        until = emission.expires if retry else min(emission.expires + SKEW_MS, now + LONGEST_MS)
+        until = emission.expires if retry else min(emission.expires + SKEW_MS, now + MAX_CUSTODY_MS)
         self._schedule(
             "INSERT OR IGNORE INTO custody VALUES (NULL, ?, ?, ?, ?, ?, ?, 0, ?, ?, ?, ?, ?, ?)",
             (

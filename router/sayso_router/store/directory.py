@@ -77,6 +77,10 @@ class Directory:
         name: str | None = self._db.value("SELECT name FROM nicknames WHERE node = ?", (node,))
         return name
 
+    def name(self, node: bytes) -> str:
+        """What people see: the nickname, or else the start of the id."""
+        return self.nickname(node) or names.short_node_text(node)
+
     def named(self, name: str) -> bytes | None:
         node: bytes | None = self._db.value("SELECT node FROM nicknames WHERE name = ?", (name,))
         return node

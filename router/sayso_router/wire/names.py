@@ -13,6 +13,8 @@ from sayso_router.wire import cbor, shapes
 NETWORK_AREA = "sayso.net"
 MAX_PATTERNS = 64
 NODE_ID_LENGTH = 56
+# How much of an id is shown to people.
+SHORT_ID_LENGTH = 12
 
 _CHECK_BYTES = 3
 _UNPRINTABLE = r"\x00-\x1f\x7f-\x9f\ud800-\udfff"
@@ -71,6 +73,10 @@ def _check(label: str, data: bytes) -> bytes:
 @lru_cache(maxsize=4096)
 def node_text(node: bytes) -> str:
     return checked_text("sayso/1 node", node)
+
+
+def short_node_text(node: bytes) -> str:
+    return node_text(node)[:SHORT_ID_LENGTH]
 
 
 def node_bounds(prefix: str) -> list[bytes]:

@@ -14,10 +14,10 @@ from sayso.core.results import Fault, Fork
 from sayso.features.admin import results
 from sayso.features.admin.revocation import first_lost_position, keys_to_revoke, revoke_key
 from sayso.features.admin.tokens import StoredToken, TokenStore
-from sayso.projection.follower import Progress, quiet
 from sayso_router import audit, files, rekey, upkeep
 from sayso_router.errors import SaysoError
 from sayso_router.home import Home
+from sayso_router.progress import Progress, quiet
 from sayso_router.wire import names
 
 _REFUSALS_SHOWN = 5

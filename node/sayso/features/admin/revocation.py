@@ -3,6 +3,7 @@
 from datetime import datetime
 
 from sayso.common import times
+from sayso.common.quoting import short
 from sayso.core.context import Context
 from sayso.core.to_results import log_entry
 from sayso.features.admin.results import RevokedKey
@@ -21,7 +22,7 @@ def first_lost_position(
     if cut:
         entry = context.names.emission(cut)
         if entry.node != node:
-            raise SaysoError("bad-id", f"{entry.id.hex()[:12]} is not from the node of that root")
+            raise SaysoError("bad-id", f"{short(entry.id)} is not from the node of that root")
         bounds.append(entry.pos)
     if received_after:
         late = context.router.journal.first_received_after(node, times.instant(received_after))
@@ -35,7 +36,7 @@ def keys_to_revoke(context: Context, node: bytes, prefix: str | None) -> list[by
     if prefix:
         chosen = [each for each in known if each.hex().startswith(prefix.lower())]
         if len(chosen) != 1:
-            listed = ", ".join(sorted(each.hex()[:12] for each in known)) or "none"
+            listed = ", ".join(sorted(short(each) for each in known)) or "none"
             raise SaysoError(
                 "unknown-key", f"{prefix[:64]!r} does not pick one of its keys: {listed}"
             )

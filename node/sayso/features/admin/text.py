@@ -1,7 +1,7 @@
 """What the commands for looking after a node print."""
 
-from sayso.common.quoting import age, plural
-from sayso.core.page import BAD, FAINT, GOOD, STRONG, WARN, Page, short
+from sayso.common.quoting import age, plural, short
+from sayso.core.page import BAD, FAINT, GOOD, STRONG, WARN, Page
 from sayso.core.text import fault_table, link_table, log_table
 from sayso.features.admin import results
 

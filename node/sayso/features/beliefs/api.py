@@ -16,11 +16,11 @@ from sayso.features.beliefs.explanation import explain
 from sayso.features.beliefs.watch import Watch
 from sayso.projection.beliefs import BeliefFilter
 from sayso.projection.feed import Cursor, Feed
-from sayso.projection.follower import Progress, quiet
 from sayso.projection.history import Clocks, History
 from sayso.projection.transitions import State, TransitionFinder
 from sayso.rules import fold
 from sayso_router.errors import SaysoError
+from sayso_router.progress import Progress, quiet
 from sayso_router.wire import names
 
 _MAX_SUBJECTS = 32

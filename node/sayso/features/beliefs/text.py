@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from sayso.common.quoting import age, plural, quoted
+from sayso.common.quoting import age, plural, quoted, short
 from sayso.core import text
-from sayso.core.page import BAD, FAINT, GOOD, STRONG, WARN, Page, Span, short
+from sayso.core.page import BAD, FAINT, GOOD, STRONG, WARN, Page, Span
 from sayso.core.results import Belief
 from sayso.features.beliefs import results
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 from typing import Any
 
+from sayso.common.quoting import short
 from sayso.core import drafts
 from sayso.core.arguments import as_list
 from sayso.core.base import NodeBase
@@ -148,7 +149,7 @@ class ClaimsApi(NodeBase):
                 if each.entry.area != area:
                     raise SaysoError(
                         "wrong-area",
-                        f"{each.entry.id.hex()[:12]} is in {each.entry.area}, and evidence and"
+                        f"{short(each.entry.id)} is in {each.entry.area}, and evidence and"
                         f" replacement stay within one area: cite what is in {area}",
                     )
             cited_ids = [each.entry.id for each in cited]
@@ -205,7 +206,7 @@ def _claim_record(context: Context, prefix: str) -> ClaimEntry:
     entry = context.names.emission(prefix)
     if entry.kind not in CLAIM_KINDS:
         raise SaysoError(
-            "not-a-claim", f"{entry.id.hex()[:12]} is of kind {entry.kind}: give a claim's id"
+            "not-a-claim", f"{short(entry.id)} is of kind {entry.kind}: give a claim's id"
         )
     return context.projection.index.records([entry])[0]
 

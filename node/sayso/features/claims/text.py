@@ -1,7 +1,7 @@
 """What the commands for claiming print."""
 
-from sayso.common.quoting import plural
-from sayso.core.page import GOOD, Page, short
+from sayso.common.quoting import plural, short
+from sayso.core.page import GOOD, Page
 from sayso.core.text import change_table
 from sayso.features.claims.results import Cleaned, Observed, Proposed, Retracted
 

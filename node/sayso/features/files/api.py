@@ -10,8 +10,8 @@ from sayso.core.results import Fault
 from sayso.features.files.exporting import WRITERS, choose_format, export_rows
 from sayso.features.files.importing import claim_drafts, read_drafts
 from sayso.features.files.results import Exported, Imported, Packed, Unpacked
-from sayso.projection.follower import Progress, quiet
 from sayso_router import files, packet, upkeep
+from sayso_router.progress import Progress, quiet
 from sayso_router.wire import names
 
 

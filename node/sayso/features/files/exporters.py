@@ -1,13 +1,13 @@
 """Writes rows as JSON Lines, Markdown or CSV, for other programs, people and spreadsheets."""
 
 import csv
-import json
 import re
 from collections.abc import Iterable
 from itertools import groupby
 from operator import attrgetter
 from typing import Any, NamedTuple, TextIO
 
+from sayso.common.quoting import printable_json
 from sayso.features.files.importers.tables import AS_JSON
 
 # An underscore within a word is not Markdown emphasis. `:`, `www.` and `@` would start a bare link.
@@ -42,7 +42,7 @@ class ExportedRow(NamedTuple):
 
 
 def write_json_lines(rows: Iterable[ExportedRow], file: TextIO) -> None:
-    file.writelines(f"{_json_text(row._asdict())}\n" for row in rows)
+    file.writelines(f"{printable_json(row._asdict())}\n" for row in rows)
 
 
 def write_markdown(rows: Iterable[ExportedRow], file: TextIO) -> None:
@@ -86,7 +86,7 @@ def _list_item(row: ExportedRow) -> str:
 
 
 def _escape(field: Any) -> str:
-    return _MARKUP.sub(r"\\\g<0>", field if _is_plain_text(field) else _json_text(field))
+    return _MARKUP.sub(r"\\\g<0>", field if _is_plain_text(field) else printable_json(field))
 
 
 def _survives_spreadsheet(field: Any) -> bool:
@@ -96,16 +96,8 @@ def _survives_spreadsheet(field: Any) -> bool:
 
 
 def _json_cell(field: Any) -> str:
-    return _FORMULA_WITHIN.sub(r"\\u003b", _json_text(field))
+    return _FORMULA_WITHIN.sub(r"\\u003b", printable_json(field))
 
 
 def _is_plain_text(field: Any) -> bool:
     return isinstance(field, str) and field != "" and field.isprintable() and field == field.strip()
-
-
-def _json_text(value: Any) -> str:
-    """Escapes what a terminal would obey, or an editor take for the end of a line."""
-    text = json.dumps(value, ensure_ascii=False)
-    if text.isprintable():
-        return text
-    return "".join(each if each.isprintable() else json.dumps(each)[1:-1] for each in text)

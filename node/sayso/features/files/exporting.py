@@ -9,10 +9,10 @@ from pathlib import Path
 from sayso.common import times
 from sayso.core.context import Context
 from sayso.features.files.exporters import ExportedRow, write_csv, write_json_lines, write_markdown
-from sayso.projection.follower import Progress
 from sayso.rules.claims import Observation
 from sayso.rules.fold import Backing, Folded, Key, Tally
 from sayso_router.errors import SaysoError
+from sayso_router.progress import Progress
 
 WRITERS = {"jsonl": write_json_lines, "csv": write_csv, "markdown": write_markdown}
 _BY_SUFFIX = {

@@ -13,10 +13,10 @@ from sayso.core.extensions import extensions
 from sayso.features.files.importers.formats import read_rows
 from sayso.features.files.importers.rows import ImportedRow, import_error
 from sayso.features.files.results import Imported
-from sayso.projection.follower import Progress
 from sayso.rules.claims import Proposal, Statement, displaces, remainder
 from sayso.rules.fold import Key
 from sayso_router.errors import SaysoError
+from sayso_router.progress import Progress
 from sayso_router.wire import names
 
 # Each distinct statement of one actor on one key, with the place where it was found.

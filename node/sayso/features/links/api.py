@@ -12,8 +12,8 @@ from sayso.core.link_status import link_states, recent_refusals
 from sayso.core.results import Links, Refusals
 from sayso.features.links import reports, results
 from sayso.features.links.checks import checked_quota, find_link, link_areas, read_endpoints
-from sayso.projection.follower import Progress, quiet
 from sayso_router.errors import SaysoError
+from sayso_router.progress import Progress, quiet
 from sayso_router.wire import names, tickets
 from sayso_router.wire.tickets import Ticket
 

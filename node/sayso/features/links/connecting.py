@@ -13,13 +13,13 @@ import trio
 from sayso.core.context import Context
 from sayso.core.extensions import extensions
 from sayso.features.links.results import Joined, PeerSync, Synced
-from sayso.projection.follower import Progress
 from sayso.rules.trust import TrustSetting
 from sayso_router import upkeep
 from sayso_router.errors import LinkFailure, SaysoError
 from sayso_router.net.manager import ConnectionManager, explain
 from sayso_router.net.one_off_sync import OneOffSync
 from sayso_router.net.server import Server
+from sayso_router.progress import Progress
 from sayso_router.store.links import Areas
 from sayso_router.wire import names
 from sayso_router.wire.tickets import Endpoint, Ticket

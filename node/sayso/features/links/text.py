@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence, Sized
 
-from sayso.common.quoting import age
-from sayso.core.page import BAD, FAINT, GOOD, STRONG, WARN, Page, Span, short
+from sayso.common.quoting import age, short
+from sayso.core.page import BAD, FAINT, GOOD, STRONG, WARN, Page, Span
 from sayso.core.results import Links, Refusals
 from sayso.core.text import hint_pending, link_table
 from sayso.features.links import results

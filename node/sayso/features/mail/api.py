@@ -6,6 +6,7 @@ from typing import Any
 
 from sayso.common import times
 from sayso.common.credentials import refuse_credentials
+from sayso.common.quoting import short
 from sayso.core.arguments import as_list, checked_limit
 from sayso.core.base import NodeBase
 from sayso.core.context import Context
@@ -13,13 +14,14 @@ from sayso.features.mail.results import Acknowledged, Inbox, Message, Outbox, Ro
 from sayso.rules.claims import Author
 from sayso_router.errors import SaysoError
 from sayso_router.routes import Topology
+from sayso_router.store.custody import MAX_CUSTODY_MS
 from sayso_router.store.mailboxes import Outgoing
 from sayso_router.wire import names
 from sayso_router.wire.emission import Heading
 
 # The room that is left in an emission after the envelope, encryption and base64.
 _MAX_TEXT_BYTES = 48_000
-_MAX_TTL = timedelta(days=30)
+_MAX_TTL = timedelta(milliseconds=MAX_CUSTODY_MS)
 
 
 class MailApi(NodeBase):
@@ -40,7 +42,9 @@ class MailApi(NodeBase):
                 "too-large", f"a message takes at most {_MAX_TEXT_BYTES:,} bytes: split it"
             )
         if ttl > _MAX_TTL:
-            raise SaysoError("bad-duration", "no node holds mail for more than 30 days")
+            raise SaysoError(
+                "bad-duration", f"no node holds mail for more than {_MAX_TTL.days} days"
+            )
         if not allow_secret:
             refuse_credentials(text)
         with router.db.writing():
@@ -102,7 +106,9 @@ class MailApi(NodeBase):
             held = [each.id for each in inbox.messages] + [each.id for each in inbox.notices]
             chosen = held if all else [context.names.emission(i).id.hex() for i in as_list(ids)]
             if absent := set(chosen).difference(held):
-                raise SaysoError("unknown-id", f"{min(absent)[:12]} is not in {self.actor}'s inbox")
+                raise SaysoError(
+                    "unknown-id", f"{short(min(absent))} is not in {self.actor}'s inbox"
+                )
             context.router.mailboxes.acknowledge(map(bytes.fromhex, chosen), self.actor)
         return Acknowledged(acknowledged=chosen)
 

@@ -1,7 +1,7 @@
 """What the commands for mail print."""
 
-from sayso.common.quoting import age, plural, quoted
-from sayso.core.page import BAD, FAINT, GOOD, STRONG, WARN, Page, Span, short
+from sayso.common.quoting import age, plural, quoted, short
+from sayso.core.page import BAD, FAINT, GOOD, STRONG, WARN, Page, Span
 from sayso.features.mail.results import Acknowledged, Inbox, Outbox, Route, Sent
 
 _STYLES = {"queued": WARN, "delivered": GOOD, "unreadable": BAD, "expired": BAD}

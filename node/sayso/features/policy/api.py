@@ -19,11 +19,11 @@ from sayso.features.policy.learning import learn_trust
 from sayso.features.policy.ontology import describe_ontology
 from sayso.features.policy.results import Learned, Ontology, PolicyText, Revised, TrustList
 from sayso.features.policy.trust_list import replace_trust, set_trust, trust_list
-from sayso.projection.follower import Progress, quiet
 from sayso.rules.items import CLAIMED_CORRECTIONS, Fields
 from sayso.rules.trust import MAX_WEIGHT
 from sayso_router import files
 from sayso_router.errors import SaysoError
+from sayso_router.progress import Progress, quiet
 from sayso_router.wire import names
 
 _MAX_FILE_CHARACTERS = 16 * 1024 * 1024

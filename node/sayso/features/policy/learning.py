@@ -8,12 +8,12 @@ from sayso.core.context import Context
 from sayso.core.to_results import effect_of
 from sayso.features.policy.edits import write_edit
 from sayso.features.policy.results import Confusion, Learned, VoiceRecord
-from sayso.projection.follower import Progress
 from sayso.rules import fold, learning
 from sayso.rules.fold import Backing, Key
 from sayso.rules.items import learned_items
 from sayso.rules.learning import KeyVotes
 from sayso.rules.reliability import Reliability, label
+from sayso_router.progress import Progress
 from sayso_router.wire import names
 
 # A mistake that was made fewer times than this is not reported.

@@ -230,5 +230,6 @@ class PulseApi(NodeBase):
 
 def _lifetime(ttl: timedelta | None, default: int) -> int:
     if ttl is not None and ttl > _LONGEST:
-        raise SaysoError("bad-duration", "the limit is 30 days: claim what has to last longer")
+        remedy = "claim what has to last longer"
+        raise SaysoError("bad-duration", f"the limit is {_LONGEST.days} days: {remedy}")
     return default if ttl is None else times.span(ttl)

@@ -4,6 +4,7 @@ import os
 from typing import Any
 
 from sayso.common import times
+from sayso.common.quoting import short
 from sayso.core.context import Context
 from sayso.features.pulse import sessions, tasks
 from sayso.features.pulse.repositories import PathNamer
@@ -77,7 +78,7 @@ def release(context: Context, prefix: str | None) -> list[Signal]:
 def signal_id(context: Context, prefix: str, *kinds: str) -> bytes:
     entry = context.names.emission(prefix)
     if entry.kind not in kinds:
-        wrong = f"{entry.id.hex()[:12]} is no {' or '.join(kinds)}"
+        wrong = f"{short(entry.id)} is no {' or '.join(kinds)}"
         raise SaysoError("wrong-kind", f"{wrong}: `sayso who` lists them")
     return entry.id
 

@@ -1,7 +1,7 @@
 """What the commands for the pulse print."""
 
-from sayso.common.quoting import age, plural, quoted
-from sayso.core.page import BAD, FAINT, GOOD, STRONG, WARN, Page, Span, short
+from sayso.common.quoting import age, plural, quoted, short
+from sayso.core.page import BAD, FAINT, GOOD, STRONG, WARN, Page, Span
 from sayso.features.pulse import prompt, results
 
 

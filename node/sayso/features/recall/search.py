@@ -1,6 +1,5 @@
 """Finds the beliefs that bear on a question."""
 
-import dataclasses
 import json
 from collections.abc import Iterator, Sequence
 from datetime import datetime
@@ -61,7 +60,7 @@ def recalled(belief: Belief, via: str | None, local: LocalPolicy, now: datetime)
     notes = [local.subject_notes.get(each) for each in (belief.subject, *belief.aliases)]
     notes.append(local.predicate(belief.predicate).note)
     return Recalled(
-        **{field.name: getattr(belief, field.name) for field in dataclasses.fields(belief)},
+        **vars(belief),
         age=max(0, int((now - belief.time).total_seconds())),
         disputed=bool(belief.dissent),
         notes=[each for each in notes if each],

@@ -5,6 +5,7 @@ from datetime import timedelta
 from typing import Any, Literal
 
 from sayso import reasoners
+from sayso.common.quoting import short
 from sayso.core.arguments import checked_limit, checked_offset
 from sayso.core.base import NodeBase, operator_only
 from sayso.core.claim_writer import emit_claim
@@ -13,10 +14,10 @@ from sayso.core.to_results import belief_results, effect_of
 from sayso.features.review import consultation, decisions
 from sayso.features.review.consultation import DEFAULT_LIMIT
 from sayso.features.review.results import Consulted, Decided, Pending, Published, Unconsulted
-from sayso.projection.follower import Progress, quiet
 from sayso.reasoners.contract import MAX_TOKENS, TIMEOUT, Reasoner
 from sayso.rules.claims import Decision, Proposal, Verdict
 from sayso_router.errors import SaysoError
+from sayso_router.progress import Progress, quiet
 from sayso_router.wire import names
 
 _NAMES_SHOWN = 8
@@ -74,7 +75,7 @@ class ReviewApi(NodeBase):
             if not proposals:
                 raise SaysoError(
                     "not-live",
-                    f"{record.entry.id.hex()[:12]} is not a live proposal:"
+                    f"{short(record.entry.id)} is not a live proposal:"
                     " `sayso pending` lists those that await a verdict",
                 )
             first = proposals[0]

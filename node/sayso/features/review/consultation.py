@@ -5,16 +5,17 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
+from sayso.common.quoting import short
 from sayso.core.arguments import as_list, checked_limit
 from sayso.core.context import Context
 from sayso.features.review.decisions import live_proposals
 from sayso.features.review.questions import question_about
 from sayso.features.review.results import Consultation, Consulted, Outcome
-from sayso.projection.follower import Progress
 from sayso.reasoners.contract import Answer, Question, Reasoner, ReasonerError, read_answer
 from sayso.reasoners.redaction import safe_line
 from sayso.rules.claims import Verdict
 from sayso_router.errors import SaysoError
+from sayso_router.progress import Progress
 from sayso_router.wire import names
 
 DEFAULT_LIMIT = 20
@@ -102,7 +103,7 @@ def _named_proposals(context: Context, prefix: str) -> list[int]:
         if isinstance(question, str):
             raise SaysoError(
                 "not-for-a-reasoner",
-                f"no reasoner can decide {record.entry.id.hex()[:12]}, as {question}:"
+                f"no reasoner can decide {short(record.entry.id)}, as {question}:"
                 " see `sayso pending` and `sayso decide`",
             )
     return positions

@@ -1,7 +1,7 @@
 """What the commands for deciding print."""
 
-from sayso.common.quoting import age, plural, quoted
-from sayso.core.page import BAD, FAINT, GOOD, WARN, Page, Span, short
+from sayso.common.quoting import age, plural, quoted, short
+from sayso.core.page import BAD, FAINT, GOOD, WARN, Page, Span
 from sayso.core.text import belief_table, show_effect
 from sayso.features.review import results
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import TypeVar
 
+from sayso.common.quoting import short
 from sayso.core.arguments import as_list
 from sayso.core.claim_writer import both_halves
 from sayso.core.context import Context
@@ -67,7 +68,7 @@ def find_record(context: Context, prefix: str, kind: type[_Body]) -> tuple[str, 
     if body is None:
         raise SaysoError(
             f"unknown-{kind.kind()}",
-            f"{record_id[:12]} is no {kind.kind()} that counts here: it is something else, was"
+            f"{short(record_id)} is no {kind.kind()} that counts here: it is something else, was"
             " taken back, or awaits trust or evidence, which `sayso pending` would show",
         )
     return area, state.records[record_id], body
@@ -88,7 +89,7 @@ def resolve_evidence(
         if at != area:
             raise SaysoError(
                 "wrong-area",
-                f"{cited[:12]} is in {at}, and evidence stays within one area:"
+                f"{short(cited)} is in {at}, and evidence stays within one area:"
                 f" cite what is in {area}",
             )
     return area, list(dict.fromkeys(cited for _, cited in found))
@@ -100,7 +101,7 @@ def _find_claim(context: Context, prefix: str) -> tuple[str, str]:
     entry, claim = row.entry, row.claim
     if entry.kind not in CLAIM_KINDS or not entry.area:
         raise SaysoError(
-            "not-a-claim", f"{entry.id.hex()[:12]} is of kind {entry.kind}: give a claim's id"
+            "not-a-claim", f"{short(entry.id)} is of kind {entry.kind}: give a claim's id"
         )
     if claim and records.is_reserved(claim.statement.predicate) and not isinstance(claim, Proposal):
         return entry.area, both_halves(context, claim)[-1].hex()

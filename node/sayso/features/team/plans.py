@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+from sayso.common.quoting import short
 from sayso.core.arguments import as_list
 from sayso.core.context import Context
 from sayso.features.team import lookup
@@ -61,8 +62,7 @@ def review(writer: RecordWriter, prefix: str, evidence: Sequence[str], note: str
             if entry.pos < plan.record.pos:  # Not by time, so that nobody's clock is trusted.
                 raise SaysoError(
                     "stale-evidence",
-                    f"{entry.id.hex()[:12]} was known before the plan was:"
-                    " look again, and cite that",
+                    f"{short(entry.id)} was known before the plan was: look again, and cite that",
                 )
         writer.write(records.ReviewBody, plan.record.id, {"note": note}, area, cited)
         return _result(context, plan.record.id)
@@ -86,7 +86,7 @@ def require_adopted(context: Context, prefix: str) -> tuple[str, records.Procedu
         raise SaysoError(
             "not-adopted",
             "that procedure is inert here until the operator has read it and run"
-            f" `sayso procedure adopt {record.id[:12]}`",
+            f" `sayso procedure adopt {short(record.id)}`",
         )
     return record.id, procedure
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from sayso.common.quoting import age, plural
-from sayso.core.page import BAD, FAINT, GOOD, STRONG, WARN, Page, Span, short
+from sayso.common.quoting import age, plural, short
+from sayso.core.page import BAD, FAINT, GOOD, STRONG, WARN, Page, Span
 from sayso.features.team import results
 
 _STYLES = {

@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Any
 
 from sayso.common import times
-from sayso.common.quoting import quoted
+from sayso.common.quoting import quoted, short
 from sayso.core.context import Context
 from sayso.features.team import results
 from sayso.features.team.lookup import address_label, believed_truth
@@ -96,7 +96,7 @@ class AreaView:
                 f"It would break {quoted(each.name)}, an invariant of {quoted(each.owner)}."
                 for each in breaks
             ),
-            *(f"It has the steps of plan {each[:12]}, which failed." for each in flags.repeats),
+            *(f"It has the steps of plan {short(each)}, which failed." for each in flags.repeats),
             *(f"{quoted(who)} would wait on someone who waits in turn." for who in deadlocked),
         ]
         return results.Plan(

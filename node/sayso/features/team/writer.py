@@ -4,11 +4,11 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from sayso.common.credentials import refuse_credentials
+from sayso.common.quoting import short
 from sayso.core.arguments import as_list
 from sayso.core.claim_writer import both_halves, emit, emit_claim
 from sayso.core.context import Context
-from sayso.core.drafts import explain_refusal, make_draft, make_statement
+from sayso.core.drafts import make_draft, make_statement, proposal_content
 from sayso.features.team import lookup
 from sayso.features.team.results import Procedure, Recorded
 from sayso.features.team.rules import notation, records
@@ -67,12 +67,7 @@ class RecordWriter:
         if not cited:
             drafted = make_draft(stated, allow_secret=self._allow_secret)
             return emit_claim(context, drafted, area, withdraws)[1].hex()
-        try:
-            content = claims.proposal_content(stated, list(map(bytes.fromhex, cited)))
-        except Refusal as refusal:
-            raise explain_refusal(refusal) from None
-        if not self._allow_secret:
-            refuse_credentials(content)
+        content = proposal_content(stated, list(map(bytes.fromhex, cited)), self._allow_secret)
         return emit(context, "proposal", area, content, withdraws).hex()
 
 
@@ -111,7 +106,7 @@ def require_facts(context: Context, area: str, cited: Sequence[str]) -> None:
         if each not in facts:
             raise SaysoError(
                 "not-evidence",
-                f"{each[:12]} is not evidence: cite an episode, or a live observation or claim"
+                f"{short(each)} is not evidence: cite an episode, or a live observation or claim"
                 " of a trusted voice. Plans, consents and hypotheses show only agreement",
             )
 

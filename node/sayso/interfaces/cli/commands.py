@@ -13,7 +13,7 @@ from sayso.features.erasure.api import ErasureApi
 from sayso.features.erasure.results import Erased
 from sayso.interfaces.cli.parsing import UsageError
 from sayso.interfaces.hook import run as run_hook
-from sayso.projection.follower import Progress, quiet
+from sayso_router.progress import Progress, quiet
 from sayso_router.wire.emission import MAX_BYTES
 
 

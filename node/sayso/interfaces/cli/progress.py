@@ -2,15 +2,17 @@
 
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
+
+from sayso_router.progress import Progress
 
 _DELAY_SECONDS = 0.3
 
 
 @contextmanager
-def progress_bar(label: str) -> Iterator[Callable[[int, int | None], None]]:
+def progress_bar(label: str) -> Iterator[Progress]:
     show_at = time.monotonic() + _DELAY_SECONDS if sys.stderr.isatty() else float("inf")
     bar: Any = None
 

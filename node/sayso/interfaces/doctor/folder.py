@@ -19,7 +19,7 @@ def missing_node(home: Home) -> Check | None:
     try:
         home.store.stat()
     except PermissionError:
-        remedy = f"run as its owner, or `chmod 700 {_quoted(home.path)}`"
+        remedy = f"run as its owner, or `chmod 700 {_for_shell(home.path)}`"
         return Check("permissions", "failed", f"{home.path} cannot be entered", remedy)
     except OSError:
         remedy = "create one with `sayso init --name NAME`, or point --home at one"
@@ -46,10 +46,10 @@ def permissions(home: Home) -> Iterator[Check]:
 def _wrong_permissions(home: Home, path: Path) -> Check | None:
     status, is_folder = path.stat(), path == home.path
     mode = stat.S_IMODE(status.st_mode)
-    chmod = f"`chmod {700 if is_folder else 600} {_quoted(path)}`"
+    chmod = f"`chmod {700 if is_folder else 600} {_for_shell(path)}`"
     needed = 0o700 if is_folder else 0o400 if path == home.root_file else 0o600
     if status.st_uid != home.path.stat().st_uid or os.geteuid() not in (0, status.st_uid):
-        remedy = f"run as the node's owner, and `chown -R USER {_quoted(home.path)}` to them"
+        remedy = f"run as the node's owner, and `chown -R USER {_for_shell(home.path)}` to them"
         return Check("permissions", "failed", f"{path} belongs to another user", remedy)
     if mode & needed != needed:
         text = f"{path} has mode {mode:03o}, which shuts its owner out"
@@ -74,5 +74,5 @@ def disk(home: Home) -> Iterator[Check]:
         yield Check("disk", "ok", text)
 
 
-def _quoted(path: Path) -> str:
+def _for_shell(path: Path) -> str:
     return shlex.quote(str(path))

@@ -13,7 +13,6 @@ from sayso_router.mailer import Mailer
 from sayso_router.net.manager import ConnectionManager, explain
 from sayso_router.router import Router
 from sayso_router.store.links import Link
-from sayso_router.wire import names
 
 
 def links(home: Home, router: Router, *, dial: bool) -> Iterator[Check]:
@@ -25,7 +24,7 @@ def links(home: Home, router: Router, *, dial: bool) -> Iterator[Check]:
     troubles = trio.run(_dial_all, router, to_dial) if to_dial else {}
     listening = served and router.settings.get("listening")
     for link in every:
-        name = router.directory.nickname(link.peer) or names.node_text(link.peer)[:12]
+        name = router.directory.name(link.peer)
         check, backlog = f"link {name}", router.backlog(link)
         behind = f", {plural(backlog, 'emission')} behind" if backlog else ""
         set_endpoint = f"`sayso link set {name} --endpoint HOST:PORT`"

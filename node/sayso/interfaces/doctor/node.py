@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from sayso.common.quoting import plural
+from sayso.common.quoting import plural, short
 from sayso.interfaces.doctor import Check
 from sayso.projection.search import Search
 from sayso_router import rekey
@@ -49,7 +49,7 @@ def keys(home: Home, router: Router) -> Iterator[Check]:
         remedy = f"stop the other; if it is not yours, {_ROTATE}"
         yield Check("keys", "failed", "another copy of this node seems to be running", remedy)
     else:
-        yield Check("keys", "ok", f"signing key {key.public.hex()[:12]} is in good standing")
+        yield Check("keys", "ok", f"signing key {short(key.public)} is in good standing")
     yield _root(home, node)
 
 
@@ -62,7 +62,7 @@ def _root(home: Home, node: bytes) -> Check:
     except SaysoError:
         return Check("keys", "failed", f"{home.root_file} cannot be read as a root key", remedy)
     if root.public != node:
-        other = names.node_text(root.public)[:12]
+        other = names.short_node_text(root.public)
         return Check("keys", "failed", f"{home.root_file} is the root of node {other}", remedy)
     return Check("keys", "ok", "the root key is here; `sayso key export-root FILE` moves it off")
 
@@ -79,7 +79,7 @@ def clock(router: Router) -> Iterator[Check]:
     newest = router.journal.newest_of_each_peer(now - _RECENT_MS)
     ahead = [(e.node, lead) for e in newest if (lead := e.time - e.received) > SKEW_MS]
     for node, lead in ahead:
-        name = router.directory.nickname(node) or names.node_text(node)[:12]
+        name = router.directory.name(node)
         text = f"{name}'s clock is {_span(lead)} ahead of this one, so its claims are deferred"
         yield Check("clock", "warning", text, f"find which is wrong, and {_SET_CLOCK}")
     if not ahead:

@@ -7,14 +7,13 @@ from typing import Any
 
 from sayso.common import times
 from sayso.common.processes import Process
-from sayso.common.quoting import age
-from sayso.features.pulse.prompt import QUOTES_ARE_DATA, author_text, quote
+from sayso.common.quoting import age, excerpt
+from sayso.features.pulse.prompt import QUOTES_ARE_DATA, author_text
 from sayso.features.pulse.repositories import Checkout, PathNamer, normal_path
 from sayso.features.pulse.signal_journal import HOLD_MS, SignalJournal, same_target
 from sayso.features.pulse.signals import MAX_PATH, Owner, Signal
 from sayso.interfaces.hook.dialects import HookCall
 from sayso_router.router import Router
-from sayso_router.wire import names
 
 # Holds on files outside any repository stay here: no other node has them, or needs their names.
 _PRIVATE_AREA = "local.pulse"
@@ -41,7 +40,7 @@ class HoldChecker:
         paths = [Path(os.path.realpath(each)) for each in call.written_paths()[:_MOST_PATHS]]
         targets = {path: self._namer.target(path) for path in paths}
         lines = [
-            f"{quote(target['path'])} is {self._held(hold)}"
+            f"{excerpt(target['path'])} is {self._held(hold)}"
             for target in targets.values()
             for hold in self._pulse.collisions(self._others, target)
         ]
@@ -96,20 +95,20 @@ class HoldChecker:
                     yield f"{effect} this working tree, where files are {self._held(hold, True)}"
             for file in files or ():
                 for hold in self._pulse.collisions(near, place | {"path": normal_path(file)}):
-                    yield f"{effect} uncommitted work on {quote(file)}, {self._held(hold)}"
+                    yield f"{effect} uncommitted work on {excerpt(file)}, {self._held(hold)}"
 
     def _held(self, hold: Signal, with_path: bool = False) -> str:
         node, actor, session = hold.owner
-        name = self._router.directory.nickname(node) or names.node_text(node)[:12]
+        name = self._router.directory.name(node)
         since = age(times.moment(hold.time))
         if not self._pulse.is_trusted(hold):
             return f"held by {author_text(name, None, trusted=False)} ({since})"
         said = hold.content
         facts = [since]
         if with_path or said["shape"] != "file":
-            facts.append(f"{said['shape']} {quote(said['path'])}")
+            facts.append(f"{said['shape']} {excerpt(said['path'])}")
         if "note" in said:
-            facts.append(f"noting {quote(said['note'])}")
+            facts.append(f"noting {excerpt(said['note'])}")
         return f"held by {author_text(f'{actor}@{name}', session)}: {', '.join(facts)}"
 
     def _warn(self, lines: list[str]) -> None:

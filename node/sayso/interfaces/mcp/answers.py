@@ -1,9 +1,8 @@
 """Formats a result for a model: within a bound, and with everyone's text quoted as data."""
 
-import json
 from typing import Any
 
-from sayso.common.quoting import plural
+from sayso.common.quoting import plural, printable_json
 from sayso.core.operation import as_json
 from sayso.features.recall.results import Recall
 
@@ -38,11 +37,7 @@ def nothing_recalled(result: Recall) -> str:
 
 
 def _line(data: object) -> str:
-    """No text can end the line, or hide in characters that a person would not see."""
-    text = json.dumps(data, ensure_ascii=False, separators=(",", ":"))
-    if text.isprintable():
-        return text
-    return "".join(each if each.isprintable() else json.dumps(each)[1:-1] for each in text)
+    return printable_json(data, separators=(",", ":"))
 
 
 def _cut(data: Any, characters: int, members: int) -> Any:
