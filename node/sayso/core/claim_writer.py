@@ -2,18 +2,9 @@
 
 import json
 from collections.abc import Iterable, Sequence
-from datetime import datetime, timedelta
-from typing import Any
 
 from sayso.core.context import Context
-from sayso.core.drafts import (
-    DEFAULT_CONFIDENCE,
-    DEFAULT_METHOD,
-    Draft,
-    make_draft,
-    make_statement,
-    validity_period,
-)
+from sayso.core.drafts import Draft, make_draft
 from sayso.core.extensions import extensions
 from sayso.core.results import Claimed, Rival
 from sayso.rules.claims import Author, Claim, Observation, Proposal, displaces, remainder
@@ -102,34 +93,20 @@ def is_pair(proposal: Claim, observation: Claim) -> bool:
 
 
 def make_claim(
-    context: Context,
-    subject: str,
-    predicate: str,
-    value: Any,
-    *,
-    area: str | None = None,
-    also: bool = False,
-    ttl: timedelta | None = None,
-    valid_from: datetime | None = None,
-    valid_until: datetime | None = None,
-    method: str = DEFAULT_METHOD,
-    source: str | None = None,
-    confidence: int = DEFAULT_CONFIDENCE,
-    overrule: bool = False,
-    allow_secret: bool = False,
+    context: Context, drafted: Draft, area: str, now: int, *, overrule: bool = False
 ) -> Claimed:
-    # Read the clock before waiting for the lock. Otherwise a short ttl could run out meanwhile,
-    # and the claim would be treated as one about the past.
-    area, now = context.area(area), context.router.now()
-    start, end = validity_period(context, ttl, valid_from, valid_until)
-    stated = make_statement(subject, predicate, value, many=also, start=start, end=end)
-    drafted = make_draft(stated, method, source, confidence, allow_secret=allow_secret)
+    """Emits a claim in place of the actor's earlier ones. Read `now` before making the draft.
+
+    Otherwise a short ttl could run out meanwhile, and the claim be treated as one about the past.
+    """
+    stated = drafted.statement
+    subject, predicate = stated.subject, stated.predicate
     with context.projection.writing():
         for extension in extensions():
             extension.before_claim(context)
-        if not also and context.projection.config.local().accumulates(predicate):
+        if not stated.many and context.projection.config.local().accumulates(predicate):
             stated = stated._replace(many=True)
-            drafted = make_draft(stated, method, source, confidence, allow_secret=True)
+            drafted = Draft(stated, {**drafted.content, "statement": stated.content()})
         # One value of many can replace only the same value, so skip the key's other notes.
         only_value = stated.value if stated.many else None
         own = [

@@ -2,12 +2,12 @@
 
 import json
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import cache
-from typing import TypedDict
 
 from sayso.common import times
 from sayso.core.context import Context
-from sayso.core.results import Belief, Change, Dissent, LogEntry
+from sayso.core.results import Belief, Change, Dissent, Effect, LogEntry
 from sayso.projection.beliefs import Before
 from sayso.projection.contents import open_entry
 from sayso.rules.fold import Folded, Key
@@ -17,15 +17,6 @@ from sayso_router.wire import names
 _CHANGES_SHOWN = 100
 # A key, with its beliefs before and after.
 Transition = tuple[Key, Sequence[Folded], Sequence[Folded]]
-
-
-class EffectFields(TypedDict):
-    changes: list[Change]
-    total_changes: int
-    believed: int
-    contested: int
-    pending: int
-    dry_run: bool
 
 
 def belief_results(context: Context, rows: Iterable[tuple[Key, Folded]]) -> list[Belief]:
@@ -91,19 +82,19 @@ def changed_beliefs(
     return changes, len(pairs)
 
 
-def effect_of(context: Context, before: Before, dry_run: bool) -> EffectFields:
-    """Which beliefs have changed. Call it inside `Projection.trial`, after the last write."""
+def effect_of(context: Context, before: Before, dry_run: bool) -> Effect:
+    """Which beliefs have changed. Call it in `Projection.tracking_changes`, after the writes."""
     projection = context.projection
     projection.catch_up()
     transitions = ((key, before[key], projection.beliefs.on(key)) for key in sorted(before))
     changes, total = changed_beliefs(context, transitions, _CHANGES_SHOWN)
-    return no_effect(context) | {"changes": changes, "total_changes": total, "dry_run": dry_run}
+    return replace(no_effect(context), changes=changes, total_changes=total, dry_run=dry_run)
 
 
-def no_effect(context: Context) -> EffectFields:
+def no_effect(context: Context) -> Effect:
     """The effect of doing nothing."""
     believed, contested = context.projection.beliefs.counts()
-    return EffectFields(
+    return Effect(
         changes=[],
         total_changes=0,
         believed=believed,

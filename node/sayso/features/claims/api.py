@@ -58,22 +58,12 @@ class ClaimsApi(NodeBase):
             overrule: Replace what this actor's other live sessions said too.
             allow_secret: Sign it even if it looks like a credential.
         """
-        return make_claim(
-            self._context,
-            subject,
-            predicate,
-            value,
-            area=area,
-            also=also,
-            ttl=ttl,
-            valid_from=valid_from,
-            valid_until=valid_until,
-            method=method,
-            source=source,
-            confidence=confidence,
-            overrule=overrule,
-            allow_secret=allow_secret,
-        )
+        context = self._context
+        area, now = context.area(area), context.router.now()
+        start, end = drafts.validity_period(context, ttl, valid_from, valid_until)
+        stated = make_statement(subject, predicate, value, many=also, start=start, end=end)
+        drafted = make_draft(stated, method, source, confidence, allow_secret=allow_secret)
+        return make_claim(context, drafted, area, now, overrule=overrule)
 
     def observe(
         self,

@@ -47,7 +47,7 @@ def retract_session(context: Context, session: str, reason: str | None, dry_run:
         retracted=[_statement_result(r.claim) for r in to_retract if isinstance(r.claim, Proposal)],
         restored=list(map(_statement_result, replaced)),
         lost=lost,
-        **effect,
+        **vars(effect),
     )
 
 

@@ -315,7 +315,7 @@ class PolicyApi(NodeBase):
                 for change, entries in replace_trust(context, document.trust).items():
                     words[change] += entries
             effect = effect_of(context, before, dry_run)
-        return Revised(**effect, **words)
+        return Revised(**vars(effect), set=words["set"], removed=words["removed"])
 
     def policy_schema(self) -> PolicyText:
         """Print the JSON Schema of the policy file, for an editor."""

@@ -106,7 +106,8 @@ def revise(
         made = write_edit(context, edit(context.projection.config.local()))
         effect = effect_of(context, before, dry_run)
         check()
-    return Revised(**effect, **describe_edit(made))
+    words = describe_edit(made)
+    return Revised(**vars(effect), set=words["set"], removed=words["removed"])
 
 
 def write_edit(context: Context, edit: Edit) -> Edit:

@@ -38,7 +38,7 @@ def learn_trust(
         write_edit(context, outdated | dict(items))
         effect, keys = effect_of(context, before, dry_run), sum(map(len, questions.values()))
         records = (_voice_records(context, a, learned[a], questions[a]) for a in sorted(learned))
-        return Learned(**effect, keys=keys, undone=undo, voices=list(chain.from_iterable(records)))
+        return Learned(**vars(effect), keys=keys, undone=undo, voices=list(chain(*records)))
 
 
 def _questions(context: Context, pattern: str) -> dict[str, list[KeyVotes]]:

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from sayso.core.context import Context
-from sayso.core.to_results import EffectFields, effect_of
+from sayso.core.results import Effect
+from sayso.core.to_results import effect_of
 from sayso.features.policy.results import TrustEntry, TrustList
 from sayso.rules.trust import TrustSetting
 from sayso_router.wire import names
@@ -34,7 +35,7 @@ def set_trust(
         return trust_list(context, node, effect_of(context, before, dry_run))
 
 
-def trust_list(context: Context, node: bytes | None, effect: EffectFields) -> TrustList:
+def trust_list(context: Context, node: bytes | None, effect: Effect) -> TrustList:
     entries = [
         TrustEntry(
             who=context.names.label(each.node, each.actor),
@@ -51,7 +52,7 @@ def trust_list(context: Context, node: bytes | None, effect: EffectFields) -> Tr
         if node in (None, each.node)
     ]
     entries.sort(key=lambda each: (each.node, each.actor or "", each.area))
-    return TrustList(**effect, entries=entries)
+    return TrustList(**vars(effect), entries=entries)
 
 
 def replace_trust(context: Context, wanted: Sequence[TrustSetting]) -> dict[str, list[str]]:

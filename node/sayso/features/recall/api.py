@@ -2,6 +2,7 @@
 
 from sayso.core.base import NodeBase
 from sayso.core.claim_writer import make_claim
+from sayso.core.drafts import make_draft, make_statement
 from sayso.core.results import Claimed
 from sayso.features.recall.prompt import is_quoted_from_recall
 from sayso.features.recall.results import Recall
@@ -39,17 +40,11 @@ class RecallApi(NodeBase):
                 "already-known",
                 "that is the output of `recall`, so it is in memory already: note only what is new",
             )
-        subject = DEFAULT_SUBJECT if about is None else about
-        return make_claim(
-            self._context,
-            subject,
-            NOTE,
-            text.strip(),
-            area=area,
-            also=True,
-            method="noted",
-            allow_secret=allow_secret,
-        )
+        context, subject = self._context, DEFAULT_SUBJECT if about is None else about
+        area, now = context.area(area), context.router.now()
+        stated = make_statement(subject, NOTE, text.strip(), many=True)
+        drafted = make_draft(stated, "noted", allow_secret=allow_secret)
+        return make_claim(context, drafted, area, now)
 
     def recall(self, query: str, *, budget: int = 2000, area: str | None = None) -> Recall:
         """Find the beliefs that bear on a question, quoted for a prompt.

@@ -272,4 +272,4 @@ class ReviewApi(NodeBase):
             reopened = dict.fromkeys(chosen, Verdict("defer", "reasoner"))
             context.projection.config.write_decisions(context.caller, reopened)
             effect = effect_of(context, before, dry_run)
-        return Unconsulted(**effect, reopened=[each.hex() for each in chosen])
+        return Unconsulted(**vars(effect), reopened=[each.hex() for each in chosen])
