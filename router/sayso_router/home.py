@@ -10,7 +10,7 @@ from sayso_router import files, rekey
 from sayso_router.errors import SaysoError, StoreError
 from sayso_router.router import Environment, Router
 from sayso_router.store import serve_lock
-from sayso_router.store.db import Database, damaged
+from sayso_router.store.db import FILE_NAME, Database, damaged
 from sayso_router.store.keyring import Keyring
 from sayso_router.store.settings import Settings
 from sayso_router.wire import keys, names
@@ -20,7 +20,7 @@ from sayso_router.wire.keys import KeyPair
 class Home:
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.store = path / "sayso.db"
+        self.store = path / FILE_NAME
         self.root_file = path / "root.key"
         self._lock_file = path / "serve.lock"
 

@@ -16,6 +16,7 @@ Role = Literal["agent", "operator"]
 
 DEFAULT_AREA = "general"
 PROJECT_FILE = ".sayso.toml"
+ACTOR_VARIABLE, SESSION_VARIABLE = "SAYSO_ACTOR", "SAYSO_SESSION"
 
 
 class Caller(NamedTuple):
@@ -33,7 +34,7 @@ class Caller(NamedTuple):
         role: str | None = None,
     ) -> "Caller":
         get = os.environ.get
-        actor, role = actor or get("SAYSO_ACTOR"), role or get("SAYSO_ROLE")
+        actor, role = actor or get(ACTOR_VARIABLE), role or get("SAYSO_ROLE")
         within = EnclosingAgent(None, None) if actor and session and role else agents.enclosing()
         agent = within.agent and within.agent.name
         role = role or ("agent" if agent else "operator")
@@ -65,7 +66,7 @@ def ambient_session(home: Path, within: EnclosingAgent) -> str | None:
     """The session of a command that has just been started, and so has a fresh environment."""
     stated = within.agent and os.environ.get(within.agent.session_variable)
     return (
-        os.environ.get("SAYSO_SESSION")
+        os.environ.get(SESSION_VARIABLE)
         or stated
         or (within.agent and _recorded_session(home, within))
         or (within.process and within.process.session)
@@ -75,7 +76,7 @@ def ambient_session(home: Path, within: EnclosingAgent) -> str | None:
 def session_now(home: Path) -> str | None:
     """The session of a server that an agent keeps running, whose environment may be stale."""
     within = agents.enclosing()
-    recorded = None if os.environ.get("SAYSO_SESSION") else _recorded_session(home, within)
+    recorded = None if os.environ.get(SESSION_VARIABLE) else _recorded_session(home, within)
     return recorded or ambient_session(home, within)
 
 

@@ -13,6 +13,7 @@ from sayso_router.errors import Refusal, StoreError
 from sayso_router.store.notifier import CommitNotifier
 
 FORMAT = 1
+FILE_NAME = "sayso.db"
 _APPLICATION_ID = 0x5341_5953  # "SAYS"
 _BUSY_SECONDS = 60.0
 _IDLE_READERS = 8

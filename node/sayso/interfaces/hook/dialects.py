@@ -88,11 +88,16 @@ class HookCall:
         is_patch = tool == "apply_patch" or (tool in _SHELL_TOOLS and "apply_patch" in patch)
         return re.findall(_PATCHED, patch) if is_patch else []
 
-    def command(self) -> tuple[str, str]:
-        """The shell command that the tool runs, if any, and the folder that it names."""
+    @property
+    def command(self) -> str:
+        """The shell command that the tool runs, or else nothing."""
         tool, given = self._tool()
-        command = _text(given, "command") if tool in _SHELL_TOOLS else None
-        return command or "", _text(given, "workdir", "dir_path", "working_directory") or "."
+        return (_text(given, "command") or "") if tool in _SHELL_TOOLS else ""
+
+    @property
+    def command_folder(self) -> str:
+        _, given = self._tool()
+        return _text(given, "workdir", "dir_path", "working_directory") or "."
 
     def _tool(self) -> tuple[str, dict[str, Any]]:
         given = self.event.get("tool_input")

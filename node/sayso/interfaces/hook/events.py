@@ -5,7 +5,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 from sayso.common import agents, caller
-from sayso.common.caller import DEFAULT_AREA, Caller
+from sayso.common.caller import ACTOR_VARIABLE, DEFAULT_AREA, SESSION_VARIABLE, Caller
 from sayso.common.processes import Process
 from sayso.features.pulse.prompt import alert_lines
 from sayso.features.pulse.signal_journal import SignalJournal
@@ -14,7 +14,7 @@ from sayso.interfaces.hook.dialects import HookCall
 from sayso.interfaces.hook.hold_checker import HoldChecker
 from sayso_router.errors import SaysoError
 from sayso_router.router import Router
-from sayso_router.store.db import Database
+from sayso_router.store.db import FILE_NAME, Database
 from sayso_router.wire import names
 
 _BOOT_BUDGET, _NEWS_BUDGET = 6000, 3000
@@ -24,17 +24,17 @@ _LONGEST_PROBE = 5.0
 
 
 def handle(call: HookCall) -> None:
-    uses_git = "git" in call.command()[0]
-    if call.stage in ("before", "after") and not (call.written_paths() or uses_git):
+    if call.stage in ("before", "after") and not (call.written_paths() or "git" in call.command):
         return
     home = caller.home_folder(call.options.get("--home")).absolute()
     with suppress(OSError, ValueError):
         os.chdir(call.folder)
     agent = agents.enclosing()
     process = agent.process or agents.launcher()
+    # Not `Caller.resolve`: the event names the agent and the session better than a guess can.
     get = os.environ.get
-    actor = names.require("actor", call.options.get("--as") or get("SAYSO_ACTOR") or call.agent)
-    session = call.options.get("--session") or get("SAYSO_SESSION") or call.session
+    actor = names.require("actor", call.options.get("--as") or get(ACTOR_VARIABLE) or call.agent)
+    session = call.options.get("--session") or get(SESSION_VARIABLE) or call.session
     session = session or caller.ambient_session(home, agent) or (process and process.session)
     if not session:
         raise SaysoError("no-session", "the event names no session")
@@ -52,11 +52,11 @@ def handle(call: HookCall) -> None:
         elif call.stage in ("start", "prompt"):
             _brief(call, router, who, area, process)
         else:
-            HoldChecker(call, router, me, process).check(area)
+            HoldChecker(call, router, me, process).warn_and_hold(area)
 
 
 def _open(home: Path) -> Router:
-    if (path := home / "sayso.db").is_file():
+    if (path := home / FILE_NAME).is_file():
         return Router(Database(path))
     from sayso_router.home import Home  # Slow to import, but its errors name the cause.
 
