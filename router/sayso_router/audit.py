@@ -92,7 +92,7 @@ def _forks_and_gaps(slots: Iterable[FilledSlot]) -> tuple[list[Fork], list[Gap]]
     """Takes slots in order of stream and seq. Expired rows are pruned, and leave no gap."""
     forks, gaps = [], []
     last: dict[object, int] = defaultdict(int)
-    for (stream, seq), group in groupby(slots, key=lambda slot: slot[:2]):
+    for (stream, seq), group in groupby(slots, key=lambda slot: (slot.stream, slot.seq)):
         first, *rivals = group
         if rivals:
             forks.append(Fork(first.node, first.area, seq, (first.id, *(r.id for r in rivals))))

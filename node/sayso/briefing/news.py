@@ -19,6 +19,7 @@ from sayso.features.pulse.signals import Owner
 from sayso.features.pulse.trust_filter import TrustFilter
 from sayso.features.team.rules.records import PREFIX
 from sayso.rules.claims import value_text
+from sayso.rules.fold import Key
 from sayso_router.wire import names
 
 # How far back `catchup` looks for beliefs that changed.
@@ -54,7 +55,7 @@ def item_key(item: object) -> str:
 def ended_sessions(context: Context, last: Bookmark, now: Sequence[Session]) -> list[EndedSession]:
     trust, awake = TrustFilter(context.router), {tuple(_owner(each)) for each in now}
     return [
-        EndedSession(author=context.names.label(*owner[:2]), node=node, session=session)
+        EndedSession(author=context.names.label(owner.node, actor), node=node, session=session)
         for node, actor, session in last.sessions
         if (node, actor, session) not in awake
         if trust.of(owner := Owner(names.read_node(node), actor, session), None) == "trusted"
@@ -89,8 +90,8 @@ def belief_changes(context: Context, after: int) -> list[ChangedBelief]:
         recent = sorted(found, key=lambda each: -each.entry.pos)
         targets = index.by_id(each for record in recent for each in record.entry.withdraws)
         claims = (r.claim for r in (*recent, *(each for each in targets if each.withdrawn)))
-        keys = dict.fromkeys((*each.statement[:2], each.area) for each in claims if each)
-        return [_change(context, *each) for each in keys if not each[1].startswith(PREFIX)]
+        keys = dict.fromkeys(Key.of(each) for each in claims if each)
+        return [_change(context, *each) for each in keys if not each.predicate.startswith(PREFIX)]
 
 
 def _owner(item: Session | Hold) -> list[Any]:
@@ -110,7 +111,7 @@ def _recent_claims(context: Context, after: int) -> list[int]:
         return list(islice(trusted, _RECENT_CLAIMS))
 
 
-def _change(context: Context, subject: str, predicate: str, area: str) -> ChangedBelief:
+def _change(context: Context, area: str, subject: str, predicate: str) -> ChangedBelief:
     beliefs = sorted(beliefs_on(context, subject, predicate, area), key=lambda b: b.time)[::-1]
     contested = any(each.status == "contested" for each in beliefs)
     sides: list[Any] = list(beliefs[0].dissent if contested else beliefs)[:10]

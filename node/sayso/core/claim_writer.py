@@ -8,6 +8,7 @@ from sayso.core.drafts import Draft, make_draft
 from sayso.core.extensions import extensions
 from sayso.core.results import Claimed, Rival
 from sayso.rules.claims import Author, Claim, Observation, Proposal, displaces, remainder
+from sayso.rules.fold import Key
 from sayso_router.errors import Refusal, SaysoError
 from sayso_router.wire.bodies import Content
 from sayso_router.wire.emission import MAX_WITHDRAWS
@@ -41,15 +42,14 @@ def emit(
 
 
 def own_claims(
-    context: Context, area: str, subject: str, predicate: str, value: str | None = None
+    context: Context, key: Key, value: str | None = None
 ) -> list[tuple[Proposal, list[bytes]]]:
     """This actor's live proposals on a key, each with the ids of both halves of its claim.
 
     Only the operator's merges count. Otherwise a peer could claim a merge, and so make this node
     withdraw its own claims.
     """
-    index, key = context.projection.index, (area, subject, predicate)
-    author = Author(context.router.node, context.actor)
+    index, author = context.projection.index, Author(context.router.node, context.actor)
     records = [
         record
         for ref in index.sharing(key, context.projection.merges.current().merged_by_operator(key))
@@ -66,7 +66,7 @@ def own_claims(
 def both_halves(context: Context, claim: Claim) -> list[bytes]:
     """The ids of a claim's observation and its proposal, given either one."""
     index = context.projection.index
-    key = index.keys(*claim.statement[:2])[claim.area]
+    key = index.keys(claim.statement.subject, claim.statement.predicate)[claim.area]
     others = (each.claim for each in index.by_key(key, live_only=False, author=claim.author))
     paired = (o.id for o in others if o and (is_pair(claim, o) or is_pair(o, claim)))
     return [claim.id, *paired]
@@ -111,7 +111,7 @@ def make_claim(
         only_value = stated.value if stated.many else None
         own = [
             (proposal, ids)
-            for proposal, ids in own_claims(context, area, subject, predicate, only_value)
+            for proposal, ids in own_claims(context, Key(area, subject, predicate), only_value)
             if displaces(stated, proposal, now)
         ]
         rivals = {} if overrule else from_other_sessions(context, (p.id for p, _ in own))

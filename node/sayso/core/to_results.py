@@ -22,8 +22,9 @@ Transition = tuple[Key, Sequence[Folded], Sequence[Folded]]
 def belief_results(context: Context, rows: Iterable[tuple[Key, Folded]]) -> list[Belief]:
     listed = [(key, f, f.winner or max(f.dissent, key=lambda t: t.time)) for key, f in rows]
     voice, label = cache(context.names.voice), cache(context.names.label)
-    authors = context.router.journal.authors({newest.source for *_, newest in listed})
-    sources = {pos: (label(node, actor), emission.hex()) for pos, emission, node, actor in authors}
+    authors = context.router.journal.authors({newest.pos for *_, newest in listed})
+    labels = {pos: label(node, actor) for pos, _, node, actor in authors}
+    ids = {pos: emission.hex() for pos, emission, *_ in authors}
     return [
         Belief(
             area=area,
@@ -44,8 +45,8 @@ def belief_results(context: Context, rows: Iterable[tuple[Key, Folded]]) -> list
                 for each in folded.dissent
             ],
             time=times.moment(newest.time),
-            author=sources[newest.source][0],
-            id=sources[newest.source][1],
+            author=labels[newest.pos],
+            id=ids[newest.pos],
             stale=folded.stale,
             likelihood=folded.likelihood,
             aliases=list(folded.aliases),

@@ -88,7 +88,7 @@ class BeliefTable:
         rechecks, short = [], []
         for canonical, members in groups.items():
             key, backings = named[canonical], [b for ref in members for _, b in held.get(ref, ())]
-            meaning, aliases = local.predicate(key[2]), merged.aliases(key)[:_ALIASES_SHOWN]
+            meaning, aliases = local.predicate(key.predicate), merged.aliases(key)[:_ALIASES_SHOWN]
             for folded in fold.fold_key(key, backings, now, local):
                 folded = folded._replace(aliases=aliases) if aliases else folded
                 beliefs[canonical, value_text(folded)] = folded
@@ -167,7 +167,7 @@ class BeliefTable:
             f"SELECT {_COLUMNS} {source} ORDER BY subject, predicate, area, place LIMIT ? OFFSET ?",
             [*parameters, -1 if limit is None else limit, offset],
         )
-        return [(row[:3], _read(row[3])) for row in rows]
+        return [(Key(*key), _read(folded)) for *key, folded in rows]
 
     def select(
         self, *, limit: int | None = None, offset: int = 0, **wanted: Unpack[BeliefFilter]
@@ -221,7 +221,7 @@ class BeliefTable:
     def by_ref(self, refs: Iterable[int]) -> dict[int, tuple[Key, Folded]]:
         sql = f"SELECT b.ref, {_COLUMNS} {_FROM_BELIEFS} WHERE b.ref IN (?)"
         rows = self._db.rows_for(sql, refs)
-        return {row[0]: (row[1:4], _read(row[4])) for row in rows}
+        return {ref: (Key(*key), _read(folded)) for ref, *key, folded in rows}
 
     def counts(self) -> tuple[int, int]:
         """How many are believed, and how many contested."""
@@ -231,8 +231,8 @@ class BeliefTable:
     def in_digest_order(self) -> Iterator[tuple[Key, Folded]]:
         rows = self._db.scan(f"SELECT {_COLUMNS} {_FROM_KEYS} ORDER BY area, subject, predicate")
         for key, group in groupby(rows, key=itemgetter(0, 1, 2)):
-            for folded in sorted((_read(row[3]) for row in group), key=_sort_key):
-                yield key, folded
+            for folded in sorted((_read(text) for *_, text in group), key=_sort_key):
+                yield Key(*key), folded
 
 
 def _sort_key(folded: Folded) -> bytes:

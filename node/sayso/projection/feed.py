@@ -53,6 +53,6 @@ class Feed:
     ) -> list[tuple[int, Key]]:
         found: list[tuple[int, Key]] = []
         while len(found) < limit and (rows := self._db.rows(_PAGE, (number, pattern, limit))):
-            found += [(row[0], row[1:]) for row in rows if is_wanted(row[1:])]
+            found += [(at, key) for at, *parts in rows if is_wanted(key := Key(*parts))]
             number = rows[-1][0]
         return found[:limit]

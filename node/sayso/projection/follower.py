@@ -15,6 +15,7 @@ from sayso.projection.config import CONFIG_AREA, Config
 from sayso.projection.index import Index
 from sayso.projection.merges import Merges
 from sayso.projection.verdicts import Verdicts
+from sayso.rules.fold import Key
 from sayso.rules.items import LocalPolicy
 from sayso_router.errors import SaysoError
 from sayso_router.progress import Progress, quiet
@@ -80,7 +81,7 @@ class Projection:
         found: dict[str, list[int]] = {}
         for name in merged.all_names(subject):
             for area, ref in self.index.keys(name, predicate).items():
-                if merged.is_about((area, name, predicate), subject):
+                if merged.is_about(Key(area, name, predicate), subject):
                     found.setdefault(area, []).append(ref)
         return found
 
@@ -89,7 +90,8 @@ class Projection:
         with self._db.reading():
             end, change = self._journal.tip(), self._journal.last_change()
             position = self._position(end)
-            if position and position[:2] == (end, change) and not self._work_is_due():
+            is_current = position and (position.point, position.change) == (end, change)
+            if is_current and not self._work_is_due():
                 return
         start, tip = position.point.pos if position else 0, end.pos
         while True:

@@ -86,7 +86,7 @@ class History:
                 continue
             done.add(key)
             aliases = merged.aliases(key)
-            refs = list(self.index.sharing(key, (key[1], *aliases))) if aliases else [ref]
+            refs = list(self.index.sharing(key, (key.subject, *aliases))) if aliases else [ref]
             if clocks.at is None:
                 backings, when = self.believed(refs, local), clocks.known_at
             else:
@@ -108,12 +108,12 @@ class History:
             *(sql for sql, _ in given),
             f"subject IN ({','.join('?' * len(names))})" if names else "1",
         ]
-        for row in self._router.db.scan(
+        for ref, *key in self._router.db.scan(
             f"SELECT ref, area, subject, predicate FROM belief_keys"
             f" WHERE {' AND '.join(conditions)} ORDER BY subject, predicate, area",
             [*early.values(), *(value for _, value in given), *names],
         ):
-            yield row[0], row[1:]
+            yield ref, Key(*key)
 
     def _position_at(self, time: int | None) -> int | None:
         """The last row received by then. It is sought from the end, in case the clock was reset."""
@@ -203,7 +203,7 @@ class History:
 def _mentions(terms: Sequence[str], key: Key, folded: Folded) -> bool:
     """The index has only the present, so the past is searched word by word, with no stemming."""
     values = [each.value for each in ([folded.winner] if folded.winner else folded.dissent)]
-    text = " ".join([*key[1:], *folded.aliases, *values]).lower()
+    text = " ".join([key.subject, key.predicate, *folded.aliases, *values]).lower()
     return all(term in text for term in terms)
 
 

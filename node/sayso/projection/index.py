@@ -135,7 +135,7 @@ class Index:
         targets = {target for target, _ in pairs}.difference(entry.id for entry in entries)
         records = self.records([*entries, *self._journal.entries_for(sorted(targets))])
 
-        keyed = [(r, c, (c.area, *c.statement[:2])) for r in records if (c := r.claim)]
+        keyed = [(r, c, Key.of(c)) for r in records if (c := r.claim)]
         refs = self._key_refs(list({key: None for *_, key in keyed}))
         rows = []
         for record, claim, key in keyed:
@@ -166,7 +166,7 @@ class Index:
                 " RETURNING ref, area, subject, predicate",
                 [part for key in batch for part in key],
             )
-            refs.update((row[1:], row[0]) for row in rows)
+            refs.update((Key(*key), ref) for ref, *key in rows)
         return refs
 
     def named(self, refs: Iterable[int]) -> dict[int, Key]:
@@ -177,9 +177,8 @@ class Index:
 
     def sharing(self, key: Key, subjects: Iterable[str]) -> dict[int, Key]:
         """The keys that differ from this one only by having one of these subjects."""
-        area, _, predicate = key
-        found = ((self.keys(each, predicate).get(area), each) for each in subjects)
-        return {ref: (area, subject, predicate) for ref, subject in found if ref}
+        found = ((self.keys(each, key.predicate).get(key.area), each) for each in subjects)
+        return {ref: key._replace(subject=subject) for ref, subject in found if ref}
 
     def within(self, pattern: str) -> dict[int, Key]:
         return _by_ref(self._db.rows(f"{_SELECT_KEYS} WHERE area GLOB ?", (pattern,)))
@@ -208,7 +207,7 @@ def start_of(claim: Claim, entry: Entry) -> int:
 
 
 def _by_ref(rows: Iterable[Any]) -> dict[int, Key]:
-    return {row[0]: row[1:] for row in rows}
+    return {ref: Key(*key) for ref, *key in rows}
 
 
 @lru_cache(maxsize=1024)

@@ -36,28 +36,25 @@ class MergedSubjects(dict[str, AreaMerges]):
 
     def canonical(self, key: Key) -> Key:
         """The key under which a claim on this one counts: the same, with the canonical subject."""
-        area, subject, predicate = key
-        if not self or _ignores_merges(predicate):
+        if not self or _ignores_merges(key.predicate):
             return key
-        return area, self.within(area).names.get(subject, subject), predicate
+        return key._replace(subject=self.within(key.area).names.get(key.subject, key.subject))
 
     def is_about(self, key: Key, subject: str) -> bool:
         """Whether the key has this subject, or one that is merged with it."""
-        return self.canonical((key[0], subject, key[2])) == self.canonical(key)
+        return self.canonical(key._replace(subject=subject)) == self.canonical(key)
 
     def aliases(self, canonical: Key) -> Sequence[str]:
-        area, subject, predicate = canonical
-        if not self or _ignores_merges(predicate):
+        if not self or _ignores_merges(canonical.predicate):
             return ()
-        return self.within(area).aliases.get(subject, ())
+        return self.within(canonical.area).aliases.get(canonical.subject, ())
 
     def merged_by_operator(self, key: Key) -> list[str]:
         """The key's subject and those that the local policy merges with it, canonical first."""
-        _, subject, predicate = key
         if not self:
-            return [subject]
-        by_policy = self.canonical((OTHER_AREAS, subject, predicate))
-        names = (by_policy[1], *self.aliases(by_policy))
+            return [key.subject]
+        by_policy = self.canonical(key._replace(area=OTHER_AREAS))
+        names = (by_policy.subject, *self.aliases(by_policy))
         return [each for each in names if self.is_about(key, each)]
 
     def within(self, area: str) -> AreaMerges:
@@ -110,8 +107,8 @@ class Merges:
                 value, weight, voices, *_ = belief.winner
                 if isinstance(other := json.loads(value), str) and 0 < len(other) <= 512:
                     # History passes support from all times. Only what holds now may break a tie.
-                    sources = (b.source for b in backings if b.value == value and b.holds(now))
-                    first = min(map(self._router.journal.id_at, sources))
+                    positions = (b.pos for b in backings if b.value == value and b.holds(now))
+                    first = min(map(self._router.journal.id_at, positions))
                     edge = (-weight, first, predicate, (subject, other), voices == [REASONER])
                     by_area.setdefault(area, []).append(edge)
         merged = MergedSubjects()

@@ -102,7 +102,10 @@ class TransitionFinder:
                 key: history.believed(refs, local) if self._believed else history.true(refs, local)
                 for key, refs in members.items()
             }
-            edges = {k: sorted({*fold.edges(support[k], local.predicate(k[2]))}) for k in support}
+            edges = {
+                k: sorted({*fold.edges(b, local.predicate(k.predicate))})
+                for k, b in support.items()
+            }
             self._budget += _WHOLE_FOLDS * sum(map(len, support.values()))
             self._periods[number] = _Period(local, support, edges, {})
         return self._periods[number]

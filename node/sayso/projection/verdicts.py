@@ -60,7 +60,7 @@ class Verdicts:
             " WHERE proposal IN (?)",
             positions,
         )
-        return {row[0]: StoredVerdict(_read_verdict(*row[1:4]), row[4]) for row in rows}
+        return {pos: StoredVerdict(_read_verdict(*verdict), at) for pos, *verdict, at in rows}
 
     def deferred(self, pattern: str | None, limit: int | None, offset: int = 0) -> dict[int, str]:
         """The oldest deferred proposals by position, each with the rule that deferred it."""
@@ -240,7 +240,7 @@ class Verdicts:
         )
 
     def _store(self, rows: Sequence[_VerdictRow]) -> None:
-        lapsed = (row[0] for row in rows if row[1] == policy.LAPSED)
+        lapsed = (pos for pos, verdict, *_ in rows if verdict == policy.LAPSED)
         self._db.rows_for("DELETE FROM verdicts WHERE proposal IN (?)", lapsed)
         self._db.run_many(
             "REPLACE INTO verdicts VALUES (?, ?, ?, ?, ?, ?, ?)",

@@ -51,7 +51,7 @@ class _Chat(ABC):
             raise SaysoError("bad-limit", "the limit on tokens has to be 1 or more")
         base = Address.read(self._URL if url is None else url)
         self._address = base._replace(path=self._path(base.path))
-        self._at_vendor = base[:3] == Address.read(self._URL)[:3]
+        self._at_vendor = base.origin == Address.read(self._URL).origin
         self._key_from = self._KEY_FROM if key_from is None and self._at_vendor else key_from
         self._key = None if self._key_from is None else _read_key(self._key_from, base)
         self._model = model

@@ -46,6 +46,10 @@ class Address(NamedTuple):
         return cls(secure, host, port, parts.path.rstrip("/"), parts.query)
 
     @property
+    def origin(self) -> tuple[bool, str, int]:
+        return self.secure, self.host, self.port
+
+    @property
     def url(self) -> httpx2.URL:
         target = self.path + (f"?{self.query}" if self.query else "")
         scheme = "https" if self.secure else "http"

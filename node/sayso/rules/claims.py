@@ -45,7 +45,8 @@ class Statement(NamedTuple):
         }
 
     def agrees(self, other: "Statement") -> bool:
-        return self[:3] == other[:3]
+        same_key = self.subject == other.subject and self.predicate == other.predicate
+        return same_key and self.value == other.value
 
 
 class Author(NamedTuple):

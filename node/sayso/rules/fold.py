@@ -6,7 +6,7 @@ from functools import partial
 from hashlib import sha256
 from typing import Literal, NamedTuple
 
-from sayso.rules.claims import Proposal, Support, Verdict
+from sayso.rules.claims import Claim, Proposal, Support, Verdict
 from sayso.rules.items import LocalPolicy
 from sayso.rules.ontology import UNDECLARED, Predicate
 from sayso.rules.policy import Evidence, source
@@ -14,25 +14,33 @@ from sayso.rules.reliability import Votes, chances
 from sayso_router.wire import cbor
 
 Status = Literal["believed", "contested"]
-# Area, subject and predicate.
-Key = tuple[str, str, str]
 Scorer = Callable[[Votes], dict[str, int]]
+
+
+class Key(NamedTuple):
+    area: str
+    subject: str
+    predicate: str
+
+    @classmethod
+    def of(cls, claim: Claim) -> "Key":
+        return cls(claim.area, claim.statement.subject, claim.statement.predicate)
 
 
 class Backing(NamedTuple):
     """A support, with what the fold needs from the statements behind it.
 
-    `source` is the journal position of the claim, and `quorum` how many voices its value needs.
+    `pos` is the journal position of the claim, and `quorum` how many voices its value needs.
     """
 
     value: str
     voice: str
     weight: int
-    plural: bool
+    many: bool
     start: int | None
     end: int | None
     time: int
-    source: int = 0
+    pos: int = 0
     quorum: int = 1
 
     def holds(self, now: int) -> bool:
@@ -46,7 +54,7 @@ class Tally(NamedTuple):
     weight: int
     voices: Sequence[str]
     time: int
-    source: int = 0
+    pos: int = 0
 
 
 class Folded(NamedTuple):
@@ -76,8 +84,9 @@ def backing(
     start = max((t for t in (ours.start, theirs.start) if t is not None), default=None)
     end = min((t for t in (ours.end, theirs.end) if t is not None), default=None)
     voice, weight, _ = support
-    origin = claim.time, claim.pos
-    return Backing(ours.value, voice, weight, theirs.many, start, end, *origin, quorum)
+    return Backing(
+        ours.value, voice, weight, theirs.many, start, end, claim.time, claim.pos, quorum
+    )
 
 
 def backings(
@@ -169,6 +178,7 @@ def _with_quorum(backings: list[Backing]) -> list[Backing]:
 
 
 def _choose(backings: Sequence[Backing], score: Scorer | None) -> Folded:
+    """FOLD-4, FOLD-5: the heaviest value wins, or by `score` the likeliest. A tie is contested."""
     ranked = _ranked(backings)
     if len(ranked) == 1:
         return Folded(ranked[0])
@@ -208,28 +218,27 @@ def _weights(backings: Iterable[Backing]) -> dict[str, int]:
 
 def _tallies(backings: Iterable[Backing]) -> Iterator[Tally]:
     for value, group in _by_value(backings).items():
-        weights, newest = _weights(group), max((each.time, each.source) for each in group)
+        weights, newest = _weights(group), max((each.time, each.pos) for each in group)
         yield Tally(value, sum(weights.values()), sorted(weights), *newest)
 
 
 def _holds_many(backings: Sequence[Backing], meaning: Predicate) -> bool:
-    """FOLD-3: the voices vote on `many`, or one voice could add its value beside a belief."""
+    """FOLD-3: the voices vote on `many`. Otherwise any one could add its value beside a belief."""
     if meaning.many is not None:
         return meaning.many
-    plural = {each.voice for each in backings if each.plural}
-    if not plural:
+    for_many = {each.voice for each in backings if each.many}
+    if not for_many:
         return False
     weights = _weights(backings)
-    return 2 * sum(weights[voice] for voice in plural) >= sum(weights.values())
+    return 2 * sum(weights[voice] for voice in for_many) >= sum(weights.values())
 
 
 def fold_key(key: Key, backings: Sequence[Backing], now: int, local: LocalPolicy) -> list[Folded]:
-    area, _, predicate = key
     # Learned trust is read only when there is a dispute for it to settle.
     disputed = any(each.value != backings[0].value for each in backings)
-    learned = local.learned.get(area) if disputed else None
-    score = partial(learned.scores, predicate) if learned else None
-    return fold(backings, now, local.predicate(predicate), score)
+    learned = local.learned.get(key.area) if disputed else None
+    score = partial(learned.scores, key.predicate) if learned else None
+    return fold(backings, now, local.predicate(key.predicate), score)
 
 
 def digest(beliefs: Iterable[tuple[Key, Folded]]) -> str:

@@ -22,6 +22,11 @@ class TrustSetting(NamedTuple):
     each_actor: bool = False
     after: int | None = None
 
+    @property
+    def scope(self) -> tuple[bytes, str | None, str]:
+        """Whom and which areas the entry is about."""
+        return self.node, self.actor, self.pattern
+
 
 class Voice(NamedTuple):
     """The id starts with `node:`, `actor:` or `named:`, so that no actor can pose as another."""

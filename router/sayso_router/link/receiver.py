@@ -62,7 +62,9 @@ class Receiver:
         if incoming["number"] != self._transfer_count:
             raise LinkFailure("unexpected-frame", f"number {self._transfer_count} should be next")
         if incoming["type"] == "carry":
-            self._parcels = [Parcel(Item(*row[:2]), *row[2:]) for row in incoming["parcels"]]
+            self._parcels = [
+                Parcel(Item(envelope, body), *rest) for envelope, body, *rest in incoming["parcels"]
+            ]
             items = [parcel.item for parcel in self._parcels]
         else:
             items = [Item(*row) for row in incoming["items"]]

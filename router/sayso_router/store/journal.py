@@ -298,7 +298,10 @@ class Journal:
             " expires, withdraws FROM journal WHERE pos > ? ORDER BY pos LIMIT ?",
             (after, limit),
         )
-        return [StoredRow(row[0], row[1], Item(row[2], row[3]), row[4:]) for row in rows]
+        return [
+            StoredRow(pos, chain, Item(envelope, body), tuple(fields))
+            for pos, chain, envelope, body, *fields in rows
+        ]
 
     def expired(self, before: int, sender: bytes, sent_before: int) -> list[bytes]:
         """The ids of the rows that expired before a time.

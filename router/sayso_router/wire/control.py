@@ -74,7 +74,8 @@ class RevocationPart(NamedTuple):
         return part
 
     def message(self) -> bytes:
-        return cbor.encode(["sayso/1 revocation", *self[:-1]])
+        *signed, _signature = self
+        return cbor.encode(["sayso/1 revocation", *signed])
 
     def content(self) -> Content:
         fields = {**self._asdict(), "heads": _to_hex(self.heads)}

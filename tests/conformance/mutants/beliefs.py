@@ -152,8 +152,8 @@ def counts_every_repeat(real, proposal, *arguments, **options):
 @mutant("FOLD-3", FOLD)
 def lets_one_voice_make_it_many(real, backings, *arguments, **options):
     backings = list(backings)
-    plural = any(it.plural for it in backings)
-    return real([it._replace(plural=plural) for it in backings], *arguments, **options)
+    many = any(it.many for it in backings)
+    return real([it._replace(many=many) for it in backings], *arguments, **options)
 
 
 @mutant("FOLD-4", BACKING)

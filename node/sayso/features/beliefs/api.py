@@ -196,7 +196,7 @@ class BeliefsApi(NodeBase):
             raise SaysoError("bad-clock", "the clock is either true or believed")
 
         def is_wanted(key: fold.Key) -> bool:
-            return names.matches(pattern, key[0]) and predicate in (None, key[2])
+            return names.matches(pattern, key.area) and predicate in (None, key.predicate)
 
         with context.projection.reading():
             history, believed = History(context.router, context.projection), clock == "believed"

@@ -14,7 +14,6 @@ from sayso_router.store.notifier import CommitListener
 
 _BATCH = 256
 _POLL_SECONDS = 0.05
-_KEY_FIELDS = ("area", "subject", "predicate")
 
 
 class Watch:
@@ -102,23 +101,22 @@ def _changes_after(
     with context.projection.reading():
         end = feed.end()
         if not feed.can_resume(cursor, end):
-            nothing = dict.fromkeys(_KEY_FIELDS)
+            nothing = dict.fromkeys(Key._fields)
             return [Update(cursor=str(end), reset=True, beliefs=[], **nothing)], end
         merged = context.projection.merges.current()
 
         def is_wanted(key: Key) -> bool:
             """A subject that has been merged is kept under another name."""
-            if subject is None or subject == key[1]:
+            if subject is None or subject == key.subject:
                 return True
-            return merged.canonical((key[0], subject, key[2])) == key
+            return merged.canonical(key._replace(subject=subject)) == key
 
         rows, changes = feed.after(cursor.number, pattern, is_wanted, _BATCH), []
         for number, key in rows:
             held = context.projection.beliefs.on(key)
             beliefs = belief_results(context, ((key, each) for each in held))
-            about = dict(zip(_KEY_FIELDS, key, strict=True))
             after = str(end._replace(number=number))
-            changes.append(Update(cursor=after, reset=False, beliefs=beliefs, **about))
+            changes.append(Update(cursor=after, reset=False, beliefs=beliefs, **key._asdict()))
     return changes, end._replace(number=rows[-1][0]) if len(rows) == _BATCH else end
 
 

@@ -39,7 +39,7 @@ def _rename_voices(context: Context, text: str) -> list[Entry]:
         if said and kind in ("trust", "untrust") and text in (said["voice"] or ""):
             rows.append(row)
             scopes.add((bytes.fromhex(said["node"]), said["actor"], said["pattern"]))
-    held = [each for each in config.trust().entries if each[:3] in scopes]
+    held = [each for each in config.trust().entries if each.scope in scopes]
     made_up = {
         each.voice: f"voice-{context.router.random(4).hex()}"
         for each in held

@@ -44,9 +44,10 @@ def export_rows(
 
 def _longest_backings(context: Context, key: Key) -> dict[str, Backing]:
     """For each value, the support that goes on holding longest."""
-    area, subject, predicate = key
     projection, now = context.projection, context.router.now()
-    found = projection.beliefs.backings(projection.keys_behind(subject, predicate)[area])
+    found = projection.beliefs.backings(
+        projection.keys_behind(key.subject, key.predicate)[key.area]
+    )
     ranked = sorted(
         (each for backings in found.values() for each in backings),
         key=lambda each: (each.holds(now), each.end is None, each.end or 0, each.time),
@@ -56,7 +57,7 @@ def _longest_backings(context: Context, key: Key) -> dict[str, Backing]:
 
 def _row(context: Context, key: Key, folded: Folded, side: Tally, backing: Backing) -> ExportedRow:
     area, subject, predicate = key
-    [record] = context.projection.index.by_position([backing.source])
+    [record] = context.projection.index.by_position([backing.pos])
     seen = record.claim if isinstance(record.claim, Observation) else None
     return ExportedRow(
         subject=subject,

@@ -38,10 +38,10 @@ def read_drafts(
         try:
             drafted = _draft(row, row.also or accumulates(row.predicate), allow_secret)
             actor = names.require("actor", row.actor or context.actor)
-            key = (context.area(row.area or area), row.subject, row.predicate)
+            key = Key(context.area(row.area or area), row.subject, row.predicate)
         except SaysoError as error:
             raise import_error(row.place, error, error.code) from None
-        key = (key[0], merged.merged_by_operator(key)[0], key[2])
+        key = key._replace(subject=merged.merged_by_operator(key)[0])
         groups.setdefault((actor, key), {}).setdefault(drafted.statement, (row.place, drafted))
     return groups, rows
 
@@ -67,8 +67,8 @@ def claim_drafts(
 def _claim_rows(
     context: Context, key: Key, drafts: _Drafts, overrule: bool, counts: Counter[str]
 ) -> None:
-    area, now = key[0], context.router.now()
-    earlier = own_claims(context, *key)
+    area, now = key.area, context.router.now()
+    earlier = own_claims(context, key)
     claimed = {proposal.statement for proposal, _ in earlier}
     fresh = [stated for stated in drafts if stated not in claimed]
     fresh_by_value = {stated.value: [stated] for stated in fresh if stated.many}

@@ -26,7 +26,7 @@ def set_trust(
     with context.projection.tracking_changes(dry_run=dry_run) as before:
         node, actor = context.names.address(who)
         # A repeated block keeps its first cut-off, so that claims made since stay rejected.
-        cuts = {each[:3]: each.after for each in config.trust().entries if each.after}
+        cuts = {each.scope: each.after for each in config.trust().entries if each.after}
         tip = max(1, context.router.journal.tip().pos)
         for pattern in names.require_patterns(areas):
             after = cuts.get((node, actor, pattern), tip) if keep_existing else None
@@ -59,15 +59,15 @@ def replace_trust(context: Context, wanted: Sequence[TrustSetting]) -> dict[str,
     config = context.projection.config
     held = config.trust().entries
     # A file gives `after` = 0 for `keep_existing`. A block in force keeps its cut-off position.
-    cuts = {each[:3]: each.after for each in held if each.after}
+    cuts = {each.scope: each.after for each in held if each.after}
     tip = context.router.journal.tip().pos
-    wanted = [e._replace(after=cuts.get(e[:3], tip)) if e.after == 0 else e for e in wanted]
-    differing = {each[:3] for each in set(held).symmetric_difference(wanted)}
-    kept = {each[:3] for each in wanted}
-    gone = [each for each in held if each[:3] not in kept]
-    new = sorted((e for e in wanted if e[:3] in differing), key=lambda each: each.after or 0)
+    wanted = [e._replace(after=cuts.get(e.scope, tip)) if e.after == 0 else e for e in wanted]
+    differing = {each.scope for each in set(held).symmetric_difference(wanted)}
+    kept = {each.scope for each in wanted}
+    gone = [each for each in held if each.scope not in kept]
+    new = sorted((e for e in wanted if e.scope in differing), key=lambda each: each.after or 0)
     for each in held:
-        if each[:3] in differing:
+        if each.scope in differing:
             config.write_trust(context.caller, each, remove=True)
     for each in new:
         config.write_trust(context.caller, each)

@@ -41,7 +41,7 @@ def local_sessions(registered: Sequence[Registration]) -> list[LocalSession]:
     orphans = {pid for pid in running if _is_adopted(wrappers.get(pid, pid))}
     found = []
     for each in registered:
-        local = LocalSession(*each[:2], each, started=each.started, project=each.project)
+        local = LocalSession(each.actor, each.session, each, None, each.started, each.project)
         if each.process and each.process.is_running():
             local = _with_process(local, each.process.pid, orphans, each.parent)
         found.append(local)

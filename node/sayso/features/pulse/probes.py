@@ -39,6 +39,10 @@ class StoredProbe(NamedTuple):
     checked: int | None = None
 
     @property
+    def key(self) -> tuple[str, str]:
+        return self.subject, self.predicate
+
+    @property
     def check(self) -> ProbeCheck:
         return ProbeCheck(self.kind, self.target, self.folder)
 
@@ -99,13 +103,13 @@ def run_probes(context: Context, seconds: float) -> None:
     if not listed:
         return
     findings = probe_runner.run_all([each.check for each in listed], seconds)
-    found = {each[:2]: (each.check, it) for each, it in zip(listed, findings, strict=True)}
+    found = {each.key: (each.check, it) for each, it in zip(listed, findings, strict=True)}
     with context.projection.writing():
         for stored in stored_probes(context):
-            check, finding = found.get(stored[:2], (None, None))
+            check, finding = found.get(stored.key, (None, None))
             if finding and check == stored.check:
                 updated = _with_finding(context, stored, finding)
-                _settings(context).put(*stored[:2], value=updated._asdict())
+                _settings(context).put(*stored.key, value=updated._asdict())
 
 
 def failed_probes(context: Context) -> list[FailedProbe]:

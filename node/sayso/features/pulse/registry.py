@@ -61,11 +61,11 @@ class Registry:
         return _read(stored) if stored else None
 
     def put(self, registration: Registration) -> None:
-        self._sessions.put(*registration[:2], value=registration._asdict())
+        self._sessions.put(registration.actor, registration.session, value=registration._asdict())
 
     def remove(self, registration: Registration) -> None:
         for namespace in (self._sessions, self.bookmarks, self.warnings):
-            namespace.put(*registration[:2], value=None)
+            namespace.put(registration.actor, registration.session, value=None)
 
     def forget_text(self, text: str) -> None:
         """Removes the copies kept here of a text that is being erased, in the same transaction."""
@@ -75,7 +75,7 @@ class Registry:
                 due = dict.fromkeys(each.areas, 0)  # Renew its presences, which are erased too.
                 self.put(each._replace(task=task, project=project, areas=due))
             # A warning may hold the text escaped or cut short, where no search would find it.
-            self.warnings.put(*each[:2], value=None)
+            self.warnings.put(each.actor, each.session, value=None)
 
 
 def _read(stored: dict[str, Any]) -> Registration:

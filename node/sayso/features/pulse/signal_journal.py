@@ -122,7 +122,7 @@ class SignalJournal:
     def drop_task(self, released: Iterable[Signal]) -> None:
         """A session that releases its hold on a task is no longer shown as working on it."""
         for each in released:
-            entry = self.registry.get(*each.owner[1:])
+            entry = self.registry.get(each.owner.actor, each.owner.session)
             if entry and entry.task and entry.task == each.content.get("task"):
                 self._save_and_publish(entry._replace(task=None), [*entry.areas])
 

@@ -34,8 +34,8 @@ class TrustFilter:
 
     @cached_property
     def _entries(self) -> list[Any]:
-        db = self._router.db
-        return [row[:4] for row in trust_rows(db)] if is_built(db) else []
+        rows = trust_rows(self._router.db) if is_built(self._router.db) else []
+        return [(node, actor, pattern, weight) for node, actor, pattern, weight, *_ in rows]
 
     @cached_property
     def _blocks_a_local_actor(self) -> bool:

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator, Sequence
 from datetime import datetime
+from typing import NamedTuple
 
 from sayso.common import times
 from sayso.core.context import Context
@@ -22,8 +23,13 @@ _MAX_BUDGET = 1_000_000
 _WEAKEST = 0.25
 # Links are followed from the best few matches, and rank below the match that they came from.
 _LINKED_FROM, _LINKED_EACH, _LINK_SHARE = 5, 8, 0.5
-# A score, a belief, and the subject that led to it.
-_Hit = tuple[float, Key, Folded, str | None]
+
+
+class _Hit(NamedTuple):
+    score: float
+    key: Key
+    folded: Folded
+    via: str | None  # The subject that led to it, if the question did not match it directly.
 
 
 def recall(context: Context, query: str, budget: int, area: str | None) -> Recall:
@@ -37,7 +43,7 @@ def recall(context: Context, query: str, budget: int, area: str | None) -> Recal
         local, now = context.projection.config.local(), times.moment(context.router.now())
         beliefs = belief_results(context, ((key, folded) for _, key, folded, _ in hits))
         pending = context.projection.verdicts.count_deferred(pattern)
-    found = [recalled(b, hit[3], local, now) for b, hit in zip(beliefs, hits, strict=True)]
+    found = [recalled(b, hit.via, local, now) for b, hit in zip(beliefs, hits, strict=True)]
     shown, text = prompt.fit(found, budget, now)
     return Recall(beliefs=shown, text=text, omitted=len(found) - len(shown), pending=pending)
 
@@ -47,12 +53,12 @@ def find_beliefs(context: Context, query: str, pattern: str | None) -> list[_Hit
     ranked = beliefs.search.ranked(query, pattern)
     strong = [(ref, score) for ref, score in ranked if score >= _WEAKEST * ranked[0][1]]
     found = beliefs.by_ref(ref for ref, _ in strong)
-    hits: list[_Hit] = [(score, *found[ref], None) for ref, score in strong]
+    hits = [_Hit(score, *found[ref], None) for ref, score in strong]
     hits += _linked(context, hits[:_LINKED_FROM])
-    hits.sort(key=lambda hit: (-hit[0], hit[2].stale))
+    hits.sort(key=lambda hit: (-hit.score, hit.folded.stale))
     unique: dict[object, _Hit] = {}
     for hit in hits:
-        unique.setdefault((hit[1], hit[2].winner and hit[2].winner.value), hit)
+        unique.setdefault((hit.key, hit.folded.winner and hit.folded.winner.value), hit)
     return list(unique.values())
 
 
@@ -79,5 +85,5 @@ def _linked(context: Context, hits: Sequence[_Hit]) -> Iterator[_Hit]:
                     subject=name, pattern=area, limit=_LINKED_EACH
                 )
                 for key, linked in rows:
-                    if not key[2].startswith(RESERVED):
-                        yield score * _LINK_SHARE, key, linked, subject
+                    if not key.predicate.startswith(RESERVED):
+                        yield _Hit(score * _LINK_SHARE, key, linked, subject)

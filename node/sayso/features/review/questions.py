@@ -13,6 +13,7 @@ from sayso.reasoners import contract
 from sayso.reasoners.contract import Question
 from sayso.rules import policy
 from sayso.rules.claims import Claim, Observation, Proposal, Verdict
+from sayso.rules.fold import Key
 from sayso.rules.trust import Voice
 from sayso_router.wire import names
 
@@ -81,8 +82,8 @@ def _could_be_accepted(context: Context, proposal: Proposal, cited: Sequence[Cla
 def _goes_against_operator(context: Context, proposal: Proposal) -> bool:
     """Without this check a stranger could undo a verdict given by hand, just by proposing again."""
     index, merged = context.projection.index, context.projection.merges.current()
-    key = merged.canonical((proposal.area, *proposal.statement[:2]))
-    keys = index.sharing(key, (key[1], *merged.aliases(key)))
+    key = merged.canonical(Key.of(proposal))
+    keys = index.sharing(key, (key.subject, *merged.aliases(key)))
     decisions = context.projection.verdicts.by_hand(keys)
     for record in index.by_position(decisions):
         assert record.claim
@@ -118,8 +119,8 @@ def _claim_view(context: Context, claim: Claim) -> contract.Claim:
 def _related_beliefs(context: Context, proposal: Proposal) -> tuple[list[contract.Belief], int]:
     """Beliefs on its subject, those on its predicate first, and how many there are in all."""
     select = context.projection.beliefs.select
-    subject, predicate = proposal.statement[:2]
-    area, most = proposal.area, _MAX_BELIEFS
+    area, subject, predicate = Key.of(proposal)
+    most = _MAX_BELIEFS
     rivals, _ = select(subject=subject, predicate=predicate, pattern=area, limit=most)
     rows, total = select(subject=subject, pattern=area, limit=most)
     ordered = [*rivals, *(row for row in rows if row not in rivals)][:most]

@@ -46,7 +46,7 @@ def believed_truth(context: Context, area: str, conditions: Conditions) -> bool 
     """Whether the conditions are true by this node's beliefs. None if those do not say."""
     believed = [
         Condition(subject, predicate, value_text(each.value), many=each.many)
-        for subject, predicate in {each[:2] for each in conditions}
+        for subject, predicate in {each.key for each in conditions}
         for each in beliefs_on(context, subject, predicate, area)
         if each.status == "believed"
     ]

@@ -56,9 +56,10 @@ class RunningPerformance:
         return all(map(self._truth, conditions))
 
     def _truth(self, condition: Condition) -> bool | None:
-        key = condition.subject, condition.predicate
-        if self._sense and (value := self._sense(*key)) is not None:
-            return truth([condition], [Condition(*key, value_text(cbor.normalise(value)))])
+        if self._sense and (value := self._sense(*condition.key)) is not None:
+            return truth(
+                [condition], [Condition(*condition.key, value_text(cbor.normalise(value)))]
+            )
         with self._context.projection.reading():
             return lookup.believed_truth(self._context, self._area, (condition,))
 

@@ -43,7 +43,8 @@ class _Listed(NamedTuple):
 class _Cache:
     """`read` has the parsed records by position. It stays valid while the journal only grows."""
 
-    version: tuple[Point, int]
+    tip: Point
+    change: int
     read: dict[int, TeamRecord | None]
     listings: dict[bool, dict[str, list[_Listed]]] = field(default_factory=dict)
     states: dict[tuple[str, bool], TeamState] = field(default_factory=dict)
@@ -59,13 +60,13 @@ class TeamStore:
         self._router, self._projection = context.router, context.projection
         journal = context.router.journal
         # Every change of verdict moves the journal's tip.
-        self.version = journal.tip(), journal.last_change()
+        self.version = tip, change = journal.tip(), journal.last_change()
         cache = _caches.get(self._projection)
-        if not (cache and cache.version[1] == self.version[1] and journal.has(cache.version[0])):
-            cache = _Cache(self.version, {})
-        elif cache.version != self.version:
+        if not (cache and cache.change == change and journal.has(cache.tip)):
+            cache = _Cache(tip, change, {})
+        elif cache.tip != tip:
             # A copy, as this transaction may be undone while another thread has the original.
-            cache = _Cache(self.version, cache.read.copy())
+            cache = _Cache(tip, change, cache.read.copy())
         self._cache = _caches[self._projection] = cache
 
     def areas(self, *, episodes: bool = False) -> list[str]:
@@ -151,7 +152,7 @@ class TeamStore:
             return {}
         trust = self._projection.config.trust()
         return {
-            each.id.hex(): (Condition(*each.statement[:3], many=each.statement.many),)
+            each.id.hex(): (Condition.of(each.statement),)
             for each in claims
             if each.pos in accepted
             or (isinstance(each, Observation) and isinstance(trust.of(each), Voice))

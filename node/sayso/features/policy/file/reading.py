@@ -111,7 +111,7 @@ def read_document(document: dict[str, Any], resolve: NameResolver) -> PolicyDocu
     entries: dict[tuple[object, ...], TrustSetting] = {}
     for at, row in enumerate(document["trust"]):
         entry = _trust_entry(("trust", at), row, resolve)
-        if entries.setdefault((*entry[:3], entry.after), entry) is not entry:
+        if entries.setdefault((entry.scope, entry.after), entry) is not entry:
             raise PolicyError(("trust", at), "an earlier [[trust]] has the same `who` and `area`")
     return PolicyDocument(items, list(entries.values()))
 

@@ -4,7 +4,7 @@ import json
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
-from sayso.rules.claims import value_text
+from sayso.rules.claims import Statement, value_text
 from sayso_router.wire.bodies import Content
 
 
@@ -21,6 +21,14 @@ class Condition(NamedTuple):
     def read(cls, content: Content) -> "Condition":
         value = value_text(content["value"])
         return cls(content["subject"], content["predicate"], value, content.get("not", False))
+
+    @classmethod
+    def of(cls, stated: Statement) -> "Condition":
+        return cls(stated.subject, stated.predicate, stated.value, many=stated.many)
+
+    @property
+    def key(self) -> tuple[str, str]:
+        return self.subject, self.predicate
 
     def content(self) -> Content:
         said = {"subject": self.subject, "predicate": self.predicate}

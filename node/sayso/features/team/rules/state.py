@@ -128,25 +128,25 @@ class TeamState:
         """Each episode, with the conditions in it that contradict what was last seen."""
         last: dict[tuple[str, str], Condition] = {}
         for record, episode in self.of(records.EpisodeBody):
-            changed = tuple(c for c in episode.saw if c.contradicts(last.get(c[:2], c)))
-            last.update((each[:2], each) for each in episode.saw)
+            changed = tuple(c for c in episode.saw if c.contradicts(last.get(c.key, c)))
+            last.update((each.key, each) for each in episode.saw)
             yield record, episode, changed
 
     @cached_property
     def _seen_by_key(self) -> dict[tuple[str, str], list[Conditions]]:
         found: dict[tuple[str, str], list[Conditions]] = {}
         for _, episode in self.of(records.EpisodeBody):
-            for key in {each[:2] for each in episode.saw}:
+            for key in {each.key for each in episode.saw}:
                 found.setdefault(key, []).append(episode.saw)
         return found
 
     def count_episodes(self, mechanism: records.MechanismBody) -> tuple[int, int]:
         """How many episodes saw the causes with the effect, and how many saw what it rules out."""
-        keys = {each[:2] for each in (mechanism.effect, *mechanism.causes)}
+        keys = {each.key for each in (mechanism.effect, *mechanism.causes)}
         seen = [
             (truth(mechanism.causes, relevant), truth([mechanism.effect], relevant))
-            for saw in self._seen_by_key.get(mechanism.effect[:2], ())
-            if (relevant := [each for each in saw if each[:2] in keys])
+            for saw in self._seen_by_key.get(mechanism.effect.key, ())
+            if (relevant := [each for each in saw if each.key in keys])
         ]
         uncaused = seen.count((False, True)) if mechanism.mode == "while" else 0
         return seen.count((True, True)), seen.count((True, False)) + uncaused
