@@ -7,7 +7,7 @@ import re
 import typing
 from collections.abc import Callable
 from datetime import datetime
-from typing import Any, NamedTuple, Self, TypeVar
+from typing import Any, Literal, NamedTuple, Self, TypeVar
 
 from sayso.common.caller import Role
 from sayso.common.times import stamp
@@ -17,6 +17,8 @@ from sayso.core.page import Page
 _SUPPLIED = ("self", "cls", "caller", "progress", "in_json", "named_session")
 
 _Result = TypeVar("_Result")
+# How a tool's result is put to the model. interfaces/mcp/answers.py explains each.
+Answer = Literal["json", "whole_texts", "text", "recall"]
 
 
 class Tool(NamedTuple):
@@ -25,6 +27,7 @@ class Tool(NamedTuple):
     parameters: str
     advice: str
     reads_only: bool
+    answer: Answer
 
 
 class Operation:
@@ -42,7 +45,8 @@ class Operation:
             name: The command, and the route after `/v1/`.
             function: What it calls.
             render: Shows the result to a person.
-            local_only: It takes a path, runs a command or hands out access, so HTTP lacks it.
+            local_only: Leave it out of the HTTP API, as is right if it reads or writes files, runs
+                a program or hands out access. It may still be an MCP tool.
         """
         self.name, self.local_only = name, local_only
         self._function: Any = function
@@ -50,9 +54,11 @@ class Operation:
         self.topic: str | None = None
         self.tool: Tool | None = None
 
-    def as_tool(self, parameters: str, advice: str, *, reads_only: bool = False) -> Self:
+    def as_tool(
+        self, parameters: str, advice: str, *, reads_only: bool = False, answer: Answer = "json"
+    ) -> Self:
         """Offers it over MCP, with only these parameters, and advice on when to call it."""
-        self.tool = Tool(parameters, advice, reads_only)
+        self.tool = Tool(parameters, advice, reads_only, answer)
         return self
 
     @property

@@ -1,9 +1,10 @@
 """Formats a result for a model: within a bound, and with everyone's text quoted as data."""
 
+from collections.abc import Callable
 from typing import Any
 
 from sayso.common.quoting import plural, printable_json
-from sayso.core.operation import as_json
+from sayso.core.operation import Answer, as_json
 from sayso.features.recall.results import Recall
 
 MOST_CHARACTERS = 16_000
@@ -18,7 +19,6 @@ _WHOLE_TEXTS = [*((MOST_CHARACTERS, n) for n in (30, 10, 5, 2, 1)), (14_000, 1),
 
 
 def format_result(result: object, *, whole_texts: bool = False) -> str:
-    """With `whole_texts`, fewer members are better than shorter ones."""
     data = as_json(result)
     text = f"{_WARNING}\n{_line(data)}"
     for characters, members in _WHOLE_TEXTS if whole_texts else _SHORT_TEXTS:
@@ -28,8 +28,10 @@ def format_result(result: object, *, whole_texts: bool = False) -> str:
     return text[:MOST_CHARACTERS]
 
 
-def nothing_recalled(result: Recall) -> str:
-    """An empty answer would leave the model guessing."""
+def _recall_text(result: Recall) -> str:
+    """If there is no text it says why, as an empty answer would leave the model guessing."""
+    if result.text:
+        return result.text
     if result.omitted:
         return f"{plural(result.omitted, 'belief')} matched, and none fits: raise the budget."
     waiting = f" Not yet trusted or decided: {plural(result.pending, 'claim')}."
@@ -58,3 +60,11 @@ def _cut_value(value: Any, characters: int, members: int) -> Any:
     """A value may have any shape, so one that is too large is shown as the start of its JSON."""
     text = value if isinstance(value, str) else _line(value)
     return value if len(text) <= characters else _cut(text, characters, members)
+
+
+ANSWERS: dict[Answer, Callable[[Any], str]] = {
+    "json": format_result,
+    "whole_texts": lambda result: format_result(result, whole_texts=True),  # Fewer, not shorter.
+    "text": lambda result: result.text,  # The operation has made it fit a budget already.
+    "recall": _recall_text,
+}

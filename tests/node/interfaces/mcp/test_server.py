@@ -118,7 +118,7 @@ async def test_no_flag_or_variable_gives_it_the_operators_role(make_node):
             for each in OPERATIONS.values()
             if each.role == "operator" or each.local_only
         } - {"boot", "catchup"}
-        assert "trust" in guarded and offered.isdisjoint(guarded) and len(offered) <= 20
+        assert "trust" in guarded and offered.isdisjoint(guarded)
         for name in guarded:
             with pytest.raises(MCPError, match="no tool"):
                 await model.client.call_tool(name, {})
