@@ -91,7 +91,9 @@ def _last_seen_by_others(router: Router, key: bytes) -> Iterator[bytes]:
     """
     present = {(link.peer, link.areas.read) for link in router.links.all()}
     ends = {
-        (read, pos) for peer, read, pos in router.links.reached() if (peer, read) not in present
+        (read, pos)
+        for peer, read, pos in router.links.acknowledged_positions()
+        if (peer, read) not in present
     }
     for read, pos in {*ends, (("*",), router.settings.get("packed", 0))}:
         for head, area in router.streams.ends_at(router.node, key, pos):

@@ -14,7 +14,7 @@ from tests.simulation.timeline import SECOND
 _CERTIFICATE = bytes(32)
 # How long a server takes to notice a commit.
 _NOTICE = 25
-_FIRST_REDIAL, _LAST_REDIAL = SECOND // 2, 30 * SECOND
+_FIRST_REDIAL, _MAX_REDIAL = SECOND // 2, 30 * SECOND
 # What honest peers may end a connection with. Any other code means that one broke the protocol.
 _ORDINARY_ENDS = ("timeout", "link-changed", "not-linked", "revoked", "unavailable", "disk-full")
 
@@ -96,7 +96,7 @@ class Line:
         self._turn += 1
         delay = self._network.chance.randint(self._pause // 2, self._pause)
         self._network.timeline.after(delay, partial(self._dial, self._turn))
-        self._pause = min(2 * self._pause, _LAST_REDIAL)
+        self._pause = min(2 * self._pause, _MAX_REDIAL)
 
     def _dial(self, turn):
         dialler, listener, network = self.dialler, self.listener, self._network

@@ -20,7 +20,7 @@ from sayso.rules.items import LocalPolicy
 from sayso_router.errors import SaysoError
 from sayso_router.progress import Progress, quiet
 from sayso_router.router import Router
-from sayso_router.store.journal import Point
+from sayso_router.store.journal import Entry, Point
 
 # Raising this makes every home rebuild its projection on first use.
 _FORMAT = 4
@@ -133,6 +133,7 @@ class Projection:
         return position
 
     def _advance(self, position: _Position, goal: int) -> _Position:
+        """Takes in one batch of the rows that are new, or whose body or standing has changed."""
         now = self._router.now()
         new = self._journal.after(position.point.pos, _BATCH)
         changes = self._journal.changes(position.change, _BATCH)
@@ -140,49 +141,55 @@ class Projection:
             sorted({each for _, each in changes}.difference(entry.id for entry in new))
         )
         if any(each.here and each.area == CONFIG_AREA and each.erased for each in changed):
-            return self._rebuild(quiet)
-        was = self.config.local()
-        retrusted, decided = self.config.apply(new)
-        local = self.config.local()
-        edited = was.fingerprint != local.fingerprint
-        to_judge, to_fold = self._affected_by_edit(was, local) if edited else ([], [])
-        if retrusted or (edited and was.rules.all != local.rules.all):
-            seen = {entry.id for entry in (*new, *changed)}
-            changed += [e for e in self.index.conditionally_withdrawn() if e.id not in seen]
-        records, keys = self.index.update([*new, *changed])
-        others = {
-            *to_judge,
-            *self.verdicts.depending_on(records),
-            *self.verdicts.affected_by_trust_in(retrusted),
-            *self.verdicts.due(now),
-            *(entry.pos for entry in self._journal.entries_for(decided)),
-        }.difference(record.entry.pos for record in records)
-        stale = {keys[pos] for pos in self.verdicts.revise(records, now) if pos in keys}
-        due = set(self.beliefs.due(now))
-        stale |= self._revise(others, now) | set(to_fold)
-        renamed = self._merge(local, now, None if edited else stale | due)
-        erased = [r.entry.pos for r in records if r.entry.erased is not None]
-        if len(new) == _BATCH and new[-1].pos < goal and not erased:
-            # Folding a key with many claims after every batch would take quadratic time.
-            large = {key for key, count in Counter(keys.values()).items() if count > _MANY_CLAIMS}
-            self.beliefs.postpone(large)
-            stale -= large
-        else:
-            stale |= due
-        for batch in _batches(sorted(stale | renamed)):
-            self.beliefs.refold(batch, now)
-        if emptied := {keys[pos] for pos in erased if pos in keys}:
-            self.beliefs.search.forget_removed()
-        self.index.drop_unused(emptied | renamed)
+            return self._rebuild(quiet)  # Any verdict may have rested on the erased setting.
+        self._take_in(new, changed, now, more_to_come=len(new) == _BATCH and new[-1].pos < goal)
         # At the end of the journal, the only rows after `new` are the verdicts just written.
         point = self._journal.point(new[-1].pos) if len(new) == _BATCH else self._journal.tip()
         return self._save(_Position(point, changes[-1][0] if changes else position.change, now))
 
-    def _affected_by_edit(self, old: LocalPolicy, new: LocalPolicy) -> tuple[list[int], list[int]]:
+    def _take_in(
+        self, new: list[Entry], changed: list[Entry], now: int, *, more_to_come: bool
+    ) -> None:
+        # The operator's settings come first, since all else depends on them.
+        was = self.config.local()
+        retrusted, decided = self.config.apply(new)
+        local = self.config.local()
+        edited = was.fingerprint != local.fingerprint
+        to_judge, to_fold = self._affected_by_edit(was, local) if edited else (set(), set())
+        if retrusted or (edited and was.rules.all != local.rules.all):
+            seen = {entry.id for entry in (*new, *changed)}
+            changed += [e for e in self.index.conditionally_withdrawn() if e.id not in seen]
+
+        # Index the rows. Judge those that are proposals, and then the others that they affect.
+        records, keys = self.index.update([*new, *changed])
+        to_judge |= self.verdicts.depending_on(records)
+        to_judge |= self.verdicts.affected_by_trust_in(retrusted)
+        to_judge |= {*self.verdicts.due(now), *(e.pos for e in self._journal.entries_for(decided))}
+        to_fold |= {keys[pos] for pos in self.verdicts.revise(records, now) if pos in keys}
+        to_fold |= self._revise(to_judge.difference(each.entry.pos for each in records), now)
+
+        # Fold the keys whose support or name has changed, or on which time has had an effect.
+        due = set(self.beliefs.due(now))
+        renamed = self._merge(local, now, None if edited else to_fold | due)
+        erased = [r.entry.pos for r in records if r.entry.erased is not None]
+        if more_to_come and not erased:
+            # Folding a key with many claims after every batch would take quadratic time.
+            large = {key for key, count in Counter(keys.values()).items() if count > _MANY_CLAIMS}
+            self.beliefs.postpone(large)
+            to_fold -= large
+        else:
+            to_fold |= due
+        for batch in _batches(sorted(to_fold | renamed)):
+            self.beliefs.refold(batch, now)
+        if emptied := {keys[pos] for pos in erased if pos in keys}:
+            self.beliefs.search.forget_removed()
+        self.index.drop_unused(emptied | renamed)
+
+    def _affected_by_edit(self, old: LocalPolicy, new: LocalPolicy) -> tuple[set[int], set[int]]:
         """The proposals to judge again and the keys to fold again, after an edit of the policy."""
 
-        def column(sql: str, members: Iterable[object]) -> list[int]:
-            return [row[0] for row in self._db.rows_for(sql, members)]
+        def column(sql: str, members: Iterable[object]) -> set[int]:
+            return {each for (each,) in self._db.rows_for(sql, members)}
 
         predicates = [
             name
@@ -191,9 +198,9 @@ class Projection:
         ]
         areas = {a for a in old.learned | new.learned if old.learned.get(a) != new.learned.get(a)}
         redefined = column("SELECT ref FROM belief_keys WHERE predicate IN (?)", predicates)
-        keys = redefined + column("SELECT ref FROM belief_keys WHERE area IN (?)", areas)
+        keys = redefined | column("SELECT ref FROM belief_keys WHERE area IN (?)", areas)
         if old.rules.all != new.rules.all:
-            return self._db.column("SELECT proposal FROM verdicts"), keys
+            return set(self._db.column("SELECT proposal FROM verdicts")), keys
         sql = "SELECT pos FROM claims CROSS JOIN verdicts ON proposal = pos WHERE key IN (?)"
         return column(sql, redefined), keys
 
@@ -223,7 +230,7 @@ class Projection:
         self.config.trust_own_node()
 
     def _rebuild(self, progress: Progress) -> _Position:
-        """The journal alone is enough (law 5). Only verdicts that changed are written again."""
+        """The journal alone is enough (spec/README.md, law 5). No verdict is written twice."""
         if self._router.settings.get("hub"):
             raise SaysoError("hub", "a hub keeps no beliefs: serve it without --router-only first")
         self.clear()

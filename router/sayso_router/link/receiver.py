@@ -11,7 +11,7 @@ from sayso_router.wire.emission import Item, Outcome, Parcel
 from sayso_router.wire.frames import Frame, frame
 
 _FIRST_ASK_MS = 1000
-_LAST_ASK_MS = 60_000
+_MAX_ASK_MS = 60_000
 
 
 class Receiver:
@@ -105,7 +105,7 @@ class Receiver:
             return
         self._asked = set(ids)
         self.ask_at = now + self._ask_interval
-        self._ask_interval = min(2 * self._ask_interval, _LAST_ASK_MS)
+        self._ask_interval = min(2 * self._ask_interval, _MAX_ASK_MS)
         yield frame("want", ids=ids)
 
     def _note_answers(self, items: list[Item], gone: list[bytes], outcomes: list[Outcome]) -> None:

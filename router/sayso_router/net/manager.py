@@ -193,7 +193,7 @@ class ConnectionManager:
                     links.note_state(peer, router.now(), connected=connected, trouble=trouble)
                 else:
                     links.note_brief_connection(
-                        peer, router.now(), reached=connected, trouble=trouble
+                        peer, router.now(), answered=connected, trouble=trouble
                     )
 
         with trio.CancelScope(shield=True):

@@ -31,8 +31,8 @@ _LINKS_PAUSE_SECONDS = 0.05
 # `follow` need not hurry: a reader catches up by itself, and is faster with the GIL to itself.
 _FOLLOW_PAUSE_SECONDS = 0.01
 _MAINTENANCE_SECONDS = 5
-_FIRST_REDIAL_SECONDS = 0.1
-_LAST_REDIAL_SECONDS = 30
+_FIRST_REDIAL_PAUSE_SECONDS = 0.1
+_MAX_REDIAL_PAUSE_SECONDS = 30
 _STEADY_SECONDS = 5
 _MAX_HANDSHAKES = 256
 
@@ -157,7 +157,7 @@ class Server:
         self, peer: bytes, endpoints: Sequence[Endpoint], scope: trio.CancelScope
     ) -> None:
         """Dials again whenever the connection ends, backing off (LINK-21)."""
-        pause, logged_code, steady_at = _FIRST_REDIAL_SECONDS, None, float("inf")
+        pause, logged_code, steady_at = _FIRST_REDIAL_PAUSE_SECONDS, None, float("inf")
 
         async def is_done(connection: Connection) -> bool:
             nonlocal steady_at
@@ -172,7 +172,7 @@ class Server:
                     await self._manager.dial(peer, endpoints, is_done)
                 except LinkFailure as failure:
                     if failure.code == "link-changed" or trio.current_time() >= steady_at:
-                        pause = _FIRST_REDIAL_SECONDS
+                        pause = _FIRST_REDIAL_PAUSE_SECONDS
                     if failure.code != logged_code and failure.code != "disconnected":
                         log.warning(
                             "link %s: %s",
@@ -185,7 +185,7 @@ class Server:
                     log.exception("link %s: a fault in Sayso", names.short_node_text(peer))
                 # Jitter keeps a hub's peers from all coming back in the same instant.
                 await trio.sleep(pause * random.uniform(0.75, 1.25))
-                pause = min(1.5 * pause, _LAST_REDIAL_SECONDS)
+                pause = min(1.5 * pause, _MAX_REDIAL_PAUSE_SECONDS)
 
     async def _accept(
         self, listeners: list[trio.SocketListener], task_status: trio.TaskStatus[object]

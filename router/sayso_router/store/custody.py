@@ -10,7 +10,7 @@ from sayso_router.wire.emission import MAX_BYTES, SKEW_MS, Emission, Item, Parce
 
 MAX_CUSTODY_MS = 30 * 86_400_000  # MAIL-7
 _FIRST_RETRY_MS = 5_000
-_LAST_RETRY_MS = 3_600_000
+_MAX_RETRY_MS = 3_600_000
 _NEVER = 2**62
 
 
@@ -149,7 +149,7 @@ class Custody:
         return self._schedule(
             f"UPDATE custody SET due = ? + min(? << min({counter}, 20), ?),"
             f" {counter} = {counter} + 1 WHERE id = ? AND {condition}",
-            (now, _FIRST_RETRY_MS, _LAST_RETRY_MS, parcel_id),
+            (now, _FIRST_RETRY_MS, _MAX_RETRY_MS, parcel_id),
         )
 
     def keep_for_recipient(self, parcel_id: bytes) -> None:
@@ -162,7 +162,7 @@ class Custody:
 
     def fix_schedule(self, now: int) -> None:
         """A retry that is further off than the longest pause was planned by a wrong clock."""
-        self.retry_now(now + _LAST_RETRY_MS)
+        self.retry_now(now + _MAX_RETRY_MS)
 
     def release(self, parcel_id: bytes) -> None:
         self._db.run("DELETE FROM custody WHERE id = ?", (parcel_id,))

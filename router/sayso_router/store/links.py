@@ -140,12 +140,13 @@ class LinkTable:
             (peer, json.dumps(read), position),
         )
 
-    def reached(self) -> list[tuple[bytes, tuple[str, ...], int]]:
-        """Each peer, past or present, with read patterns that it has had and its position then."""
+    def acknowledged_positions(self) -> list[tuple[bytes, tuple[str, ...], int]]:
+        """How far each peer, past or present, has got under each list of read patterns."""
         rows = self._db.rows("SELECT peer, read, pos FROM reached")
         return [(peer, tuple(json.loads(read)), pos) for peer, read, pos in rows]
 
     def note_state(self, peer: bytes, now: int, *, connected: bool, trouble: str | None) -> None:
+        """For the server. It skips a repeated failure, as every commit wakes those who watch."""
         self._db.run(
             "UPDATE links SET seen = CASE WHEN connected OR ?1 THEN ?2 ELSE seen END,"
             " connected = ?1, trouble = ?3 WHERE peer = ?4"
@@ -154,12 +155,12 @@ class LinkTable:
         )
 
     def note_brief_connection(
-        self, peer: bytes, now: int, *, reached: bool, trouble: str | None
+        self, peer: bytes, now: int, *, answered: bool, trouble: str | None
     ) -> None:
         """For a command such as `sync`. It leaves `connected` alone, which is the server's."""
         self._db.run(
             "UPDATE links SET seen = CASE WHEN ? THEN ? ELSE seen END, trouble = ? WHERE peer = ?",
-            (reached, now, trouble, peer),
+            (answered, now, trouble, peer),
         )
 
     def note_all_down(self) -> None:

@@ -3,15 +3,16 @@
 `CROSS JOIN` fixes the order of a join. Left to choose, SQLite walks the whole journal.
 """
 
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from sayso_router.store.db import Database
 from sayso_router.wire.control import Receipt
 from sayso_router.wire.emission import SKEW_MS, Emission
 
-# How long mail is kept past its expiry. A rotation lists our own as heads for as long (REV-10).
+# How long mail and receipts are kept after they expire. They are still shown and counted then, so
+# a key rotation has to find them in the journal, to list them as keeping their standing (REV-10).
 REMEMBERED_MS = 30 * 86_400_000
 
 # A receipt counts only while it has standing, so the status is never stored.
@@ -32,6 +33,11 @@ class Incoming(NamedTuple):
     standing: bool
     acknowledged: bool
     missing_before: int
+
+    @property
+    def parties(self) -> tuple[bytes, str, str | None]:
+        """The sender, and the actor that it wrote to."""
+        return self.node, self.actor, self.to_actor
 
 
 class Outgoing(NamedTuple):
@@ -86,23 +92,24 @@ class Mailboxes:
     def inbox(self, actor: str) -> list[Incoming]:
         """In order of arrival, except that each sender's messages are in the order written."""
         rows = self._db.rows(
-            f"""SELECT j.id, j.node, j.actor, to_actor, time, text, standing, {_ACKNOWLEDGED},
+            f"""SELECT generation, stream, seq,
+                       j.id, j.node, j.actor, to_actor, time, text, standing, {_ACKNOWLEDGED},
                        max(0, seq - 1 - max(pruned_seq, coalesce(
                            (SELECT max(seq) FROM journal e
                             WHERE e.stream = j.stream AND e.seq < j.seq),
-                           0))),
-                       generation, stream, seq, time
+                           0)))
                 FROM inbox CROSS JOIN journal j USING (id) CROSS JOIN streams ON ref = stream
                 WHERE text IS NOT NULL AND coalesce(to_actor, :actor) = :actor ORDER BY pos""",
             {"actor": actor},
         )
-        by_sender: dict[Any, list[Any]] = defaultdict(list)
-        for row in rows:
-            by_sender[row[1:4]].append(row)
-        for written in by_sender.values():
-            # The time only orders two messages with one seq, which a rollback can cause.
-            written.sort(key=lambda row: row[-4:], reverse=True)
-        return [Incoming(*by_sender[row[1:4]].pop()[:-4]) for row in rows]
+        slots = {Incoming(*fields): (gen, stream, seq) for gen, stream, seq, *fields in rows}
+        queues: dict[object, deque[Incoming]] = defaultdict(deque)
+        # The time only orders two messages with one seq, which a rollback can cause. If that is
+        # equal too, the later arrival is shown first.
+        for mail in sorted([*slots][::-1], key=lambda mail: (slots[mail], mail.time)):
+            queues[mail.parties].append(mail)
+        # Each arrival gives its place in the list to the next message between the same parties.
+        return [queues[mail.parties].popleft() for mail in slots]
 
     def outbox(self, actor: str | None, now: int, only: bytes | None = None) -> list[Outgoing]:
         rows = self._db.rows(

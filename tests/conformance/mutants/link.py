@@ -130,7 +130,7 @@ def answers_a_ping_with_another_token(real, outgoing):
 setting(
     "never-dials-again",
     "LINK-21",
-    "sayso_router.net.server:_FIRST_REDIAL_SECONDS",
+    "sayso_router.net.server:_FIRST_REDIAL_PAUSE_SECONDS",
     3_600,
     silent=True,
 )

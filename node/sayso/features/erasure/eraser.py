@@ -98,9 +98,9 @@ def _finish(
     shareable = [e for e in entries if e.area and not names.is_local(e.area)]
     peers = {each.via for each in entries if each.via and each.area} | {
         peer
-        for peer, read, reached in router.links.reached()
+        for peer, read, position in router.links.acknowledged_positions()
         for each in shareable
-        if each.pos <= reached and names.carries(read, each.area or "")
+        if each.pos <= position and names.carries(read, each.area or "")
     }
     scrubbed, unopened = _scrub_stores(context, repeat)
     return Erased(

@@ -101,7 +101,8 @@ class MailApi(NodeBase):
         context = self._context
         if bool(ids) == all:
             raise SaysoError("usage", "either name the messages to acknowledge, or give --all")
-        inbox = self.inbox(all=not all)
+        # Naming a message that has been acknowledged already is no error.
+        inbox = self.inbox(all=bool(ids))
         with context.router.db.writing():
             held = [each.id for each in inbox.messages] + [each.id for each in inbox.notices]
             chosen = held if all else [context.names.emission(i).id.hex() for i in as_list(ids)]
@@ -119,10 +120,10 @@ class MailApi(NodeBase):
             limit: At most this many.
             all: No limit.
         """
-        context = self._context
+        context, most = self._context, checked_limit(limit, all)
         with context.router.db.reading():
             sent = context.router.mailboxes.outbox(self.actor, context.router.now())
-            latest = sent[-(checked_limit(limit, all) or 0) :]
+            latest = sent if most is None else sent[-most:]
             return Outbox(messages=[_sent_result(context, m) for m in latest], total=len(sent))
 
     def route(self, who: str) -> Route:

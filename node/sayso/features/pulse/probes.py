@@ -1,6 +1,6 @@
 """Stores probes, records their findings, and lists the beliefs that those contradict.
 
-A probe is kept in the node's settings, where nothing that is received can reach (law 2).
+A probe is kept in the node's settings, which nothing received can reach (spec/README.md, law 2).
 """
 
 import json

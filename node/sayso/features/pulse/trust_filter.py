@@ -10,7 +10,7 @@ from sayso_router.router import Router
 if TYPE_CHECKING:
     from sayso.rules.trust import Trust
 
-TrustLevel = Literal["trusted", "stranger", "blocked"]
+OwnerTrust = Literal["trusted", "stranger", "blocked"]
 
 
 class TrustFilter:
@@ -19,7 +19,7 @@ class TrustFilter:
     def __init__(self, router: Router) -> None:
         self._router = router
 
-    def of(self, owner: Owner, area: str | None) -> TrustLevel:
+    def of(self, owner: Owner, area: str | None) -> OwnerTrust:
         """With no area, `blocked` means in every area, and `trusted` in at least one."""
         is_ours = owner.node == self._router.node
         if is_ours and not self._blocks_a_local_actor:

@@ -1,4 +1,4 @@
-"""Puts deferred proposals to a reasoner. Nothing else in the node ever calls one (law 5)."""
+"""Puts deferred proposals to a reasoner. Nothing else calls one (spec/README.md, law 5)."""
 
 import copy
 import re

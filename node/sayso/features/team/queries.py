@@ -1,6 +1,7 @@
 """Reads across areas: the team's briefing, its part of `boot`, and the lists of records."""
 
 import dataclasses
+from collections import deque
 from collections.abc import Iterable
 from typing import TypeVar
 
@@ -129,4 +130,4 @@ def _latest(by_position: dict[int, _Item], most: int | None) -> list[_Item]:
 
 
 def _last(items: Iterable[_Item], most: int | None) -> list[_Item]:
-    return list(items)[-(most or 0) :]
+    return list(deque(items, maxlen=most))

@@ -23,7 +23,7 @@ def route(method: str, path: str, handler: Handler) -> Route:
     """A wrong method is refused in JSON too, which starlette would not do."""
     allowed = [method, "HEAD"] if method == "GET" and path != "/v1/events" else [method]
 
-    class Endpoint:
+    class AsgiApp:
         async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
             if scope["method"] in allowed:
                 response = await handler(Request(scope, receive))
@@ -32,7 +32,7 @@ def route(method: str, path: str, handler: Handler) -> Route:
                 response = failures.response(wrong, {"Allow": ", ".join(allowed)})
             await response(scope, receive, send)
 
-    return Route(path, Endpoint())
+    return Route(path, AsgiApp())
 
 
 def bearer_secret(request: Request) -> str:
