@@ -62,11 +62,11 @@ def audit_packet(path: Path, progress: Progress) -> Audit:
 def audit_journal(router: Router, progress: Progress) -> Audit:
     db = router.db
     with db.reading():
-        damage = db.damage(10)
+        damage = sorted(db.damage(), key=lambda each: each.in_index)
         total = router.journal.count()
         faults = list(_check_rows(router.journal, total, progress))
         valid = total - len(faults)
-        faults += [Fault(0, "corrupt", line) for line in damage]
+        faults += [Fault(0, "corrupt-index" if d.in_index else "corrupt", d.text) for d in damage]
         return Audit(valid, faults, *_forks_and_gaps(router.streams.filled_slots()))
 
 

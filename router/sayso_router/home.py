@@ -165,9 +165,10 @@ class Home:
 
 
 def _is_intact(copy: Path) -> bool:
+    """A damaged search index does not count, since it can be rebuilt from the rest."""
     try:
         with closing(Database(copy)) as db:
-            return not db.damage(1)
+            return all(each.in_index for each in db.damage())
     except StoreError as error:
         if error.code != "corrupt":
             raise

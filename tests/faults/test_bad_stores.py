@@ -191,6 +191,22 @@ def test_a_damaged_search_index_is_mended_by_a_rebuild(damage, home, cli):
         assert connection.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
 
 
+def test_verify_and_backup_do_not_take_a_damaged_index_for_a_damaged_store(home, cli, tmp_path):
+    execute(home, "DELETE FROM search_data")
+    with opened(home) as node:
+        codes = {each.code for each in node.verify().faults}
+        node.backup(tmp_path / "backup")
+    # An older SQLite does not look into the index.
+    assert codes == {"corrupt-index"} or (not codes and sqlite3.sqlite_version_info < (3, 46))
+    if codes:
+        advice = cli(home, "verify", status=1).err
+        assert "`sayso rebuild`" in advice and "restore" not in advice
+    with Node.restore(tmp_path / "backup", tmp_path / "restored", role="operator") as restored:
+        restored.rebuild()
+        assert len(restored.recall("value").beliefs) == len(CLAIMS)
+        assert restored.verify().faults == []
+
+
 def test_an_unreadable_index_is_mended_under_open_nodes_and_after_an_interruption(home):
     def interrupt(done, total):
         raise KeyboardInterrupt

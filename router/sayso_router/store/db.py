@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from sayso_router.errors import Refusal, StoreError
 from sayso_router.store.notifier import CommitNotifier
@@ -23,6 +23,11 @@ _WRITER_CACHE_KIB, _READER_CACHE_KIB = 24_000, 2000
 _CHUNK = 512
 
 Parameters = Sequence[Any] | dict[str, Any]
+
+
+class Damage(NamedTuple):
+    text: str
+    in_index: bool
 
 
 class _ThreadState(threading.local):
@@ -177,9 +182,13 @@ class Database:
             self._version_connection = self._version_connection or self._connect()
             return int(self._version_connection.execute("PRAGMA data_version").fetchone()[0])
 
-    def damage(self, limit: int) -> list[str]:
-        """What SQLite's own quick check finds wrong with the file."""
-        return [line for line in self.column(f"PRAGMA quick_check({limit:d})") if line != "ok"]
+    def damage(self) -> list[Damage]:
+        """The first ten things that SQLite's own quick check finds wrong.
+
+        Newer versions also check the search index, which a rebuild mends without a backup.
+        """
+        lines = (line for line in self.column("PRAGMA quick_check(10)") if line != "ok")
+        return [Damage(line, in_index="fts5" in line.lower()) for line in lines]
 
     def vacuum(self) -> None:
         """Rewrites the file, as `secure_delete` misses the copies left when rows are moved."""

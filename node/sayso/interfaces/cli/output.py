@@ -37,6 +37,8 @@ def failure_in(command: str, result: Any) -> SaysoError | None:
         return _bad_items(f"{result.refused:,} refused", result.refusals[0], remedy)
     if command == "verify" and result.invalid:
         remedy = "get a fresh packet, or restore the node from a backup"
+        if result.faults[0].code == "corrupt-index":  # It comes last, so nothing else is wrong.
+            remedy = "only the search index is damaged, so run `sayso rebuild`"
         return _bad_items(f"{result.invalid:,} invalid", result.faults[0], remedy)
     if command == "sync" and (failed := [peer for peer in result.peers if peer.error]):
         return SaysoError(failed[0].code, "; ".join(f"{p.name}: {p.error}" for p in failed))

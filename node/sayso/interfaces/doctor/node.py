@@ -23,12 +23,11 @@ _RECENT_MS = 86_400_000
 
 def store(router: Router) -> Iterator[Check]:
     db = router.db
-    # The index goes first. From 3.46, SQLite's own check reports a damaged index like any other
-    # damage, for which the remedy is a restore, though a rebuild is enough.
+    # The index goes first, since a rebuild mends it, and `damage` may report it too.
     with db.writing():
         Search(db).check()
-    if damage := db.damage(1):
-        yield Check("store", "failed", f"it is damaged: {damage[0].splitlines()[-1]}", RESTORE)
+    if damage := db.damage():
+        yield Check("store", "failed", f"it is damaged: {damage[0].text.splitlines()[-1]}", RESTORE)
         return
     router.settings.check()
     emissions = plural(router.journal.count(), "emission")
