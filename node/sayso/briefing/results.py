@@ -1,15 +1,14 @@
 """What `boot` and `catchup` return."""
 
-from dataclasses import dataclass
 from typing import Any
 
+from sayso.core.result_base import Result
 from sayso.features.mail.results import Message
 from sayso.features.pulse.results import Roster
 from sayso.features.team.results import Goal, Invariant, OpenPlan
 
 
-@dataclass(frozen=True, kw_only=True)
-class ChangedBelief:
+class ChangedBelief(Result):
     """A belief whose support has changed. `values` has several if it is contested or holds many."""
 
     area: str
@@ -20,15 +19,13 @@ class ChangedBelief:
     voices: list[str]
 
 
-@dataclass(frozen=True, kw_only=True)
-class EndedSession:
+class EndedSession(Result):
     author: str
     node: str
     session: str
 
 
-@dataclass(frozen=True, kw_only=True)
-class ReleasedHold:
+class ReleasedHold(Result):
     """`path` is None for a task, and once the hold has been erased or has long expired."""
 
     id: str
@@ -38,7 +35,6 @@ class ReleasedHold:
     path: str | None
 
 
-@dataclass(frozen=True, kw_only=True)
 class Bulletin(Roster):
     """`text` is all of it for a prompt, within the budget. `withheld` counts strangers' mail too.
 

@@ -1,12 +1,13 @@
 """The results that several features return."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from datetime import datetime
 from typing import Any, Literal
 
+from sayso.core.result_base import Result
 
-@dataclass(frozen=True, kw_only=True)
-class Rival:
+
+class Rival(Result):
     """What another live session of the same actor claims."""
 
     session: str
@@ -14,8 +15,7 @@ class Rival:
     proposal: str
 
 
-@dataclass(frozen=True, kw_only=True)
-class Claimed:
+class Claimed(Result):
     """`replaced` lists the actor's earlier values. `believed` says whether this one now is."""
 
     area: str
@@ -26,8 +26,7 @@ class Claimed:
     disagrees: list[Rival] = field(default_factory=list)
 
 
-@dataclass(frozen=True, kw_only=True)
-class LinkState:
+class LinkState(Result):
     """`behind` counts what the peer has yet to be offered, as far as is known here."""
 
     node: str
@@ -43,13 +42,11 @@ class LinkState:
     trouble: str | None
 
 
-@dataclass(frozen=True, kw_only=True)
-class Links:
+class Links(Result):
     links: list[LinkState]
 
 
-@dataclass(frozen=True, kw_only=True)
-class Fault:
+class Fault(Result):
     """`place` is the position in the packet or the journal, from 1."""
 
     place: int
@@ -57,16 +54,14 @@ class Fault:
     text: str
 
 
-@dataclass(frozen=True, kw_only=True)
-class Dissent:
+class Dissent(Result):
     value: Any
     weight: int
     voices: list[str]
     time: datetime
 
 
-@dataclass(frozen=True, kw_only=True)
-class Belief:
+class Belief(Result):
     """`value` is None when contested.
 
     `time`, `author` and `id` are those of its newest support. It is `stale` if that is older than
@@ -91,8 +86,7 @@ class Belief:
     aliases: list[str]
 
 
-@dataclass(frozen=True, kw_only=True)
-class Change:
+class Change(Result):
     """None stands for no belief. Where a key holds many, each value changes by itself."""
 
     area: str
@@ -102,8 +96,7 @@ class Change:
     after: Belief | None
 
 
-@dataclass(frozen=True, kw_only=True)
-class LogEntry:
+class LogEntry(Result):
     """`content` is None if the body is erased, missing or unreadable."""
 
     position: int
@@ -123,8 +116,7 @@ class LogEntry:
     content: Any
 
 
-@dataclass(frozen=True, kw_only=True)
-class Refusal:
+class Refusal(Result):
     """`via` is the peer that brought it, or None for a packet."""
 
     time: datetime
@@ -133,22 +125,19 @@ class Refusal:
     text: str
 
 
-@dataclass(frozen=True, kw_only=True)
-class Fork:
+class Fork(Result):
     node: str
     area: str | None
     seq: int
     ids: list[str]
 
 
-@dataclass(frozen=True, kw_only=True)
-class Refusals:
+class Refusals(Result):
     refusals: list[Refusal]
     total: int
 
 
-@dataclass(frozen=True, kw_only=True)
-class Effect:
+class Effect(Result):
     """The first of the beliefs that an operation changed, and the counts afterwards.
 
     After a dry run, the changes have been undone.

@@ -1,14 +1,13 @@
 """What the methods for looking after a node return."""
 
-from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
+from sayso.core.result_base import Result
 from sayso.core.results import Fault, Fork, LinkState, LogEntry, Refusal
 
 
-@dataclass(frozen=True, kw_only=True)
-class Token:
+class Token(Result):
     id: str
     actor: str
     role: Literal["agent", "operator"]
@@ -16,27 +15,23 @@ class Token:
     expires: datetime | None
 
 
-@dataclass(frozen=True, kw_only=True)
 class NewToken(Token):
     """`token` is the secret. The node keeps only its hash, so it cannot be shown again."""
 
     token: str
 
 
-@dataclass(frozen=True, kw_only=True)
-class Tokens:
+class Tokens(Result):
     tokens: list[Token]
 
 
-@dataclass(frozen=True, kw_only=True)
-class Identity:
+class Identity(Result):
     node: str
     name: str
     home: str
 
 
-@dataclass(frozen=True, kw_only=True)
-class Status:
+class Status(Result):
     """A hub keeps no beliefs, so its counts of them are None."""
 
     node: str
@@ -56,16 +51,14 @@ class Status:
     warnings: list[str]
 
 
-@dataclass(frozen=True, kw_only=True)
-class Gap:
+class Gap(Result):
     node: str
     area: str | None
     first: int
     last: int
 
 
-@dataclass(frozen=True, kw_only=True)
-class Verification:
+class Verification(Result):
     valid: int
     invalid: int
     forks: int
@@ -75,14 +68,12 @@ class Verification:
     gap_list: list[Gap]
 
 
-@dataclass(frozen=True, kw_only=True)
-class Saved:
+class Saved(Result):
     file: str
     has_root: bool
 
 
-@dataclass(frozen=True, kw_only=True)
-class Rotated:
+class Rotated(Result):
     """`foreign` counts the emissions kept under the old key that were not written here."""
 
     key: str
@@ -91,8 +82,7 @@ class Rotated:
     foreign: int
 
 
-@dataclass(frozen=True, kw_only=True)
-class RevokedKey:
+class RevokedKey(Result):
     """`last_kept` is the newest of what keeps its standing, and `cut` the first that loses it."""
 
     key: str
@@ -102,8 +92,7 @@ class RevokedKey:
     cut: list[LogEntry]
 
 
-@dataclass(frozen=True, kw_only=True)
-class Revoked:
+class Revoked(Result):
     node: str
     keys: list[RevokedKey]
     dry_run: bool

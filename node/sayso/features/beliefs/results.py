@@ -1,14 +1,13 @@
 """What the methods for reading beliefs return."""
 
-from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Literal
 
+from sayso.core.result_base import Result
 from sayso.core.results import Belief, Change, LogEntry
 
 
-@dataclass(frozen=True, kw_only=True)
-class Beliefs:
+class Beliefs(Result):
     """`total` counts those beyond the limit too, and `pending` what is deferred in those areas.
 
     `records` counts the team's records that were left out. With `at` or `known_at` it is 0,
@@ -22,8 +21,7 @@ class Beliefs:
     pending: int
 
 
-@dataclass(frozen=True, kw_only=True)
-class Signer:
+class Signer(Result):
     """Who signed. `verified` is the result of checking grant and signature again just now."""
 
     author: str
@@ -38,8 +36,7 @@ class Signer:
 State = Literal["live", "withdrawn", "revoked", "erased", "missing", "unreadable"]
 
 
-@dataclass(frozen=True, kw_only=True)
-class Evidence:
+class Evidence(Result):
     """What a proposal cites. All that the node does not have is None."""
 
     id: str
@@ -55,14 +52,12 @@ class Evidence:
     confidence: int | None = None
 
 
-@dataclass(frozen=True, kw_only=True)
-class Support:
+class Support(Result):
     voice: str
     weight: int
 
 
-@dataclass(frozen=True, kw_only=True)
-class Ground:
+class Ground(Result):
     """One proposal, with the verdict on it if it is live, and its evidence."""
 
     proposal: str
@@ -82,8 +77,7 @@ class Ground:
     evidence: list[Evidence]
 
 
-@dataclass(frozen=True, kw_only=True)
-class Explanation:
+class Explanation(Result):
     """`total` counts the proposals beyond the limit too."""
 
     subject: str
@@ -93,21 +87,18 @@ class Explanation:
     total: int
 
 
-@dataclass(frozen=True, kw_only=True)
-class Log:
+class Log(Result):
     emissions: list[LogEntry]
     more: bool
 
 
-@dataclass(frozen=True, kw_only=True)
-class Digest:
+class Digest(Result):
     digest: str
     believed: int
     contested: int
 
 
-@dataclass(frozen=True, kw_only=True)
-class Frame:
+class Frame(Result):
     """All the beliefs at a time, and how they differ from those just before."""
 
     time: datetime
@@ -115,16 +106,14 @@ class Frame:
     changes: list[Change]
 
 
-@dataclass(frozen=True, kw_only=True)
-class Flipbook:
+class Flipbook(Result):
     """The oldest frame comes first. With `more`, there may be earlier ones."""
 
     frames: list[Frame]
     more: bool
 
 
-@dataclass(frozen=True, kw_only=True)
-class Timeline:
+class Timeline(Result):
     """`counts` has the emissions stored in each of equal spans from `start` to `end`."""
 
     start: datetime
@@ -132,8 +121,7 @@ class Timeline:
     counts: list[int]
 
 
-@dataclass(frozen=True, kw_only=True)
-class Update:
+class Update(Result):
     """What is now believed of one area, subject and predicate: nothing, if `beliefs` is empty.
 
     With `reset` it names none of the three, and anything may have changed: read beliefs again.

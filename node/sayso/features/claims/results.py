@@ -1,35 +1,31 @@
 """What the methods for claiming return."""
 
-from dataclasses import dataclass
 from typing import Any, Literal
 
+from sayso.core.result_base import Result
 from sayso.core.results import Effect
 
 
-@dataclass(frozen=True, kw_only=True)
-class Observed:
+class Observed(Result):
     area: str
     observation: str
 
 
-@dataclass(frozen=True, kw_only=True)
-class Proposed:
+class Proposed(Result):
     area: str
     proposal: str
     verdict: Literal["accept", "reject", "defer"]
     reason: str
 
 
-@dataclass(frozen=True, kw_only=True)
-class Retracted:
+class Retracted(Result):
     """`retraction` is None if there was nothing left to withdraw."""
 
     retraction: str | None
     withdrawn: list[str]
 
 
-@dataclass(frozen=True, kw_only=True)
-class Statement:
+class Statement(Result):
     area: str
     subject: str
     predicate: str
@@ -37,7 +33,6 @@ class Statement:
     actor: str
 
 
-@dataclass(frozen=True, kw_only=True)
 class Cleaned(Effect):
     """What a session had claimed, and the values that it had replaced, now claimed again.
 

@@ -1,10 +1,9 @@
 """What the methods for erasing return."""
 
-from dataclasses import dataclass
+from sayso.core.result_base import Result
 
 
-@dataclass(frozen=True, kw_only=True)
-class Erased:
+class Erased(Result):
     """`erased` is gone here and asked to be removed everywhere; `erased_here` only here.
 
     `peers` may have had the text already, and so may a packet if `packed`. `scrubbed` is False
@@ -20,6 +19,5 @@ class Erased:
     unopened: list[str]
 
 
-@dataclass(frozen=True, kw_only=True)
-class Grace:
+class Grace(Result):
     seconds: int

@@ -1,12 +1,10 @@
 """What the methods for files return."""
 
-from dataclasses import dataclass
-
+from sayso.core.result_base import Result
 from sayso.core.results import Fault
 
 
-@dataclass(frozen=True, kw_only=True)
-class Imported:
+class Imported(Result):
     """`unchanged` counts the rows that were claimed already.
 
     `disagreeing` counts the other values that live sessions of the same actor still claim.
@@ -18,14 +16,12 @@ class Imported:
     disagreeing: int
 
 
-@dataclass(frozen=True, kw_only=True)
-class Packed:
+class Packed(Result):
     file: str
     emissions: int
 
 
-@dataclass(frozen=True, kw_only=True)
-class Unpacked:
+class Unpacked(Result):
     stored: int
     duplicate: int
     refused: int
@@ -33,8 +29,7 @@ class Unpacked:
     refusals: list[Fault]
 
 
-@dataclass(frozen=True, kw_only=True)
-class Exported:
+class Exported(Result):
     """`exported` counts beliefs, the `contested` among them. `pending` proposals are left out."""
 
     file: str

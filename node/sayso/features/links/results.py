@@ -1,13 +1,12 @@
 """What the methods for links return."""
 
-from dataclasses import dataclass
 from datetime import datetime
 
+from sayso.core.result_base import Result
 from sayso.core.results import Fork, LinkState
 
 
-@dataclass(frozen=True, kw_only=True)
-class Invitation:
+class Invitation(Result):
     """`read` and `write` are the areas that the joiner will be able to read and write."""
 
     ticket: str
@@ -17,8 +16,7 @@ class Invitation:
     expires: datetime
 
 
-@dataclass(frozen=True, kw_only=True)
-class Joined:
+class Joined(Result):
     node: str
     name: str
     read: list[str]
@@ -26,8 +24,7 @@ class Joined:
     trusted: bool
 
 
-@dataclass(frozen=True, kw_only=True)
-class PeerSync:
+class PeerSync(Result):
     """`refused` counts what we refused, and `refused_by_peer` what the peer did."""
 
     node: str
@@ -40,8 +37,7 @@ class PeerSync:
     error: str | None
 
 
-@dataclass(frozen=True, kw_only=True)
-class Synced:
+class Synced(Result):
     """`postponed` counts emissions held back by a quota here, which a later sync will fetch.
 
     `pending` counts the proposals that now await trust or a verdict.
@@ -54,8 +50,7 @@ class Synced:
     peers: list[PeerSync]
 
 
-@dataclass(frozen=True, kw_only=True)
-class KnownNode:
+class KnownNode(Result):
     """The last three fields are from its card. `neighbours` are nicknames, or ids cut short."""
 
     node: str
@@ -68,13 +63,11 @@ class KnownNode:
     endpoints: list[str]
 
 
-@dataclass(frozen=True, kw_only=True)
-class Nodes:
+class Nodes(Result):
     nodes: list[KnownNode]
 
 
-@dataclass(frozen=True, kw_only=True)
-class Quotas:
+class Quotas(Result):
     """In emissions of up to 1 KiB; a larger one counts once for each KiB."""
 
     link_per_second: int
@@ -82,8 +75,7 @@ class Quotas:
     custody_per_link: int
 
 
-@dataclass(frozen=True, kw_only=True)
-class MappedNode:
+class MappedNode(Result):
     """`route` is the ids that mail would pass, from the next hop on; None if there is no way.
 
     `hops` counts links from here, whether or not they carry mail. `neighbours` are ids, and only
@@ -101,8 +93,7 @@ class MappedNode:
     in_custody: int
 
 
-@dataclass(frozen=True, kw_only=True)
-class NetworkMap:
+class NetworkMap(Result):
     """`waypoints` are this node, and those from other pages that this page's routes pass."""
 
     nodes: list[MappedNode]
@@ -110,8 +101,7 @@ class NetworkMap:
     total: int
 
 
-@dataclass(frozen=True, kw_only=True)
-class HeldParcel:
+class HeldParcel(Result):
     """`via` is the peer that brought it. `attempts` counts retries from the sender."""
 
     id: str
@@ -123,13 +113,11 @@ class HeldParcel:
     expires: datetime
 
 
-@dataclass(frozen=True, kw_only=True)
-class Parcels:
+class Parcels(Result):
     parcels: list[HeldParcel]
     total: int
 
 
-@dataclass(frozen=True, kw_only=True)
 class SeenFork(Fork):
     """`time` is when the latest of the rival emissions came."""
 
@@ -137,7 +125,6 @@ class SeenFork(Fork):
     time: datetime
 
 
-@dataclass(frozen=True, kw_only=True)
-class Forks:
+class Forks(Result):
     forks: list[SeenFork]
     total: int

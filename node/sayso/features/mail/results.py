@@ -1,12 +1,12 @@
 """What the methods for mail return."""
 
-from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
+from sayso.core.result_base import Result
 
-@dataclass(frozen=True, kw_only=True)
-class Sent:
+
+class Sent(Result):
     id: str
     to: str
     status: Literal["queued", "delivered", "unreadable", "expired"]
@@ -15,8 +15,7 @@ class Sent:
     expires: datetime
 
 
-@dataclass(frozen=True, kw_only=True)
-class Message:
+class Message(Result):
     """`missing_before` counts earlier messages from this sender that have not arrived."""
 
     id: str
@@ -29,8 +28,7 @@ class Message:
     missing_before: int
 
 
-@dataclass(frozen=True, kw_only=True)
-class Inbox:
+class Inbox(Result):
     """`notices` is this actor's own mail that failed. `withheld` counts the messages left out
     because their author is blocked or their key revoked.
     """
@@ -40,21 +38,18 @@ class Inbox:
     withheld: int
 
 
-@dataclass(frozen=True, kw_only=True)
-class Outbox:
+class Outbox(Result):
     """`total` counts those beyond the limit too."""
 
     messages: list[Sent]
     total: int
 
 
-@dataclass(frozen=True, kw_only=True)
-class Acknowledged:
+class Acknowledged(Result):
     acknowledged: list[str]
 
 
-@dataclass(frozen=True, kw_only=True)
-class Route:
+class Route(Result):
     """`path` starts at this node, and is empty if there is none. `reason` says how it was found."""
 
     to: str

@@ -1,13 +1,12 @@
 """What the methods for trust and the policy return."""
 
-from dataclasses import dataclass
 from typing import Any
 
+from sayso.core.result_base import Result
 from sayso.core.results import Effect
 
 
-@dataclass(frozen=True, kw_only=True)
-class TrustEntry:
+class TrustEntry(Result):
     """`area` is a pattern. An entry that blocks has no weight."""
 
     who: str
@@ -21,13 +20,11 @@ class TrustEntry:
     keep_existing: bool
 
 
-@dataclass(frozen=True, kw_only=True)
 class TrustList(Effect):
     entries: list[TrustEntry]
 
 
-@dataclass(frozen=True, kw_only=True)
-class PredicateMeaning:
+class PredicateMeaning(Result):
     """`many` is None where the claims decide. `stale_after` is in seconds."""
 
     predicate: str
@@ -38,20 +35,17 @@ class PredicateMeaning:
     note: str | None
 
 
-@dataclass(frozen=True, kw_only=True)
-class SubjectNote:
+class SubjectNote(Result):
     subject: str
     note: str
 
 
-@dataclass(frozen=True, kw_only=True)
-class Correction:
+class Correction(Result):
     subject: str
     other: str
 
 
-@dataclass(frozen=True, kw_only=True)
-class Merge:
+class Merge(Result):
     """`subject` goes by the name `other`. `area` is None if that is so in areas at large."""
 
     area: str | None
@@ -59,15 +53,13 @@ class Merge:
     other: str
 
 
-@dataclass(frozen=True, kw_only=True)
 class RefusedMerge(Merge):
     """`because` is the distinction that the merge would have broken."""
 
     because: Correction
 
 
-@dataclass(frozen=True, kw_only=True)
-class Ontology:
+class Ontology(Result):
     """`same_as` and `distinct_from` are the operator's; `merged` and `refused` are what follows."""
 
     predicates: list[PredicateMeaning]
@@ -79,7 +71,6 @@ class Ontology:
     refused: list[RefusedMerge]
 
 
-@dataclass(frozen=True, kw_only=True)
 class Revised(Effect):
     """The entries of the policy that were set and removed, in words, and the effect."""
 
@@ -87,16 +78,14 @@ class Revised(Effect):
     removed: list[str]
 
 
-@dataclass(frozen=True, kw_only=True)
-class PolicyText:
+class PolicyText(Result):
     """`text` is None if it went to a file."""
 
     text: str | None
     file: str | None
 
 
-@dataclass(frozen=True, kw_only=True)
-class Confusion:
+class Confusion(Result):
     """When the truth was `truth`, the voice said `said` in `percent` of the cases."""
 
     predicate: str
@@ -105,8 +94,7 @@ class Confusion:
     percent: int
 
 
-@dataclass(frozen=True, kw_only=True)
-class VoiceRecord:
+class VoiceRecord(Result):
     """`accuracy` is a percentage, over the `compared` answers that another voice also gave."""
 
     area: str
@@ -116,7 +104,6 @@ class VoiceRecord:
     commonest_mistake: Confusion | None
 
 
-@dataclass(frozen=True, kw_only=True)
 class Learned(Effect):
     """`keys` counts those on which voices could be compared. The best voices come first."""
 

@@ -1,14 +1,14 @@
 """What the methods for the pulse return."""
 
-from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Literal
+
+from sayso.core.result_base import Result
 
 ProbeKind = Literal["command", "process", "port", "http", "file"]
 
 
-@dataclass(frozen=True, kw_only=True)
-class Session:
+class Session(Result):
     """`reported` is when another node last vouched for it, and None for one on this machine.
 
     `memory` is in bytes. An orphan's parent process has gone.
@@ -29,8 +29,7 @@ class Session:
     memory: int | None = None
 
 
-@dataclass(frozen=True, kw_only=True)
-class Hold:
+class Hold(Result):
     """`path` is relative to its repository. `here` says whether that is the caller's."""
 
     id: str
@@ -49,8 +48,7 @@ class Hold:
     expires: datetime
 
 
-@dataclass(frozen=True, kw_only=True)
-class Held:
+class Held(Result):
     """`hold` is the id. It is taken whatever it collides with.
 
     Tasks are matched by their words alone, so `other_tasks` has the nearest of those that did not
@@ -63,13 +61,11 @@ class Held:
     other_tasks: list[Hold]
 
 
-@dataclass(frozen=True, kw_only=True)
-class Released:
+class Released(Result):
     released: list[str]
 
 
-@dataclass(frozen=True, kw_only=True)
-class Announcement:
+class Announcement(Result):
     id: str
     author: str
     node: str
@@ -81,23 +77,20 @@ class Announcement:
     expires: datetime
 
 
-@dataclass(frozen=True, kw_only=True)
-class Announced:
+class Announced(Result):
     announcement: str
     handoff: bool
     expires: datetime
 
 
-@dataclass(frozen=True, kw_only=True)
-class Promoted:
+class Promoted(Result):
     area: str
     subject: str
     observation: str
     proposal: str
 
 
-@dataclass(frozen=True, kw_only=True)
-class Probe:
+class Probe(Result):
     """`target` is what it looks at. `found` or `error` is from its last run, at `checked`."""
 
     subject: str
@@ -110,20 +103,17 @@ class Probe:
     checked: datetime | None
 
 
-@dataclass(frozen=True, kw_only=True)
-class Probes:
+class Probes(Result):
     probes: list[Probe]
 
 
-@dataclass(frozen=True, kw_only=True)
-class FailedProbe:
+class FailedProbe(Result):
     subject: str
     predicate: str
     error: str
 
 
-@dataclass(frozen=True, kw_only=True)
-class Divergence:
+class Divergence(Result):
     """A belief that a probe contradicts. `stated` is when the belief was last stated."""
 
     area: str
@@ -138,8 +128,7 @@ class Divergence:
     checked: datetime
 
 
-@dataclass(frozen=True, kw_only=True)
-class Vitals:
+class Vitals(Result):
     """`load` is over the last minute. Sizes are in bytes, and the disk is the node's."""
 
     load: float
@@ -150,8 +139,7 @@ class Vitals:
     disk_total: int
 
 
-@dataclass(frozen=True, kw_only=True)
-class Roster:
+class Roster(Result):
     """`omitted` counts what is beyond the limit, and `withheld` strangers' announcements."""
 
     divergences: list[Divergence]

@@ -1,11 +1,9 @@
 """What the methods for notes and recall return."""
 
-from dataclasses import dataclass
-
+from sayso.core.result_base import Result
 from sayso.core.results import Belief
 
 
-@dataclass(frozen=True, kw_only=True)
 class Recalled(Belief):
     """`age` is in seconds. `notes` are the ontology's, on its subject and its predicate.
 
@@ -20,8 +18,7 @@ class Recalled(Belief):
     clipped: bool
 
 
-@dataclass(frozen=True, kw_only=True)
-class Recall:
+class Recall(Result):
     """`text` has the same beliefs, quoted for a prompt. `omitted` counts those that did not fit."""
 
     beliefs: list[Recalled]

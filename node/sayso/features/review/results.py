@@ -1,17 +1,16 @@
 """What the methods for deciding return."""
 
-from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Literal
 
+from sayso.core.result_base import Result
 from sayso.core.results import Belief, Effect
 from sayso.reasoners.contract import Question
 
 Outcome = Literal["accepted", "rejected", "deferred", "overtaken", "failed", "unasked"]
 
 
-@dataclass(frozen=True, kw_only=True)
-class Consultation:
+class Consultation(Result):
     """`overtaken` means that the question changed while it was out, so the answer was dropped.
 
     `reason` is the reasoner's own, or the cause of a failure, which then has a `code`.
@@ -24,8 +23,7 @@ class Consultation:
     question: Question
 
 
-@dataclass(frozen=True, kw_only=True)
-class Consulted:
+class Consulted(Result):
     """`stopped` says that failures ended it early. `pending` counts what still awaits a verdict."""
 
     reasoner: str | None
@@ -38,15 +36,13 @@ class Consulted:
     pending: int
 
 
-@dataclass(frozen=True, kw_only=True)
 class Unconsulted(Effect):
     """`reopened` are the proposals on which a reasoner's verdict was taken back."""
 
     reopened: list[str]
 
 
-@dataclass(frozen=True, kw_only=True)
-class Deferred:
+class Deferred(Result):
     proposal: str
     author: str
     node: str
@@ -59,8 +55,7 @@ class Deferred:
     reason: str
 
 
-@dataclass(frozen=True, kw_only=True)
-class Pending:
+class Pending(Result):
     """The totals count those beyond the limit too."""
 
     pending: list[Deferred]
@@ -69,8 +64,7 @@ class Pending:
     total_contested: int
 
 
-@dataclass(frozen=True, kw_only=True)
-class Decided:
+class Decided(Result):
     """The proposals that were ruled on, and what is now believed on their key."""
 
     accepted: list[str]
@@ -78,6 +72,5 @@ class Decided:
     beliefs: list[Belief]
 
 
-@dataclass(frozen=True, kw_only=True)
-class Published:
+class Published(Result):
     areas: list[str]

@@ -1,12 +1,12 @@
 """What the methods for team memory and plans return."""
 
-from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal, Protocol
 
+from sayso.core.result_base import Result
 
-@dataclass(frozen=True, kw_only=True)
-class Recorded:
+
+class Recorded(Result):
     """`counts` is False if this node's own policy has not accepted the record."""
 
     id: str
@@ -14,8 +14,7 @@ class Recorded:
     counts: bool
 
 
-@dataclass(frozen=True, kw_only=True)
-class Record:
+class Record(Result):
     """What every record has. `evidence` is what it was drawn or promoted from."""
 
     id: str
@@ -25,7 +24,6 @@ class Record:
     evidence: list[str]
 
 
-@dataclass(frozen=True, kw_only=True)
 class Episode(Record):
     """`changed` is what it saw that the previous episode to look saw otherwise."""
 
@@ -36,13 +34,11 @@ class Episode(Record):
     changed: list[str]
 
 
-@dataclass(frozen=True, kw_only=True)
-class Episodes:
+class Episodes(Result):
     episodes: list[Episode]
     total: int
 
 
-@dataclass(frozen=True, kw_only=True)
 class Mechanism(Record):
     """`confirmed` and `contradicted` count episodes, whether or not it cites them."""
 
@@ -53,19 +49,16 @@ class Mechanism(Record):
     contradicted: int
 
 
-@dataclass(frozen=True, kw_only=True)
-class Mechanisms:
+class Mechanisms(Result):
     mechanisms: list[Mechanism]
     total: int
 
 
-@dataclass(frozen=True, kw_only=True)
 class Goal(Record):
     text: str
     until: list[str]
 
 
-@dataclass(frozen=True, kw_only=True)
 class Invariant(Record):
     """`holds` is None while this node's beliefs do not say."""
 
@@ -76,7 +69,6 @@ class Invariant(Record):
     holds: bool | None
 
 
-@dataclass(frozen=True, kw_only=True)
 class Procedure(Record):
     name: str
     steps: list[str]
@@ -88,14 +80,12 @@ class Procedure(Record):
     proven: Literal["never", "once", "repeatedly"]
 
 
-@dataclass(frozen=True, kw_only=True)
-class Procedures:
+class Procedures(Result):
     procedures: list[Procedure]
     total: int
 
 
-@dataclass(frozen=True, kw_only=True)
-class Participant:
+class Participant(Result):
     who: str
     node: str
     actor: str
@@ -103,8 +93,7 @@ class Participant:
     reason: str | None
 
 
-@dataclass(frozen=True, kw_only=True)
-class Hypothesis:
+class Hypothesis(Result):
     """`text` is None unless the hypothesis counts here.
 
     `finding` is this experiment's, and `status` that of all experiments together.
@@ -117,12 +106,10 @@ class Hypothesis:
     status: Literal["open", "supported", "refuted"]
 
 
-@dataclass(frozen=True, kw_only=True)
 class Review(Record):
     note: str | None
 
 
-@dataclass(frozen=True, kw_only=True)
 class Plan(Record):
     """`outcome` is None until it is reviewed. Only an `open` plan has flags.
 
@@ -147,13 +134,11 @@ class Plan(Record):
     warnings: list[str]
 
 
-@dataclass(frozen=True, kw_only=True)
-class Plans:
+class Plans(Result):
     plans: list[Plan]
     total: int
 
 
-@dataclass(frozen=True, kw_only=True)
 class OpenPlan(Record):
     """A plan in which the caller has a step. It awaits the caller's answer until `consented`."""
 
@@ -162,8 +147,7 @@ class OpenPlan(Record):
     consented: bool
 
 
-@dataclass(frozen=True, kw_only=True)
-class Briefing:
+class Briefing(Result):
     """`text` is for a prompt, and never over its budget.
 
     `commitments` are the open plans that the caller has consented to, `awaiting` those that it has

@@ -8,7 +8,6 @@ import stat
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -16,6 +15,7 @@ import platformdirs
 
 from sayso.common.caller import Caller
 from sayso.core.page import BAD, FAINT, GOOD, STRONG, Page
+from sayso.core.result_base import Result
 from sayso.interfaces.setup.agents import AGENT_FILES, AgentFiles, AgentName, Launcher
 from sayso.interfaces.setup.edits import CannotEdit, Found, has_own_server
 from sayso_router import files
@@ -32,8 +32,7 @@ _WOULD = {"created": "would create", "changed": "would change", "removed": "woul
 FoundByFile = dict[str, Found]
 
 
-@dataclass(frozen=True, kw_only=True)
-class FileChange:
+class FileChange(Result):
     """`diff` is given only with `--print`."""
 
     file: str
@@ -41,8 +40,7 @@ class FileChange:
     diff: str | None
 
 
-@dataclass(frozen=True, kw_only=True)
-class Setup:
+class Setup(Result):
     agent: str
     undone: bool
     written: bool

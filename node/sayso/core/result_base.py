@@ -1,0 +1,12 @@
+"""The base class of what operations return."""
+
+from dataclasses import dataclass
+from typing import dataclass_transform
+
+
+@dataclass_transform(frozen_default=True, kw_only_default=True)
+class Result:
+    """Each subclass is a frozen dataclass with keyword-only fields, so that more can be added."""
+
+    def __init_subclass__(cls) -> None:
+        dataclass(frozen=True, kw_only=True)(cls)
