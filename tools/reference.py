@@ -22,10 +22,8 @@ def _lines() -> Iterator[str]:
     for topic, about in catalogue.TOPICS.items():
         yield f"\n### {about}\n\n| Command | Does | Options |\n|---|---|---|\n"
         for command in [name for name, row in catalogue.COMMANDS.items() if row.topic == topic]:
-            function = catalogue.function_of(command)
-            actions = [
-                a for a in parsing.parser_of(command, function)._actions if a.dest not in _COMMON
-            ]
+            function = catalogue.COMMANDS[command].function
+            actions = [a for a in parsing.parser_of(command)._actions if a.dest not in _COMMON]
             usage = " ".join([command, *(_word(a) for a in actions if not a.option_strings)])
             mark = " †" * (command in OPERATIONS and OPERATIONS[command].role == "operator")
             flags = " ".join(f"`{a.option_strings[0]}`" for a in actions if a.option_strings)

@@ -96,7 +96,7 @@ def _signature(name: str, function: Callable[..., Any]) -> Iterator[str]:
 
 def _commands() -> Iterator[str]:
     for command in catalogue.COMMANDS:
-        parser = parsing.parser_of(command, catalogue.function_of(command))
+        parser = parsing.parser_of(command)
         yield from _options(f"command sayso {command}", parser)
     yield from _options("command sayso-conformance", conformance_parser())
     for experiment in ("swap", "rooms"):

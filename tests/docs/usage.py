@@ -54,7 +54,7 @@ def _check_command(program, *given):
         case "sayso", _:
             command, rest = parsing.split_command(given)
             assert command in catalogue.COMMANDS, "there is no such command"
-            parsing.parse(command, catalogue.function_of(command), rest)
+            parsing.parse(command, rest)
         case "sayso-conformance", _:
             options = conformance._parser().parse_args(given)
             select(globs=getattr(options, "case", ()))
@@ -98,7 +98,7 @@ def _lab_parser(experiment):
 
 @cache
 def _options_of(command):
-    return set(parsing.parser_of(command, catalogue.function_of(command))._option_string_actions)
+    return set(parsing.parser_of(command)._option_string_actions)
 
 
 @cache

@@ -21,7 +21,9 @@ STORES = re.compile(r"router/sayso_router/store/|node/sayso/(projection/|feature
 STATEMENT = re.compile(
     r"\b(SELECT |INSERT |REPLACE INTO|UPDATE \w+ SET|DELETE FROM|PRAGMA |(CREATE|DROP) TABLE)"
 )
-QUERY_METHOD = re.compile(r"rows?|rows_for|has_rows|value|column|scan|run(_many|_script)?")
+QUERY_METHOD = re.compile(
+    r"rows?|(rows|set)_for|has_(rows|table)|value|column|scan|run(_many|_script)?"
+)
 READS_A_BODY = re.compile(r"SALT_BYTES|bodies\.read\(|instr\(|\.(containing|bodies)\(")
 
 

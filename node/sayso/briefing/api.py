@@ -34,8 +34,7 @@ class BriefingApi(NodeBase):
         """
         if task is not None:
             task = checked_text("task", task, signals.MAX_LINE)
-        if not allow_secret:
-            refuse_credentials(task)
+        refuse_credentials(task, unless=allow_secret)
         return compose_bulletin(self._context, budget, _seconds(timeout), task=task)
 
     def catchup(self, *, budget: int = 6000, timeout: timedelta = timedelta(seconds=5)) -> Bulletin:

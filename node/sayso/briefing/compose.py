@@ -7,6 +7,7 @@ from typing import Any
 from sayso.briefing.news import Bookmark, belief_changes, ended_sessions, item_key, released_holds
 from sayso.briefing.prompt import bulletin_text
 from sayso.briefing.results import Bulletin
+from sayso.common.caller import working_folder
 from sayso.core.base import with_context
 from sayso.core.context import Context
 from sayso.features.mail.api import MailApi
@@ -14,7 +15,7 @@ from sayso.features.pulse.probes import run_probes
 from sayso.features.pulse.prompt import author_text
 from sayso.features.pulse.repositories import PathNamer
 from sayso.features.pulse.roster import DEFAULT_LIMIT, build_roster
-from sayso.features.pulse.sessions import register_caller, working_folder
+from sayso.features.pulse.sessions import register_caller
 from sayso.features.team.queries import agenda
 from sayso_router.errors import SaysoError
 

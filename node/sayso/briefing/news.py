@@ -17,9 +17,9 @@ from sayso.features.pulse.results import Hold, Roster, Session
 from sayso.features.pulse.sessions import owner_of
 from sayso.features.pulse.signals import Owner
 from sayso.features.pulse.trust_filter import TrustFilter
-from sayso.features.team.rules.records import PREFIX
 from sayso.rules.claims import value_text
 from sayso.rules.fold import Key
+from sayso.rules.ontology import RESERVED
 from sayso_router.wire import names
 
 # How far back `catchup` looks for beliefs that changed.
@@ -91,7 +91,7 @@ def belief_changes(context: Context, after: int) -> list[ChangedBelief]:
         targets = index.by_id(each for record in recent for each in record.entry.withdraws)
         claims = (r.claim for r in (*recent, *(each for each in targets if each.withdrawn)))
         keys = dict.fromkeys(Key.of(each) for each in claims if each)
-        return [_change(context, *each) for each in keys if not each.predicate.startswith(PREFIX)]
+        return [_change(context, *each) for each in keys if not each.predicate.startswith(RESERVED)]
 
 
 def _owner(item: Session | Hold) -> list[Any]:

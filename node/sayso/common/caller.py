@@ -59,7 +59,7 @@ class Caller(NamedTuple):
 
 
 def home_folder(given: str | os.PathLike[str] | None) -> Path:
-    return Path(given or os.environ.get("SAYSO_HOME") or _default_home()).expanduser()
+    return Path(given or os.environ.get("SAYSO_HOME") or default_home()).expanduser()
 
 
 def ambient_session(home: Path, within: EnclosingAgent) -> str | None:
@@ -118,6 +118,13 @@ def _read_session(path: Path) -> str | None:
     return session if names.SESSION(session) else None
 
 
+def working_folder() -> Path:
+    try:
+        return Path.cwd()
+    except FileNotFoundError:  # It has been deleted.
+        return Path("/")
+
+
 def project_area(folder: Path) -> str | None:
     """The `area` that the nearest project file sets for writing."""
     candidates = (each / PROJECT_FILE for each in (folder, *folder.parents))
@@ -134,7 +141,7 @@ def project_area(folder: Path) -> str | None:
         raise SaysoError("bad-project-file", f"{path}: {error}") from None
 
 
-def _default_home() -> str:
+def default_home() -> str:
     if sys.platform == "linux" and "XDG_DATA_HOME" not in os.environ:
         return "~/.local/share/sayso"
     import platformdirs  # Too slow to load before every write of an agent's.

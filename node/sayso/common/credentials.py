@@ -38,13 +38,13 @@ def credential_in(value: object) -> str | None:
     return list(_FORMS)[found.lastindex - 1] if found and found.lastindex else None
 
 
-def refuse_credentials(value: object, *, allowable: bool = True) -> None:
-    """`allowable` says that the command has --allow-secret. The message repeats no text."""
-    if sort := credential_in(value):
+def refuse_credentials(value: object, *, unless: bool | None = None) -> None:
+    """`unless` is the command's --allow-secret, if it has one. The message repeats no text."""
+    if not unless and (sort := credential_in(value)):
         raise SaysoError(
             "secret",
             f"this looks like {sort}, and what is signed cannot be called back from other nodes:"
-            f" leave it out{', or add --allow-secret' * allowable}",
+            f" leave it out{', or add --allow-secret' * (unless is not None)}",
         )
 
 

@@ -14,9 +14,14 @@ def printable(text: str) -> str:
     return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
 
 
-def printable_json(value: object, separators: tuple[str, str] | None = None) -> str:
+def as_text(value: object) -> str:
+    """A text as it is, and any other value as JSON."""
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def printable_json(value: object, *, compact: bool = False) -> str:
     """Valid JSON, with escapes for what could end a line, move a cursor or hide from a person."""
-    text = json.dumps(value, ensure_ascii=False, separators=separators)
+    text = json.dumps(value, ensure_ascii=False, separators=(",", ":") if compact else None)
     if text.isprintable():
         return text
     return "".join(each if each.isprintable() else json.dumps(each)[1:-1] for each in text)

@@ -32,6 +32,10 @@ def stamp(when: datetime, timespec: str = "milliseconds") -> str:
     return when.isoformat(timespec=timespec).replace("+00:00", "Z")
 
 
+def stamp_at(milliseconds: int, timespec: str = "milliseconds") -> str:
+    return stamp(moment(milliseconds), timespec)
+
+
 def instant(when: datetime) -> int:
     """A time with no zone is local time."""
     return ((when if when.tzinfo else when.astimezone()) - _EPOCH) // _MILLISECOND

@@ -97,6 +97,11 @@ class Context:
             with self.projection.writing():
                 yield
 
+    def set_http_address(self, url: str | None) -> None:
+        """Stores it where `sayso console` looks for it."""
+        with self.router.db.writing():
+            self.router.settings.set("http", url)
+
     def become_hub(self) -> None:
         """Drops the beliefs. A hub never updates them, so they would keep text that peers erase."""
         with self.router.db.writing():

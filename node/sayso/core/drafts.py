@@ -61,8 +61,7 @@ def make_draft(
         content = claims.observation_content(stated, method, source, confidence)
     except Refusal as refusal:
         raise _explain_refusal(refusal) from None
-    if not allow_secret:
-        refuse_credentials(content)
+    refuse_credentials(content, unless=allow_secret)
     return Draft(stated, content)
 
 
@@ -71,13 +70,12 @@ def proposal_content(stated: Statement, evidence: Sequence[bytes], allow_secret:
         content = claims.proposal_content(stated, evidence)
     except Refusal as refusal:
         raise _explain_refusal(refusal) from None
-    if not allow_secret:
-        refuse_credentials(content)
+    refuse_credentials(content, unless=allow_secret)
     return content
 
 
 def reason_content(reason: str | None) -> Content:
-    refuse_credentials(reason, allowable=False)
+    refuse_credentials(reason)
     try:
         return bodies.validate("retraction", cbor.normalise({"reason": reason} if reason else {}))
     except Refusal as refusal:

@@ -16,7 +16,7 @@ from sayso_router.wire import names
 
 _CHANGES_SHOWN = 100
 # A key, with its beliefs before and after.
-Transition = tuple[Key, Sequence[Folded], Sequence[Folded]]
+BeforeAndAfter = tuple[Key, Sequence[Folded], Sequence[Folded]]
 
 
 def belief_results(context: Context, rows: Iterable[tuple[Key, Folded]]) -> list[Belief]:
@@ -61,7 +61,7 @@ def beliefs_on(context: Context, subject: str, predicate: str, pattern: str | No
 
 
 def changed_beliefs(
-    context: Context, transitions: Iterable[Transition], limit: int | None = None
+    context: Context, transitions: Iterable[BeforeAndAfter], limit: int | None = None
 ) -> tuple[list[Change], int]:
     """The beliefs whose value or status differs, and how many there are in all."""
     pairs = [

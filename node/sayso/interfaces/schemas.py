@@ -4,7 +4,7 @@ import dataclasses
 import inspect
 import types
 import typing
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from datetime import datetime, timedelta
 from typing import Any, Literal
 
@@ -15,7 +15,6 @@ Schema = dict[str, Any]
 _LARGEST = 2**53 - 1
 _PLAIN: dict[Any, Schema] = {
     Any: {},
-    object: {},
     str: {"type": "string"},
     bool: {"type": "boolean"},
     int: {"type": "integer"},
@@ -75,8 +74,6 @@ class SchemaRegistry:
             return {"anyOf": [self.of(each) for each in members]}
         if origin in (list, Sequence):
             return {"type": "array", "items": self.of(members[0])}
-        if origin in (dict, Mapping):
-            return {"type": "object", "additionalProperties": self.of(members[1])}
         if isinstance(hint, type) and dataclasses.is_dataclass(hint):
             return {"$ref": f"#/components/schemas/{self._names.get(hint) or self._add(hint)}"}
         raise TypeError(f"{hint} has no form in JSON")

@@ -187,22 +187,18 @@ class Projection:
 
     def _affected_by_edit(self, old: LocalPolicy, new: LocalPolicy) -> tuple[set[int], set[int]]:
         """The proposals to judge again and the keys to fold again, after an edit of the policy."""
-
-        def column(sql: str, members: Iterable[object]) -> set[int]:
-            return {each for (each,) in self._db.rows_for(sql, members)}
-
-        predicates = [
+        names = [
             name
             for name in {*old.predicates, *new.predicates}
             if old.predicate(name)._replace(note=None) != new.predicate(name)._replace(note=None)
         ]
         areas = {a for a in old.learned | new.learned if old.learned.get(a) != new.learned.get(a)}
-        redefined = column("SELECT ref FROM belief_keys WHERE predicate IN (?)", predicates)
-        keys = redefined | column("SELECT ref FROM belief_keys WHERE area IN (?)", areas)
+        redefined = self._db.set_for("SELECT ref FROM belief_keys WHERE predicate IN (?)", names)
+        keys = redefined | self._db.set_for("SELECT ref FROM belief_keys WHERE area IN (?)", areas)
         if old.rules.all != new.rules.all:
             return set(self._db.column("SELECT proposal FROM verdicts")), keys
         sql = "SELECT pos FROM claims CROSS JOIN verdicts ON proposal = pos WHERE key IN (?)"
-        return column(sql, redefined), keys
+        return self._db.set_for(sql, redefined), keys
 
     def _merge(self, local: LocalPolicy, now: int, touched: set[int] | None = None) -> set[int]:
         """Computes the merges again, and returns the keys to fold again."""

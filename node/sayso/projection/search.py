@@ -73,7 +73,7 @@ class Search:
 
     def check(self) -> None:
         """Raises if the index is damaged, which SQLite's `quick_check` may overlook."""
-        if self._exists():
+        if self._db.has_table("search"):
             self._db.run("INSERT INTO search (search) VALUES ('integrity-check')")
 
     def drop(self) -> None:
@@ -105,9 +105,6 @@ class Search:
         ):
             self._db.run(f"DROP TABLE {table}")
 
-    def _exists(self) -> bool:
-        return bool(self._db.value("SELECT 1 FROM sqlite_master WHERE name = 'search'"))
-
     def ranked(self, query: str, pattern: str | None) -> list[tuple[int, float]]:
         """The best matches for any of the words, as refs of beliefs with their scores."""
         size = self._db.value("SELECT coalesce(max(ref), 0) FROM beliefs")
@@ -124,7 +121,7 @@ class Search:
                 rough[ref] += weight
         candidates = heapq.nlargest(_CANDIDATES, rough, key=lambda ref: (rough[ref], ref))
         scores = dict.fromkeys(candidates, 0.0)
-        with self._excerpt(candidates, says=bool(common)) as having:
+        with self._copy_of(candidates, says=bool(common)) as having:
             for term, weight in rarity.items():
                 in_key = having(f"about : {term}")
                 for ref in having(term) if term in common else scores.keys() & matches[term]:
@@ -159,7 +156,7 @@ class Search:
         )
 
     @contextmanager
-    def _excerpt(self, refs: Iterable[int], *, says: bool) -> Iterator[Callable[[str], set[int]]]:
+    def _copy_of(self, refs: Iterable[int], *, says: bool) -> Iterator[Callable[[str], set[int]]]:
         """Searches a copy of a few rows. Probing the whole index for each slows as it grows."""
         rows = self._db.rows_for(
             f"SELECT rowid, about, {'says' if says else 'NULL'} FROM search WHERE rowid IN (?)",

@@ -15,4 +15,4 @@ def trust_rows(db: Database) -> list[Any]:
 
 def is_built(db: Database) -> bool:
     """The projection has no tables until it is first used."""
-    return bool(db.value("SELECT 1 FROM sqlite_schema WHERE name = 'trust'"))
+    return db.has_table("trust")

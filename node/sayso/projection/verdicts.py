@@ -72,8 +72,7 @@ class Verdicts:
         return int(self._db.value(f"SELECT count(*) {_deferred(pattern)}", {"pattern": pattern}))
 
     def short_of_voices(self, keys: Iterable[int]) -> set[int]:
-        rows = self._db.rows_for("SELECT proposal FROM short_of_voices WHERE key IN (?)", keys)
-        return {pos for (pos,) in rows}
+        return self._db.set_for("SELECT proposal FROM short_of_voices WHERE key IN (?)", keys)
 
     def by_id(self) -> list[tuple[bytes, str, str]]:
         """Every verdict in force, as the proposal's id, the decision and the rule."""
@@ -109,8 +108,8 @@ class Verdicts:
     def depending_on(self, records: Sequence[ClaimEntry]) -> set[int]:
         """The proposals that cite any of these rows."""
         ids = [each.entry.id for each in records] if self._db.has_rows("awaited") else []
-        arrived = self._db.rows_for("DELETE FROM awaited WHERE id IN (?) RETURNING proposal", ids)
-        return {pos for (pos,) in arrived} | self._citing(r.entry.pos for r in records)
+        arrived = self._db.set_for("DELETE FROM awaited WHERE id IN (?) RETURNING proposal", ids)
+        return arrived | self._citing(r.entry.pos for r in records)
 
     def affected_by_trust_in(self, nodes: Iterable[bytes]) -> set[int]:
         """The proposals whose verdicts a change of trust in these nodes could alter."""
@@ -123,8 +122,7 @@ class Verdicts:
         return proposals | self._citing(pos for pos, _ in rows)
 
     def _citing(self, positions: Iterable[int]) -> set[int]:
-        rows = self._db.rows_for("SELECT proposal FROM citations WHERE evidence IN (?)", positions)
-        return {pos for (pos,) in rows}
+        return self._db.set_for("SELECT proposal FROM citations WHERE evidence IN (?)", positions)
 
     def due(self, now: int) -> list[int]:
         return self._db.column("SELECT proposal FROM verdicts WHERE recheck <= ?", (now,))

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 # The spec's extensions own these predicates, and have their own ways to show them.
 RESERVED = "sayso."
 NOTE = "note"
+DEFAULT_SUBJECT = "notes"  # For a note that is about nothing in particular.
 SAME_AS = "same_as"
 DISTINCT_FROM = "distinct_from"
 CORRECTIONS = (SAME_AS, DISTINCT_FROM)

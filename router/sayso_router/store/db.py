@@ -151,6 +151,13 @@ class Database:
             found += self.rows(sql.replace("IN (?)", f"IN ({','.join('?' * len(chunk))})"), chunk)
         return found
 
+    def set_for(self, sql: str, members: Iterable[Any]) -> set[Any]:
+        """Like `rows_for`, for a statement that gives one column."""
+        return {each for (each,) in self.rows_for(sql, members)}
+
+    def has_table(self, name: str) -> bool:
+        return bool(self.value("SELECT 1 FROM sqlite_master WHERE name = ?", (name,)))
+
     def has_rows(self, table: str) -> bool:
         """For a table that is usually empty, asking this first saves a lookup for every row."""
         return bool(self.rows(f"SELECT 1 FROM {table} LIMIT 1"))

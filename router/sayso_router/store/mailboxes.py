@@ -104,10 +104,9 @@ class Mailboxes:
         )
         slots = {Incoming(*fields): (gen, stream, seq) for gen, stream, seq, *fields in rows}
         queues: dict[object, deque[Incoming]] = defaultdict(deque)
-        # The time only orders two messages with one seq, which a rollback can cause. If that is
-        # equal too, the later arrival is shown first.
-        for mail in sorted([*slots][::-1], key=lambda mail: (slots[mail], mail.time)):
-            queues[mail.parties].append(mail)
+        # The time only orders two messages with one seq, which a rollback can cause.
+        for mail in sorted(slots, key=lambda mail: (slots[mail], mail.time), reverse=True):
+            queues[mail.parties].appendleft(mail)
         # Each arrival gives its place in the list to the next message between the same parties.
         return [queues[mail.parties].popleft() for mail in slots]
 

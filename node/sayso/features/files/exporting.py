@@ -66,17 +66,13 @@ def _row(context: Context, key: Key, folded: Folded, side: Tally, backing: Backi
         area=area,
         status=folded.status,
         also=folded.many,
-        valid_from=None if backing.start is None else _stamp(backing.start),
-        valid_until=None if backing.end is None else _stamp(backing.end),
+        valid_from=None if backing.start is None else times.stamp_at(backing.start),
+        valid_until=None if backing.end is None else times.stamp_at(backing.end),
         method=seen.method if seen else None,
         source=seen.source if seen else None,
         confidence=seen.confidence if seen else None,
         weight=side.weight,
         voices=[context.names.voice(each) for each in side.voices],
         dissent=[json.loads(each.value) for each in folded.dissent if each is not side],
-        time=_stamp(side.time),
+        time=times.stamp_at(side.time),
     )
-
-
-def _stamp(milliseconds: int) -> str:
-    return times.stamp(times.moment(milliseconds))

@@ -150,7 +150,8 @@ async def serve(
 
     server = Server(context.router, context.mailer, None if router_only else follow)
     with unwrap_exception_groups(), context.home.exclusive():
-        await trio.to_thread.run_sync(_clear_http_address, context)
+        # Another program may by now be listening where the last server's HTTP API did.
+        await trio.to_thread.run_sync(context.set_http_address, None)
         if router_only:
             await trio.to_thread.run_sync(context.become_hub)
         await server.run(endpoint, task_status or trio.TASK_STATUS_IGNORED)
@@ -172,9 +173,3 @@ def _run_async(work: Callable[[], Awaitable[_Result]]) -> _Result:
 
     with run_in_thread(finish) as result:
         return result
-
-
-def _clear_http_address(context: Context) -> None:
-    """Another program may by now be listening where the last server's HTTP API did."""
-    with context.router.db.writing():
-        context.router.settings.set("http", None)

@@ -45,8 +45,7 @@ class MailApi(NodeBase):
             raise SaysoError(
                 "bad-duration", f"no node holds mail for more than {_MAX_TTL.days} days"
             )
-        if not allow_secret:
-            refuse_credentials(text)
+        refuse_credentials(text, unless=allow_secret)
         with router.db.writing():
             node, actor = context.names.address(who)
             expires = router.now() + times.span(ttl)

@@ -56,7 +56,7 @@ class PolicyApi(NodeBase):
         if voice is not None and (each_actor or not names.SESSION(voice)):
             rule = "a voice takes a name of 1 to 128 bytes, and cannot go with --each-actor"
             raise SaysoError("bad-voice", rule)
-        refuse_credentials(voice, allowable=False)
+        refuse_credentials(voice)
         return set_trust(
             self._context, who, areas, dry_run, weight=weight, voice=voice, each_actor=each_actor
         )

@@ -115,7 +115,7 @@ def write_edit(context: Context, edit: Edit) -> Edit:
     config = context.projection.config
     held = config.local().items()
     made = {name: fields for name, fields in edit.items() if held.get(name) != fields}
-    refuse_credentials([each for each in made.items() if each[1] is not None], allowable=False)
+    refuse_credentials([each for each in made.items() if each[1] is not None])
     config.write_items(context.caller, made)
     return made
 

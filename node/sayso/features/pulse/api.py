@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from datetime import timedelta
 
 from sayso.common import times
+from sayso.common.caller import working_folder
 from sayso.common.credentials import refuse_credentials
 from sayso.core.arguments import as_list, checked_limit
 from sayso.core.base import NodeBase, operator_only
@@ -14,7 +15,7 @@ from sayso.features.pulse import holds, signals
 from sayso.features.pulse.repositories import PathNamer
 from sayso.features.pulse.results import Announced, Held, Probe, Probes, Promoted, Released, Roster
 from sayso.features.pulse.roster import DEFAULT_LIMIT, build_roster
-from sayso.features.pulse.sessions import checked_text, owner_of, register_caller, working_folder
+from sayso.features.pulse.sessions import checked_text, owner_of, register_caller
 from sayso.features.pulse.signal_journal import HOLD_MS, SignalJournal
 from sayso.rules.ontology import NOTE
 from sayso_router.errors import SaysoError
@@ -77,8 +78,7 @@ class PulseApi(NodeBase):
             content = {"task": checked_text("task", task or "", signals.MAX_LINE)}
         if note:
             content["note"] = checked_text("note", note, signals.MAX_LINE)
-        if not allow_secret:
-            refuse_credentials(content)
+        refuse_credentials(content, unless=allow_secret)
         lifetime = _lifetime(ttl, HOLD_MS if self.session else _SESSIONLESS_HOLD_MS)
         with context.projection.writing():
             namer.save()
@@ -117,8 +117,7 @@ class PulseApi(NodeBase):
         """
         context = self._context
         content = {"text": checked_text("announcement", text, signals.MAX_TEXT)}
-        if not allow_secret:
-            refuse_credentials(content)
+        refuse_credentials(content, unless=allow_secret)
         lifetime = _lifetime(ttl, _HANDOFF_MS if handoff else _ANNOUNCEMENT_MS)
         area = context.area(area)
         flagged = content | ({"handoff": True} if handoff else {})

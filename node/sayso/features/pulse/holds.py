@@ -4,6 +4,7 @@ import os
 from typing import Any
 
 from sayso.common import times
+from sayso.common.caller import working_folder
 from sayso.common.quoting import short
 from sayso.core.context import Context
 from sayso.features.pulse import sessions, tasks
@@ -23,7 +24,7 @@ def path_target(namer: PathNamer, given: str) -> dict[str, Any]:
     """The fields of a hold on what the caller typed, which may be a file, a folder or a glob."""
     if not given.strip() or "\0" in given or len(given) > 4096:
         raise SaysoError("bad-path", "give the path of a file or folder, or a glob")
-    path = sessions.working_folder() / os.path.expanduser(given)  # noqa: PTH111  Path's raises on a bad ~user.
+    path = working_folder() / os.path.expanduser(given)  # noqa: PTH111  Path's raises on a bad ~user.
     exists = os.path.lexists(path)
     if not exists and ("*" in given or "?" in given):
         shape, path = "glob", path / "**" if given.endswith("/") else path

@@ -7,6 +7,7 @@ import json
 from typing import NamedTuple, cast
 
 from sayso.common import times
+from sayso.common.caller import working_folder
 from sayso.core.claim_writer import emit
 from sayso.core.context import Context
 from sayso.core.drafts import make_draft, make_statement
@@ -15,7 +16,6 @@ from sayso.features.pulse import probe_runner
 from sayso.features.pulse.probe_runner import ProbeCheck, ProbeFinding, agrees
 from sayso.features.pulse.registry import SettingsNamespace
 from sayso.features.pulse.results import Divergence, FailedProbe, Probe, ProbeKind
-from sayso.features.pulse.sessions import working_folder
 from sayso.rules.claims import Claim
 from sayso_router.errors import SaysoError
 
@@ -37,10 +37,6 @@ class StoredProbe(NamedTuple):
     observation: str | None = None
     error: str | None = None
     checked: int | None = None
-
-    @property
-    def key(self) -> tuple[str, str]:
-        return self.subject, self.predicate
 
     @property
     def check(self) -> ProbeCheck:
@@ -103,13 +99,12 @@ def run_probes(context: Context, seconds: float) -> None:
     if not listed:
         return
     findings = probe_runner.run_all([each.check for each in listed], seconds)
-    found = {each.key: (each.check, it) for each, it in zip(listed, findings, strict=True)}
     with context.projection.writing():
-        for stored in stored_probes(context):
-            check, finding = found.get(stored.key, (None, None))
-            if finding and check == stored.check:
-                updated = _with_finding(context, stored, finding)
-                _settings(context).put(*stored.key, value=updated._asdict())
+        for ran, finding in zip(listed, findings, strict=True):
+            stored = _settings(context).get(ran.subject, ran.predicate)
+            if stored and StoredProbe(**stored).check == ran.check:
+                updated = _with_finding(context, StoredProbe(**stored), finding)
+                _settings(context).put(ran.subject, ran.predicate, value=updated._asdict())
 
 
 def failed_probes(context: Context) -> list[FailedProbe]:

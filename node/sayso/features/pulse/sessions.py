@@ -1,7 +1,5 @@
 """Finds the process of the caller's session, and registers the session."""
 
-from pathlib import Path
-
 from sayso.common import agents, caller
 from sayso.common.processes import Process
 from sayso.core.context import Context
@@ -44,18 +42,11 @@ def register_caller(context: Context, area: str | None, task: str | None = None)
     known = pulse.registry.get(context.actor, context.session)
     project = None
     if context.session and area and not (known and known.project):
-        project = project_name(working_folder())
+        project = project_name(caller.working_folder())
     pulse.register(owner_of(context), area, process, task=task, project=project)
     if context.session and process and process == agents.enclosing().process:
         caller.note_session(context.home.path, process, context.session)
     return pulse
-
-
-def working_folder() -> Path:
-    try:
-        return Path.cwd()
-    except FileNotFoundError:  # It has been deleted.
-        return Path("/")
 
 
 def checked_text(what: str, text: str, most: int) -> str:

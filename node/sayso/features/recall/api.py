@@ -7,11 +7,8 @@ from sayso.core.results import Claimed
 from sayso.features.recall.prompt import is_quoted_from_recall
 from sayso.features.recall.results import Recall
 from sayso.features.recall.search import recall
-from sayso.rules.ontology import NOTE
+from sayso.rules.ontology import DEFAULT_SUBJECT, NOTE
 from sayso_router.errors import SaysoError
-
-# The subject of a note that is about nothing in particular.
-DEFAULT_SUBJECT = "notes"
 
 
 class RecallApi(NodeBase):

@@ -103,13 +103,13 @@ def _claim_view(context: Context, claim: Claim) -> contract.Claim:
         kind="observation" if seen else "proposal",
         author=context.names.label(*claim.author),
         trusted=isinstance(regard, Voice),
-        time=_stamp(claim.time),
+        time=times.stamp_at(claim.time, "seconds"),
         subject=stated.subject,
         predicate=stated.predicate,
         value=json.loads(stated.value),
         many=stated.many,
-        valid_from=None if stated.start is None else _stamp(stated.start),
-        valid_until=None if stated.end is None else _stamp(stated.end),
+        valid_from=None if stated.start is None else times.stamp_at(stated.start, "seconds"),
+        valid_until=None if stated.end is None else times.stamp_at(stated.end, "seconds"),
         method=seen.method if seen else None,
         source=seen.source if seen else None,
         confidence=seen.confidence if seen else None,
@@ -145,7 +145,3 @@ def _within_limit(items: Iterable[_Item]) -> list[_Item]:
             kept.append(item)
             room -= size
     return kept
-
-
-def _stamp(milliseconds: int) -> str:
-    return times.stamp(times.moment(milliseconds), "seconds")

@@ -12,13 +12,14 @@ from weakref import WeakKeyDictionary
 
 from sayso.core.context import Context
 from sayso.features.team.rules.conditions import Condition, Conditions
-from sayso.features.team.rules.records import PREFIX, TeamRecord, is_reserved, read_body
+from sayso.features.team.rules.records import TeamRecord, is_reserved, read_body
 from sayso.features.team.rules.state import TeamState
 from sayso.features.team.rules.steps import address
 from sayso.projection.config import CONFIG_AREA
 from sayso.projection.contents import open_entry
 from sayso.projection.follower import Projection
 from sayso.rules.claims import Claim, Observation, Proposal
+from sayso.rules.ontology import RESERVED
 from sayso.rules.trust import Voice
 from sayso_router.errors import Refusal
 from sayso_router.store.journal import Point
@@ -112,11 +113,11 @@ class TeamStore:
             for area, pos, predicate, subject in self._router.db.rows(
                 "SELECT area, pos, predicate, subject FROM belief_keys"
                 " CROSS JOIN claims ON key = ref CROSS JOIN verdicts ON proposal = pos"
-                f" WHERE predicate GLOB '{PREFIX}*' AND (? OR predicate != '{PREFIX}episode')"
+                f" WHERE predicate GLOB '{RESERVED}*' AND (? OR predicate != '{RESERVED}episode')"
                 f" AND live = 1 AND {_ACCEPTED} ORDER BY pos",
                 (episodes,),
             ):
-                kind = predicate.removeprefix(PREFIX)
+                kind = predicate.removeprefix(RESERVED)
                 listing.setdefault(area, []).append(_Listed(pos, kind, subject))
             self._cache.listings[episodes] = listing
         return self._cache.listings[episodes]

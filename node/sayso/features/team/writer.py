@@ -18,6 +18,7 @@ from sayso.features.team.store import ADOPTION, TeamStore
 from sayso.features.team.to_results import AreaView
 from sayso.projection.config import CONFIG_AREA
 from sayso.rules import claims
+from sayso.rules.ontology import RESERVED
 from sayso_router.errors import Refusal, SaysoError
 from sayso_router.wire.bodies import Content
 
@@ -61,7 +62,7 @@ class RecordWriter:
         """
         context = self.context
         value = {name: field for name, field in fields.items() if field not in (None, "", [], {})}
-        stated = make_statement(subject, records.PREFIX + kind.kind(), value, many=True)
+        stated = make_statement(subject, RESERVED + kind.kind(), value, many=True)
         _check_form(kind.kind(), stated)
         withdraws = _replaced(context, area, kind, subject) if kind in _REPLACING else []
         if not cited:

@@ -1,7 +1,6 @@
 """Which commands there are: the operations that have a help topic, and those listed here."""
 
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from sayso.core.operation import Operation, lazily, under_topic
 from sayso.operations import OPERATIONS
@@ -71,7 +70,3 @@ _OWN = [
 
 COMMANDS = {name: each for name, each in OPERATIONS.items() if each.topic}
 COMMANDS |= {each.name: each for each in _OWN}
-
-
-def function_of(command: str) -> Callable[..., Any]:
-    return COMMANDS[command].function

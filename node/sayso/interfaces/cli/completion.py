@@ -10,8 +10,9 @@ from typing import Literal, NamedTuple
 from sayso.common.caller import Caller
 from sayso.common.quoting import printable
 from sayso.core.operation import description, parameters
-from sayso.interfaces.cli import catalogue, parsing
+from sayso.interfaces.cli.catalogue import COMMANDS
 from sayso.interfaces.cli.output import show_text
+from sayso.interfaces.cli.parsing import parser_of, split_command
 from sayso_router.errors import SaysoError
 from sayso_router.home import Home
 from sayso_router.router import Router
@@ -59,16 +60,16 @@ def complete(caller: Caller, words: Sequence[str]) -> list[str]:
 
 
 def _offers(caller: Caller, before: list[str], typed: str) -> Iterator[_Offer]:
-    common = _flags(_parser(_BEFORE_THE_COMMAND))
+    common = _flags(parser_of(_BEFORE_THE_COMMAND))
     wants_value = bool(before) and before[-1] in common and common[before[-1]].nargs != 0
     try:
-        command, rest = parsing.split_command(before[:-1] if wants_value else before)
+        command, rest = split_command(before[:-1] if wants_value else before)
     except SaysoError:
         return
     rest += before[-1:] if wants_value else []
-    known = command in catalogue.COMMANDS
+    known = command in COMMANDS
     name = command if command and known else _BEFORE_THE_COMMAND
-    parser = _parser(name)
+    parser = parser_of(name)
     flags, given, awaited = _flags(parser), 0, None
     for word in rest:
         if awaited and awaited.dest == "home":
@@ -89,10 +90,6 @@ def _offers(caller: Caller, before: list[str], typed: str) -> Iterator[_Offer]:
             yield from _values(caller, name, action, typed)
 
 
-def _parser(command: str) -> argparse.ArgumentParser:
-    return parsing.parser_of(command, catalogue.function_of(command))
-
-
 def _flags(parser: argparse.ArgumentParser) -> dict[str, argparse.Action]:
     return {flag: action for action in parser._actions for flag in action.option_strings}
 
@@ -100,15 +97,15 @@ def _flags(parser: argparse.ArgumentParser) -> dict[str, argparse.Action]:
 def _commands(first: str | None, typed: str) -> Iterator[_Offer]:
     """A summary means loading its command, so a long list goes without them."""
     start = f"{first} " if first else ""
-    names = [each for each in catalogue.COMMANDS if each.startswith(start + typed)]
+    names = [each for each in COMMANDS if each.startswith(start + typed)]
     for word in dict.fromkeys(each.removeprefix(start).split()[0] for each in names):
         described = (first or typed) and start + word in names
-        summary = description(catalogue.function_of(start + word)) if described else ""
+        summary = description(COMMANDS[start + word].function) if described else ""
         yield _Offer(word, _first_sentence(summary))
 
 
 def _values(caller: Caller, command: str, action: argparse.Action, typed: str) -> Iterator[_Offer]:
-    kinds = {each.name: str(each.type) for each in parameters(catalogue.function_of(command))}
+    kinds = {each.name: str(each.type) for each in parameters(COMMANDS[command].function)}
     if action.choices:
         yield from map(_Offer, action.choices)
     elif action.metavar in ("FILE", "DIR", "PATH") or "Path" in kinds.get(action.dest, ""):

@@ -7,7 +7,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from sayso.common.caller import Caller, project_area
+from sayso.common.caller import Caller, project_area, working_folder
 from sayso.core.base import with_context
 from sayso.core.context import Context
 from sayso.core.operation import takes
@@ -76,27 +76,20 @@ def _system_error(error: OSError) -> SaysoError:
     return SaysoError("system", f"{error.filename}: {cause}" if error.filename else cause)
 
 
-def _project_area() -> str | None:
-    try:
-        return project_area(Path.cwd())
-    except FileNotFoundError:  # The working folder has been deleted.
-        return None
-
-
 def _run(argv: list[str]) -> int:
     command, rest = parsing.split_command(argv)
     if command is None or command not in COMMANDS:
         return _no_such_command(command, rest)
     row = COMMANDS[command]
     function = row.function
-    options, given = parsing.parse(command, function, rest)
+    options, given = parsing.parse(command, rest)
     caller = Caller.resolve(options.home, options.as_actor, options.session, options.role)
     with ExitStack() as stack:
         if takes(function, "progress"):
             given["progress"] = stack.enter_context(progress_bar(command))
         first: Any = caller
         if row.owner:
-            context = Context(caller, area=_project_area())
+            context = Context(caller, area=project_area(working_folder()))
             first = stack.enter_context(with_context(row.owner, context))
         supplied = {"named_session": options.session, "in_json": options.json}
         given |= {name: value for name, value in supplied.items() if takes(function, name)}

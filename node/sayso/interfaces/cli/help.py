@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from sayso.common.caller import Caller
 from sayso.core.operation import description
-from sayso.interfaces.cli.catalogue import COMMANDS, TOPICS, function_of
+from sayso.interfaces.cli.catalogue import COMMANDS, TOPICS
 from sayso.interfaces.cli.parsing import HelpWanted, UsageError, parser_of
 
 _USAGE = "usage: sayso [--home DIR] [--as ACTOR] [--session ID] [--role ROLE] [--json] COMMAND ..."
@@ -59,7 +59,7 @@ def page_on(words: str) -> str:
     if words == "all" or words in TOPICS:
         return _listing(name for name, each in COMMANDS.items() if words in ("all", each.topic))
     if words in COMMANDS:
-        return parser_of(words, function_of(words)).format_help().rstrip()
+        return parser_of(words).format_help().rstrip()
     if found := _subcommands(words):
         return _listing(found)
     raise no_such_command(words)
@@ -101,4 +101,4 @@ def _listing(commands: Iterable[str]) -> str:
 
 
 def _line(command: str, width: int) -> str:
-    return f"  {command:<{width}}{description(function_of(command)).splitlines()[0]}"
+    return f"  {command:<{width}}{description(COMMANDS[command].function).splitlines()[0]}"

@@ -65,7 +65,8 @@ def _pop_word(argv: list[str]) -> str | None:
     return argv.pop(at) if at < len(argv) else None
 
 
-def parser_of(command: str, function: Callable[..., Any]) -> argparse.ArgumentParser:
+def parser_of(command: str) -> argparse.ArgumentParser:
+    function = COMMANDS[command].function
     prog, about = f"sayso {command}", description(function)
     parser = _Parser(prog, description=about, formatter_class=Formatter, allow_abbrev=False)
     for parameter in parameters(function):
@@ -82,11 +83,9 @@ def parser_of(command: str, function: Callable[..., Any]) -> argparse.ArgumentPa
     return parser
 
 
-def parse(
-    command: str, function: Callable[..., Any], argv: Sequence[str]
-) -> tuple[argparse.Namespace, dict[str, Any]]:
+def parse(command: str, argv: Sequence[str]) -> tuple[argparse.Namespace, dict[str, Any]]:
     """Returns the options that every command takes, and the function's arguments."""
-    parser, declared = parser_of(command, function), parameters(function)
+    parser, declared = parser_of(command), parameters(COMMANDS[command].function)
     # argparse drops every `--`, and loses a list of words that an option interrupts.
     end = argv.index("--") if "--" in argv else len(argv)
     _refuse_unknown_flags(parser, argv[:end])

@@ -24,7 +24,7 @@ class HttpServer:
     def __init__(self, context: Context, address: str, names: Sequence[str] = ()) -> None:
         port = address.removeprefix(":")
         self._endpoint = Endpoint.read(f"127.0.0.1:{port}" if port.isdecimal() else address)
-        self._router = context.router
+        self._context = context
         self._stopping, self._stopped = trio.Event(), trio.Event()
         known = [self._endpoint.host.lower(), *map(_read_host_name, names)]
         self._app = Api(context, self._stopping).app(known)
@@ -42,7 +42,7 @@ class HttpServer:
             async with trio.open_nursery() as accepting:
                 accept = partial(trio.serve_listeners, handler_nursery=connections)
                 await accepting.start(accept, self._handle_connection, listeners)
-                await trio.to_thread.run_sync(self._store_url, url)
+                await trio.to_thread.run_sync(self._context.set_http_address, url)
                 task_status.started(url)
                 await self._stopping.wait()
                 accepting.cancel_scope.cancel()
@@ -52,11 +52,6 @@ class HttpServer:
     async def stop(self) -> None:
         self._stopping.set()
         await self._stopped.wait()
-
-    def _store_url(self, url: str) -> None:
-        """Stores the URL, where `sayso console` looks for it."""
-        with self._router.db.writing():
-            self._router.settings.set("http", url)
 
     async def _handle_connection(self, stream: trio.SocketStream) -> None:
         try:

@@ -20,11 +20,11 @@ _WHOLE_TEXTS = [*((MOST_CHARACTERS, n) for n in (30, 10, 5, 2, 1)), (14_000, 1),
 
 def format_result(result: object, *, whole_texts: bool = False) -> str:
     data = as_json(result)
-    text = f"{_WARNING}\n{_line(data)}"
+    text = f"{_WARNING}\n{printable_json(data, compact=True)}"
     for characters, members in _WHOLE_TEXTS if whole_texts else _SHORT_TEXTS:
         if len(text) <= MOST_CHARACTERS:
             break
-        text = f"{_WARNING} {_CUT}\n{_line(_cut(data, characters, members))}"
+        text = f"{_WARNING} {_CUT}\n{printable_json(_cut(data, characters, members), compact=True)}"
     return text[:MOST_CHARACTERS]
 
 
@@ -36,10 +36,6 @@ def _recall_text(result: Recall) -> str:
         return f"{plural(result.omitted, 'belief')} matched, and none fits: raise the budget."
     waiting = f" Not yet trusted or decided: {plural(result.pending, 'claim')}."
     return "No belief matches." + waiting * bool(result.pending)
-
-
-def _line(data: object) -> str:
-    return printable_json(data, separators=(",", ":"))
 
 
 def _cut(data: Any, characters: int, members: int) -> Any:
@@ -58,7 +54,7 @@ def _cut(data: Any, characters: int, members: int) -> Any:
 
 def _cut_value(value: Any, characters: int, members: int) -> Any:
     """A value may have any shape, so one that is too large is shown as the start of its JSON."""
-    text = value if isinstance(value, str) else _line(value)
+    text = value if isinstance(value, str) else printable_json(value, compact=True)
     return value if len(text) <= characters else _cut(text, characters, members)
 
 

@@ -11,9 +11,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-import platformdirs
-
-from sayso.common.caller import Caller
+from sayso.common.caller import Caller, default_home
 from sayso.core.page import BAD, FAINT, GOOD, STRONG, Page
 from sayso.core.result_base import Result
 from sayso.interfaces.setup.agents import AGENT_FILES, AgentFiles, AgentName, Launcher
@@ -104,7 +102,7 @@ def _launcher(caller: Caller, project: bool) -> Launcher:
     """An agent's PATH may lack Sayso, but a project's settings have to work on other machines."""
     script = Path(sys.executable).with_name("sayso")
     program = [str(script)] if script.is_file() else [sys.executable, "-P", "-m", "sayso"]
-    usual = caller.home == Path(platformdirs.user_data_dir("sayso", appauthor=False))
+    usual = caller.home == Path(default_home()).expanduser()
     options = [] if usual else ["--home", str(caller.home.absolute())]
     return Launcher(["sayso"] if project else program, options)
 

@@ -9,7 +9,7 @@ from sayso.interfaces.cli.help import MEANINGS
 
 
 def parsed(command, line):
-    return parsing.parse(command, catalogue.function_of(command), line.split())[1]
+    return parsing.parse(command, line.split())[1]
 
 
 @pytest.mark.parametrize(

@@ -1,17 +1,16 @@
 """What mem0's `get_all` returns: memories under `results` or in a bare list, and any relations."""
 
-import json
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 from sayso.common import times
+from sayso.common.quoting import as_text
 from sayso.features.files.importers import rows
 from sayso.features.files.importers.rows import ImportedRow, import_error, required_text
-from sayso.rules.ontology import NOTE
+from sayso.rules.ontology import DEFAULT_SUBJECT, NOTE
 from sayso_router.errors import SaysoError
 
 _OWNERS = ("user_id", "agent_id", "app_id", "run_id")
-_UNOWNED = "notes"
 _PROVENANCE = ("id", *_OWNERS, "created_at", "updated_at", "categories", "metadata")
 
 
@@ -33,17 +32,13 @@ def read(place: str, record: Mapping[str, Any], file: str) -> Iterator[ImportedR
 
 
 def _memory(place: str, memory: Mapping[str, Any], file: str) -> ImportedRow:
-    owner = next((required_text(place, memory, o) for o in _OWNERS if memory.get(o)), _UNOWNED)
-    known = (f"{name} {_plain(memory[name])}" for name in _PROVENANCE if memory.get(name))
+    owner = next((required_text(place, memory, o) for o in _OWNERS if memory.get(o)), None)
+    known = (f"{name} {as_text(memory[name])}" for name in _PROVENANCE if memory.get(name))
     text = required_text(place, memory, "memory")
-    row = rows.one_of_many(place, owner, NOTE, text, ", ".join([file, *known]))
+    row = rows.one_of_many(place, owner or DEFAULT_SUBJECT, NOTE, text, ", ".join([file, *known]))
     if not memory.get("expiration_date"):
         return row
     try:
         return row._replace(valid_until=times.read_as_written(str(memory["expiration_date"])))
     except SaysoError as error:
         raise import_error(place, error) from None
-
-
-def _plain(field: Any) -> str:
-    return field if isinstance(field, str) else json.dumps(field, ensure_ascii=False)

@@ -4,62 +4,58 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from itertools import combinations
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, dataclass_transform
 
 from sayso.features.team.rules.conditions import Condition, Conditions, read_all
 from sayso.features.team.rules.steps import Step
+from sayso.rules.ontology import RESERVED
 from sayso_router.errors import Refusal
 from sayso_router.wire import bodies, names
 from sayso_router.wire.bodies import Content
 
-PREFIX = "sayso."
 
-
+@dataclass_transform(frozen_default=True)
 class Body:
-    """The value of a record. Each kind of record has a subclass, which is named after it."""
+    """The value of a record. Each kind of record has a frozen dataclass, named after it."""
+
+    def __init_subclass__(cls) -> None:
+        dataclass(frozen=True)(cls)
 
     @classmethod
     def kind(cls) -> str:
         return cls.__name__.removesuffix("Body").lower()
 
 
-@dataclass(frozen=True)
 class EpisodeBody(Body):
     action: str
     place: str | None
     saw: Conditions
 
 
-@dataclass(frozen=True)
 class MechanismBody(Body):
     effect: Condition
     mode: Literal["while", "after"]
     causes: Conditions
 
 
-@dataclass(frozen=True)
 class GoalBody(Body):
     until: Conditions
 
 
-@dataclass(frozen=True)
 class InvariantBody(Body):
     keep: Conditions
     until: Conditions
 
 
-@dataclass(frozen=True)
 class ProcedureBody(Body):
     steps: tuple[Step, ...]
     goal: Conditions
 
 
-@dataclass(frozen=True)
 class HypothesisBody(Body):
     """Its text is the record's subject."""
 
 
-@dataclass(frozen=True)
 class PlanBody(Body):
     steps: tuple[Step, ...]
     goal: Conditions
@@ -73,18 +69,15 @@ class PlanBody(Body):
         return list(dict.fromkeys(each.who for each in self.steps))
 
 
-@dataclass(frozen=True)
 class AnswerBody(Body):
     consent: bool
     reason: str | None
 
 
-@dataclass(frozen=True)
 class HandoffBody(Body):
     step: int
 
 
-@dataclass(frozen=True)
 class ReviewBody(Body):
     note: str | None
 
@@ -101,7 +94,7 @@ class TeamRecord(NamedTuple):
 
 
 def is_reserved(predicate: str) -> bool:
-    return predicate.startswith(PREFIX)
+    return predicate.startswith(RESERVED)
 
 
 def is_address(text: str) -> bool:
@@ -111,7 +104,7 @@ def is_address(text: str) -> bool:
 
 def read_body(predicate: str, value: object) -> Body:
     """Raises a Refusal that names what is wrong with the form."""
-    kind = predicate.removeprefix(PREFIX)
+    kind = predicate.removeprefix(RESERVED)
     if not is_reserved(predicate) or kind not in _READERS:
         raise Refusal("bad-body", "the predicate names no kind of record")
     return _READERS[kind](bodies.validate("team", {predicate: value})[predicate])
