@@ -84,6 +84,13 @@ def test_the_architecture_page_shows_a_real_operation():
         assert " ".join(code.split()) in " ".join(SOURCES[f"node/sayso/{file}"].split())
 
 
+def test_the_architecture_page_names_every_part_of_the_router_and_every_feature():
+    page = (ROOT / "docs" / "architecture.md").read_text(encoding="utf-8")
+    parts = {Path(name).parts[2].removesuffix(".py") for name in SOURCES if "router/" in name}
+    classes = {each.__name__ for each in Node.__bases__} - {"BriefingApi"}
+    assert (parts - {"__init__"}) | classes <= set(re.findall(r"`(\w+)/?`", page))
+
+
 def test_every_operation_is_a_method_of_node():
     for each in OPERATIONS.values():
         assert getattr(Node, each.function.__name__) is each.function
