@@ -41,12 +41,12 @@ def prunes_retractions(patch):
 
 
 def believes_only_its_own(patch):
-    read = Projection._read_after
+    take_in = Projection._take_in
 
-    def own(self, pos):
-        return [each for each in read(self, pos) if each.here]
+    def own(self, new, *arguments, **options):
+        take_in(self, [each for each in new if each.here], *arguments, **options)
 
-    patch(Projection, "_read_after", own)
+    patch(Projection, "_take_in", own)
 
 
 def spares_late_arrivals(patch):
