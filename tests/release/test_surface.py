@@ -1,5 +1,6 @@
 """A program written against a release keeps working in every later one."""
 
+import dataclasses
 from importlib import import_module
 from pathlib import Path
 
@@ -45,3 +46,11 @@ def test_every_result_has_one_public_name():
         if isinstance(each, type) and each.__module__ == module.__name__
     ]
     assert sorted(defined) == sayso.results.__all__
+
+
+def test_a_program_can_extend_a_result_as_a_dataclass():
+    @dataclasses.dataclass(frozen=True, kw_only=True)
+    class Labelled(sayso.results.Grace):
+        label: str
+
+    assert dataclasses.asdict(Labelled(seconds=1, label="a")) == {"seconds": 1, "label": "a"}

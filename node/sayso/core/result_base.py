@@ -9,4 +9,5 @@ class Result:
     """Each subclass is a frozen dataclass with keyword-only fields, so that more can be added."""
 
     def __init_subclass__(cls) -> None:
-        dataclass(frozen=True, kw_only=True)(cls)
+        if cls.__module__.startswith("sayso."):  # A program's subclass may be decorated already.
+            dataclass(frozen=True, kw_only=True)(cls)
