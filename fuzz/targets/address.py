@@ -30,7 +30,7 @@ def check(data: bytes) -> bool:
     text = data.decode(errors="surrogateescape")
     taken = False
     for read, assert_faithful in (
-        (_node()._address, _who),
+        (_node()._context.names.address, _who),
         (names.read_node, _node_id),
         (Endpoint.read, _endpoint),
         (_read_pattern_and_area, _pattern),
@@ -58,7 +58,9 @@ def _node() -> Node:
 def _who(text: str, address: tuple[bytes, str | None]) -> None:
     node, actor = address
     assert len(node) == 32 and (actor is None or names.ACTOR(actor))
-    assert _node()._address(f"{actor}@" * bool(actor) + names.node_text(node)) == address
+    assert (
+        _node()._context.names.address(f"{actor}@" * bool(actor) + names.node_text(node)) == address
+    )
 
 
 def _node_id(text: str, node: bytes) -> None:

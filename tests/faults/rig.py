@@ -37,8 +37,7 @@ class Rig:
             stack.enter_context(Node.init(folder / name, name=name, actor="ada", role="operator"))
             for name in ("server", "honest", "rude")
         )
-        with router_of(self.node).db.writing():
-            router_of(self.node).settings.set("transit", True)
+        self.node.card(transit=True)
         options = "--listen", "127.0.0.1:0", "--http", "0"
         self.server = Server(self.node.home, folder / "log", *options, preexec_fn=_cap)
         stack.callback(self.server.kill)

@@ -14,7 +14,7 @@ from sayso import Node, SaysoError
 from sayso_router.store.db import FORMAT
 from tests.faults import privilege
 from tests.node.interfaces.http.client import Client
-from tests.support import held, router_of, run, until
+from tests.support import held, run, until
 
 PAGE = 4096
 CLAIMS = [(f"s{number}", "p", f"value {number}") for number in range(3)]
@@ -251,14 +251,14 @@ def test_a_running_node_outlives_a_full_disk_and_a_newer_format(home, make_node,
         client.call("claim", subject="later", predicate="p", value="v")
         assert held(node) == [("heard", "p", "v"), ("later", "p", "v"), *CLAIMS]
 
-        tip = router_of(node).journal.tip()
+        before = node.log(all=True)
         FAULTS["newer"].cause(home)
         peer.claim("unheard", "p", "v")
         answer = client.post("claim", subject="lost", predicate="p", value="v")
         assert answer.failure == (503, "newer-format")
         assert peer.sync().peers[0].code == "unavailable"
         until(lambda: "upgrade Sayso" in server.log(), "the log to say so")
-        assert router_of(node).journal.tip() == tip
+        assert node.log(all=True) == before
         assert node.verify().invalid == 0
     server.stop()
 

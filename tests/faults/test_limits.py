@@ -4,6 +4,7 @@ import os
 from contextlib import ExitStack
 from hashlib import sha256
 from pathlib import Path
+from time import time_ns
 
 import pytest
 
@@ -16,6 +17,10 @@ from sayso_router.wire.tickets import Ticket
 from tests.support import held, router_of
 
 MINUTE = 60_000
+
+
+def now():
+    return time_ns() // 1_000_000
 
 
 def signed(rig, content=None, **fields):
@@ -97,17 +102,17 @@ def handshake_size(rig, size):
 
 def links_crossed(rig, links):
     """It has crossed `hops` + 1 links when it arrives, and would cross one more."""
-    to, expires = router_of(rig.honest).node, router_of(rig.rude).now() + 60 * MINUTE
+    to, expires = names.read_node(rig.honest.id), now() + 60 * MINUTE
     return outcome(rig, signed(rig, area=None, to=to, expires=expires), hops=links - 2)
 
 
 def minutes_expired(rig, minutes):
     """The clock is real, so each case keeps half a minute clear of the limit."""
-    return outcome(rig, signed(rig, expires=router_of(rig.rude).now() - minutes * MINUTE + 30_000))
+    return outcome(rig, signed(rig, expires=now() - minutes * MINUTE + 30_000))
 
 
 def minutes_ahead(rig, minutes):
-    stated, time = Statement(f"ahead-{minutes}", "p", "1"), router_of(rig.rude).now()
+    stated, time = Statement(f"ahead-{minutes}", "p", "1"), now()
     time += minutes * MINUTE - 5000
     seen = signed(rig, observation_content(stated, "stated", None, 100), kind="observation")
     asked = signed(rig, proposal_content(stated, [seen.id]), kind="proposal", time=time)

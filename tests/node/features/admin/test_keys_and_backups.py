@@ -185,7 +185,7 @@ def test_a_thief_loses_its_standing_in_any_order(ann, bob, root, steal, make_nod
     honest = ann.claim("a", "is", "honest")
     carry(ann, bob)
     thief = steal(days_back)
-    stolen_at, revoked_at = router_of(thief).journal.tip().pos, router_of(bob).journal.tip().pos
+    stolen_at, revoked_at = (each.log(limit=1).emissions[0].position for each in (thief, bob))
     thief.claim("a", "is", "stolen")
     thief.erase(honest.proposal)
     *claim, erasure = shared_since(thief, stolen_at)

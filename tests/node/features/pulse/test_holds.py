@@ -3,10 +3,8 @@ from datetime import timedelta
 import pytest
 
 from sayso import SaysoError
-from sayso.features.pulse.sessions import owner_of, register_caller
 from tests import support
 from tests.node.features.pulse.standins import git, repository
-from tests.support import context_of, router_of
 
 
 def met(node, path):
@@ -76,10 +74,8 @@ def test_who_may_release_what(node, ann, bob, make_node, repo):
 
 
 def test_more_holds_than_one_release_can_name_end_with_their_session(node, ann, tmp_path):
-    with router_of(node).db.writing():
-        store = register_caller(context_of(ann), "general")
-        for number in range(300):
-            store.emit("hold", owner_of(context_of(ann)), "general", {"task": f"t{number}"}, 60_000)
+    for number in range(300):
+        ann.hold(f"file-{number}.py")
     assert (len(node.who().holds), node.who().omitted >= 200) == (100, True)
     assert len(ann.leave().released) == 300
     ann.boot()
