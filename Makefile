@@ -19,7 +19,7 @@ demo: $(ENV)
 	$(BIN)/sayso demo
 
 quick: lint-python
-	$(BIN)/pytest -q -n auto --dist worksteal --quick
+	$(BIN)/pytest -q -n 3 --dist worksteal --quick
 
 test: $(ENV) $(CWT) $(TS_BUILD)
 	$(BIN)/pytest -q -n 3 --dist worksteal

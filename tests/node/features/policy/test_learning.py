@@ -47,6 +47,7 @@ def habits(voice, truth, question, chance):
 VOICES = ["good1", "good2", "good3", "lazy1", "lazy2", "lazy3", "noisy1"]
 
 
+@pytest.mark.slow
 def test_learning_beats_the_vote_explains_itself_and_can_be_undone(town, home, tmp_path):
     score = crowd(town, tmp_path, habits, VOICES)
     voted, digest = score(), home.digest()
@@ -63,6 +64,7 @@ def test_learning_beats_the_vote_explains_itself_and_can_be_undone(town, home, t
     assert home.digest() == digest
 
 
+@pytest.mark.slow
 def test_values_that_never_recur_are_weighed_by_accuracy(town, home, tmp_path):
     def answer(voice, truth, question, chance):
         right = chance.random() < (0.95 if voice.startswith("good") else 0.35)
@@ -96,6 +98,7 @@ def test_learning_admits_no_stranger_and_stays_in_its_area(town, home, tmp_path,
     assert len(learned.voices) == (len(VOICES) if learned_in == "general" else 0)
 
 
+@pytest.mark.slow
 def test_no_record_lets_one_voice_overrule_two(town, home, tmp_path):
     speaker = crowd(town, tmp_path, habits, VOICES, 60).node
     home.policy_learn()

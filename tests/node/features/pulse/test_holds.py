@@ -73,6 +73,7 @@ def test_who_may_release_what(node, ann, bob, make_node, repo):
     assert [each.task for each in node.who().sessions if each.registered] == [None]
 
 
+@pytest.mark.slow
 def test_more_holds_than_one_release_can_name_end_with_their_session(node, ann, tmp_path):
     for number in range(300):
         ann.hold(f"file-{number}.py")
