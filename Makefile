@@ -61,7 +61,7 @@ pins: $(ENV)
 
 # Needs uv.
 lock:
-	$(LOCK) --group dev pyproject.toml -o requirements.lock
+	$(LOCK) --group dev --extra embeddings pyproject.toml -o requirements.lock
 	$(LOCK) tests/spec/cwt-requirements.in -o tests/spec/cwt-requirements.lock
 	$(LOCK) bench/requirements.in -o bench/requirements.lock
 	$(LOCK) fuzz/requirements.in -o fuzz/requirements.lock
