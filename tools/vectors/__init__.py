@@ -13,6 +13,7 @@ from tools.vectors import (
     encoding,
     identity,
     links,
+    notes,
     packets,
     pulse,
     signatures,
@@ -36,6 +37,7 @@ def render() -> dict[str, str]:
         "mail": links.mail(),
         "revocation": standing.vectors(),
         "beliefs": beliefs.vectors(),
+        "notes": notes.vectors(),
         "pulse": pulse.vectors(),
         "team": team.vectors(),
     }

@@ -20,6 +20,7 @@ from . import (
     links,
     load,
     mail,
+    notes,
     packets,
     policy,
     pulse,
@@ -37,7 +38,7 @@ _MODULES = [
     *(encoding, identity, admission, emissions, packets),
     *(transport, handshake, links, sync, cursor, load, revocation, erasure),
     *(cards, routes, mail),
-    *(claims, trust, policy, fold),
+    *(claims, trust, policy, fold, notes),
     *(versions, vectors),
     *(pulse, team),
 ]

@@ -3,6 +3,7 @@
 import json
 import unicodedata
 
+from sayso.projection.contents import open_entry
 from sayso.rules.claims import Observation, Support, Verdict
 from sayso.rules.trust import Voice, node_voice
 from tests.conformance.mutants.patching import mutant, returning
@@ -200,3 +201,18 @@ returning(
     "sayso.projection.verdicts:Verdicts.depending_on",
     set(),
 )
+
+
+@mutant("NOTE-1", "sayso.projection.index:Index.records")
+def lets_a_challenge_withdraw(real, index, *arguments, **options):
+    records = real(index, *arguments, **options)
+    contents = [open_entry(it.entry).content for it in records if it.claim]
+    named = str([it.get("challenges") for it in contents])
+    return [it._replace(withdrawn=it.withdrawn or it.entry.id.hex() in named) for it in records]
+
+
+@mutant("NOTE-1", "sayso_router.wire.bodies:validate")
+def drops_a_note_with_a_malformed_field(real, schema, content):
+    if schema == "observation":
+        real("annotations", content)
+    return real(schema, content)
