@@ -122,8 +122,9 @@ const OPERATIONS: Record<string, Operation> = {
       .map(({ proposal, verdict, rule }) => ({ proposal: proposal.emission.id, verdict, rule })),
   }),
   beliefs({ reasoner }) {
-    const beliefs = reasoner.beliefs(Date.now());
-    return { beliefs, digest: digestOf(beliefs) };
+    const { beliefs, challenges } = reasoner.beliefs(Date.now());
+    // `challenges` is not in adapter.md, so it stands apart from the fields that are.
+    return { beliefs, digest: digestOf(beliefs), challenges };
   },
 
   // Not in adapter.md: this node's way of showing gaps and forks (EM-22).

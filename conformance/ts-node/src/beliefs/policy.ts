@@ -21,7 +21,7 @@ export type Situation = {
 };
 
 /** `statement` is the supporter's own: the witness's observation, or else the proposal's. */
-export type Support = Voice & { statement: Statement };
+export type Support = Voice & { statement: Statement; witness?: Claim };
 export type Verdict = { proposal: Claim; verdict: ManualVerdict | "defer"; rule: string; support: Support[] };
 
 export function adjudicate(situation: Situation): Verdict[] {
@@ -46,7 +46,7 @@ function judge(proposal: Claim, { areaOf, live, trust, manual, now }: Situation)
     const observer = regardFor(trust, claim.emission);
     const isWitness =
       claim.emission.kind === "observation" && typeof observer === "object" && !isFuture(claim);
-    return isWitness ? [{ ...observer, statement: claim.statement }] : [];
+    return isWitness ? [{ ...observer, statement: claim.statement, witness: claim }] : [];
   });
 
   const proposer = regardFor(trust, emission);

@@ -8,6 +8,7 @@ import type { Journal } from "../journal/journal.js";
 import type { Standing } from "../journal/standing.js";
 import type { Store, Table } from "../journal/store.js";
 import { type Belief, fold } from "./fold.js";
+import { type Challenge, openChallenges } from "./notes.js";
 import { adjudicate, type Claim, type ManualVerdict, type Verdict } from "./policy.js";
 import { scopeKey, type TrustEntry, type TrustScope } from "./trust.js";
 
@@ -55,14 +56,22 @@ export class Reasoner {
     });
   }
 
-  beliefs(now: number): Belief[] {
-    return fold(this.verdicts(now), now);
+  beliefs(now: number): { beliefs: Belief[]; challenges: Challenge[] } {
+    const verdicts = this.verdicts(now);
+    const beliefs = fold(verdicts, now);
+    const challenges = openChallenges(verdicts, beliefs, (id) => {
+      const emission = this.journal.get(id);
+      return emission && this.liveOrWithdrawnClaim(emission);
+    });
+    return { beliefs, challenges };
   }
 
   private liveClaim(emission: Emission): Claim | undefined {
-    const { journal, standing } = this;
-    if (!standing.has(emission) || journal.isWithdrawn(emission) || journal.isErased(emission))
-      return undefined;
+    return this.journal.isWithdrawn(emission) ? undefined : this.liveOrWithdrawnClaim(emission);
+  }
+
+  private liveOrWithdrawnClaim(emission: Emission): Claim | undefined {
+    if (!this.standing.has(emission) || this.journal.isErased(emission)) return undefined;
     const proposal = contentOf(emission, "proposal");
     const statement = (proposal ?? contentOf(emission, "observation"))?.statement;
     return statement && { emission, area: emission.area ?? "", statement, evidence: proposal?.evidence };

@@ -6,6 +6,7 @@ import { type Schema, Validator } from "@cfworker/json-schema";
 import { ensure } from "../collections.js";
 import type { Hex } from "./bytes.js";
 import { encode, isMap, tryDecode, type Value, type ValueMap } from "./cbor.js";
+import type { Citation } from "./citation.js";
 
 export type Statement = {
   subject: string;
@@ -18,7 +19,8 @@ export type Statement = {
 
 /** The fields that this node reads, for each schema that it uses. */
 export type Contents = {
-  observation: { statement: Statement };
+  observation: { statement: Statement; challenges?: Value; cites?: Value };
+  annotations: { challenges?: Hex[]; cites?: Citation[] };
   proposal: { statement: Statement; evidence: Hex[] };
   erasure: { targets: Hex[] };
   revocation: {
@@ -47,7 +49,7 @@ function loadSchema(name: string): Schema {
   return { ...schema, $id: `https://sayso.invalid/${name}.json` };
 }
 
-function meetsSchema<K extends keyof Contents>(name: K, value: unknown): value is Contents[K] {
+export function meetsSchema<K extends keyof Contents>(name: K, value: unknown): value is Contents[K] {
   const validator = ensure(validators, name, () => {
     const made = new Validator(loadSchema(name), "2020-12");
     made.addSchema(loadSchema("statement"));

@@ -4,11 +4,13 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { type TestContext, test } from "node:test";
 import { digestOf } from "../beliefs/fold.js";
+import { annotationsOf } from "../beliefs/notes.js";
 import { Reasoner } from "../beliefs/reasoner.js";
-import { hex, unhex } from "../format/bytes.js";
+import { compareTexts, hex, unhex } from "../format/bytes.js";
 import { decode, encode } from "../format/cbor.js";
 import { readNodeId, writeNodeId } from "../format/checked-text.js";
-import { SPEC_FILES } from "../format/content.js";
+import { isPlain, isUnchanged } from "../format/citation.js";
+import { makeBody, readContent, SPEC_FILES } from "../format/content.js";
 import { checkArrival, checkItem, contentOf } from "../format/emission.js";
 import { outcomeOf } from "../format/fault.js";
 import * as names from "../format/names.js";
@@ -46,6 +48,16 @@ function emptyNode(t: TestContext) {
   const standing = new Standing();
   const journal = new Journal(store, standing);
   return { standing, journal, reasoner: new Reasoner(store, journal, standing) };
+}
+
+function reasonerAfter(t: TestContext, trust: Json[], items: Json[]): Reasoner {
+  const { journal, reasoner } = emptyNode(t);
+  for (const { node, actor, area, weight, block, voice, each_actor } of trust) {
+    const scope = { node: readNodeId(node), actor, pattern: area };
+    reasoner.trust({ ...scope, blocks: block, weight, voiceName: voice, eachActor: each_actor });
+  }
+  for (const item of items) journal.add(checkItem(itemIn(item)));
+  return reasoner;
 }
 
 test("keys", () => {
@@ -178,18 +190,59 @@ test("beliefs, in both orders of arrival", (t) => {
   const { now, histories } = load("beliefs");
   for (const { name, trust, items, verdicts, beliefs, digest } of each(histories)) {
     for (const order of [items, items.toReversed()]) {
-      const { journal, reasoner } = emptyNode(t);
-      for (const { node, actor, area, weight, block, voice, each_actor } of trust) {
-        const scope = { node: readNodeId(node), actor, pattern: area };
-        reasoner.trust({ ...scope, blocks: block, weight, voiceName: voice, eachActor: each_actor });
-      }
-      for (const item of order) journal.add(checkItem(itemIn(item)));
+      const reasoner = reasonerAfter(t, trust, order);
       const reached = reasoner
         .verdicts(now)
         .map(({ proposal, verdict, rule }) => ({ proposal: proposal.emission.id, verdict, rule }));
       assert.deepEqual(new Set(reached), new Set(verdicts), name);
-      assert.deepEqual(plain(reasoner.beliefs(now)), beliefs, name);
-      assert.equal(digestOf(reasoner.beliefs(now)), digest, name);
+      assert.deepEqual(plain(reasoner.beliefs(now).beliefs), beliefs, name);
+      assert.equal(digestOf(reasoner.beliefs(now).beliefs), digest, name);
     }
+  }
+});
+
+test("notes: citations and paths", () => {
+  const { citations, paths } = load("notes");
+  for (const { name, citation, file, unchanged } of each(citations))
+    assert.equal(isUnchanged(citation, unhex(file)), unchanged, name);
+  assert.deepEqual(each(paths.plain).filter(isPlain), paths.plain);
+  assert.deepEqual(each(paths.not_plain).filter(isPlain), []);
+});
+
+test("notes: annotations", () => {
+  const { valid, invalid } = load("notes").annotations;
+  const read = (content: Json) => {
+    const observation = readContent("observation", makeBody(content));
+    assert.ok(observation, content.statement.value);
+    return plain(annotationsOf(observation));
+  };
+  // The vectors say only in a case's name which citations are ignored, and which field is the good one.
+  for (const { name, content } of each(valid)) {
+    const { challenges = [], cites = [] } = content;
+    const isIgnored = name.endsWith("only the chapter rules out");
+    assert.deepEqual(read(content), { challenges, cites: isIgnored ? [] : cites }, name);
+    const statement = { ...content.statement, many: false };
+    assert.deepEqual(read({ ...content, statement }), { challenges: [], cites: [] }, name);
+  }
+  for (const { name, content } of each(invalid)) {
+    const challenges = name.endsWith("good challenges") ? content.challenges : [];
+    const cites = name.endsWith("good citations") ? content.cites : [];
+    assert.deepEqual(read(content), { challenges, cites }, name);
+  }
+});
+
+test("notes: histories, in three orders of arrival", (t) => {
+  const { now, histories } = load("notes");
+  for (const { name, trust, items, open, digest } of each(histories)) {
+    const byId = items.toSorted((a: Json, b: Json) => compareTexts(a.id, b.id));
+    const [first, ...others] = [items, items.toReversed(), byId].map((order) =>
+      reasonerAfter(t, trust, order).beliefs(now),
+    );
+    assert.ok(first);
+    assert.deepEqual(others, [first, first], name);
+    const pairs = first.challenges
+      .map(({ challenger, challenged }) => [challenger.text, challenged.text] as const)
+      .sort((a, b) => compareTexts(a[0], b[0]) || compareTexts(a[1], b[1]));
+    assert.deepEqual([pairs, digestOf(first.beliefs)], [open, digest], name);
   }
 });
