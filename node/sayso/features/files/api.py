@@ -8,7 +8,7 @@ from sayso.core.arguments import StrPath
 from sayso.core.base import NodeBase
 from sayso.core.results import Fault
 from sayso.features.files.exporting import WRITERS, choose_format, export_rows
-from sayso.features.files.importing import claim_drafts, read_drafts
+from sayso.features.files.importing import import_path
 from sayso.features.files.results import Exported, Imported, Packed, Unpacked
 from sayso_router import files, packet, upkeep
 from sayso_router.progress import Progress, quiet
@@ -54,6 +54,7 @@ class FilesApi(NodeBase):
         file: StrPath,
         *,
         area: str | None = None,
+        sync: bool = False,
         overrule: bool = False,
         allow_secret: bool = False,
         progress: Progress = quiet,
@@ -68,12 +69,14 @@ class FilesApi(NodeBase):
                 also, method, source, confidence, valid_from and valid_until. Or the MCP memory
                 server's memory.jsonl, a mem0 export, a Markdown note or a folder of them.
             area: The area of rows that name none.
-            overrule: Replace what the actor's other live sessions said too.
+            sync: Also retract what this file's or folder's earlier imports claimed and it no
+                longer holds. Nothing that came from elsewhere is retracted or replaced.
+            overrule: Replace the actor's values from other live sessions too, and in a sync
+                those from elsewhere.
             allow_secret: Sign rows even if they look like credentials.
         """
-        context = self._context
-        groups, rows = read_drafts(context, Path(file), context.area(area), allow_secret)
-        return claim_drafts(context, groups, rows, overrule, progress)
+        options = {"sync": sync, "overrule": overrule, "allow_secret": allow_secret}
+        return import_path(self._context, Path(file), area, progress, **options)
 
     def pack(
         self, file: StrPath, *, areas: Sequence[str] = ("*",), progress: Progress = quiet

@@ -1,122 +1,130 @@
-"""Imports a file: checks every row, and then claims them all in one transaction."""
+"""Imports a file or a folder: checks every row, and then claims them all in one transaction."""
 
-from collections import Counter
-from collections.abc import Iterable
-from itertools import chain
+import os
+from collections.abc import Sequence
 from pathlib import Path
 
-from sayso.common import times
-from sayso.core.claim_writer import emit, emit_claim, from_other_sessions, own_claims
+from sayso.common.quoting import plural
+from sayso.common.text_files import note
 from sayso.core.context import Context
-from sayso.core.drafts import DEFAULT_CONFIDENCE, Draft, make_draft, make_statement
 from sayso.core.extensions import extensions
-from sayso.features.files.importers.formats import read_rows
-from sayso.features.files.importers.rows import ImportedRow, import_error
+from sayso.features.files.holdings import Holdings, Target
+from sayso.features.files.import_drafts import WantedByKey, draft_rows
+from sayso.features.files.import_log import ImportLog
+from sayso.features.files.import_writer import Earlier, ImportWriter, earlier_claims
+from sayso.features.files.importers.formats import read_files
+from sayso.features.files.importers.rows import ImportedFile, first_of
 from sayso.features.files.results import Imported
-from sayso.rules.claims import Proposal, Statement, displaces, remainder
+from sayso.features.files.unlogged import adopt_unlogged
 from sayso.rules.fold import Key
 from sayso_router.errors import SaysoError
 from sayso_router.progress import Progress
-from sayso_router.wire import names
-
-# Each distinct statement of one actor on one key, with the place where it was found.
-_Drafts = dict[Statement, tuple[str, Draft]]
-_ByActorAndKey = dict[tuple[str, Key], _Drafts]
 
 
-def read_drafts(
-    context: Context, path: Path, area: str, allow_secret: bool
-) -> tuple[_ByActorAndKey, int]:
-    """Returns the checked claims, and how many rows the file has."""
-    with context.projection.reading():
-        accumulates = context.projection.config.local().accumulates
-        merged = context.projection.merges.current()
-    groups: _ByActorAndKey = {}
-    rows = 0
-    for row in read_rows(path):
-        rows += 1
-        try:
-            drafted = _draft(row, row.also or accumulates(row.predicate), allow_secret)
-            actor = names.require("actor", row.actor or context.actor)
-            key = Key(context.area(row.area or area), row.subject, row.predicate)
-        except SaysoError as error:
-            raise import_error(row.place, error, error.code) from None
-        key = key._replace(subject=merged.merged_by_operator(key)[0])
-        groups.setdefault((actor, key), {}).setdefault(drafted.statement, (row.place, drafted))
-    return groups, rows
-
-
-def claim_drafts(
-    context: Context, groups: _ByActorAndKey, rows: int, overrule: bool, progress: Progress
+def import_path(
+    context: Context,
+    path: Path,
+    area: str | None,
+    progress: Progress,
+    *,
+    sync: bool,
+    overrule: bool,
+    allow_secret: bool,
 ) -> Imported:
-    counts: Counter[str] = Counter()
+    log = ImportLog(context.router)
+    target = _target(context, log, path, area, sync)
+    folder = target.path if target.is_folder else target.path.parent
+    files = read_files(path, folder.relative_to(target.root), emptied=sync)
+    wanted = draft_rows(context, files, target.area, allow_secret)
+    partial = any(each.partial for each in files)
     with context.projection.writing():
         for extension in extensions():
             extension.before_claim(context)
-        for done, ((actor, key), drafts) in enumerate(groups.items(), 1):
-            _claim_rows(context.acting_as(actor, context.session), key, drafts, overrule, counts)
-            progress(done, len(groups))
+        holdings = Holdings(log, target)
+        writer = ImportWriter(context, holdings, sync=sync, overrule=overrule)
+        earlier = _earlier_claims(context, holdings, wanted, sync)
+        unlogged = (
+            claim.seen
+            for claims in earlier.values()
+            for claim in claims
+            if claim.seen and not holdings.is_logged(claim.proposal.id)
+        )
+        adopted = adopt_unlogged(context, holdings, files, wanted, unlogged)
+        for done, ((actor, key), rows) in enumerate(wanted.items(), 1):
+            writer.claim(actor, key, rows, earlier.get((actor, key), ()))
+            progress(done, len(wanted))
+        # What a page of an export lacks may only have moved to another page.
+        if sync and not partial:
+            staying = writer.retract(holdings.dropped(), "retracted")
+        else:
+            writer.retract(filter(holdings.is_only_ours, adopted.recut), "replaced")
+            staying = None
+        holdings.save(staying, writer.withdrawn)
+    if writer.passed_over:
+        details = "it is claimed already with another method, source or confidence"
+        remedy = "" if sync else "; --sync updates what this file claimed"
+        note(f"{first_of(writer.passed_over)}: left out, as {details}{remedy}")
+    if sync:
+        unsure = adopted.unsure - writer.withdrawn
+        _note_what_stays(path, partial, len(staying or ()), len(unsure))
+    return _result(writer, files, partial)
+
+
+def _target(context: Context, log: ImportLog, path: Path, given: str | None, sync: bool) -> Target:
+    """A sync keeps the earlier import's area, and its names if it was of a folder further up."""
+    is_folder, area = path.is_dir(), context.area(given)
+    if sync and path.exists() and not (is_folder or path.is_file()):
+        raise SaysoError("bad-file", f"{path} is a stream, so it has no earlier import to sync")
+    real = Path(os.path.realpath(path))
+    # A link to a note, when it was found in a folder, was logged under its own name.
+    link = Path(os.path.realpath(path.parent), path.name)
+    real = link if path.is_symlink() and not is_folder and log.earlier(link) else real
+    folder = real if is_folder else real.parent
+    earlier = log.earlier(real) if sync else []
+    areas = sorted({each.area for each in earlier})
+    if given is None and areas and area not in areas:
+        if len(areas) > 1:
+            cause = f"{path} was imported into {' and '.join(areas)}"
+            raise SaysoError("bad-area", f"{cause}: say which to sync with --area")
+        area = areas[0]
+    depth = min((each.root_depth for each in earlier if each.area == area), default=None)
+    return Target(real, is_folder, Path(*folder.parts[:depth]), area, context.actor)
+
+
+def _earlier_claims(
+    context: Context, holdings: Holdings, wanted: WantedByKey, sync: bool
+) -> dict[tuple[str, Key], list[Earlier]]:
+    """For a sync, what another actor imported from the same files is claimed already too."""
+    others = sorted({*holdings.importers.values()} - {context.actor}) if sync else []
+    found = {}
+    for actor, key in wanted:
+        claims = earlier_claims(context, actor, key)
+        for other in others if actor == context.actor else ():
+            theirs = earlier_claims(context, other, key)
+            claims += [each for each in theirs if each.proposal.id in holdings.importers]
+        if claims:
+            found[actor, key] = claims
+    return found
+
+
+def _note_what_stays(path: Path, partial: bool, staying: int, unsure: int) -> None:
+    if partial:
+        note(f"{path}: retracted nothing, since a page does not show what was deleted")
+    if staying:
+        left = f"left {plural(staying, 'claim')} that another actor imported"
+        note(f"{path}: {left}; only that actor or the operator can sync them away")
+    if unsure:
+        left = f"left {plural(unsure, 'claim')} that Sayso 1.0 imported, perhaps from another file"
+        note(f"{path}: {left}; `sayso retract` withdraws any that are out of date")
+
+
+def _result(writer: ImportWriter, files: Sequence[ImportedFile], partial: bool) -> Imported:
+    counts = writer.counts
     return Imported(
         imported=counts["imported"],
-        unchanged=rows - counts["imported"],
+        unchanged=sum(len(each.rows) for each in files) - counts["imported"],
         replaced=counts["replaced"],
         disagreeing=counts["disagreeing"],
+        retracted=counts["retracted"],
+        partial=partial,
     )
-
-
-def _claim_rows(
-    context: Context, key: Key, drafts: _Drafts, overrule: bool, counts: Counter[str]
-) -> None:
-    area, now = key.area, context.router.now()
-    earlier = own_claims(context, key)
-    claimed = {proposal.statement for proposal, _ in earlier}
-    fresh = [stated for stated in drafts if stated not in claimed]
-    fresh_by_value = {stated.value: [stated] for stated in fresh if stated.many}
-    singles = [stated for stated in drafts if not stated.many]
-    fresh_singles = [stated for stated in fresh if not stated.many]
-    withdraws: list[bytes] = []
-    remainders = []
-    for proposal, ids in earlier:
-        old = proposal.statement
-        if old in drafts:
-            continue
-        # If a file had two rival rows and one was deleted, the other replaces it, though not new.
-        rivals = chain(fresh_singles if old.many else singles, fresh_by_value.get(old.value, ()))
-        if (rest := _remainder_after(proposal, rivals, now)) is old:
-            continue
-        if overrule or not from_other_sessions(context, [proposal.id]):
-            withdraws += ids
-            remainders += [rest] if rest else []
-            counts["replaced"] += 1
-        elif all(stated.value != old.value for stated in drafts):
-            counts["disagreeing"] += 1
-    for stated in fresh:
-        place, drafted = drafts[stated]
-        try:
-            emit_claim(context, drafted, area, withdraws)
-        except SaysoError as error:
-            raise import_error(place, error, error.code) from None
-        withdraws = []
-    if withdraws:
-        emit(context, "retraction", area, {}, withdraws)
-    for rest in remainders:
-        emit_claim(context, make_draft(rest, allow_secret=True), area)
-    counts["imported"] += len(fresh)
-
-
-def _remainder_after(earlier: Proposal, rivals: Iterable[Statement], now: int) -> Statement | None:
-    """What would be left of an earlier statement if each rival were claimed in turn."""
-    for rival in rivals:
-        if displaces(rival, earlier, now):
-            if (rest := remainder(rival, earlier, now)) is None:
-                return None
-            earlier = earlier._replace(statement=rest)
-    return earlier.statement
-
-
-def _draft(row: ImportedRow, many: bool, allow_secret: bool) -> Draft:
-    start, end = (times.instant(t) if t else None for t in (row.valid_from, row.valid_until))
-    stated = make_statement(row.subject, row.predicate, row.value, many=many, start=start, end=end)
-    confidence = DEFAULT_CONFIDENCE if row.confidence is None else row.confidence
-    method = row.method or "imported"
-    return make_draft(stated, method, row.source, confidence, allow_secret=allow_secret)

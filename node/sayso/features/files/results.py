@@ -7,13 +7,17 @@ from sayso.core.results import Fault
 class Imported(Result):
     """`unchanged` counts the rows that were claimed already.
 
-    `disagreeing` counts the other values that live sessions of the same actor still claim.
+    `disagreeing` counts the actor's other values that were left standing: those of its other live
+    sessions, and in a sync those from elsewhere. `retracted` counts what a sync found to be gone
+    from the file. `partial` says that the file is one page of a longer export.
     """
 
     imported: int
     unchanged: int
     replaced: int
     disagreeing: int
+    retracted: int = 0
+    partial: bool = False
 
 
 class Packed(Result):

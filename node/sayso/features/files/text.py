@@ -10,10 +10,13 @@ def show_import(page: Page, result: Imported) -> None:
     page.line(
         (f"Imported {plural(result.imported, 'claim')}", GOOD),
         f"; {result.unchanged:,} were claimed already" if result.unchanged else "",
-        f"; replaced {plural(result.replaced, 'earlier value')}." if result.replaced else ".",
+        f"; replaced {plural(result.replaced, 'earlier value')}" if result.replaced else "",
+        f"; retracted {result.retracted:,}." if result.retracted else ".",
     )
     if result.disagreeing:
-        left = f"Left {plural(result.disagreeing, 'value')} of other live sessions standing"
+        left = (
+            f"Left {plural(result.disagreeing, 'value')} of other live sessions or sources standing"
+        )
         page.warn(f"{left}: see `sayso pending`, or import with --overrule.")
 
 

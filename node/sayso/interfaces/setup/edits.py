@@ -12,6 +12,7 @@ from typing import Any, NamedTuple, Protocol
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
+from sayso.common.setup_block import BEGIN, END
 from sayso.interfaces.setup import jsonc
 from sayso.interfaces.setup.jsonc import JsonPath, JsonText
 
@@ -19,7 +20,6 @@ Found = dict[str, str | None]
 
 SERVER = "sayso"
 _OUR_HOOK = re.compile(r"""(^|[\s/\\'"])sayso(\.exe)?['"]?( --home .+)? hook [a-z]""")
-_BEGIN, _END = "<!-- sayso: begin -->", "<!-- sayso: end -->"
 
 
 class CannotEdit(Exception):
@@ -218,15 +218,15 @@ class MarkdownBlock(NamedTuple):
     preamble: str = ""
 
     def _block(self, text: str) -> re.Match[str] | None:
-        if not text.count(_BEGIN) == text.count(_END) <= 1 or text.find(_BEGIN) > text.find(_END):
-            raise CannotEdit(f"it should have {_BEGIN} and then {_END} once each, or neither")
-        return re.search(rf"{_BEGIN}.*{_END}(\r?\n)?", text, re.DOTALL)
+        if not text.count(BEGIN) == text.count(END) <= 1 or text.find(BEGIN) > text.find(END):
+            raise CannotEdit(f"it should have {BEGIN} and then {END} once each, or neither")
+        return re.search(rf"{BEGIN}.*{END}(\r?\n)?", text, re.DOTALL)
 
     def survey(self, text: str) -> Found:
         return {}
 
     def install(self, text: str, found: Found) -> str:
-        block = f"{_BEGIN}\n{self.notes}{_END}"
+        block = f"{BEGIN}\n{self.notes}{END}"
         if held := self._block(text):
             block = block.replace("\n", _newline(held[0])) + (held[1] or "")
             return text[: held.start()] + block + text[held.end() :]

@@ -5,51 +5,78 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from sayso.common.text_files import note, read_text
-from sayso.features.files.importers import mem0, memory_graph, rows
+from sayso.features.files.importers import mem0, memory_graph
+from sayso.features.files.importers.claim_rows import REQUIRED, ClaimRows, field_name
+from sayso.features.files.importers.folders import find_notes, is_note
+from sayso.features.files.importers.foreign import Record, Remarks
 from sayso.features.files.importers.json_lines import records
-from sayso.features.files.importers.rows import ImportedRow, import_error, place_of
+from sayso.features.files.importers.rows import (
+    ImportedFile,
+    ImportedRow,
+    import_error,
+    listed,
+    place_of,
+)
 from sayso.features.files.importers.tables import read_table
+from sayso_router.errors import SaysoError
 
-MARKDOWN = (".md", ".markdown")
-JSON = (".jsonl", ".ndjson", ".json")
-
-
-def read_rows(path: Path) -> Iterator[ImportedRow]:
-    row, zone_noted = None, False
-    for row in _read(path):
-        zoneless = [when for when in (row.valid_from, row.valid_until) if when and not when.tzinfo]
-        if zoneless and not zone_noted and (local := zoneless[0].astimezone()).utcoffset():
-            note(f"{row.place}: times with no zone were read as local time, UTC{local:%z}")
-            zone_noted = True
-        yield row
-    if row is None:
-        note(f"{path} holds no claims")
+_JSON = (".jsonl", ".ndjson", ".json")
 
 
-def _read(path: Path) -> Iterator[ImportedRow]:
-    if path.is_dir() or path.suffix.lower() in MARKDOWN:
+def read_files(path: Path, above: Path = Path(), *, emptied: bool = False) -> list[ImportedFile]:
+    """Reads a file, or a folder's notes.
+
+    `above` goes in front of each note's name. With `emptied`, a blank file or a folder with no
+    notes is no mistake.
+    """
+    if path.is_dir() or is_note(path.name):
         from sayso.features.files.importers import markdown  # Its two parsers are slow to load.
 
-        return markdown.read_notes(path, MARKDOWN)
-    text = read_text(path)
-    if path.suffix.lower() in JSON or re.match(r"\s*(\[\s*)?\{", text):
-        return _read_objects(path, text)
-    return read_table(path, text)
+        folder, notes = (path, find_notes(path)) if path.is_dir() else (path.parent, [path])
+        if not notes and not emptied:
+            remedy = "name a file, or a folder of notes"
+            raise SaysoError("bad-file", f"there is no Markdown note under {path}: {remedy}")
+        found = markdown.read_notes({each: above / each.relative_to(folder) for each in notes})
+    elif not (text := read_text(path)).strip() and emptied:
+        found = [ImportedFile(path.name, [])]
+    elif path.suffix.lower() in _JSON or re.match(r"\s*(\[\s*)?\{", text):
+        found = [_read_objects(path, text)]
+    else:
+        found = [ImportedFile(path.name, read_table(path, text))]
+    if not any(each.rows for each in found):
+        note(f"{path} holds no claims")
+    _note_local_times(row for each in found for row in each.rows)
+    return found
 
 
-def _read_objects(path: Path, text: str) -> Iterator[ImportedRow]:
-    left_out: set[str] = set()
+def read_rows(path: Path) -> list[ImportedRow]:
+    return [row for each in read_files(path) for row in each.rows]
+
+
+def _note_local_times(rows: Iterator[ImportedRow]) -> None:
+    for row in rows:
+        for when in (row.valid_from, row.valid_until):
+            if when and not when.tzinfo and (local := when.astimezone()).utcoffset():
+                note(f"{row.place}: times with no zone were read as local time, UTC{local:%z}")
+                return
+
+
+def _read_objects(path: Path, text: str) -> ImportedFile:
+    claims, remarks, derived = ClaimRows(path), Remarks(path), list[ImportedRow]()
     for line, record in records(path, text):
-        # Peers see the source, so it has the file's name and not the folders above it.
-        place, source = place_of(path, line), place_of(path.name, line)
-        fields = {rows.field_name(name): field for name, field in record.items()}
-        if "predicate" not in fields and memory_graph.recognises(record):
-            yield from memory_graph.read(place, record, source)
-        elif "predicate" not in fields and mem0.recognises(record):
-            yield from mem0.read(place, record, path.name)
+        place = place_of(path, line)
+        fields = {field_name(name): field for name, field in record.items()}
+        if "predicate" not in fields and mem0.recognises(record):
+            is_list = "memory" not in record
+            derived += mem0.read(Record(place, record), path.name, remarks, is_list=is_list)
+        elif "predicate" not in fields and memory_graph.recognises(record):
+            derived += memory_graph.read(Record(place, record), place_of(path.name, line), remarks)
         elif len(fields) < len(record):
             raise import_error(place, "two keys name the same field")
+        elif fields and fields.keys().isdisjoint(REQUIRED):
+            known = "a claim (subject, predicate, value), an entity, a relation or a mem0 memory"
+            raise import_error(place, f"an object with the keys {listed(record)} is not {known}")
         else:
-            left_out |= rows.unknown_fields(fields)
-            yield rows.read_row(place, fields)
-    rows.note_left_out(path, left_out)
+            claims.add(place, fields)
+    remarks.say()
+    return ImportedFile(path.name, claims.finish() + derived, partial=remarks.partial)

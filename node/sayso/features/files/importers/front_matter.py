@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import yaml
 
+from sayso.features.files.importers.loose_yaml import as_strict_yaml, starts_with_key
 from sayso.features.files.importers.rows import import_error, place_of
 from sayso_router.wire.emission import MAX_BYTES
 
@@ -27,17 +28,20 @@ def split_front_matter(path: Path, text: str) -> tuple[dict[str, Field], str]:
     if len(fenced[1]) > MAX_BYTES:
         raise import_error(place_of(path, first), "the front matter is over 64 KiB")
     try:
-        root = yaml.compose(fenced[1], Loader=yaml.BaseLoader)
+        root = yaml.compose(as_strict_yaml(fenced[1]), Loader=yaml.BaseLoader)
         if root and not isinstance(root, yaml.MappingNode):
             return {}, text
         values = _plain(root, set()) if root else {}
     except RecursionError:
         raise import_error(place_of(path, first), "the front matter is nested too deeply") from None
     except yaml.YAMLError as error:
+        if not starts_with_key(fenced[1]):  # It is prose between two horizontal rules.
+            return {}, text
         mark, problem = getattr(error, "problem_mark", None), getattr(error, "problem", None)
         raise import_error(
             place_of(path, first + (mark.line if mark else 0)),
-            f"the front matter cannot be read as YAML ({problem or 'a control character'})",
+            f"the front matter cannot be read as YAML ({problem or 'a control character'}):"
+            " write each field once, as `name: value`, and quote an unusual value",
         ) from None
     lines = {key.value: first + key.start_mark.line for key, _ in (root.value if root else ())}
     fields = {name: Field(lines[name], value) for name, value in values.items()}
@@ -55,7 +59,7 @@ def _plain(node: yaml.Node, seen: set[int]) -> Any:
     found = {}
     for key, member in node.value:
         if not isinstance(key, yaml.ScalarNode):
-            raise _refusal("a key is not text; quote a value that starts with {", key)
+            raise _refusal("a key is not text", key)
         if key.value in found:
             raise _refusal(f"{key.value[:40]} is given twice", key)
         found[key.value] = _plain(member, seen)

@@ -1,68 +1,66 @@
 """Markdown notes: each section becomes a note, and each field of the front matter a claim."""
 
-import os
-from collections.abc import Iterator
-from itertools import pairwise
+from collections.abc import Iterator, Mapping
+from datetime import datetime
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any
 
-from markdown_it import MarkdownIt
-
-from sayso.common.text_files import read_text
+from sayso.common import setup_block
+from sayso.common.text_files import note, read_text
+from sayso.features.files.importers import dates
 from sayso.features.files.importers.front_matter import Field, split_front_matter
-from sayso.features.files.importers.rows import ImportedRow, one_of_many, place_of
+from sayso.features.files.importers.prose.document import Document
+from sayso.features.files.importers.prose.leads import shortened
+from sayso.features.files.importers.prose.notes import notes_of
+from sayso.features.files.importers.rows import (
+    ImportedFile,
+    ImportedRow,
+    first_of,
+    one_of_many,
+    place_of,
+    plain_name,
+)
 from sayso.rules.ontology import NOTE
-from sayso_router import files
-from sayso_router.errors import SaysoError
 
 _NAMING = ("subject", "about", "title", "name")
-# Several notes of this size fit in what `recall` returns by default.
-_NOTE_CHARACTERS = 800
-_PARSER = MarkdownIt().enable("table").disable("inline")
+# With these Cursor, Copilot and Claude Code limit a rule to some files.
+_SCOPES = ("globs", "applyto", "paths")
+_EVERY_FILE = ("*", "**", "**/*")
 
 
-class _Block(NamedTuple):
-    line: int
-    is_heading: bool
-    text: str
+def read_notes(names: Mapping[Path, Path]) -> list[ImportedFile]:
+    """Takes each file with the name that its sources are to give it."""
+    found, comments = [], list[str]()
+    for path, name in names.items():
+        text = read_text(path).replace("\r\n", "\n").replace("\r", "\n")
+        fields, body = split_front_matter(path, text)
+        if setup_block.BEGIN in body and text.startswith(setup_block.CURSOR_FRONT_MATTER):
+            fields = {}
+        document = Document(body)
+        comments += [place_of(path, at + 1) for at in document.comments]
+        rows = list(_rows(path, name, fields, document))
+        found.append(ImportedFile(name.as_posix(), rows, markdown=text))
+    if comments:
+        note(f"{first_of(comments)}: left out an HTML comment")
+    return found
 
 
-def read_notes(path: Path, suffixes: tuple[str, ...]) -> Iterator[ImportedRow]:
-    folder, found = (path, _search(path, suffixes)) if path.is_dir() else (path.parent, [path])
-    if not found:
-        raise SaysoError(
-            "bad-file", f"there is no Markdown note under {path}: name a file, or a folder of notes"
-        )
-    for each in found:
-        yield from _read_note(each, each.relative_to(folder))
-
-
-def _search(folder: Path, suffixes: tuple[str, ...]) -> list[Path]:
-    """Hidden folders hold an editor's settings and its waste bin."""
-
-    def refuse(error: OSError) -> None:
-        with files.explained("read", Path(error.filename)):
-            raise error
-
-    found = []
-    for parent, folders, names in os.walk(folder, onerror=refuse):
-        folders[:] = [name for name in folders if name[0] != "." and name != "node_modules"]
-        found += [Path(parent, n) for n in names if n[0] != "." and n.lower().endswith(suffixes)]
-    return sorted(filter(Path.is_file, found))
-
-
-def _read_note(path: Path, name: Path) -> Iterator[ImportedRow]:
-    text = read_text(path).replace("\r\n", "\n").replace("\r", "\n")
-    fields, body = split_front_matter(path, text)
+def _rows(
+    path: Path, name: Path, fields: dict[str, Field], document: Document
+) -> Iterator[ImportedRow]:
     subject = _take_subject(fields) or name.with_suffix("").as_posix()
-    for predicate, (line, value) in fields.items():
+    settings = _settings(fields)
+    written = _written(settings)
+
+    def row(line: int, predicate: str, value: Any) -> ImportedRow:
         place, source = place_of(path, line), place_of(name.as_posix(), line)
-        many = isinstance(value, list)
+        return one_of_many(place, subject, predicate, value, source)._replace(written=written)
+
+    for predicate, (line, value) in fields.items():
         for member in filter(None, value if isinstance(value, list) else [value]):
-            yield one_of_many(place, subject, predicate, member, source)._replace(also=many)
-    for line, prose in _sections(body):
-        source = place_of(name.as_posix(), line)
-        yield one_of_many(place_of(path, line), subject, NOTE, prose, source)
+            yield row(line, predicate, member)._replace(also=isinstance(value, list))
+    for line, text in notes_of(document, _scope(settings)):
+        yield row(line, NOTE, text)
 
 
 def _take_subject(fields: dict[str, Field]) -> str | None:
@@ -74,29 +72,23 @@ def _take_subject(fields: dict[str, Field]) -> str | None:
     return None
 
 
-def _sections(body: str) -> Iterator[tuple[int, str]]:
-    """A long section is cut between its blocks, and each part repeats the heading."""
-    heading, text, start, has_prose = "", "", 0, False
-    for block in _blocks(body):
-        too_long = len(text) + len(block.text) > _NOTE_CHARACTERS
-        if has_prose and (block.is_heading or too_long):
-            yield start, text.rstrip()
-            text, start, has_prose = "" if block.is_heading else heading, 0, False
-        heading = block.text if block.is_heading else heading
-        text, start = text + block.text, start or block.line
-        has_prose = has_prose or not block.is_heading
-    if text:
-        yield start, text.rstrip()
+def _settings(fields: Mapping[str, Field]) -> dict[str, Any]:
+    """The fields by their plain names. Claude Code puts a memory's own under `metadata`."""
+    outer = {plain_name(name): field.value for name, field in fields.items()}
+    inner = outer["metadata"] if isinstance(outer.get("metadata"), dict) else {}
+    return {plain_name(name): value for name, value in inner.items()} | outer
 
 
-def _blocks(body: str) -> Iterator[_Block]:
-    """Paragraphs, list items, tables and code, each with all the text up to the next."""
-    # An editor that trims the ends of lines must not make a note look new.
-    lines = [line.rstrip() for line in body.split("\n")]
-    filled = next((at for at, line in enumerate(lines) if line), None)
-    starts = {} if filled is None else {filled: False}
-    for token in _PARSER.parse(body):
-        if token.map and token.level == (1 if token.type == "list_item_open" else 0):
-            starts[token.map[0]] = token.type == "heading_open"
-    for start, end in pairwise([*sorted(starts), len(lines)]):
-        yield _Block(start + 1, starts[start], "".join(f"{line}\n" for line in lines[start:end]))
+def _written(settings: Mapping[str, Any]) -> datetime | None:
+    found = (dates.time_if_any(settings[name]) for name in dates.WRITTEN if name in settings)
+    return next(filter(None, found), None)
+
+
+def _scope(settings: Mapping[str, Any]) -> str:
+    given: Any = next(filter(None, map(settings.get, _SCOPES)), [])
+    patterns = [each for each in (given if isinstance(given, list) else [given]) if each]
+    if str(settings.get("alwaysapply")).lower() == "true":  # Cursor then ignores the patterns.
+        return ""
+    if not all(isinstance(each, str) and each not in _EVERY_FILE for each in patterns):
+        return ""
+    return shortened(f"For {', '.join(patterns)}") if patterns else ""

@@ -3,42 +3,49 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from sayso.common import times
-from sayso.common.quoting import as_text
-from sayso.features.files.importers import rows
-from sayso.features.files.importers.rows import ImportedRow, import_error, required_text
+from sayso.features.files.importers import dates
+from sayso.features.files.importers.foreign import Record, Remarks
+from sayso.features.files.importers.rows import ImportedRow, one_of_many
 from sayso.rules.ontology import DEFAULT_SUBJECT, NOTE
-from sayso_router.errors import SaysoError
 
 _OWNERS = ("user_id", "agent_id", "app_id", "run_id")
-_PROVENANCE = ("id", *_OWNERS, "created_at", "updated_at", "categories", "metadata")
+_USUAL = ("id", *_OWNERS, "created_at", "updated_at", "categories", "metadata")
+# mem0 computes these from the text and from `created_at`, so they add nothing.
+_COMPUTED = ("hash", "structured_attributes")
 
 
-def recognises(record: Mapping[str, Any]) -> bool:
-    return "results" in record or "memory" in record
+def recognises(fields: Mapping[str, Any]) -> bool:
+    has_list = "results" in fields or "memories" in fields
+    return (has_list or "memory" in fields) and fields.get("type") not in ("entity", "relation")
 
 
-def read(place: str, record: Mapping[str, Any], file: str) -> Iterator[ImportedRow]:
-    if "memory" in record:
-        yield _memory(place, record, file)
+def read(record: Record, file: str, remarks: Remarks, *, is_list: bool) -> Iterator[ImportedRow]:
+    if not is_list:
+        yield from _memory(record, file, remarks)
         return
-    for number, memory in enumerate(rows.list_field(place, record, "results", dict), 1):
-        yield _memory(f"{place}, memory {number}", memory, file)
-    for number, relation in enumerate(rows.list_field(place, record, "relations", dict), 1):
-        at = f"{place}, relation {number}"
-        fields = ("source", "relationship", "target" if "target" in relation else "destination")
-        start, kind, end = (required_text(at, relation, name) for name in fields)
-        yield rows.one_of_many(at, start, kind, end, f"{file}, relation {number}")
+    memories = record.records("memory", "results", "memories")
+    remarks.page(record, memories)
+    for memory in memories:
+        yield from _memory(memory, file, remarks)
+    for number, relation in enumerate(record.records("relation", "relations"), 1):
+        start, kind = relation.text("source"), relation.text("relationship")
+        end = relation.text("target", "destination")
+        source = remarks.source(f"{file}, relation {number}", relation, ())
+        yield one_of_many(relation.place, start, kind, end, source)
+    remarks.leave_out(record)
 
 
-def _memory(place: str, memory: Mapping[str, Any], file: str) -> ImportedRow:
-    owner = next((required_text(place, memory, o) for o in _OWNERS if memory.get(o)), None)
-    known = (f"{name} {as_text(memory[name])}" for name in _PROVENANCE if memory.get(name))
-    text = required_text(place, memory, "memory")
-    row = rows.one_of_many(place, owner or DEFAULT_SUBJECT, NOTE, text, ", ".join([file, *known]))
-    if not memory.get("expiration_date"):
-        return row
-    try:
-        return row._replace(valid_until=times.read_as_written(str(memory["expiration_date"])))
-    except SaysoError as error:
-        raise import_error(place, error) from None
+def _memory(memory: Record, file: str, remarks: Remarks) -> Iterator[ImportedRow]:
+    """mem0 works in UTC, whatever the zone of the machine that reads its export."""
+    if memory.get("event") == "DELETE":
+        remarks.add(memory.place, "left out, as mem0 has deleted it")
+        return
+    text, written = memory.text("memory"), remarks.written(memory)
+    end = memory.end("expiration_date")
+    for name in ("expiration_date", *_COMPUTED):
+        memory.take(name)
+    source = remarks.source(file, memory, _USUAL)
+    owner = memory.text(*_OWNERS) if memory.get(*_OWNERS) else DEFAULT_SUBJECT
+    yield one_of_many(memory.place, owner, NOTE, text, source)._replace(
+        written=written and dates.in_utc(written), valid_until=end and dates.in_utc(end)
+    )

@@ -1,29 +1,21 @@
-"""The row that every importer yields, and the checks of its fields."""
+"""What every importer returns, and how it names the place of a fault."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from datetime import datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from sayso.common import times
-from sayso.common.text_files import note
 from sayso_router.errors import SaysoError
 
-REQUIRED = ("subject", "predicate", "value")
-OPTIONAL = ("actor", "area", "also", "method", "source", "confidence", "valid_from", "valid_until")
-# `export` writes these for people and programs. They describe a belief, so a claim has none.
-_IGNORED = ("status", "weight", "voices", "dissent", "time")
-
-_MAX_SOURCE = 1024
-
-_FLAGS = {
-    **dict.fromkeys(("true", "yes", "y", "1"), True),
-    **dict.fromkeys(("false", "no", "n", "0"), False),
-}
+_MOST_LISTED = 20
 
 
 class ImportedRow(NamedTuple):
-    """`place` says where it was found, for an error to name."""
+    """`place` says where it was found, for an error to name.
+
+    A `derived` row was made from a note or another program's record. Its source starts with the
+    file's name, and `written` is when its producer wrote it down, if the file says.
+    """
 
     place: str
     subject: str
@@ -37,6 +29,20 @@ class ImportedRow(NamedTuple):
     confidence: int | None = None
     valid_from: datetime | None = None
     valid_until: datetime | None = None
+    derived: bool = False
+    written: datetime | None = None
+
+
+class ImportedFile(NamedTuple):
+    """`name` is what sources call it. Peers see that, so it has no folders above the import's.
+
+    `markdown` is the text of a Markdown file. A `partial` file is one page of a longer export.
+    """
+
+    name: str
+    rows: list[ImportedRow]
+    markdown: str = ""
+    partial: bool = False
 
 
 def place_of(path: Path | str, line: int) -> str:
@@ -49,88 +55,21 @@ def import_error(place: str, cause: object, code: str = "bad-file") -> SaysoErro
 
 def one_of_many(place: str, subject: str, predicate: str, value: Any, source: str) -> ImportedRow:
     """A row that replaces no earlier value, such as a note or a relation."""
-    return ImportedRow(place, subject, predicate, value, also=True, source=source[:_MAX_SOURCE])
+    return ImportedRow(place, subject, predicate, value, also=True, source=source, derived=True)
 
 
-def required_text(place: str, record: Mapping[str, Any], name: str) -> str:
-    """A field of another program's record."""
-    field = record.get(name)
-    if type(field) not in (str, int) or not str(field).strip():
-        raise import_error(place, f"`{name}` is missing, or is not text")
-    return str(field).strip()
+def plain_name(name: str) -> str:
+    """Programs spell one field `createdAt`, `created_at` and `Created at`."""
+    return "".join(filter(str.isalnum, name.lower()))
 
 
-def list_field(place: str, record: Mapping[str, Any], name: str, kind: type) -> list[Any]:
-    """A list in another program's record, which may be absent."""
-    members = [] if record.get(name) is None else record[name]
-    if not isinstance(members, list) or not all(isinstance(each, kind) for each in members):
-        wanted = "texts" if kind is str else "objects"
-        raise import_error(place, f"`{name}` has to be a list of {wanted}")
-    return members
+def listed(names: Iterable[str]) -> str:
+    """Names from a file, for a message."""
+    ordered = sorted(names)
+    more = f" and {len(ordered) - _MOST_LISTED:,} more" if len(ordered) > _MOST_LISTED else ""
+    return ", ".join(each[:40] or '""' for each in ordered[:_MOST_LISTED]) + more
 
 
-def field_name(heading: str) -> str:
-    name = "_".join(heading.lower().replace("-", " ").split())
-    return "also" if name == "many" else name
-
-
-def unknown_fields(fields: Iterable[str]) -> set[str]:
-    return {*fields} - {"", *REQUIRED, *OPTIONAL, *_IGNORED}
-
-
-def note_left_out(path: Path, fields: Iterable[str]) -> None:
-    """A misspelt `actor` would otherwise silently make the caller the author of every row."""
-    if unknown := sorted(fields):
-        note(f"{path}: left out {', '.join(each[:40] for each in unknown[:8])}, unknown to import")
-
-
-def read_row(place: str, fields: Mapping[str, Any]) -> ImportedRow:
-    """Takes fields by their proper names. An empty optional field is an absent one."""
-    try:
-        for name in REQUIRED:
-            if name not in fields or (name != "value" and fields[name] in ("", None)):
-                raise SaysoError(
-                    "bad-file", f"the {name} is missing: fill it in, or delete the row"
-                )
-        given = {name: fields[name] for name in OPTIONAL if fields.get(name) not in ("", None)}
-        return ImportedRow(
-            place,
-            _text("subject", fields["subject"]),
-            _text("predicate", fields["predicate"]),
-            fields["value"],
-            **{name: _READERS.get(name, _text)(name, field) for name, field in given.items()},
-        )
-    except SaysoError as error:
-        raise import_error(place, error) from None
-
-
-def _text(name: str, field: Any) -> str:
-    if type(field) not in (str, int):
-        raise SaysoError("bad-file", f"the {name} has to be text")
-    return str(field)
-
-
-def _flag(name: str, field: Any) -> bool:
-    if (flag := _FLAGS.get(str(field).lower())) is None:
-        raise SaysoError("bad-file", f"`{name}` has to be true or false, not {str(field)[:40]!r}")
-    return flag
-
-
-def _percent(name: str, field: Any) -> int:
-    whole, _, fraction = str(field).removesuffix("%").strip().replace(",", ".").partition(".")
-    if not (whole.isascii() and whole.isdigit() and len(whole) <= 3) or fraction.strip("0"):
-        cause = f"the {name} has to be a whole number from 0 to 100, not {str(field)[:40]!r}"
-        raise SaysoError("bad-file", cause)
-    return int(whole)
-
-
-def _time(name: str, field: Any) -> datetime:
-    return times.read_as_written(str(field))
-
-
-_READERS: dict[str, Any] = {
-    "also": _flag,
-    "confidence": _percent,
-    "valid_from": _time,
-    "valid_until": _time,
-}
+def first_of(places: list[str]) -> str:
+    """Stands for all the places that one message is about."""
+    return places[0] + (f" and {len(places) - 1:,} more" if len(places) > 1 else "")

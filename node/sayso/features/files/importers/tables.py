@@ -3,13 +3,13 @@
 import csv
 import io
 import re
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from sayso.features.files.importers import rows
+from sayso.common.text_files import note
+from sayso.features.files.importers.claim_rows import OPTIONAL, REQUIRED, ClaimRows, field_name
 from sayso.features.files.importers.json_lines import read_json
-from sayso.features.files.importers.rows import ImportedRow, import_error, place_of
+from sayso.features.files.importers.rows import ImportedRow, first_of, import_error, place_of
 from sayso_router.errors import SaysoError
 
 # The column that names those cells of its row which are written as JSON.
@@ -20,24 +20,24 @@ _EXCEL_DELIMITER = re.compile(r'"?sep=([^\w "\n]|\t)', re.IGNORECASE)
 _HEADER_SEARCH_LINES = 50
 
 
-def read_table(path: Path, text: str) -> Iterator[ImportedRow]:
+def read_table(path: Path, text: str) -> list[ImportedRow]:
     # Line ends are made alike inside cells too, so a value is the same wherever it was saved.
     lines = io.StringIO(text, newline=None)
     header_line, delimiter, header = _find_header(path, lines)
-    rows.note_left_out(path, rows.unknown_fields(header) - {AS_JSON})
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
-    line = header_line + 1
+    rows, line = ClaimRows(path), header_line + 1
     try:
         for raw in reader:
             cells = [cell.strip() for cell in raw]
-            if any(cells) and [rows.field_name(cell) for cell in cells] != header:
+            if any(cells) and [field_name(cell) for cell in cells] != header:
                 place = place_of(path, line)
-                yield rows.read_row(place, _fields(place, header, cells, delimiter))
+                rows.add(place, _fields(place, header, cells, delimiter))
             line = header_line + reader.line_num + 1
     except csv.Error as error:
         too_long = "field limit" in str(error)
         cause = "a cell is too long for a claim" if too_long else "a quotation mark is out of place"
         raise import_error(place_of(path, line), cause) from None
+    return rows.finish()
 
 
 def _fields(place: str, header: list[str], cells: list[str], delimiter: str) -> dict[str, Any]:
@@ -46,8 +46,11 @@ def _fields(place: str, header: list[str], cells: list[str], delimiter: str) -> 
     if any(cells[last + 1 :]):
         cause = f"there are more cells than headings; quote text that holds {delimiter!r}"
         raise import_error(place, cause)
-    fields: dict[str, Any] = {name: cell for name, cell in zip(header, cells, strict=False) if cell}
-    for name in {*fields.pop(AS_JSON, "").lower().split()}.intersection(fields):
+    fields: dict[str, Any] = {name: "" for name in header if name and name != "value"}
+    for number, (name, cell) in enumerate(zip(header, cells, strict=False), 1):
+        if cell:
+            fields[name or f"column {number} (no heading)"] = cell
+    for name in filter(fields.get, {*fields.pop(AS_JSON, "").lower().split()}):
         # A spreadsheet saves true as TRUE.
         cell = fields[name].lower() if fields[name] in ("TRUE", "FALSE") else fields[name]
         try:
@@ -59,18 +62,34 @@ def _fields(place: str, header: list[str], cells: list[str], delimiter: str) -> 
 
 def _find_header(path: Path, lines: io.StringIO) -> tuple[int, str, list[str]]:
     """The header is the first line that names the required columns; it shows the delimiter too."""
-    delimiters = _DELIMITERS
+    delimiters, above = _DELIMITERS, list[str]()
     for number in range(1, _HEADER_SEARCH_LINES + 1):
         line = lines.readline()[:10_000]
         if declared := _EXCEL_DELIMITER.match(line):
             delimiters = declared[1] + _DELIMITERS
         for delimiter in delimiters:
-            cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
-            header = [rows.field_name(cell) for cell in cells]
-            if set(rows.REQUIRED) <= set(header):
-                for name in (*rows.REQUIRED, *rows.OPTIONAL):
+            header = [field_name(cell) for cell in _cells(line, delimiter)]
+            if set(REQUIRED) <= set(header):
+                for name in (*REQUIRED, *OPTIONAL, AS_JSON):
                     if header.count(name) > 1:
                         raise import_error(place_of(path, number), f"two columns are called {name}")
+                _note_rows_above(path, above, delimiter)
                 return number, delimiter, header
+        above.append(line)
     cause = f"{path} has no header that names the columns subject, predicate and value"
     raise SaysoError("bad-file", f"{cause}: add one as its first line")
+
+
+def _note_rows_above(path: Path, above: list[str], delimiter: str) -> None:
+    """A title has a cell or two. With more it may be a claim, since sorting can move the header."""
+    places = [
+        place_of(path, number)
+        for number, line in enumerate(above, 1)
+        if sum(map(bool, _cells(line, delimiter))) >= len(REQUIRED)
+    ]
+    if places:
+        note(f"{first_of(places)}: left out, as it is above the header")
+
+
+def _cells(line: str, delimiter: str) -> list[str]:
+    return next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])

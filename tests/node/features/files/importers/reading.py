@@ -19,3 +19,9 @@ def observed(node):
         (*map(each["statement"].get, ("subject", "predicate", "value")), each.get("source"))
         for each in contents
     ]
+
+
+def starts(node, subject):
+    """From when each live note on a subject holds."""
+    proposals = node.why(subject, "note").proposals
+    return {each.value: each.valid_from for each in proposals if each.verdict}

@@ -1,6 +1,7 @@
 import pytest
 
 from sayso.features.files.importers.formats import read_rows
+from sayso.interfaces.setup.agents import AGENT_FILES, Launcher
 from tests.node.features.files.importers.reading import observed, refusal
 from tests.support import held
 
@@ -37,14 +38,14 @@ def test_a_folder_becomes_notes_and_claims_with_their_sources(node, save):
     for skipped in ("empty.md", ".trash/old.md", "node_modules/x/README.md", "photo.png"):
         save(f"notes/{skipped}", "" if skipped == "empty.md" else "Not a note.")
     node.import_file(folder)
-    before = "# Deploying\n\n## Before\n\nRun the tests.\n\n```sh\n# not a heading\n\nmake\n```"
+    before = "# Deploying > Before\n\nRun the tests.\n\n```sh\n# not a heading\n\nmake\n```"
     assert observed(node) == [
         ("Deploys", "tags", "ops", "ops/deploy.md, line 3"),
         ("Deploys", "tags", "release", "ops/deploy.md, line 3"),
         ("Deploys", "version", "1.10", "ops/deploy.md, line 4"),
         ("Deploys", "safe", "no", "ops/deploy.md, line 5"),
         ("Deploys", "note", before, "ops/deploy.md, line 8"),
-        ("Deploys", "note", "After\n-----\nTell Zoë.", "ops/deploy.md, line 20"),
+        ("Deploys", "note", "# Deploying > After\nTell Zoë.", "ops/deploy.md, line 20"),
         ("ops/plain", "note", "Another.", "ops/plain.MD, line 1"),
         ("plain", "note", "A lesson.", "plain.md, line 1"),
     ]
@@ -79,7 +80,8 @@ def test_a_long_section_is_cut_between_blocks_and_loses_nothing(save):
     [
         "---\n\nBetween rules: here.\n\n---",
         "---\nNever closed: at all",
-        "---\njust words\n---",
+        "---\n- just\n- words\n\n---",
+        "---\n* Rule: one\n* Rule: two: three\n\n---",
         "[a]: https://example.org/\n\nSee [a].",
         "# Only a heading",
     ],
@@ -93,9 +95,8 @@ def test_what_is_not_front_matter_stays_prose(prose, save):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("---\na: 1\nb: c: d\n---\n", "line 3: the front matter cannot be read"),
+        ("---\na:\n    b: 1\n  c: 2\n---\n", "line 4: the front matter cannot be read"),
         ("---\na: 1\na: 2\n---\n", "line 3: the front matter cannot be read as YAML (a is given"),
-        ("---\ndate: {{today}}\n---\n", "quote a value that starts with {"),
         ("---\na: &a [1, 1]\nb: [*a, *a]\n---\n", "an alias repeats"),
         ("---\na: " + "[" * 1000 + "\n---\n", "line 2: the front matter is nested too deeply"),
         ("---\na: " + "b" * 70_000 + "\n---\n", "over 64 KiB"),
@@ -119,3 +120,28 @@ def test_yaml_tags_build_no_objects(node, save):
 
 def test_a_folder_without_notes_says_so(node, save):
     assert "no Markdown note" in refusal(node, save("sheets/a.csv", "").parent)
+
+
+@pytest.mark.parametrize("agent", AGENT_FILES)
+def test_what_setup_wrote_is_left_out_and_lines_keep_their_numbers(agent, save, tmp_path):
+    edits = AGENT_FILES[agent](Launcher(["sayso"], ["--home", "/h"]), tmp_path).edits
+    [(path, block)] = [each for each in edits.items() if each[0].suffix in (".md", ".mdc")]
+    assert read_rows(save(path.name, block.install("", {}))) == []
+    text = block.install("# Build\n\nUse make.\n", {}) + "\nAnd ninja.\n\n# Test\nUse tox.\n"
+    rows = read_rows(save(path.name, text.replace("\n", "\r\n")))
+    assert [(row.value, row.source) for row in rows] == [
+        ("# Build\n\nUse make.\n\nAnd ninja.", f"{path.name}, line 1"),
+        ("# Test\nUse tox.", f"{path.name}, line {text.splitlines().index('# Test') + 1}"),
+    ]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Keep `<!-- sayso: begin -->` and\n`<!-- sayso: end -->` in place.",
+        "<!-- sayso: begin -->\nNever closed, so keep this in place.",
+    ],
+)
+def test_a_marker_alone_hides_no_text(text, save):
+    [row] = read_rows(save("a.md", text))
+    assert row.value.endswith("in place.")

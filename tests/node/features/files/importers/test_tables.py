@@ -66,9 +66,10 @@ HEADER = "subject,predicate,value,actor,area,also,confidence,valid_from,valid_un
         ("s,p,v,,Bad Area", "not a valid area"),
         ("s,p,v,,sayso.net", "kept for cards"),
         ("s,p,v,,,perhaps", "true or false"),
-        ("s,p,v,,,,0.9", "whole number from 0 to 100"),
+        ("s,p,v,,,,4.5", "whole number from 0 to 100"),
         ("s,p,v,,,,101", "whole number from 0 to 100"),
         ("s,p,v,,,,,01/02/2024", "is not a time"),
+        ("s,p,v,,,,,45352", "a spreadsheet's count of days"),
         ("s,p,v,,,,,2024-02-01,2024-01-01", "before it starts"),
         ("s,p,v,,,,,,,value", "not JSON"),
         ("s,p,v,,,,,,,,extra", "more cells than headings"),
@@ -130,3 +131,82 @@ def test_a_sheet_with_no_rows_says_so(node, save, caplog):
 def test_a_misspelt_column_is_pointed_out(node, save, caplog):
     node.import_file(save("claims.csv", "subject,predicate,value,acter\ns,p,v,x\n"))
     assert "left out acter" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("sheet", "said"),
+    [
+        ("subject,,predicate,value\ns,lost,p,v\n", "left out column 2 (no heading)"),
+        (",subject,predicate,value\n0,s,p,v\n", "left out column 1 (no heading)"),
+        ("subject,predicate,value,status\ns,p,v,retired\n", "left out status"),
+        ("a,p,v\nsubject,predicate,value\ns,p,v\n", "line 1: left out, as it is above the header"),
+        ("subject,predicate,value,source\ns,p,v,wiki\ns,p,v,mail\n", "line 3: left out, as it rep"),
+        (f"subject,predicate,value,{','.join('abcdefghij')}\ns,p,v\n", "g, h, i, j, unknown"),
+        ('{"subject": "s", "predicate": "p", "value": "v", "": "lost"}', 'left out ""'),
+    ],
+)
+def test_no_cell_is_dropped_in_silence(sheet, said, node, save, caplog):
+    assert node.import_file(save("claims", sheet)).imported == 1
+    assert said in caplog.text
+
+
+def test_new_details_of_a_row_that_is_claimed_already_are_pointed_out(node, save, caplog):
+    node.import_file(save("claims.csv", HEADER + "s,p,v,,,,90\n"))
+    assert not caplog.text
+    assert node.import_file(save("claims.csv", HEADER + "s,p,v,,,,20\n")).imported == 0
+    assert "line 2: left out, as it is claimed already with another" in caplog.text
+
+
+def with_confidences(save, cells):
+    rows = "".join(f"s{number};p;v;{cell}\n" for number, cell in enumerate(cells.split()))
+    return save("claims.csv", f"subject;predicate;value;confidence\n{rows}")
+
+
+@pytest.mark.parametrize(
+    ("cells", "meant", "said"),
+    [
+        ("1.0", [100], ""),
+        ("0.85 1 0 .5 0,29 1e-05", [85, 100, 0, 50, 29, 0], ""),
+        ("1.00 1", [100, 100], ""),
+        ("1% 100 1 85.0 0.9%", [1, 100, 1, 85, 1], ""),
+        ("1", [1], "line 2: a confidence of 1 was read as 1%"),
+        ("90 1.0 0.85 85%", [90, 100, 85, 85], "line 4 and 1 more: a confidence up to 1.0 was"),
+    ],
+)
+def test_a_confidence_is_read_on_the_scale_of_its_column(cells, meant, said, save, caplog):
+    assert [row.confidence for row in read_rows(with_confidences(save, cells))] == meant
+    assert said in caplog.text if said else not caplog.text
+
+
+@pytest.mark.parametrize("cells", ["0.5 1 90", "85.0 1.0"])
+def test_a_one_that_could_be_on_either_scale_is_refused(cells, node, save):
+    assert "line 3: this confidence could be 1% or 100%" in refusal(
+        node, with_confidences(save, cells)
+    )
+
+
+@pytest.mark.parametrize("name", ["out.csv", "out.jsonl"])
+def test_one_percent_in_an_export_stays_one_percent(name, node, tmp_path, caplog):
+    node.claim("s", "p", "v", confidence=1)
+    node.export(tmp_path / name)
+    assert [row.confidence for row in read_rows(tmp_path / name)] == [1]
+    assert not caplog.text
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        *("1701011200", "1701011200000", "1701011200.0", "1701011200000000"),
+        *("2023-11-26 15:06:40 UTC", "2023-11-26T07:06:40-08:00", "2023-11-26t15:06:40z"),
+    ],
+)
+def test_one_moment_however_it_is_written(cell, save):
+    [row] = read_rows(save("claims.csv", f"{HEADER}s,p,v,,,,,{cell}\n"))
+    assert row.valid_from == datetime(2023, 11, 26, 15, 6, 40, tzinfo=UTC)
+
+
+def test_an_end_date_is_explained_and_one_date_for_both_ends_is_that_day(save, caplog):
+    sheet = f"{HEADER}a,p,v,,,,,2026-03-01,2026-03-01\nb,p,v,,,,,,2026-03-01\n"
+    rows = read_rows(save("claims.csv", sheet))
+    assert [row.valid_until for row in rows] == [datetime(2026, 3, 2), datetime(2026, 3, 1)]
+    assert "line 3: a claim ends as its valid_until day begins" in caplog.text

@@ -1,0 +1,157 @@
+"""Works out which of the claims that Sayso 1.0 imported came from the files being imported now.
+
+That version kept no log, and a source gives only a file's name, which another file may share.
+But each of its imports is one unbroken run of rows in the journal. So a run counts as an import of
+these files if at least half of what it claimed under their names is still in them.
+"""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
+from typing import NamedTuple
+
+from sayso.common import setup_block
+from sayso.core.context import Context
+from sayso.features.files.holdings import Holdings
+from sayso.features.files.import_drafts import METHOD, WantedByKey
+from sayso.features.files.importers.folders import is_note
+from sayso.features.files.importers.rows import ImportedFile
+from sayso.rules.claims import CLAIM_KINDS, Observation, Proposal
+from sayso.rules.ontology import NOTE
+
+_BATCH = 256
+_NOTE_SOURCE = re.compile(r"(.+), line \d+")
+# Unrelated files have these in common: `setup` writes the first, and Claude Code the second.
+_BOILERPLATE = (setup_block.END, "This file provides guidance to Claude Code")
+
+
+class Adopted(NamedTuple):
+    """`recut` are notes whose text is still in their file, which now gives it as other notes.
+
+    `unsure` are claims that are not in the files, and may have come from them or from others.
+    """
+
+    recut: list[bytes]
+    unsure: set[bytes]
+
+
+class _Member(NamedTuple):
+    """A live claim of a run. `file` is None if its source names no file, as for a table's row."""
+
+    proposal: bytes
+    file: str | None
+    is_row: bool
+    is_in_file: bool
+    is_boilerplate: bool
+
+
+def adopt_unlogged(
+    context: Context,
+    holdings: Holdings,
+    files: Sequence[ImportedFile],
+    wanted: WantedByKey,
+    unlogged: Iterable[Observation],
+) -> Adopted:
+    """Starts from `unlogged`, the claims on the rows' keys that no import is known to have made."""
+    texts = _Texts(holdings, files, wanted)
+    runs, visited = list[list[_Member]](), set[int]()
+    for seen in unlogged:
+        if seen.method == METHOD and seen.pos not in visited and texts.may_have_made(seen):
+            positions = _run_around(context, seen.pos)
+            visited.update(positions)
+            claims = _live_claims(context, positions)
+            members = (texts.member(*each) for each in claims if not holdings.is_logged(each[0]))
+            runs.append([each for each in members if each])
+    # If a name was imported twice, what the two files share was claimed by the first import only.
+    # That one may then look like an import of the second file, so the rest of it is left alone.
+    imports = Counter(name for run in runs for name in {each.file for each in run})
+    recut, unsure = [], set()
+    for run in runs:
+        telling = [each.is_in_file for each in run if not each.is_boilerplate]
+        is_ours = any(telling) and 2 * sum(telling) >= len(telling)
+        for each in run:
+            if is_ours and (each.is_in_file or (each.file and imports[each.file] == 1)):
+                holdings.adopt(each.file or files[0].name, each.proposal)
+                recut += [each.proposal] if each.is_in_file and not each.is_row else []
+            elif not each.is_row and (is_ours or each.file):
+                unsure.add(each.proposal)
+    return Adopted(recut, unsure)
+
+
+class _Texts:
+    """Compares an earlier claim with what the files say now."""
+
+    def __init__(
+        self, holdings: Holdings, files: Sequence[ImportedFile], wanted: WantedByKey
+    ) -> None:
+        self._target = holdings.target
+        self._markdown = {each.name: each.markdown for each in files}
+        self._wanted = wanted
+        self._lines = cache(self._read_lines)
+        self._rows = cache(self._read_rows)
+
+    def may_have_made(self, seen: Observation) -> bool:
+        return self._file_of(seen) is not None or self._is_row(seen, None)
+
+    def member(self, proposal: bytes, seen: Observation) -> _Member | None:
+        file = self._file_of(seen)
+        if file is None and (self._target.is_folder or any(self._markdown.values())):
+            return None
+        is_row, value = self._is_row(seen, file), json.loads(seen.statement.value)
+        text = value if file and seen.statement.predicate == NOTE and type(value) is str else ""
+        is_in_file = is_row or bool(text and self._lines(file).issuperset(text.split("\n")))
+        return _Member(proposal, file, is_row, is_in_file, any(b in text for b in _BOILERPLATE))
+
+    def _file_of(self, seen: Observation) -> str | None:
+        source, target = seen.source or "", self._target
+        if not target.is_folder:
+            [name] = self._markdown
+            return name if source == name or source.startswith(f"{name}, ") else None
+        found = _NOTE_SOURCE.fullmatch(source)
+        is_ours = found and is_note(found[1]) and target.path in target.path_of(found[1]).parents
+        return found[1] if found and is_ours else None
+
+    def _is_row(self, seen: Observation, file: str | None) -> bool:
+        """A derived row is known by its file's name, and a table's by its own source, if any."""
+        return (*seen.statement[:3], file, None if file else seen.source) in self._rows()
+
+    def _read_rows(self) -> set[tuple[object, ...]]:
+        return {
+            (*each.draft.statement[:3], *origin)
+            for group in self._wanted.values()
+            for each in group.values()
+            for file in each.files
+            for origin in [
+                (file, None) if each.derived else (None, each.draft.content.get("source"))
+            ]
+        }
+
+    def _read_lines(self, file: str | None) -> set[str]:
+        text = self._markdown.get(file or "", "")
+        return {"", *(line.rstrip() for line in text.split("\n"))}
+
+
+def _run_around(context: Context, pos: int) -> range:
+    """The rows of one transaction. The verdicts on its claims follow them, and so end the run."""
+    ends = []
+    for step in (-1, 1):
+        at, read = pos, pos
+        while at == read:
+            read = at + step * _BATCH
+            entries = context.router.journal.entries_at(range(at + step, read + step, step))
+            inside = {e.pos for e in entries if e.here and e.kind in (*CLAIM_KINDS, "retraction")}
+            while at + step in inside:
+                at += step
+        ends.append(at)
+    return range(ends[0], ends[1] + 1)
+
+
+def _live_claims(context: Context, positions: range) -> Iterator[tuple[bytes, Observation]]:
+    """The id of each proposal, with its observation."""
+    live = {r.entry.id: r.live for r in context.projection.index.by_position(positions)}
+    for claim in live.values():
+        seen = live.get(claim.evidence[0]) if isinstance(claim, Proposal) else None
+        if claim and isinstance(seen, Observation) and seen.method == METHOD:
+            yield claim.id, seen
