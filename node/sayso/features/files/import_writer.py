@@ -25,7 +25,8 @@ class Earlier(NamedTuple):
 
 
 def earlier_claims(context: Context, actor: str, key: Key) -> list[Earlier]:
-    claims = own_claims(context.acting_as(actor, context.session), key)
+    if not (claims := own_claims(_as_actor(context, actor), key)):
+        return []
     cited = context.projection.index.by_id(each for _, ids in claims for each in ids[1:])
     seen = {each.entry.id: each.claim for each in cited if isinstance(each.claim, Observation)}
     return [Earlier(proposal, ids, seen.get(ids[-1])) for proposal, ids in claims]
@@ -51,7 +52,7 @@ class ImportWriter:
         self, actor: str, key: Key, wanted: dict[Statement, Wanted], earlier: Sequence[Earlier]
     ) -> None:
         """`earlier` may include what other actors claimed when they imported the same files."""
-        context = self._context.acting_as(actor, self._context.session)
+        context = _as_actor(self._context, actor)
         fresh, replaced, others = self._match(actor, wanted, earlier)
         displaced, remainders = self._displaced(context, wanted, fresh, others)
         replaced += displaced
@@ -158,6 +159,10 @@ class ImportWriter:
             if not was_imported or self._holdings.is_held_elsewhere(claim.proposal.id):
                 return False
         return not from_other_sessions(context, [claim.proposal.id])
+
+
+def _as_actor(context: Context, actor: str) -> Context:
+    return context if actor == context.actor else context.acting_as(actor, context.session)
 
 
 def _remainder_after(earlier: Proposal, rivals: Iterable[Statement], now: int) -> Statement | None:

@@ -7,7 +7,7 @@ from sayso.common.text_files import note
 from sayso.features.files.importers.rows import first_of, import_error
 from sayso_router.errors import SaysoError
 
-_WRITTEN = re.compile(r"(\d{1,3}|(?=\.\d))(\.\d+)?(e-\d{1,3})? ?(%)?", re.ASCII | re.IGNORECASE)
+_WRITTEN = re.compile(r"(\d{1,3}|(?=\.\d))(\.\d+)?(e[-+]?\d{1,3})? ?(%)?", re.ASCII | re.IGNORECASE)
 
 # These are written like 85%, 85, 85.0, 0.85, 1.0, 1 and 0.
 Form = Literal["marked", "whole", "padded", "fraction", "padded one", "one", "zero"]

@@ -49,7 +49,7 @@ BANS = many("- {}\n")
                 "# More\nB",
             ],
         ),
-        ("# Rules\nHello.\n## Git\nA", ["# Rules\nHello.", "# Rules > Git\nA"]),
+        ("# A\nRead these. Enjoy.\n## Git\nB", ["# A\nRead these. Enjoy.", "# A > Git\nB"]),
     ],
 )
 def test_a_notes_first_line_has_every_heading_above_it(text, meant, notes):

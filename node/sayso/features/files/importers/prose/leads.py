@@ -7,10 +7,12 @@ from typing import Literal, NamedTuple
 
 from sayso.features.files.importers.prose.document import Block, Document, span, words
 
-_LEAD_CHARACTERS = 240
+_LEAD_CHARACTERS = 200
+# A paragraph with no colon may only happen to stand above a block, so less of it is repeated.
+_SENTENCE_CHARACTERS = 120
 _BOLD_LINE = re.compile(r"\W{0,4}(\*\*|__)((?:(?!\1).)+)\1:?")
 _ENDS_IN_COLON = re.compile(r"[:\uff1a][*_]*$")
-_POINTS_AHEAD = re.compile(r"\b(following|below|these)\b", re.IGNORECASE)
+_POINTS_AHEAD = re.compile(r"\b(following|below|these)\b[^.]{0,60}\.?$", re.IGNORECASE)
 _OPENING_TAG = re.compile(r"\s*<([\w-]+)[^<>]*>")
 _SUMMARY = re.compile(r"<summary[^<>]*>(.{1,500}?)</summary>", re.DOTALL)
 
@@ -38,8 +40,10 @@ def shortened(text: str, most: int = _LEAD_CHARACTERS) -> str:
 
 def lead_into_subsections(block: Block) -> str:
     """The text of a section's last paragraph, if it introduces the sections under it."""
-    introduces = _style(block, None) or _POINTS_AHEAD.search(words(block))
-    return shortened(words(block)) if introduces else ""
+    text = words(block)
+    points_ahead = len(text) <= _LEAD_CHARACTERS and _POINTS_AHEAD.search(text)
+    style = _style(block, None)
+    return shortened(text) if points_ahead or (style and not _has_own_text(block, style)) else ""
 
 
 def leads_of_blocks(document: Document, blocks: Sequence[Block]) -> Iterator[Leads]:
@@ -97,7 +101,8 @@ def _has_own_text(block: Block, style: _Style) -> bool:
 
 def _lead(block: Block, style: _Style) -> Lead:
     text = words(block).partition("\n")[0] if _has_own_text(block, style) else words(block)
-    return Lead(span(block)[0], shortened(text))
+    most = _SENTENCE_CHARACTERS if style == "sentence" else _LEAD_CHARACTERS
+    return Lead(span(block)[0], shortened(text, most))
 
 
 def _still_open(stack: _Stack, style: _Style, next_style: _Style | None) -> _Stack:
