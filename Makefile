@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 ENV := .venv/.installed
+MODEL := .venv/cache/.installed
 CWT := .venv-cwt/.installed
 LOCK := uv pip compile --quiet --universal --python-version 3.11 --generate-hashes --no-header
 
@@ -8,7 +9,7 @@ TS := conformance/ts-node
 # The second node is built and tested only where Node is installed.
 TS_BUILD := $(if $(shell command -v npm),$(TS)/dist/.built)
 
-BENCHMARKS := speed scale rivals links hook console task_matcher
+BENCHMARKS := speed scale rivals links hook console task_matcher recall recall_speed
 
 # Without compiled modules, every command that a test starts would take several times as long.
 unexport PYTHONDONTWRITEBYTECODE
@@ -18,15 +19,15 @@ unexport PYTHONDONTWRITEBYTECODE
 demo: $(ENV)
 	$(BIN)/sayso demo
 
-quick: lint-python
+quick: lint-python $(MODEL)
 	$(BIN)/pytest -q -n 3 --dist worksteal --quick
 
-test: $(ENV) $(CWT) $(TS_BUILD)
+test: $(MODEL) $(CWT) $(TS_BUILD)
 	$(BIN)/pytest -q -n 3 --dist worksteal
 	$(if $(TS_BUILD),cd $(TS) && npm test --silent,@echo "Node is not installed, so the TypeScript node was not tested.")
 
 # The same tests at their full counts of seeds, histories and kill rounds, and then the fuzzer.
-long: $(ENV) $(CWT) $(TS_BUILD)
+long: $(MODEL) $(CWT) $(TS_BUILD)
 	SAYSO_TEST_LONG=1 $(BIN)/pytest -q -n auto --dist worksteal --timeout 0
 	$(MAKE) fuzz
 
@@ -34,7 +35,7 @@ fuzz: .venv/.fuzz
 	$(BIN)/python -m fuzz
 
 # These want an otherwise idle machine, and take long.
-bench: .venv/.bench
+bench: .venv/.bench $(MODEL)
 	for each in $(BENCHMARKS); do $(BIN)/python -m bench.$$each || exit; done
 
 lint: lint-python $(TS_BUILD)
@@ -75,6 +76,10 @@ $(ENV): requirements.lock pyproject.toml
 .venv/.bench .venv/.fuzz: .venv/.%: %/requirements.lock $(ENV)
 	$(BIN)/pip install --quiet --require-hashes -r $<
 	touch $@
+
+# The tests' own copy of the embedding model. If it cannot be fetched, those that need it are skipped.
+$(MODEL): $(ENV) node/sayso/embeddings/files.py
+	-SAYSO_CACHE=$(@D) $(BIN)/sayso --home $(@D)/no-node model install && touch $@
 
 # cwt checks our envelopes from outside, and pins an older cbor2 than the router needs.
 $(CWT): tests/spec/cwt-requirements.lock

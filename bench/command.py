@@ -9,6 +9,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
+from bench.model import using_model
+
 
 @contextmanager
 def started(about: str | None, **counts: int) -> Iterator[tuple[Path, argparse.Namespace]]:
@@ -20,7 +22,8 @@ def started(about: str | None, **counts: int) -> Iterator[tuple[Path, argparse.N
     parser.add_argument("--folder", default=".", help="A folder on the disk to be measured.")
     options = parser.parse_args()
     print(f"{os.cpu_count()} {platform.machine()} cores, Python {platform.python_version()}")
-    with tempfile.TemporaryDirectory(prefix=".bench-", dir=options.folder) as folder:
+    scratch = tempfile.TemporaryDirectory(prefix=".bench-", dir=options.folder)
+    with scratch as folder, using_model(False):  # Whatever the user has installed.
         yield Path(folder).resolve(), options
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from bench.model import CACHE
 from sayso import Node
 from tests import support
 
@@ -12,7 +13,9 @@ from tests import support
 os.environ["SAYSO_TOP_PID"] = str(os.getpid())
 # Commands have to meet the buffering that they meet in a user's shell.
 os.environ.pop("PYTHONUNBUFFERED", None)
-_KEPT = ("SAYSO_TEST_", "SAYSO_TOP_PID")
+# A test has the embedding model only if it asks for it, whatever the user has installed.
+os.environ["SAYSO_CACHE"] = str(CACHE / "empty")
+_KEPT = ("SAYSO_TEST_", "SAYSO_TOP_PID", "SAYSO_CACHE")
 
 # Every test in these folders, or with one of these fixtures, is marked `slow`.
 _SLOW_FOLDERS = ("bench", "conformance", "end_to_end", "faults", "federation", "lab", "simulation")
@@ -83,6 +86,21 @@ def plain_shell(monkeypatch, tmp_path):
         if marks_agent or (name.startswith("SAYSO_") and not name.startswith(_KEPT)):
             monkeypatch.delenv(name)
     monkeypatch.setenv("SAYSO_HOME", str(tmp_path / "default-home"))
+
+
+@pytest.fixture(scope="session")
+def model_files():
+    """The folder with the real model, which no test may change."""
+    if not (CACHE / ".installed").exists():
+        reason = "the embedding model is not there: `make test` fetches it"
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+    return next(CACHE.glob("models/*"))
+
+
+@pytest.fixture
+def model(model_files, monkeypatch):
+    """Every node and process of the test has the embedding model."""
+    monkeypatch.setenv("SAYSO_CACHE", str(CACHE))
 
 
 @pytest.fixture

@@ -52,7 +52,8 @@ _ROWS = [
     *under_topic(
         "memory",
         Operation("note", RecallApi.note, shared.show_claim).as_tool(
-            "text about area", "Use it for what a later session should know, and no one value says."
+            "text about area replaces cite",
+            "Use it for what a later session should know, and no one value says.",
         ),
         Operation("recall", RecallApi.recall, recall.show_recall).as_tool(
             "query area budget",
@@ -60,6 +61,7 @@ _ROWS = [
             reads_only=True,
             answer="recall",
         ),
+        Operation("similar", RecallApi.similar, recall.show_similar),
         Operation("beliefs", BeliefsApi.beliefs, beliefs.show_beliefs).as_tool(
             "subject predicate area status limit offset",
             "Use it when you know the exact subject; otherwise use recall.",
@@ -73,6 +75,8 @@ _ROWS = [
         Operation("flipbook", BeliefsApi.flipbook, beliefs.show_flipbook),
         Operation("import", FilesApi.import_file, files.show_import, local_only=True),
         Operation("export", FilesApi.export, files.show_export, local_only=True),
+        Operation("model install", RecallApi.model_install, recall.show_model, local_only=True),
+        Operation("model remove", RecallApi.model_remove, recall.show_model, local_only=True),
     ),
     *under_topic(
         "claims",

@@ -10,10 +10,10 @@ from sayso.briefing.results import Bulletin
 from sayso.common.caller import working_folder
 from sayso.core.base import with_context
 from sayso.core.context import Context
+from sayso.core.repositories import PathNamer
 from sayso.features.mail.api import MailApi
 from sayso.features.pulse.probes import run_probes
 from sayso.features.pulse.prompt import author_text
-from sayso.features.pulse.repositories import PathNamer
 from sayso.features.pulse.roster import DEFAULT_LIMIT, build_roster
 from sayso.features.pulse.sessions import register_caller
 from sayso.features.team.queries import agenda

@@ -122,4 +122,5 @@ def _change(context: Context, area: str, subject: str, predicate: str) -> Change
         contested=contested,
         values=[each.value for each in sides],
         voices=sorted({voice for each in sides for voice in each.voices}),
+        opposed=[each for each in beliefs[: len(sides)] if each.opposing],
     )

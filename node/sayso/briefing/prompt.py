@@ -117,7 +117,17 @@ def _change(each: ChangedBelief) -> str:
         return f"{key} is no longer believed"
     values = ", ".join(excerpt(value, 120) for value in each.values[:3])
     state = "is contested:" if each.contested else "is"
-    return f"{key} {state} {values} (by {', '.join(map(quote_name, each.voices[:3]))})"
+    said = f"{key} {state} {values} (by {', '.join(map(quote_name, each.voices[:3]))})"
+    challenges = (
+        (note.value, other.value) if other.id in note.challenged_by else (other.value, note.value)
+        for note in each.opposed
+        if note.value in each.values[:3]
+        for other in note.opposing[:1]
+    )
+    marks = {
+        f"; {excerpt(old, 120)} is CHALLENGED by {excerpt(new, 120)}" for old, new in challenges
+    }
+    return said + "".join(sorted(marks))
 
 
 def _machine(vitals: Vitals) -> str:

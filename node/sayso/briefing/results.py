@@ -1,15 +1,20 @@
 """What `boot` and `catchup` return."""
 
+from dataclasses import field
 from typing import Any
 
 from sayso.core.result_base import Result
+from sayso.core.results import Belief
 from sayso.features.mail.results import Message
 from sayso.features.pulse.results import Roster
 from sayso.features.team.results import Goal, Invariant, OpenPlan
 
 
 class ChangedBelief(Result):
-    """A belief whose support has changed. `values` has several if it is contested or holds many."""
+    """A belief whose support has changed. `values` has several if it is contested or holds many.
+
+    `opposed` are those of its notes that challenge another, or are challenged.
+    """
 
     area: str
     subject: str
@@ -17,6 +22,7 @@ class ChangedBelief(Result):
     contested: bool
     values: list[Any]
     voices: list[str]
+    opposed: list[Belief] = field(default_factory=list)
 
 
 class EndedSession(Result):

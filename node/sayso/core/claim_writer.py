@@ -66,8 +66,9 @@ def own_claims(
 def both_halves(context: Context, claim: Claim) -> list[bytes]:
     """The ids of a claim's observation and its proposal, given either one."""
     index = context.projection.index
-    key = index.keys(claim.statement.subject, claim.statement.predicate)[claim.area]
-    others = (each.claim for each in index.by_key(key, live_only=False, author=claim.author))
+    subject, predicate, value, *_ = claim.statement
+    key = index.keys(subject, predicate)[claim.area]
+    others = (r.claim for r in index.by_key(key, live_only=False, author=claim.author, value=value))
     paired = (o.id for o in others if o and (is_pair(claim, o) or is_pair(o, claim)))
     return [claim.id, *paired]
 
@@ -93,7 +94,13 @@ def is_pair(proposal: Claim, observation: Claim) -> bool:
 
 
 def make_claim(
-    context: Context, drafted: Draft, area: str, now: int, *, overrule: bool = False
+    context: Context,
+    drafted: Draft,
+    area: str,
+    now: int,
+    *,
+    overrule: bool = False,
+    withdrawing: Sequence[bytes] = (),
 ) -> Claimed:
     """Emits a claim in place of the actor's earlier ones. Read `now` before making the draft.
 
@@ -116,19 +123,19 @@ def make_claim(
         ]
         rivals = {} if overrule else from_other_sessions(context, (p.id for p, _ in own))
         earlier = [(p.statement.value, ids) for p, ids in own if p.id not in rivals]
-        withdraws = [each for _, ids in earlier for each in ids]
+        withdraws = [*withdrawing, *(each for _, ids in earlier for each in ids)]
         observation, proposal = emit_claim(context, drafted, area, withdraws)
         for left_over in {remainder(stated, p, now) for p, _ in own if p.id not in rivals}:
             if left_over:
                 emit_claim(context, make_draft(left_over, allow_secret=True), area)
         context.projection.catch_up()
-        held = context.projection.beliefs.page(subject=subject, predicate=predicate, pattern=area)
+        held = context.projection.beliefs.holding(Key(area, subject, predicate), stated.value)
     return Claimed(
         area=area,
         observation=observation.hex(),
         proposal=proposal.hex(),
         replaced=[json.loads(text) for text in dict(earlier) if text != stated.value],
-        believed=any(f.winner and f.winner.value == stated.value for _, f in held),
+        believed=held is not None,
         disagrees=[
             Rival(session=rivals[p.id], value=json.loads(p.statement.value), proposal=p.id.hex())
             for p, _ in own

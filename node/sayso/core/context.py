@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 
 from sayso.common.caller import DEFAULT_AREA, Caller, Role
+from sayso.core.meaning import Meaning
 from sayso.core.names import Names
 from sayso.projection.config import CONFIG_AREA, DECISIONS_AREA
 from sayso.projection.follower import Projection
@@ -29,6 +30,7 @@ class Context:
         self.router = router or self.home.open()
         self.mailer = Mailer(self.router)
         self.projection = Projection(self.router)
+        self.meaning = Meaning(self.router, self.projection)
         self.names = Names(self.router)
         self.default_area = area or DEFAULT_AREA
 

@@ -9,7 +9,10 @@ from functools import cache
 from sayso.core.context import Context
 
 # These are strings, because the core may not import a feature.
-_CLASSES = ("sayso.features.pulse.extension:PulseExtension",)
+_CLASSES = (
+    "sayso.features.pulse.extension:PulseExtension",
+    "sayso.features.recall.extension:RecallExtension",
+)
 
 
 class Extension:

@@ -53,8 +53,7 @@ class Names:
             raise SaysoError(
                 "bad-id", f"{prefix[:80]!r} is not an id: give 4 to 64 of its hex digits"
             )
-        lowest, highest = (bytes.fromhex(digits.ljust(_ID_DIGITS, pad)) for pad in "0f")
-        found = self._router.journal.between_ids(lowest, highest, limit=2)
+        found = self.emissions_starting(digits)
         if len(found) > 1:
             raise SaysoError("ambiguous", f"several ids start with {digits}: give more of it")
         if not found:
@@ -62,6 +61,11 @@ class Names:
                 "unknown-id", f"no id here starts with {digits}: `sayso log` lists them"
             )
         return found[0]
+
+    def emissions_starting(self, digits: str) -> list[Entry]:
+        """At most two of those whose ids start with these hex digits."""
+        lowest, highest = (bytes.fromhex(digits.ljust(_ID_DIGITS, pad)) for pad in "0f")
+        return self._router.journal.between_ids(lowest, highest, limit=2)
 
     def voice(self, voice: str) -> str:
         """A voice as people read it, such as `ci@lab`."""

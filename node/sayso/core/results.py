@@ -15,8 +15,22 @@ class Rival(Result):
     proposal: str
 
 
+class Related(Result):
+    """A belief that bears on another. `value` is None when it is contested."""
+
+    id: str
+    subject: str
+    predicate: str
+    value: Any
+    author: str
+
+
 class Claimed(Result):
-    """`replaced` lists the actor's earlier values. `believed` says whether this one now is."""
+    """`replaced` lists the actor's earlier values. `believed` says whether this one now is.
+
+    `similar` are the nearest notes, or the beliefs whose subject or predicate differs only in
+    spelling. `challenged` has the text of another's note that this one challenges.
+    """
 
     area: str
     observation: str
@@ -24,6 +38,8 @@ class Claimed(Result):
     replaced: list[Any]
     believed: bool
     disagrees: list[Rival] = field(default_factory=list)
+    similar: list[Related] = field(default_factory=list)
+    challenged: list[Any] = field(default_factory=list)
 
 
 class LinkState(Result):
@@ -66,7 +82,8 @@ class Belief(Result):
 
     `time`, `author` and `id` are those of its newest support. It is `stale` if that is older than
     the ontology allows. `likelihood` is a percentage, and is there when learned trust chose the
-    value. `aliases` are some of the subject's other names.
+    value. `aliases` are some of the subject's other names. `opposing` are the notes that this one
+    challenges or is challenged by, and `challenged_by` has the ids of the latter.
     """
 
     area: str
@@ -84,6 +101,8 @@ class Belief(Result):
     stale: bool
     likelihood: int | None
     aliases: list[str]
+    challenged_by: list[str] = field(default_factory=list)
+    opposing: list[Related] = field(default_factory=list)
 
 
 class Change(Result):

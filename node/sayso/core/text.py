@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from sayso.common.quoting import age, plural, quoted, short
 from sayso.core.page import BAD, FAINT, GOOD, WARN, Page, Span
 from sayso.core.results import Belief, Change, Claimed, Effect, Fault, LinkState, LogEntry
+from sayso.rules.ontology import NOTE
 
 _CHANGES_SHOWN = 30
 _ITEMS_SHOWN = 3
@@ -58,6 +59,16 @@ def show_claim(page: Page, result: Claimed) -> None:
         f" in {result.area}" + (f"; it replaces your earlier {replaced}." if replaced else "."),
         (f"  proposal {short(result.proposal)}, observation {short(result.observation)}", FAINT),
     )
+    for each in result.challenged:
+        page.warn(f"It challenges {quoted(each, 60)}, which is another's. Both will be shown.")
+    for related in result.similar:
+        key = "" if related.predicate == NOTE else f"{related.subject} {related.predicate} = "
+        said = f"{key}{quoted(related.value, 200)}"
+        page.line(("Similar: ", WARN), said, (f"  {short(related.id)}, by {related.author}", FAINT))
+    if any(each.predicate != NOTE for each in result.similar):
+        page.hint("A name that is spelled otherwise is another name: `sayso ontology` merges them.")
+    elif result.similar:
+        page.hint("To correct a note, and not add to it, give its id to `note --replaces`.")
     for each in result.disagrees[:5]:
         said = f"Session {quoted(each.session, 40)}, which is live, says {quoted(each.value, 60)}."
         page.warn(f"{said} Both stand: if yours is right, claim it with --overrule.")
@@ -143,4 +154,8 @@ def join_first_few(items: Sequence[str]) -> str:
 
 
 def dissent_text(belief: Belief) -> str:
-    return join_first_few([f"{quoted(each.value, 40)} ({each.weight})" for each in belief.dissent])
+    rivals = [f"{quoted(each.value, 40)} ({each.weight})" for each in belief.dissent]
+    for each in belief.opposing:
+        verb = "challenged by" if each.id in belief.challenged_by else "challenges"
+        rivals.append(f"{verb} {quoted(each.value, 200)} ({short(each.id)}, {each.author})")
+    return join_first_few(rivals)

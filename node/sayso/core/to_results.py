@@ -6,10 +6,12 @@ from dataclasses import replace
 from functools import cache
 
 from sayso.common import times
+from sayso.core.challenges import opponents_of
 from sayso.core.context import Context
-from sayso.core.results import Belief, Change, Dissent, Effect, LogEntry
-from sayso.projection.beliefs import Before
+from sayso.core.results import Belief, Change, Dissent, Effect, LogEntry, Related
+from sayso.projection.beliefs import Held
 from sayso.projection.contents import open_entry
+from sayso.projection.folding import Before
 from sayso.rules.fold import Folded, Key
 from sayso_router.store.journal import Entry
 from sayso_router.wire import names
@@ -20,7 +22,27 @@ BeforeAndAfter = tuple[Key, Sequence[Folded], Sequence[Folded]]
 
 
 def belief_results(context: Context, rows: Iterable[tuple[Key, Folded]]) -> list[Belief]:
-    listed = [(key, f, f.winner or max(f.dissent, key=lambda t: t.time)) for key, f in rows]
+    """Each note comes with those that oppose it, so that no interface shows it without them."""
+    listed = list(rows)
+    beliefs, opponents = unmarked_results(context, listed), opponents_of(context, listed)
+    for at, (key, folded) in enumerate(listed if opponents else ()):
+        if found := opponents.get((key, folded.newest.value)):
+            opposing = related_results(context, [each.held for each in found])
+            by = [r.id for r, each in zip(opposing, found, strict=True) if each.is_challenger]
+            beliefs[at] = replace(beliefs[at], opposing=opposing, challenged_by=by)
+    return beliefs
+
+
+def related_results(context: Context, held: Iterable[Held]) -> list[Related]:
+    return [
+        Related(id=b.id, subject=b.subject, predicate=b.predicate, value=b.value, author=b.author)
+        for b in unmarked_results(context, ((each.key, each.folded) for each in held))
+    ]
+
+
+def unmarked_results(context: Context, rows: Iterable[tuple[Key, Folded]]) -> list[Belief]:
+    """Without challenges, which are known only for the present."""
+    listed = [(key, folded, folded.newest) for key, folded in rows]
     voice, label = cache(context.names.voice), cache(context.names.label)
     authors = context.router.journal.authors({newest.pos for *_, newest in listed})
     labels = {pos: label(node, actor) for pos, _, node, actor in authors}

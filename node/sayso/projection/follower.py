@@ -10,10 +10,13 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from sayso.projection.beliefs import Before, BeliefTable
+from sayso.projection.beliefs import BeliefTable
 from sayso.projection.config import CONFIG_AREA, Config
+from sayso.projection.folding import Before, Folding
 from sayso.projection.index import Index
 from sayso.projection.merges import Merges
+from sayso.projection.search import Search
+from sayso.projection.vectors import Vectors
 from sayso.projection.verdicts import Verdicts
 from sayso.rules.fold import Key
 from sayso.rules.items import LocalPolicy
@@ -23,7 +26,7 @@ from sayso_router.router import Router
 from sayso_router.store.journal import Entry, Point
 
 # Raising this makes every home rebuild its projection on first use.
-_FORMAT = 4
+_FORMAT = 5
 _BATCH = 2048
 _MANY_CLAIMS = 64
 # If the clock is set back further than this, verdicts given "later" no longer hold.
@@ -49,7 +52,12 @@ class Projection:
         self.index = Index(router, self.config)
         self.merges = Merges(router)
         self.verdicts = Verdicts(router, self.index, self.config)
-        self.beliefs = BeliefTable(router.db, self.index, self.config, self.merges)
+        self.beliefs = BeliefTable(router.db, self.index, self.merges)
+        self.search = Search(router.db)
+        self.vectors = Vectors(router)
+        self.folding = Folding(
+            router.db, self.index, self.config, self.merges, self.search, self.vectors
+        )
 
     @contextmanager
     def reading(self) -> Iterator[None]:
@@ -70,7 +78,7 @@ class Projection:
     @contextmanager
     def tracking_changes(self, *, dry_run: bool) -> Iterator[Before]:
         """Like `writing`, and collects the beliefs that change. A dry run is rolled back."""
-        with suppress(_RollBack), self.writing(), self.beliefs.recording() as before:
+        with suppress(_RollBack), self.writing(), self.folding.recording() as before:
             yield before
             if dry_run:
                 raise _RollBack
@@ -114,7 +122,7 @@ class Projection:
     def _work_is_due(self) -> bool:
         """Whether the passing of time alone may have changed a verdict or a belief."""
         now = self._router.now()
-        return bool(self.verdicts.due(now) or self.beliefs.due(now))
+        return bool(self.verdicts.due(now) or self.folding.due(now))
 
     def _position(self, tip: Point | None = None) -> _Position | None:
         """None if it has to be rebuilt: it is absent or old, or journal or clock has gone back."""
@@ -165,24 +173,25 @@ class Projection:
         to_judge |= self.verdicts.depending_on(records)
         to_judge |= self.verdicts.affected_by_trust_in(retrusted)
         to_judge |= {*self.verdicts.due(now), *(e.pos for e in self._journal.entries_for(decided))}
-        to_fold |= {keys[pos] for pos in self.verdicts.revise(records, now) if pos in keys}
-        to_fold |= self._revise(to_judge.difference(each.entry.pos for each in records), now)
+        revised = {pos: keys[pos] for pos in self.verdicts.revise(records, now) if pos in keys}
+        revised |= self._revise(to_judge.difference(each.entry.pos for each in records), now)
 
         # Fold the keys whose support or name has changed, or on which time has had an effect.
-        due = set(self.beliefs.due(now))
-        renamed = self._merge(local, now, None if edited else to_fold | due)
+        due = set(self.folding.due(now))
+        renamed = self._merge(local, now, None if edited else {*revised.values(), *due})
+        to_fold |= self.folding.refold_values(revised, now)
         erased = [r.entry.pos for r in records if r.entry.erased is not None]
         if more_to_come and not erased:
             # Folding a key with many claims after every batch would take quadratic time.
             large = {key for key, count in Counter(keys.values()).items() if count > _MANY_CLAIMS}
-            self.beliefs.postpone(large)
+            self.folding.postpone(large & to_fold)
             to_fold -= large
         else:
             to_fold |= due
         for batch in _batches(sorted(to_fold | renamed)):
-            self.beliefs.refold(batch, now)
+            self.folding.refold(batch, now)
         if emptied := {keys[pos] for pos in erased if pos in keys}:
-            self.beliefs.search.forget_removed()
+            self.search.forget_removed()
         self.index.drop_unused(emptied | renamed)
 
     def _affected_by_edit(self, old: LocalPolicy, new: LocalPolicy) -> tuple[set[int], set[int]]:
@@ -205,22 +214,26 @@ class Projection:
         merge_keys = self.index.merge_keys() if local.claimed_corrections else {}
         if touched is not None and touched.isdisjoint(merge_keys):  # No merge can have changed.
             return set()
-        claimed = self.beliefs.backings(merge_keys).items()
+        claimed = self.folding.backings(merge_keys).items()
         merged = self.merges.compute(local, ((merge_keys[k], b) for k, b in claimed), now)
         return set(self.index.about(self.merges.store(merged)))
 
-    def _revise(self, proposals: Iterable[int], now: int) -> set[int]:
-        """Judges proposals again, and returns the keys to fold again."""
-        keys: set[int] = set()
+    def _revise(self, proposals: Iterable[int], now: int) -> dict[int, int]:
+        """Judges proposals again. Returns the key of each whose support may have changed."""
+        keys: dict[int, int] = {}
         for batch in _batches(sorted(proposals)):
-            revised = self.verdicts.revise(self.index.by_position(batch), now)
-            keys.update(self.index.keys_at(revised).values())
+            keys |= self.index.keys_at(self.verdicts.revise(self.index.by_position(batch), now))
         return keys
 
     def clear(self) -> None:
+        self._empty_tables()
+        self.vectors.remove_unused()
+
+    def _empty_tables(self) -> None:
+        """All but `vectors`, whose definition starts with IF NOT EXISTS."""
         schema = Path(__file__).with_name("schema.sql").read_text()
-        self.beliefs.search.drop()
-        for table in re.findall(r"CREATE (?:VIRTUAL )?TABLE (\w+)", schema):
+        self.search.drop()
+        for table in re.findall(r"CREATE (?:VIRTUAL )?TABLE (\w+) (?:\(|USING)", schema):
             self._db.run(f"DROP TABLE IF EXISTS {table}")
         self._db.run_script(schema)
         self.config.trust_own_node()
@@ -229,7 +242,7 @@ class Projection:
         """The journal alone is enough (spec/README.md, law 5). No verdict is written twice."""
         if self._router.settings.get("hub"):
             raise SaysoError("hub", "a hub keeps no beliefs: serve it without --router-only first")
-        self.clear()
+        self._empty_tables()
         now, total, pos = self._router.now(), self._journal.tip().pos, 0
         while entries := self._journal.after(pos, _BATCH):
             self.config.apply(entries)
@@ -242,7 +255,8 @@ class Projection:
             progress((total + batch[-1]) // 2, total)
         self._merge(self.config.local(), now)
         for batch in self._pages("SELECT ref FROM belief_keys WHERE ref > ?"):
-            self.beliefs.refold(batch, now)
+            self.folding.refold(batch, now)
+        self.vectors.remove_unused()
         return self._save(_Position(self._journal.tip(), self._journal.last_change(), now))
 
     def _pages(self, select: str) -> Iterator[list[int]]:

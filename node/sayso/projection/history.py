@@ -68,7 +68,7 @@ class History:
             ("area GLOB ?", wanted["pattern"]),
             (f"(predicate GLOB '{RESERVED}*') = ?", wanted.get("reserved")),
         ]
-        terms = search_terms.terms(search or "")
+        terms = search_terms.words(search or "")
         candidates = None
         if not merged:  # These only spare the folding of keys that cannot match.
             filters.append((f"(SELECT count(*) {_PROPOSALS}) >= ?", 2 if contested else None))

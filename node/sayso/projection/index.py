@@ -1,20 +1,26 @@
 """Finds the claims in the journal, and which are live. A `ref` is the row id of a claim's key."""
 
+import re
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 from zlib import crc32
 
+from sayso.common.spelling import bare_name
 from sayso.projection.config import Config
 from sayso.projection.contents import open_entry
-from sayso.rules.claims import CLAIM_KINDS, Author, Claim, Proposal, read_claim
+from sayso.rules.claims import CLAIM_KINDS, Author, Claim, Observation, Proposal, read_claim
 from sayso.rules.fold import Key
+from sayso.rules.ontology import NOTE
 from sayso.rules.trust import Voice
 from sayso_router.errors import Refusal
 from sayso_router.router import Router
 from sayso_router.store.journal import Entry
 
-_KEYS_AT_ONCE = 256
+_KEYS_AT_ONCE = 128
+_CHECKSUM_BITS = 31
+# How `import` writes the source of what it read from a line of a file.
+_FILE_AND_LINE = re.compile(r"(.*?), line \d")
 _SELECT_KEYS = "SELECT ref, area, subject, predicate FROM belief_keys"
 
 
@@ -103,7 +109,7 @@ class Index:
         filters = {
             "key": key,
             "author": author and _author_checksum(author),
-            "value": value and _value_checksum(value),
+            "value": value and value_checksum(value),
         }
         given = {column: each for column, each in filters.items() if each is not None}
         positions = self._db.column(
@@ -140,9 +146,9 @@ class Index:
         rows = []
         for record, claim, key in keyed:
             live, start = int(record.live is not None), start_of(claim, record.entry)
-            checksums = _author_checksum(claim.author), _value_checksum(claim.statement.value)
-            rows.append((claim.pos, refs[key], live, *checksums, start))
-        self._db.run_many("REPLACE INTO claims VALUES (?, ?, ?, ?, ?, ?)", rows)
+            checksums = _author_checksum(claim.author), value_checksum(claim.statement.value)
+            rows.append((claim.pos, refs[key], live, *checksums, start, _thread(record)))
+        self._db.run_many("REPLACE INTO claims VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
         unreadable = self._db.rows_for(
             "DELETE FROM claims WHERE pos IN (?) RETURNING pos, key",
             (r.entry.pos for r in records if r.entry.kind in CLAIM_KINDS and not r.claim),
@@ -160,11 +166,11 @@ class Index:
             batch = keys[len(refs) :][: min(_KEYS_AT_ONCE, 1 << (left.bit_length() - 1))]
             # The update changes nothing; it makes the statement return the rows that were there.
             rows = self._db.rows(
-                "INSERT INTO belief_keys (area, subject, predicate)"
-                f" VALUES {','.join(['(?, ?, ?)'] * len(batch))}"
+                "INSERT INTO belief_keys (area, subject, predicate, spelling)"
+                f" VALUES {','.join(['(?, ?, ?, ?)'] * len(batch))}"
                 " ON CONFLICT DO UPDATE SET recheck = recheck"
                 " RETURNING ref, area, subject, predicate",
-                [part for key in batch for part in key],
+                [part for key in batch for part in (*key, _spelling(key))],
             )
             refs.update((Key(*key), ref) for ref, *key in rows)
         return refs
@@ -179,6 +185,22 @@ class Index:
         """The keys that differ from this one only by having one of these subjects."""
         found = ((self.keys(each, key.predicate).get(key.area), each) for each in subjects)
         return {ref: key._replace(subject=subject) for ref, subject in found if ref}
+
+    def spelled_like(self, key: Key, most: int) -> list[Key]:
+        """Other keys of its area that may mean the same, and then some whose subject may."""
+        spelling = _spelling(key)
+        first = spelling >> _CHECKSUM_BITS << _CHECKSUM_BITS
+        sql = (
+            f"{_SELECT_KEYS} INDEXED BY belief_keys_spelling WHERE spelling BETWEEN ? AND ? LIMIT ?"
+        )
+        twins = _by_ref(self._db.rows(sql, (spelling, spelling, most)))
+        others = _by_ref(self._db.rows(sql, (first, first + 2**_CHECKSUM_BITS - 1, most)))
+        return [
+            each
+            for ref, each in (twins | others).items()
+            if each.area == key.area and bare_name(each.subject) == bare_name(key.subject)
+            if each != key and (ref in twins or each.subject != key.subject)
+        ]
 
     def within(self, pattern: str) -> dict[int, Key]:
         return _by_ref(self._db.rows(f"{_SELECT_KEYS} WHERE area GLOB ?", (pattern,)))
@@ -215,8 +237,27 @@ def _author_checksum(author: Author) -> int:
     return crc32(author.node + author.actor.encode()) >> 1
 
 
-def _value_checksum(value: str) -> int:
+def value_checksum(value: str) -> int:
     return crc32(value.encode()) >> 1
+
+
+def _spelling(key: Key) -> int:
+    subject, predicate = (value_checksum(bare_name(each)) for each in key[1:])
+    return subject << _CHECKSUM_BITS | predicate
+
+
+def _thread(record: ClaimEntry) -> int | None:
+    """The same for notes that were written in one session, or imported from one document."""
+    entry, claim, _ = record
+    if not isinstance(claim, Observation) or claim.statement.predicate != NOTE:
+        return None
+    if document := _FILE_AND_LINE.match(claim.source or ""):
+        origin = [entry.actor, document[1], claim.statement.subject]
+    elif entry.session and not claim.source:
+        origin = [entry.session]
+    else:
+        return None
+    return crc32(entry.node + "\0".join([claim.area, *origin]).encode())
 
 
 def _claim(entry: Entry) -> Claim | None:

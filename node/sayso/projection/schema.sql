@@ -5,9 +5,12 @@ CREATE TABLE belief_keys (
     subject TEXT NOT NULL,
     predicate TEXT NOT NULL,
     area TEXT NOT NULL,
+    spelling INTEGER NOT NULL, -- Checksums of subject and predicate, however they are spelled.
     recheck INTEGER,           -- When some support next starts or stops counting.
+    by_value INTEGER,          -- Set if it holds many values, each of which can be folded alone.
     UNIQUE (subject, predicate, area)
 );
+CREATE INDEX belief_keys_spelling ON belief_keys (spelling);
 CREATE INDEX belief_keys_recheck ON belief_keys (recheck) WHERE recheck IS NOT NULL;
 CREATE INDEX belief_keys_correcting ON belief_keys (ref)
     WHERE predicate IN ('same_as', 'distinct_from');
@@ -20,9 +23,10 @@ CREATE TABLE claims (
     live INTEGER NOT NULL,
     author INTEGER NOT NULL,   -- A checksum of node and actor, to find one's own among many.
     value INTEGER NOT NULL,    -- A checksum of the value, to find one note among many.
-    start INTEGER NOT NULL     -- When it says that it starts to hold, or else when it was stated.
+    start INTEGER NOT NULL,    -- When it says that it starts to hold, or else when it was stated.
+    thread INTEGER             -- For a note, a checksum of the session or file that it is from.
 );
-CREATE INDEX claims_key ON claims (key, live, author, value);
+CREATE INDEX claims_key ON claims (key, live, value, author);
 
 CREATE TABLE withdrawals (
     target BLOB NOT NULL, pos INTEGER NOT NULL, PRIMARY KEY (target, pos)
@@ -77,6 +81,17 @@ CREATE TABLE verdicts (
 CREATE INDEX verdicts_deferred ON verdicts (proposal) WHERE decision = 'defer';
 CREATE INDEX verdicts_recheck ON verdicts (recheck) WHERE recheck IS NOT NULL;
 
+-- The observations of accepted notes that challenge others, or cite files. `value` is their own.
+CREATE TABLE challenges (
+    proposal INTEGER NOT NULL, observation INTEGER NOT NULL, value INTEGER NOT NULL,
+    target BLOB NOT NULL, PRIMARY KEY (proposal, observation, target)
+) WITHOUT ROWID;
+CREATE TABLE citing_notes (
+    proposal INTEGER NOT NULL, observation INTEGER NOT NULL, value INTEGER NOT NULL,
+    PRIMARY KEY (proposal, observation)
+) WITHOUT ROWID;
+CREATE INDEX citing_notes_value ON citing_notes (value);
+
 -- Acceptances that are no longer in force, with the adjudications that began and ended them.
 CREATE TABLE former_verdicts (
     proposal INTEGER NOT NULL,
@@ -94,12 +109,20 @@ CREATE TABLE short_of_voices (
 ) WITHOUT ROWID;
 
 CREATE TABLE beliefs (
-    ref INTEGER PRIMARY KEY,
+    ref INTEGER PRIMARY KEY AUTOINCREMENT,  -- Never used again, so that `vectors` can follow it.
     key INTEGER NOT NULL,
     place BLOB NOT NULL,       -- Orders the values of a key that holds many.
     contested INTEGER NOT NULL,
+    pos INTEGER NOT NULL,      -- Its newest support.
+    value INTEGER,             -- As in `claims`, if the key holds many.
+    start INTEGER,             -- These two are as in `claims`, if it is a note.
+    thread INTEGER,
     folded TEXT NOT NULL       -- JSON.
 );
+CREATE INDEX beliefs_pos ON beliefs (pos);
+CREATE INDEX beliefs_value ON beliefs (key, value) WHERE value NOT NULL;
+CREATE INDEX beliefs_start ON beliefs (start) WHERE start NOT NULL;
+CREATE INDEX beliefs_thread ON beliefs (thread, pos) WHERE thread NOT NULL;
 CREATE INDEX beliefs_key ON beliefs (key, place, contested);
 CREATE INDEX beliefs_contested ON beliefs (key) WHERE contested;
 
@@ -108,6 +131,20 @@ CREATE VIRTUAL TABLE search USING fts5 (
     about, says, columnsize = 0,
     tokenize = "porter unicode61 remove_diacritics 2 categories 'L* N* M* Co'"
 );
+
+-- What the embedding model made of each passage of the claim at `pos`. It is slow to compute, so
+-- this one table outlives a rebuild. No belief up to `vectors_done.ref` is without its vectors.
+CREATE TABLE IF NOT EXISTS vectors (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    pos INTEGER NOT NULL,
+    passage INTEGER NOT NULL,
+    area TEXT NOT NULL,
+    is_note INTEGER NOT NULL,
+    vector BLOB NOT NULL,
+    UNIQUE (pos, passage)
+);
+CREATE TABLE vectors_done (ref INTEGER NOT NULL);
+INSERT INTO vectors_done VALUES (0);
 
 -- The latest change to the beliefs of each key, for those who watch.
 CREATE TABLE feed (number INTEGER PRIMARY KEY AUTOINCREMENT, key INTEGER NOT NULL UNIQUE);

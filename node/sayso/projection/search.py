@@ -10,8 +10,11 @@ import sqlite3
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
+from typing import NamedTuple
 
+from sayso.common.spelling import without_accents
 from sayso.projection import search_terms
+from sayso.projection.search_terms import Term
 from sayso.rules.fold import Folded, Key
 from sayso.rules.ontology import RESERVED
 from sayso_router.store.db import Database
@@ -19,12 +22,11 @@ from sayso_router.store.db import Database
 # A word's newest matches only, if it has more. The best candidates are then tested for it.
 _MOST_MATCHES = 1000
 _CANDIDATES = 200
+_FEW_MATCHES = 40
 # A word in the subject or the predicate says more than one in the value.
 _KEY_BOOST = 1.4
 # What a word that only begins alike counts for.
 _KIN_SHARE = 0.5
-_USUAL_LENGTH = 80
-_LENGTH_PENALTY = 0.08
 
 _IN_AREA = (
     "CROSS JOIN beliefs b ON b.ref = search.rowid"
@@ -32,9 +34,17 @@ _IN_AREA = (
 )
 
 
+class Matches(NamedTuple):
+    """By the ref of each belief, the weight of each term that it has. `needed` is that of all."""
+
+    weights: dict[int, dict[str, float]]
+    needed: float
+
+
 def all_of(query: str) -> str:
     """An index query for every word, of which the last may be unfinished."""
-    return " ".join(f'"{term}"' for term in search_terms.terms(query) or [""]) + "*"
+    words = search_terms.words(without_accents(query))
+    return " ".join(f'"{word}"' for word in words or [""]) + "*"
 
 
 class Search:
@@ -50,7 +60,7 @@ class Search:
                     ref,
                     search_terms.indexed(" ".join((subject, *folded.aliases, predicate))),
                     " ".join(
-                        search_terms.indexed_value(each.value)
+                        search_terms.indexed(search_terms.text_of(each.value))
                         for each in ([folded.winner] if folded.winner else folded.dissent)
                     ),
                 )
@@ -105,54 +115,69 @@ class Search:
         ):
             self._db.run(f"DROP TABLE {table}")
 
-    def ranked(self, query: str, pattern: str | None) -> list[tuple[int, float]]:
-        """The best matches for any of the words, as refs of beliefs with their scores."""
-        size = self._db.value("SELECT coalesce(max(ref), 0) FROM beliefs")
-        words = [*search_terms.terms(query), *search_terms.joined_terms(query)]
-        matches = {f'"{word}"': self._matching(f'"{word}"', pattern) for word in words}
-        common = [term for term, refs in matches.items() if len(refs) == _MOST_MATCHES]
-        rarity = {term: _rarity(refs, size) for term, refs in matches.items() if refs}
+    def matches(self, query: str, pattern: str | None) -> Matches:
+        """The beliefs that match any of the words best."""
+        size, terms = self._size(), search_terms.terms(query)
+        having = {term: self._matching(term.query, pattern) for term in terms}
+        weights = {term: term.share * _rarity(refs, size) for term, refs in having.items()}
+        common = [term for term, refs in having.items() if len(refs) == _MOST_MATCHES]
         if len(common) > 1:
-            together = self._matching(" ".join(common), pattern)
-            matches.update({term: [*matches[term], *together] for term in common})
+            together = self._matching(" AND ".join(f"({t.query})" for t in common), pattern)
+            having.update({term: [*having[term], *together] for term in common})
         rough: dict[int, float] = defaultdict(float)
-        for term, weight in rarity.items():
-            for ref in set(matches[term]):
-                rough[ref] += weight
-        candidates = heapq.nlargest(_CANDIDATES, rough, key=lambda ref: (rough[ref], ref))
-        scores = dict.fromkeys(candidates, 0.0)
-        with self._copy_of(candidates, says=bool(common)) as having:
-            for term, weight in rarity.items():
-                in_key = having(f"about : {term}")
-                for ref in having(term) if term in common else scores.keys() & matches[term]:
-                    scores[ref] += weight * (_KEY_BOOST if ref in in_key else 1)
-        for word in dict.fromkeys(words):
-            if f'"{word}"' not in common:
-                self._add_kin(scores, word, matches[f'"{word}"'], size, pattern)
-        scores = dict(heapq.nlargest(_CANDIDATES, scores.items(), key=lambda each: each[::-1]))
-        lengths = self._db.rows_for(
-            "SELECT rowid, length(about) + length(says) FROM search WHERE rowid IN (?)", scores
-        )
-        for ref, length in lengths:
-            scores[ref] /= 1 + _LENGTH_PENALTY * math.log1p(length / _USUAL_LENGTH)
-        return sorted(scores.items(), key=lambda each: (-each[1], -each[0]))
+        for term, refs in having.items():
+            for ref in set(refs):
+                rough[ref] += weights[term]
+        found: dict[int, dict[str, float]] = {ref: {} for ref in _best(rough)}
+        with self._copy_of(found, says=bool(common)) as search_copy:
+            for term in (each for each in terms if having[each]):
+                in_key = search_copy(f"about : ({term.query})")
+                for ref in (
+                    search_copy(term.query) if term in common else found.keys() & having[term]
+                ):
+                    found[ref][term.query] = weights[term] * (_KEY_BOOST if ref in in_key else 1)
+        for term in terms:
+            if term.word and term not in common:
+                self._add_kin(found, term, having[term], size, pattern)
+        best = _best({ref: sum(each.values()) for ref, each in found.items()})
+        needed = sum(weight for term, weight in weights.items() if not term.optional)
+        return Matches({ref: found[ref] for ref in best}, needed)
+
+    def sharing_words(self, text: str, area: str, most: int) -> list[int]:
+        """Some beliefs of an area with a text's rarer words. It costs no more in a big store."""
+        size, rough = self._size(), defaultdict[int, float](float)
+        for word in search_terms.words(without_accents(text)):
+            refs = self._matching(f'says : "{word}"', area, _FEW_MATCHES)
+            for ref in refs:
+                rough[ref] += _rarity(refs, size, _FEW_MATCHES)
+        return _best(rough, most)
+
+    def _size(self) -> int:
+        """Counting the beliefs would read them all, and their last ref is near enough."""
+        return int(self._db.value("SELECT coalesce(max(ref), 0) FROM beliefs"))
 
     def _add_kin(
-        self, scores: dict[int, float], word: str, exact: list[int], size: int, pattern: str | None
+        self,
+        found: dict[int, dict[str, float]],
+        term: Term,
+        exact: list[int],
+        size: int,
+        pattern: str | None,
     ) -> None:
         """A short word begins too many others, so it only ranks what has been found already."""
-        start = search_terms.beginning(word)
+        assert term.word
+        start, is_short = search_terms.beginning(term.word), search_terms.is_short(term.word)
         alike = self._matching(f'"{start}"*', pattern) if start else []
-        weight = _KIN_SHARE * _rarity(alike, size)
+        weight = _KIN_SHARE * term.share * _rarity(alike, size)
         for ref in set(alike).difference(exact):
-            if ref in scores or not search_terms.is_short(word):
-                scores[ref] = scores.get(ref, 0) + weight
+            if ref in found or not is_short:
+                found.setdefault(ref, {})[term.query] = weight
 
-    def _matching(self, query: str, pattern: str | None) -> list[int]:
+    def _matching(self, query: str, pattern: str | None, most: int | None = None) -> list[int]:
         return self._db.column(
             f"SELECT search.rowid FROM search {_IN_AREA if pattern else ''}"
             " WHERE search MATCH :query ORDER BY search.rowid DESC LIMIT :most",
-            {"query": query, "pattern": pattern, "most": _MOST_MATCHES},
+            {"query": query, "pattern": pattern, "most": most or _MOST_MATCHES},
         )
 
     @contextmanager
@@ -170,8 +195,13 @@ class Search:
             }
 
 
-def _rarity(newest_first: list[int], size: int) -> float:
+def _best(scores: dict[int, float], most: int = _CANDIDATES) -> list[int]:
+    """Of equals, the newer comes first."""
+    return [ref for _, ref in heapq.nlargest(most, zip(scores.values(), scores, strict=True))]
+
+
+def _rarity(newest_first: list[int], size: int, most: int | None = None) -> float:
     count = float(len(newest_first))
-    if count == _MOST_MATCHES:  # The rest are taken to lie as densely as these.
+    if count == (most or _MOST_MATCHES):  # The rest are taken to lie as densely as these.
         count *= size / (size - newest_first[-1] + 1)
     return math.log1p((size - count + 0.5) / (count + 0.5))

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
+from sayso.projection.annotations import Annotations, annotated
 from sayso.projection.config import Config
 from sayso.projection.contents import open_entry
 from sayso.projection.index import ClaimEntry, Index
@@ -53,6 +54,7 @@ class Verdicts:
         self._db = router.db
         self._index = index
         self._config = config
+        self.annotations = Annotations(router.db)
 
     def recorded(self, positions: Iterable[int]) -> dict[int, StoredVerdict]:
         rows = self._db.rows_for(
@@ -87,6 +89,15 @@ class Verdicts:
             keys,
         )
         return dict(rows)
+
+    def accepted_by_hand(self) -> set[int]:
+        """The positions of the proposals that the operator has accepted, and of what they cite."""
+        proposals = self._db.column(
+            "SELECT pos FROM decisions CROSS JOIN journal ON id = proposal"
+            " WHERE decision = 'accept' AND rule = 'manual'"
+        )
+        sql = "SELECT evidence FROM citations WHERE proposal IN (?)"
+        return {*proposals, *self._db.set_for(sql, proposals)}
 
     def activity_after(
         self, pos: int, *, but: tuple[bytes, str, str | None]
@@ -139,7 +150,7 @@ class Verdicts:
         before = self.recorded(each.entry.pos for each in proposals)
         trust, manual = self._config.trust(), self._config.decisions(each.id for each in live)
         local = self._config.local()
-        judged = []
+        judged, annotations = [], []
         for record in proposals:
             if isinstance(claim := record.live, Proposal):
                 evidence = [_as_evidence(known.get(each), claim.area) for each in claim.evidence]
@@ -148,9 +159,11 @@ class Verdicts:
                 backing = value_text(backings) if backings else None
                 recheck = policy.next_change(claim, evidence, now)
                 judged.append(_Judged(record.entry, verdict, backing, recheck))
+                annotations += annotated(claim, evidence, verdict)
             elif record.entry.pos in before:
                 judged.append(_Judged(record.entry, policy.LAPSED))
         self._save(judged, before)
+        self.annotations.replace(before, annotations)
         return [each.entry.pos for each in judged if each.backing or each.entry.pos in before]
 
     def _store_citations(

@@ -50,6 +50,9 @@ class Question(TypedDict):
     """One proposal, what it cites, and what the node believes on its subject in its area.
 
     `left_out` counts the evidence and beliefs that did not fit, or that hold a credential.
+
+    With `similar`, that and `proposal` are two believed notes. To accept is then to say that both
+    can stand, and to reject is to say that they repeat or contradict each other.
     """
 
     format: int
@@ -59,6 +62,7 @@ class Question(TypedDict):
     evidence: list[Claim]
     beliefs: list[Belief]
     left_out: int
+    similar: NotRequired[Claim]
 
 
 class Answer(TypedDict):

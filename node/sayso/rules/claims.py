@@ -4,8 +4,13 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
+from sayso.rules.citations import Citation
+from sayso.rules.ontology import NOTE
+from sayso_router.errors import Refusal
 from sayso_router.wire import bodies, cbor
 from sayso_router.wire.bodies import Content
+
+MAX_CHALLENGES = 16
 
 _value_encoder = json.JSONEncoder(ensure_ascii=False, sort_keys=True, separators=(",", ":"))
 # How much an adjudication may hold and still fit an emission, with room for its envelope.
@@ -44,6 +49,10 @@ class Statement(NamedTuple):
             **{name: field for name, field in optional.items() if field is not None},
         }
 
+    @property
+    def is_note(self) -> bool:
+        return self.predicate == NOTE and self.many and self.value.startswith('"')
+
     def agrees(self, other: "Statement") -> bool:
         same_key = self.subject == other.subject and self.predicate == other.predicate
         return same_key and self.value == other.value
@@ -66,6 +75,8 @@ class Observation(NamedTuple):
     source: str | None
     confidence: int
     pos: int = 0
+    cites: tuple[Citation, ...] = ()
+    challenges: tuple[bytes, ...] = ()
 
 
 class Proposal(NamedTuple):
@@ -119,7 +130,22 @@ def read_claim(
         evidence = tuple(map(bytes.fromhex, content["evidence"]))
         return Proposal(id, author, area, time, statement, evidence, pos)
     how = content["method"], content.get("source"), content["confidence"]
-    return Observation(id, author, area, time, statement, *how, pos)
+    observation = Observation(id, author, area, time, statement, *how, pos)
+    if "cites" not in content and "challenges" not in content:
+        return observation
+    cites = map(Citation.read, _annotation(content, "cites"))
+    return observation._replace(
+        cites=tuple(each for each in cites if each.says_something),
+        challenges=tuple(map(bytes.fromhex, _annotation(content, "challenges"))),
+    )
+
+
+def _annotation(content: Content, name: str) -> list[Any]:
+    """NOTE-1: a field that is malformed is ignored, and its observation stays live."""
+    try:
+        return list(bodies.validate("annotations", {name: content.get(name)})[name])
+    except Refusal:
+        return []
 
 
 def observation_content(
@@ -127,6 +153,13 @@ def observation_content(
 ) -> Content:
     how = {"method": method, "confidence": confidence, **({"source": source} if source else {})}
     return _checked("observation", {"statement": statement.content(), **how})
+
+
+def annotations_content(cites: Sequence[Citation], challenges: Sequence[bytes]) -> Content:
+    """The optional fields of a note's observation."""
+    fields = {"cites": [c.content() for c in cites], "challenges": [c.hex() for c in challenges]}
+    given = {name: members for name, members in fields.items() if members}
+    return _checked("annotations", given) if given else {}
 
 
 def proposal_content(statement: Statement, evidence: Sequence[bytes]) -> Content:

@@ -74,6 +74,11 @@ class Folded(NamedTuple):
     def status(self) -> Status:
         return "believed" if self.winner else "contested"
 
+    @property
+    def newest(self) -> Tally:
+        """The winner, or in a contest the value that was stated last."""
+        return self.winner or max(self.dissent, key=lambda tally: tally.time)
+
 
 def backing(
     proposal: Proposal, evidence: Sequence[Evidence], support: Support, quorum: int = 1
@@ -126,6 +131,12 @@ def fold(
         outdated = _ranked(each for each in counting if each.value not in fresh_values)
         folded = folded._replace(dissent=[*folded.dissent, *outdated])
     return [folded]
+
+
+def values_are_independent(backings: Iterable[Backing], meaning: Predicate) -> bool:
+    """Whether the key holds many at any time, and each belief follows from its own support."""
+    plural = all(each.many for each in backings) if meaning.many is None else meaning.many
+    return plural and not meaning.latest
 
 
 def short_of_voices(backings: Iterable[Backing], now: int, meaning: Predicate) -> set[Backing]:

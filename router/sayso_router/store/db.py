@@ -15,7 +15,7 @@ from sayso_router.store.notifier import CommitNotifier
 FORMAT = 1
 FILE_NAME = "sayso.db"
 _APPLICATION_ID = 0x5341_5953  # "SAYS"
-_BUSY_SECONDS = 60.0
+_BUSY_SECONDS, _BRIEF_SECONDS = 60.0, 0.2
 _IDLE_READERS = 8
 # A connection drops its cache whenever another commits, so only the writer gets a big one.
 _WRITER_CACHE_KIB, _READER_CACHE_KIB = 24_000, 2000
@@ -102,17 +102,24 @@ class Database:
             yield
 
     @contextmanager
-    def writing(self, *, durable: bool = True) -> Iterator[None]:
-        """Commits the block, or none of it. Only what can be computed again need not be durable."""
+    def writing(self, *, durable: bool = True, wait: bool = True) -> Iterator[None]:
+        """Commits the block, or none of it. Only what can be computed again need not be durable.
+
+        Without `wait`, it soon fails as `busy` if someone else is writing.
+        """
         if self._thread.connection:
             assert self._thread.writing, "a read transaction cannot become a write"
             yield
             return
-        with self._writer, self._borrowed(to_write=True) as connection:
+        with self._turn_to_write(wait), self._borrowed(to_write=True) as connection:
             if durable != self._durable:
                 connection.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
                 self._durable = durable
-            connection.execute("BEGIN IMMEDIATE")
+            if wait:
+                connection.execute("BEGIN IMMEDIATE")
+            else:
+                with self._waiting_briefly(connection):
+                    connection.execute("BEGIN IMMEDIATE")
             self._thread.writing = True
             self._check_format()  # A newer program may have migrated the file since we opened it.
             before = connection.total_changes
@@ -208,16 +215,12 @@ class Database:
     def truncate_log(self, timeout: float = 10.0) -> bool:
         """Empties the write-ahead log, which keeps deleted text. False if a reader prevents it."""
         give_up = time.monotonic() + timeout
-        with self._borrowed() as connection:
-            connection.execute("PRAGMA busy_timeout = 200")
-            try:
-                # A blocked checkpoint says so in its result; it does not raise.
-                while connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
-                    if time.monotonic() > give_up:
-                        return False
-                    time.sleep(0.02)
-            finally:
-                connection.execute(f"PRAGMA busy_timeout = {int(self._busy_seconds * 1000)}")
+        with self._borrowed() as connection, self._waiting_briefly(connection):
+            # A blocked checkpoint says so in its result; it does not raise.
+            while connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+                if time.monotonic() > give_up:
+                    return False
+                time.sleep(0.02)
         return True
 
     def copy_to(self, path: Path) -> None:
@@ -228,6 +231,23 @@ class Database:
                 connection.backup(copy)
             finally:
                 copy.close()
+
+    @contextmanager
+    def _turn_to_write(self, wait: bool) -> Iterator[None]:
+        if not self._writer.acquire(timeout=-1 if wait else _BRIEF_SECONDS):
+            raise _failure(_ERRORS_BY_CODE[sqlite3.SQLITE_BUSY], self.path)
+        try:
+            yield
+        finally:
+            self._writer.release()
+
+    @contextmanager
+    def _waiting_briefly(self, connection: sqlite3.Connection) -> Iterator[None]:
+        connection.execute(f"PRAGMA busy_timeout = {int(_BRIEF_SECONDS * 1000)}")
+        try:
+            yield
+        finally:
+            connection.execute(f"PRAGMA busy_timeout = {int(self._busy_seconds * 1000)}")
 
     def _write_connection(self) -> sqlite3.Connection:
         assert self._thread.connection and self._thread.writing, "a change needs `writing`"

@@ -74,7 +74,7 @@ def leaves_its_holds_behind(real, pulse, owner, ended):
     return real(pulse, owner, [it for it in ended if it.kind != "hold"])
 
 
-@mutant("PULSE-15", "sayso.features.pulse.repositories:normal_origin")
+@mutant("PULSE-15", "sayso.core.repositories:normal_origin")
 def keeps_the_suffix_of_an_origin(real, url):
     return real(url) + ".git" * url.endswith(".git")
 

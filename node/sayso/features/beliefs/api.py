@@ -10,7 +10,7 @@ from sayso.common import times
 from sayso.core.arguments import as_list, checked_limit, checked_offset
 from sayso.core.base import NodeBase
 from sayso.core.context import Context
-from sayso.core.to_results import belief_results, changed_beliefs, log_entry
+from sayso.core.to_results import belief_results, changed_beliefs, log_entry, unmarked_results
 from sayso.features.beliefs import results
 from sayso.features.beliefs.explanation import explain
 from sayso.features.beliefs.watch import Watch
@@ -84,7 +84,7 @@ class BeliefsApi(NodeBase):
                 count_hidden = hide_records and not search
                 hidden = held.count(**wanted | {"reserved": True}) if count_hidden else 0
             return results.Beliefs(
-                beliefs=belief_results(context, rows),
+                beliefs=(unmarked_results if at or known_at else belief_results)(context, rows),
                 total=total,
                 more=total > skipped + len(rows),
                 records=hidden,
@@ -256,5 +256,7 @@ class BeliefsApi(NodeBase):
 def _frame_result(context: Context, time: int, before: State, after: State) -> results.Frame:
     keys = sorted({*before, *after})
     changes, _ = changed_beliefs(context, [(k, before.get(k, []), after.get(k, [])) for k in keys])
-    beliefs = belief_results(context, ((key, each) for key in sorted(after) for each in after[key]))
+    beliefs = unmarked_results(
+        context, ((key, each) for key in sorted(after) for each in after[key])
+    )
     return results.Frame(time=times.moment(time), beliefs=beliefs, changes=changes)

@@ -43,7 +43,7 @@ def show_why(page: Page, result: results.Explanation) -> None:
             page.warn("  stale: any fresh support would prevail")
         if belief.likelihood is not None:
             page.line(f"  chosen by learned trust, which finds it {belief.likelihood}% likely")
-        if belief.dissent:
+        if belief.dissent or belief.opposing:
             page.line("  dissent: ", (text.dissent_text(belief), WARN))
     if not result.beliefs:
         cause = (

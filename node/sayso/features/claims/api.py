@@ -1,23 +1,30 @@
 """The methods of `Node` for claiming."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import datetime, timedelta
+from itertools import islice
 from typing import Any
 
 from sayso.common.quoting import short
+from sayso.common.spelling import bare_name
 from sayso.core import drafts
 from sayso.core.arguments import as_list
 from sayso.core.base import NodeBase
 from sayso.core.claim_writer import both_halves, emit, make_claim, require_own
 from sayso.core.context import Context
 from sayso.core.drafts import DEFAULT_CONFIDENCE, DEFAULT_METHOD, make_draft, make_statement
-from sayso.core.results import Claimed
+from sayso.core.results import Claimed, Related
+from sayso.core.to_results import related_results
 from sayso.features.claims.results import Cleaned, Observed, Proposed, Retracted
 from sayso.features.claims.session_cleanup import retract_session
 from sayso.projection.index import ClaimEntry
 from sayso.rules import policy
 from sayso.rules.claims import CLAIM_KINDS, Author
+from sayso.rules.fold import Key
 from sayso_router.errors import SaysoError
+
+_SPELLINGS_TRIED, _SIMILAR_SHOWN = 32, 3
 
 
 class ClaimsApi(NodeBase):
@@ -63,7 +70,9 @@ class ClaimsApi(NodeBase):
         start, end = drafts.validity_period(context, ttl, valid_from, valid_until)
         stated = make_statement(subject, predicate, value, many=also, start=start, end=end)
         drafted = make_draft(stated, method, source, confidence, allow_secret=allow_secret)
-        return make_claim(context, drafted, area, now, overrule=overrule)
+        claimed = make_claim(context, drafted, area, now, overrule=overrule)
+        with context.router.db.reading():
+            return replace(claimed, similar=_spelled_otherwise(context, Key(area, *stated[:2])))
 
     def observe(
         self,
@@ -185,6 +194,22 @@ class ClaimsApi(NodeBase):
             dry_run: Only show what would happen.
         """
         return retract_session(self._context, session, reason, dry_run)
+
+
+def _spelled_otherwise(context: Context, key: Key) -> list[Related]:
+    """Beliefs that a claim on this key was perhaps meant to replace, or to stand beside."""
+    projection, merged = context.projection, context.projection.merges.current()
+    own = merged.canonical(key)
+    found = (
+        held
+        for other in projection.index.spelled_like(key, _SPELLINGS_TRIED)
+        # A subject that is merged with this one is no misspelling.
+        if merged.canonical(other).subject != own.subject
+        or bare_name(other.predicate) == bare_name(key.predicate)
+        if merged.canonical(other) != own
+        for held in projection.beliefs.about(other.subject, key.area, 1, other.predicate)
+    )
+    return related_results(context, islice(found, _SIMILAR_SHOWN))
 
 
 def _claim_records(context: Context, prefixes: Sequence[str]) -> list[ClaimEntry]:

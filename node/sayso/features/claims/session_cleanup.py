@@ -138,6 +138,7 @@ def _claim_again(context: Context, proposal: Proposal) -> None:
             content = claims.observation_content(
                 seen.statement, seen.method, seen.source, seen.confidence
             )
+            content = {**content, **claims.annotations_content(seen.cites, seen.challenges)}
             each = emit(context, "observation", seen.area, content, ())
         evidence.append(each)
     content = claims.proposal_content(proposal.statement, evidence)

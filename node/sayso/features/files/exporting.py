@@ -7,6 +7,7 @@ from operator import itemgetter
 from pathlib import Path
 
 from sayso.common import times
+from sayso.core.challenges import opponents_of
 from sayso.core.context import Context
 from sayso.features.files.exporters import ExportedRow, write_csv, write_json_lines, write_markdown
 from sayso.rules.claims import Observation
@@ -33,19 +34,22 @@ def choose_format(path: Path, given: str | None) -> str:
 def export_rows(
     context: Context, held: Sequence[tuple[Key, Folded]], progress: Progress
 ) -> Iterator[ExportedRow]:
-    done = 0
+    done, opponents = 0, opponents_of(context, held)
     for key, alike in groupby(held, itemgetter(0)):
         longest = _longest_backings(context, key)
         for _, folded in alike:
             for side in [folded.winner] if folded.winner else folded.dissent:
-                yield _row(context, key, folded, side, longest[side.value])
+                row = _row(context, key, folded, side, longest[side.value])
+                # The dissent from a note is the notes that it challenges or is challenged by.
+                opposing = (o.held.folded.newest for o in opponents.get((key, side.value), ()))
+                yield row._replace(dissent=[*row.dissent, *(json.loads(o.value) for o in opposing)])
             progress(done := done + 1, len(held))
 
 
 def _longest_backings(context: Context, key: Key) -> dict[str, Backing]:
     """For each value, the support that goes on holding longest."""
     projection, now = context.projection, context.router.now()
-    found = projection.beliefs.backings(
+    found = projection.folding.backings(
         projection.keys_behind(key.subject, key.predicate)[key.area]
     )
     ranked = sorted(

@@ -47,7 +47,7 @@ def _questions(context: Context, pattern: str) -> dict[str, list[KeyVotes]]:
     with projection.reading():
         local, merged = projection.config.local(), projection.merges.current()
         named = projection.index.within(pattern)
-        for ref, backings in projection.beliefs.backings(named).items():
+        for ref, backings in projection.folding.backings(named).items():
             by_key.setdefault(merged.canonical(named[ref]), []).extend(backings)
     questions: dict[str, list[KeyVotes]] = {}
     for (area, _, predicate), support in sorted(by_key.items()):

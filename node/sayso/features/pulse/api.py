@@ -11,8 +11,8 @@ from sayso.core.arguments import as_list, checked_limit
 from sayso.core.base import NodeBase, operator_only
 from sayso.core.claim_writer import emit_claim
 from sayso.core.drafts import make_draft, make_statement
+from sayso.core.repositories import PathNamer
 from sayso.features.pulse import holds, signals
-from sayso.features.pulse.repositories import PathNamer
 from sayso.features.pulse.results import Announced, Held, Probe, Probes, Promoted, Released, Roster
 from sayso.features.pulse.roster import DEFAULT_LIMIT, build_roster
 from sayso.features.pulse.sessions import checked_text, owner_of, register_caller
@@ -80,9 +80,10 @@ class PulseApi(NodeBase):
             content["note"] = checked_text("note", note, signals.MAX_LINE)
         refuse_credentials(content, unless=allow_secret)
         lifetime = _lifetime(ttl, HOLD_MS if self.session else _SESSIONLESS_HOLD_MS)
+        cosines = holds.task_cosines(context, content["task"]) if path is None else {}
         with context.projection.writing():
             namer.save()
-            return holds.take_hold(context, content, context.area(area), lifetime)
+            return holds.take_hold(context, content, context.area(area), lifetime, cosines)
 
     def release(self, id: str | None = None, *, all: bool = False) -> Released:
         """End a hold or an announcement.

@@ -3,10 +3,11 @@
 import os
 import re
 import shlex
-import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal, NamedTuple
+
+from sayso.common.git import run_git
 
 # The options that take a value.
 _SHORT_VALUED = ("-m", "-F", "-C", "-c", "-b", "-B")
@@ -23,19 +24,6 @@ class GitAction(NamedTuple):
     folder: Path
     states: tuple[str, ...]
     paths: tuple[str, ...] = ()
-
-
-def run_git(folder: Path, *arguments: str, timeout: float) -> str | None:
-    """What git printed: nothing if it failed, and None if it is absent or too slow."""
-    # Never run a program that the repository's settings name, or lock an index that others use.
-    git = ("git", "--no-optional-locks", "-c", "core.fsmonitor=false", "-C", str(folder))
-    try:
-        done = subprocess.run(
-            [*git, *arguments], stdin=subprocess.DEVNULL, capture_output=True, timeout=timeout
-        )
-    except (OSError, ValueError, subprocess.TimeoutExpired):
-        return None
-    return "" if done.returncode else os.fsdecode(done.stdout)
 
 
 def affected_files(action: GitAction, timeout: float) -> list[str] | None:

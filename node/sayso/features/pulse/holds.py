@@ -1,14 +1,16 @@
 """Takes holds, and releases holds and announcements."""
 
 import os
+from collections.abc import Mapping
 from typing import Any
 
 from sayso.common import times
 from sayso.common.caller import working_folder
 from sayso.common.quoting import short
 from sayso.core.context import Context
+from sayso.core.meaning import is_readable
+from sayso.core.repositories import PathNamer
 from sayso.features.pulse import sessions, tasks
-from sayso.features.pulse.repositories import PathNamer
 from sayso.features.pulse.results import Held
 from sayso.features.pulse.roster import hold_results
 from sayso.features.pulse.signal_journal import SignalJournal
@@ -18,6 +20,8 @@ from sayso_router.wire.bodies import Content
 
 _MOST_COLLISIONS = 100
 _MOST_OTHER_TASKS = 5
+# The model takes about 4 ms for each.
+_MOST_TASKS_EMBEDDED = 200
 
 
 def path_target(namer: PathNamer, given: str) -> dict[str, Any]:
@@ -38,19 +42,36 @@ def path_target(namer: PathNamer, given: str) -> dict[str, Any]:
     return target
 
 
-def take_hold(context: Context, content: Content, area: str, lifetime: int) -> Held:
-    """Call it inside a write transaction."""
+def task_cosines(context: Context, task: str) -> dict[str, float]:
+    """How near in meaning each task that a trusted voice holds is. It takes no write lock."""
+    pulse = SignalJournal(context.router)
+    with context.projection.reading():
+        held = [h for h in pulse.current().holds if "task" in h.content and pulse.is_trusted(h)]
+    others = [text for h in held if (text := h.content["task"]) != task and is_readable(text)]
+    if not (others and is_readable(task) and (model := context.meaning.model())):
+        return {}
+    return {each: model.similarity(task, each) for each in others[:_MOST_TASKS_EMBEDDED]}
+
+
+def take_hold(
+    context: Context, content: Content, area: str, lifetime: int, cosines: Mapping[str, float]
+) -> Held:
+    """Call it inside a write transaction, with `task_cosines` from just before."""
     me, task = sessions.owner_of(context), content.get("task")
     pulse = sessions.register_caller(context, area, task)
     others = pulse.others_holds(pulse.current(), me, sessions.session_process(context))
     collisions, other_tasks = [] if task else pulse.collisions(others, content), []
     if task:
+
+        def similarity(hold: Signal) -> float:
+            return tasks.similarity(task, hold.content["task"], cosines.get(hold.content["task"]))
+
         for each in pulse.unblocked(each for each in others if "task" in each.content):
-            if tasks.alike(task, each.content["task"]):
+            if tasks.alike(task, each.content["task"], cosines.get(each.content["task"])):
                 collisions.append(each)
             elif pulse.is_trusted(each):
                 other_tasks.append(each)
-        other_tasks.sort(key=lambda each: -tasks.similarity(task, each.content["task"]))
+        other_tasks.sort(key=similarity, reverse=True)
     repository = content.get("repository", ())
     return Held(
         hold=pulse.hold(me, area, content, lifetime).hex(),

@@ -11,8 +11,8 @@ import psutil
 
 from sayso.common import agents, processes
 from sayso.common.processes import Process
+from sayso.core.repositories import project_name
 from sayso.features.pulse.registry import Registration
-from sayso.features.pulse.repositories import project_name
 from sayso.features.pulse.results import Vitals
 
 # Besides process 1, these become the parent of a process whose own parent has exited.

@@ -3,8 +3,8 @@
 from sayso.common import agents, caller
 from sayso.common.processes import Process
 from sayso.core.context import Context
+from sayso.core.repositories import project_name
 from sayso.features.pulse.registry import Registry
-from sayso.features.pulse.repositories import project_name
 from sayso.features.pulse.signal_journal import CurrentSignals, SignalJournal
 from sayso.features.pulse.signals import Owner, Signal
 from sayso_router.errors import SaysoError

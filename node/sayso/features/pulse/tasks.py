@@ -1,4 +1,4 @@
-"""Guesses from their words whether two descriptions are of the same task. No I/O, and no model."""
+"""Guesses whether two descriptions are of the same task, by meaning or else by words. No I/O."""
 
 import re
 from functools import lru_cache
@@ -6,6 +6,8 @@ from functools import lru_cache
 # Low, as a miss costs more than a needless warning. `python -m bench.task_matcher` counts both.
 _THRESHOLD = 0.33
 _COMMON_WEIGHT = 0.35
+# The same for the embedding model's cosine. Adding the words to that only makes more near misses.
+_COSINE_THRESHOLD = 0.48
 
 _IGNORED = """a about after again all an and any are as at be been before being but by can do does
     down for from get gets getting has have how i if in into is it its keep keeps me my need needs
@@ -65,11 +67,23 @@ _TROUBLE = "fix fail restart slow timeout flaky expire leak"
 _PHRASES = r"\b(log|sign|time)(?:s|d|ged|ging|ed|ing)?[ -](in|on|out|up)\b"
 
 
-def alike(one: str, other: str) -> bool:
-    return similarity(one, other) >= _THRESHOLD
+def alike(one: str, other: str, cosine: float | None = None) -> bool:
+    return similarity(one, other, cosine) >= 1
 
 
-def similarity(one: str, other: str) -> float:
+def similarity(one: str, other: str, cosine: float | None = None) -> float:
+    """1 or more if they are taken for the same task. `cosine` is the model's, if there is one."""
+    ours, theirs = _ideas(one), _ideas(other)
+    numbers = [{each for each in ideas if each.startswith("#")} for ideas in (ours, theirs)]
+    if all(numbers):  # Numbered issues are the same exactly when their numbers are.
+        return float(not numbers[0].isdisjoint(numbers[1]))
+    shared = _shared_weight(one, other)
+    if cosine is None or shared == 1:
+        return shared / _THRESHOLD
+    return cosine / _COSINE_THRESHOLD
+
+
+def _shared_weight(one: str, other: str) -> float:
     """From 0 to 1: how much of the two descriptions' weight is in the ideas that they share."""
     if one.casefold().split() == other.casefold().split():
         return 1.0
@@ -77,9 +91,6 @@ def similarity(one: str, other: str) -> float:
     shared = ours & theirs
     if all(each in _COMMON_IDEAS for each in shared):
         return float(bool(shared) and ours == theirs)
-    numbers = [{each for each in ideas if each.startswith("#")} for ideas in (ours, theirs)]
-    if all(numbers):  # Numbered issues are the same exactly when their numbers are.
-        return float(not numbers[0].isdisjoint(numbers[1]))
     score = float(_weight(shared) / (_weight(ours) * _weight(theirs)) ** 0.5)
     # A task that adds something is seldom the same as one that fixes something.
     building, other_building = (bool(re.match(_BUILDING, each.casefold())) for each in (one, other))

@@ -1,14 +1,19 @@
 """The methods of `Node` for notes and recall."""
 
-from sayso.core.base import NodeBase
-from sayso.core.claim_writer import make_claim
-from sayso.core.drafts import make_draft, make_statement
+from collections.abc import Sequence
+from datetime import datetime
+
+from sayso.core.arguments import StrPath, page_of
+from sayso.core.base import NodeBase, operator_only
 from sayso.core.results import Claimed
-from sayso.features.recall.prompt import is_quoted_from_recall
-from sayso.features.recall.results import Recall
-from sayso.features.recall.search import recall
-from sayso.rules.ontology import DEFAULT_SUBJECT, NOTE
-from sayso_router.errors import SaysoError
+from sayso.core.similar import COMPARED, Opinions, similar_pairs
+from sayso.core.to_results import belief_results
+from sayso.features.recall import model
+from sayso.features.recall.answer import ready_model, recall
+from sayso.features.recall.notes import write_note
+from sayso.features.recall.results import ModelState, Recall, Similar, SimilarPair
+from sayso_router.progress import Progress, quiet
+from sayso_router.wire import names
 
 
 class RecallApi(NodeBase):
@@ -18,30 +23,38 @@ class RecallApi(NodeBase):
         *,
         about: str | None = None,
         area: str | None = None,
+        replaces: str | None = None,
+        cite: Sequence[str] = (),
+        valid_from: datetime | None = None,
         allow_secret: bool = False,
+        progress: Progress = quiet,
     ) -> Claimed:
         """Keep a lesson in prose.
 
-        It is a claim that replaces nothing. Noting the same text again adds no second belief.
+        It answers with the nearest notes, in case it repeats or contradicts one.
 
         Args:
             text: The lesson.
             about: The subject that it concerns.
             area: The topic, which decides who gets it and whose trust applies.
+            replaces: The id of a note that it corrects. Your own is withdrawn, and another's is
+                marked as challenged.
+            cite: PATH or PATH:FIRST-LAST of code that it is about. Recall marks the note once that
+                has changed.
+            valid_from: When it starts to hold, which is also the date that recall shows.
             allow_secret: Sign it even if it looks like a credential.
         """
-        if not isinstance(text, str) or not text.strip():
-            raise SaysoError("bad-note", "a note needs some text")
-        if is_quoted_from_recall(text):
-            raise SaysoError(
-                "already-known",
-                "that is the output of `recall`, so it is in memory already: note only what is new",
-            )
-        context, subject = self._context, DEFAULT_SUBJECT if about is None else about
-        area, now = context.area(area), context.router.now()
-        stated = make_statement(subject, NOTE, text.strip(), many=True)
-        drafted = make_draft(stated, "noted", allow_secret=allow_secret)
-        return make_claim(context, drafted, area, now)
+        return write_note(
+            self._context,
+            text,
+            progress,
+            about=about,
+            area=area,
+            replaces=replaces,
+            cite=cite,
+            valid_from=valid_from,
+            allow_secret=allow_secret,
+        )
 
     def recall(self, query: str, *, budget: int = 2000, area: str | None = None) -> Recall:
         """Find the beliefs that bear on a question, quoted for a prompt.
@@ -54,3 +67,64 @@ class RecallApi(NodeBase):
             area: Only areas that match this pattern.
         """
         return recall(self._context, query, budget, area)
+
+    def similar(
+        self,
+        *,
+        area: str | None = None,
+        limit: int = 20,
+        offset: int = 0,
+        all: bool = False,
+        progress: Progress = quiet,
+    ) -> Similar:
+        """List pairs of notes that may repeat or contradict each other.
+
+        It changes nothing. A pair leaves the list when one note goes, when the operator accepts
+        both with `decide`, or when a reasoner finds that both can stand.
+
+        Args:
+            area: Only areas that match this pattern.
+            limit: At most this many.
+            offset: Skip this many first.
+            all: No limit.
+        """
+        context, page = self._context, page_of(limit, offset, all)
+        pattern = names.require("pattern", area) if area else None
+        _, notice = ready_model(context)
+        with context.projection.reading():
+            opinions = Opinions(context)
+            pairs = [
+                p for p in similar_pairs(context, pattern, progress) if opinions.on(p) != "accept"
+            ]
+            pairs.sort(key=lambda each: opinions.on(each) != "reject")
+            held = (each for pair in pairs[page] for each in (pair.older, pair.newer))
+            beliefs = iter(belief_results(context, ((each.key, each.folded) for each in held)))
+            notes = context.projection.beliefs.count_notes(pattern)
+        shown = [
+            SimilarPair(
+                older=next(beliefs),
+                newer=next(beliefs),
+                likeness=round(100 * each.likeness),
+                opinion="reject" if opinions.on(each) == "reject" else None,
+            )
+            for each in pairs[page]
+        ]
+        compared = min(notes, COMPARED)
+        return Similar(pairs=shown, total=len(pairs), compared=compared, notes=notes, notice=notice)
+
+    def model_install(
+        self, *, from_: StrPath | None = None, progress: Progress = quiet
+    ) -> ModelState:
+        """Fetch the model for recall by meaning, and index this node.
+
+        Its 24 MB go into the user's cache folder, for all their nodes. Nothing else downloads.
+
+        Args:
+            from_: A folder with the model's files, in place of Hugging Face.
+        """
+        return model.install(self._context, from_, progress)
+
+    @operator_only
+    def model_remove(self) -> ModelState:
+        """Delete the model, and this node's vectors."""
+        return model.remove(self._context)

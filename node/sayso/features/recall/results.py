@@ -1,27 +1,74 @@
 """What the methods for notes and recall return."""
 
+from dataclasses import field
+from datetime import datetime
+from typing import Literal
+
 from sayso.core.result_base import Result
 from sayso.core.results import Belief
 
 
 class Recalled(Belief):
-    """`age` is in seconds. `notes` are the ontology's, on its subject and its predicate.
+    """`date` is when a note starts to hold, or when anything else was claimed.
 
-    `via` is the subject whose belief led here, if no word of the question did. If `clipped`,
-    a value was cut to fit the budget, and is then the start of its text.
+    `age` is in seconds since then. `notes` are the ontology's, on its subject and its predicate.
+    `via` is the subject whose belief led here, if the question did not. If `clipped`, a value was
+    cut to fit the budget, and is then a part of its text. `changed` are the paths among `cites`
+    whose cited text has changed or gone in the working tree.
     """
 
     age: int
+    date: datetime
     disputed: bool
     notes: list[str]
     via: str | None
     clipped: bool
+    cites: list[str] = field(default_factory=list)
+    changed: list[str] = field(default_factory=list)
 
 
 class Recall(Result):
-    """`text` has the same beliefs, quoted for a prompt. `omitted` counts those that did not fit."""
+    """`beliefs` has the best first. `text` has the same beliefs, quoted for a prompt.
+
+    `omitted` counts those that did not fit. `notice` says why recall by meaning fell short.
+    """
 
     beliefs: list[Recalled]
     text: str
     omitted: int
     pending: int
+    notice: str | None = None
+
+
+class SimilarPair(Result):
+    """`likeness` is a percentage.
+
+    `opinion` is `reject` if a reasoner found that the two repeat or contradict each other.
+    """
+
+    older: Belief
+    newer: Belief
+    likeness: int
+    opinion: Literal["reject"] | None
+
+
+class Similar(Result):
+    """The `compared` newest of all the `notes` were set against the rest, giving `total` pairs.
+
+    `notice` is as for `Recall`.
+    """
+
+    pairs: list[SimilarPair]
+    total: int
+    compared: int
+    notes: int
+    notice: str | None
+
+
+class ModelState(Result):
+    """`indexed` counts this node's beliefs that have vectors, and is None if there is no node."""
+
+    model: str
+    folder: str
+    installed: bool
+    indexed: int | None

@@ -2,88 +2,78 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from datetime import datetime
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from sayso.common import times
 from sayso.core.context import Context
-from sayso.core.results import Belief
-from sayso.core.to_results import belief_results
-from sayso.features.recall import prompt
-from sayso.features.recall.results import Recall, Recalled
-from sayso.rules.fold import Folded, Key
-from sayso.rules.items import LocalPolicy
+from sayso.core.meaning import is_readable
+from sayso.features.recall import ranking
+from sayso.features.recall.dates import periods_in
+from sayso.projection.beliefs import Held
 from sayso.rules.ontology import RESERVED
-from sayso_router.errors import SaysoError
-from sayso_router.wire import names
 
-_MAX_QUERY = 10_000
-_MAX_BUDGET = 1_000_000
-# A match this much weaker than the best one is noise.
-_WEAKEST = 0.25
+if TYPE_CHECKING:
+    from sayso.embeddings.model import Model
+
+# So many candidates come by meaning, by date, and as neighbours of the best of each kind.
+_BY_MEANING, _BY_DATE, _WITH_NEIGHBOURS = 40, 100, 12
+# With fewer words to a token than this, a question is in a jargon or language new to the model.
+_FAMILIAR = 0.55
 # Links are followed from the best few matches, and rank below the match that they came from.
 _LINKED_FROM, _LINKED_EACH, _LINK_SHARE = 5, 8, 0.5
 
 
-class _Hit(NamedTuple):
+class Hit(NamedTuple):
+    """`passage` is the nearest in meaning. `via` is the subject that led here, if any did."""
+
     score: float
-    key: Key
-    folded: Folded
-    via: str | None  # The subject that led to it, if the question did not match it directly.
+    held: Held
+    passage: int = 0
+    via: str | None = None
 
 
-def recall(context: Context, query: str, budget: int, area: str | None) -> Recall:
-    if type(budget) is not int or not 1 <= budget <= _MAX_BUDGET:
-        raise SaysoError("bad-budget", f"a budget is 1 to {_MAX_BUDGET:,} characters")
-    if len(query) > _MAX_QUERY:
-        raise SaysoError("too-large", f"a question is at most {_MAX_QUERY:,} characters")
-    pattern = names.require("pattern", area) if area else None
-    with context.projection.reading():
-        hits = find_beliefs(context, query, pattern)
-        local, now = context.projection.config.local(), times.moment(context.router.now())
-        beliefs = belief_results(context, ((key, folded) for _, key, folded, _ in hits))
-        pending = context.projection.verdicts.count_deferred(pattern)
-    found = [recalled(b, hit.via, local, now) for b, hit in zip(beliefs, hits, strict=True)]
-    shown, text = prompt.fit(found, budget, now)
-    return Recall(beliefs=shown, text=text, omitted=len(found) - len(shown), pending=pending)
+def find_beliefs(
+    context: Context, query: str, pattern: str | None, model: "Model | None"
+) -> list[Hit]:
+    """The best first. Call it in a read transaction."""
+    beliefs, model = context.projection.beliefs, model if is_readable(query) else None
+    matches = context.projection.search.matches(query, pattern)
+    near = model and context.meaning.matrix().cosines(model.embed(query), pattern)
+    positions = near.nearest(_BY_MEANING, ranking.LEAST_COSINE) if near else {}
+    refs = beliefs.refs_at(positions)
+    by_words, by_meaning = list(matches.weights), [refs[p] for p in positions if p in refs]
+    periods = periods_in(query, times.moment(context.router.now()))
+    by_date = [ref for each in periods for ref in beliefs.notes_between(*each, pattern, _BY_DATE)]
 
-
-def find_beliefs(context: Context, query: str, pattern: str | None) -> list[_Hit]:
-    beliefs = context.projection.beliefs
-    ranked = beliefs.search.ranked(query, pattern)
-    strong = [(ref, score) for ref, score in ranked if score >= _WEAKEST * ranked[0][1]]
-    found = beliefs.by_ref(ref for ref, _ in strong)
-    hits = [_Hit(score, *found[ref], None) for ref, score in strong]
+    offsets = list(ranking.NEIGHBOUR_SHARES)
+    best = {*by_words[:_WITH_NEIGHBOURS], *by_meaning[:_WITH_NEIGHBOURS]}
+    beside = {ref for row in beliefs.neighbours(best, offsets).values() for ref in row.values()}
+    held = beliefs.by_ref({*by_words, *by_meaning, *by_date[:_BY_DATE], *beside})
+    measured = near.at([each.folded.newest.pos for each in held.values()]) if near else {}
+    passages = {r: measured[p] for r, h in held.items() if (p := h.folded.newest.pos) in measured}
+    signals = ranking.Signals(
+        held,
+        matches,
+        cosines={ref: cosine for ref, (cosine, _) in passages.items()},
+        neighbours=beliefs.neighbours(held, offsets),
+        periods=periods,
+        trusts_words=not model or len(passages) < len(held) or model.familiarity(query) < _FAMILIAR,
+    )
+    ranked = ranking.ranked(query, signals)
+    hits = [Hit(score, each, passages.get(each.ref, (0, 0))[1]) for score, each in ranked]
     hits += _linked(context, hits[:_LINKED_FROM])
-    hits.sort(key=lambda hit: (-hit.score, hit.folded.stale))
-    unique: dict[object, _Hit] = {}
-    for hit in hits:
-        unique.setdefault((hit.key, hit.folded.winner and hit.folded.winner.value), hit)
+    unique: dict[int, Hit] = {}
+    for hit in sorted(hits, key=lambda each: -each.score):
+        unique.setdefault(hit.held.ref, hit)
     return list(unique.values())
 
 
-def recalled(belief: Belief, via: str | None, local: LocalPolicy, now: datetime) -> Recalled:
-    notes = [local.subject_notes.get(each) for each in (belief.subject, *belief.aliases)]
-    notes.append(local.predicate(belief.predicate).note)
-    return Recalled(
-        **vars(belief),
-        age=max(0, int((now - belief.time).total_seconds())),
-        disputed=bool(belief.dissent),
-        notes=[each for each in notes if each],
-        via=via,
-        clipped=False,
-    )
-
-
-def _linked(context: Context, hits: Sequence[_Hit]) -> Iterator[_Hit]:
+def _linked(context: Context, hits: Sequence[Hit]) -> Iterator[Hit]:
     """A value that is itself a subject brings in what its own area believes about that."""
-    for score, (area, subject, _), folded, _ in hits:
+    for score, (_, (area, subject, _), folded, _), *_ in hits:
         value = json.loads(folded.winner.value) if folded.winner else None
         for name in value[:_LINKED_EACH] if isinstance(value, list) else [value]:
             if isinstance(name, str) and name != subject:
-                rows = context.projection.beliefs.page(
-                    subject=name, pattern=area, limit=_LINKED_EACH
-                )
-                for key, linked in rows:
-                    if not key.predicate.startswith(RESERVED):
-                        yield _Hit(score * _LINK_SHARE, key, linked, subject)
+                for linked in context.projection.beliefs.about(name, area, _LINKED_EACH):
+                    if not linked.key.predicate.startswith(RESERVED):
+                        yield Hit(min(score, 1) * _LINK_SHARE, linked, via=subject)

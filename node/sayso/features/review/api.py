@@ -8,14 +8,18 @@ from sayso import reasoners
 from sayso.common.quoting import short
 from sayso.core.arguments import checked_limit, checked_offset
 from sayso.core.base import NodeBase, operator_only
+from sayso.core.challenges import open_challenges
 from sayso.core.claim_writer import emit_claim
 from sayso.core.drafts import make_draft, make_statement
+from sayso.core.similar import Opinions
 from sayso.core.to_results import belief_results, effect_of
-from sayso.features.review import consultation, decisions
+from sayso.features.review import consultation, decisions, rivals
 from sayso.features.review.consultation import DEFAULT_LIMIT
+from sayso.features.review.queues import queue_of
 from sayso.features.review.results import Consulted, Decided, Pending, Published, Unconsulted
 from sayso.reasoners.contract import MAX_TOKENS, TIMEOUT, Reasoner
 from sayso.rules.claims import Decision, Proposal, Verdict
+from sayso.rules.fold import Key
 from sayso_router.errors import SaysoError
 from sayso_router.progress import Progress, quiet
 from sayso_router.wire import names
@@ -27,7 +31,7 @@ class ReviewApi(NodeBase):
     def pending(
         self, *, area: str | None = None, limit: int = 50, offset: int = 0, all: bool = False
     ) -> Pending:
-        """List what awaits a verdict, and what is contested.
+        """List what awaits a verdict, and what is contested or challenged.
 
         Args:
             area: Only areas that match this pattern.
@@ -44,6 +48,11 @@ class ReviewApi(NodeBase):
             contested, total = projection.beliefs.select(
                 pattern=pattern, contested=True, limit=most, offset=skipped
             )
+            challenged = {
+                each.challenged.ref: (each.challenged.key, each.challenged.folded)
+                for each in open_challenges(context)
+                if names.matches(pattern or "*", each.challenged.key.area)
+            }
             return Pending(
                 pending=[
                     decisions.deferred_result(context, each.claim, rules[each.entry.pos])
@@ -53,6 +62,8 @@ class ReviewApi(NodeBase):
                 contested=belief_results(context, contested),
                 total_pending=projection.verdicts.count_deferred(pattern),
                 total_contested=total,
+                challenged=belief_results(context, [*challenged.values()][skipped:][:most]),
+                total_challenged=len(challenged),
             )
 
     @operator_only
@@ -60,6 +71,8 @@ class ReviewApi(NodeBase):
         self, id: str, verdict: Literal["accept", "reject"], *, reason: str | None = None
     ) -> Decided:
         """Accept or reject one proposal by hand.
+
+        Accepting a note settles its challenges: the notes that oppose it are rejected.
 
         Args:
             id: The claim's proposal or observation.
@@ -83,6 +96,9 @@ class ReviewApi(NodeBase):
                 who = context.names.label(*first.author)
                 raise SaysoError("blocked", f"{who} is blocked: lift that with `sayso untrust`")
             verdicts: dict[bytes, Decision] = {each.id: verdict for each in proposals}
+            if verdict == "accept":
+                losers = rivals.opposing_notes(context, Key.of(first), first.statement.value)
+                verdicts |= {each.id: "reject" for each in losers}
             return decisions.record(context, verdicts, reason, first.statement, first.area)
 
     @operator_only
@@ -97,8 +113,9 @@ class ReviewApi(NodeBase):
     ) -> Decided:
         """Settle a dispute in favour of one value.
 
-        The rivals now on record are rejected. If nobody has proposed the value, it becomes this
-        actor's own claim.
+        The rivals now on record are rejected: not another of many values, nor one for another
+        time, and of notes only those in a challenge with it. If nobody has proposed the value, it
+        becomes this actor's own claim.
 
         Args:
             subject: What the dispute is about.
@@ -114,13 +131,15 @@ class ReviewApi(NodeBase):
             area = decisions.disputed_area(context, keys, area)
             records = [each for key in keys[area] for each in index.by_key(key, live_only=True)]
             proposals = [each.live for each in records if isinstance(each.live, Proposal)]
-            verdicts: dict[bytes, Decision] = {
-                each.id: "accept" if each.statement.value == stated.value else "reject"
-                for each in proposals
-                if not decisions.is_blocked(context, each)
-            }
+            admitted = [each for each in proposals if not decisions.is_blocked(context, each)]
+            key, value = Key(area, subject, predicate), stated.value
+            losers = rivals.rival_values(context, key, value, admitted)
+            losers += rivals.opposing_notes(context, key, value)
+            verdicts: dict[bytes, Decision] = {each.id: "reject" for each in losers}
+            verdicts |= {each.id: "accept" for each in admitted if each.statement.value == value}
             if "accept" not in verdicts.values():
                 decisions.refuse_look_alike(stated, proposals)
+                stated = stated._replace(many=rivals.is_one_of_many(context, key, ()))
                 verdicts[emit_claim(context, make_draft(stated, "resolved"), area)[1]] = "accept"
             return decisions.record(context, verdicts, reason, stated, area)
 
@@ -158,6 +177,7 @@ class ReviewApi(NodeBase):
         timeout: timedelta = TIMEOUT,
         name: str | None = None,
         area: str | None = None,
+        similar: bool = False,
         limit: int = DEFAULT_LIMIT,
         dry_run: bool = False,
         progress: Progress = quiet,
@@ -179,7 +199,8 @@ class ReviewApi(NodeBase):
             timeout: For one proposal, retries included.
             name: What `why` is to call the reasoner.
             area: Only areas that match this pattern.
-            limit: At most this many proposals.
+            similar: Ask instead about the pairs that `similar` lists. That changes no belief.
+            limit: At most this many questions.
             dry_run: Ask, but record nothing. With no reasoner named, only show the questions.
         """
         chosen = sum(each is not None for each in (program, openai, anthropic))
@@ -204,7 +225,7 @@ class ReviewApi(NodeBase):
             )
         elif program is not None:
             reasoner = reasoners.Program(program, timeout=timeout)
-        queue = consultation.proposals_to_ask(self._context, ids, area)
+        queue = queue_of(self._context, ids, area, similar, progress)
         return consultation.consult(
             self._context, reasoner, queue, progress, name=name, limit=limit, dry_run=dry_run
         )
@@ -217,6 +238,7 @@ class ReviewApi(NodeBase):
         *,
         name: str | None = None,
         area: str | None = None,
+        similar: bool = False,
         limit: int = DEFAULT_LIMIT,
         dry_run: bool = False,
         progress: Progress = quiet,
@@ -229,12 +251,13 @@ class ReviewApi(NodeBase):
             ids: Only these proposals.
             name: What `why` is to call it. By default its `name`, or else its `__name__`.
             area: Only areas that match this pattern.
-            limit: At most this many proposals.
+            similar: Ask instead about the pairs that `similar` lists. That changes no belief.
+            limit: At most this many questions.
             dry_run: Ask, but record nothing.
         """
         if not callable(reasoner):
             raise SaysoError("bad-reasoner", "a reasoner is a callable that takes one question")
-        queue = consultation.proposals_to_ask(self._context, ids, area)
+        queue = queue_of(self._context, ids, area, similar, progress)
         return consultation.consult(
             self._context, reasoner, queue, progress, name=name, limit=limit, dry_run=dry_run
         )
@@ -250,7 +273,8 @@ class ReviewApi(NodeBase):
     ) -> Unconsulted:
         """Take back all that a reasoner decided.
 
-        Those proposals await a verdict again. Verdicts given by hand stay.
+        Those proposals await a verdict again, and its opinions on similar notes are dropped.
+        Verdicts given by hand stay.
 
         Args:
             name: The reasoner, as `why` calls it.
@@ -265,7 +289,8 @@ class ReviewApi(NodeBase):
         with context.projection.tracking_changes(dry_run=dry_run) as before:
             deciders = consultation.reasoner_names(context, pattern)
             chosen = [each for each, decider in deciders.items() if name in (None, decider)]
-            if name is not None and not chosen:
+            had_opinions = Opinions(context).forget(name, pattern)
+            if name is not None and not (chosen or had_opinions):
                 known = ", ".join(map(repr, sorted({*deciders.values()} - {""})[:_NAMES_SHOWN]))
                 others = f": there are some by {known}" if known else ""
                 raise SaysoError("no-entry", f"no verdict in force is by {name[:100]!r}{others}")

@@ -1,49 +1,28 @@
-"""Puts deferred proposals to a reasoner. Nothing else calls one (spec/README.md, law 5)."""
+"""Puts questions to a reasoner. Nothing else calls one (spec/README.md, law 5)."""
 
 import copy
 import re
 from collections import Counter
-from collections.abc import Sequence
 
-from sayso.common.quoting import short
-from sayso.core.arguments import as_list, checked_limit
+from sayso.core.arguments import checked_limit
 from sayso.core.context import Context
-from sayso.features.review.decisions import live_proposals
-from sayso.features.review.questions import question_about
+from sayso.features.review.queues import Queue
 from sayso.features.review.results import Consultation, Consulted, Outcome
 from sayso.reasoners.contract import Answer, Question, Reasoner, ReasonerError, read_answer
 from sayso.reasoners.redaction import safe_line
-from sayso.rules.claims import Verdict
-from sayso_router.errors import SaysoError
 from sayso_router.progress import Progress
-from sayso_router.wire import names
 
 DEFAULT_LIMIT = 20
 _FAILURES_IN_A_ROW = 3
 _NAME_CHARACTERS = 100
 _REASON_CHARACTERS = 400
 _OUTCOMES: dict[str, Outcome] = {"accept": "accepted", "reject": "rejected", "defer": "deferred"}
-# Where the last run stopped. The next goes on from there, so that proposals which a reasoner
-# defers or fails on cannot use up every run's limit.
-_CURSOR = "consulted"
-
-
-def proposals_to_ask(context: Context, ids: Sequence[str], area: str | None) -> list[int]:
-    """The positions of the proposals to ask about, in order."""
-    pattern = area and names.require("pattern", area)
-    with context.projection.reading():
-        deferred = context.projection.verdicts.deferred(pattern, None)
-        if ids:
-            named = [pos for each in as_list(ids) for pos in _named_proposals(context, each)]
-            return [pos for pos in dict.fromkeys(named) if pos in deferred]
-        last = context.router.settings.get(_CURSOR, 0)
-    return sorted(deferred, key=lambda pos: (pos <= last, pos))
 
 
 def consult(
     context: Context,
     reasoner: Reasoner | None,
-    queue: Sequence[int],
+    queue: Queue,
     progress: Progress,
     *,
     name: str | None,
@@ -55,16 +34,16 @@ def consult(
     done: list[Consultation] = []
     failures, stopped, last = 0, False, None
     try:
-        for position in queue:
+        for number in range(len(queue)):
             if stopped or len(done) == most:
                 break
             with context.projection.reading():
-                question = question_about(context, position)
+                question = queue.question(number)
             if isinstance(question, str):
                 continue
-            last = position
+            last = number
             try:
-                done.append(_consult_one(context, position, question, reasoner, name, dry_run))
+                done.append(_consult_one(context, queue, number, question, reasoner, name, dry_run))
                 failures = 0
             except ReasonerError as error:
                 done.append(_result(question, "failed", error.text, error.code))
@@ -74,7 +53,7 @@ def consult(
     finally:
         if last is not None and not dry_run:
             with context.router.db.writing(durable=False):
-                context.router.settings.set(_CURSOR, last)
+                queue.stop_at(last)
     counts = Counter(each.outcome for each in done)
     with context.projection.reading():
         return Consulted(
@@ -95,23 +74,10 @@ def reasoner_names(context: Context, pattern: str) -> dict[bytes, str]:
     return {each: (v.reason or "").partition(": ")[0] for each, v in verdicts.items()}
 
 
-def _named_proposals(context: Context, prefix: str) -> list[int]:
-    [record] = context.projection.index.records([context.names.emission(prefix)])
-    positions = list(live_proposals(context, record))
-    questions = [question_about(context, each) for each in positions]
-    for question in questions or ["it is not a live proposal"]:
-        if isinstance(question, str):
-            raise SaysoError(
-                "not-for-a-reasoner",
-                f"no reasoner can decide {short(record.entry.id)}, as {question}:"
-                " see `sayso pending` and `sayso decide`",
-            )
-    return positions
-
-
 def _consult_one(
     context: Context,
-    position: int,
+    queue: Queue,
+    number: int,
     question: Question,
     reasoner: Reasoner | None,
     name: str,
@@ -121,13 +87,11 @@ def _consult_one(
         return _result(question, "unasked")
     answer = _ask(reasoner, question)
     decision, reason = answer["verdict"], safe_line(answer["reason"], _REASON_CHARACTERS)
-    if decision != "defer" and not dry_run:
-        verdict = Verdict(decision, "reasoner", reason=f"{name}: {reason}" if reason else name)
+    if not dry_run:
         with context.projection.writing():
-            if question_about(context, position) != question:
+            if decision != "defer" and queue.question(number) != question:
                 return _result(question, "overtaken")
-            proposal = bytes.fromhex(question["proposal"]["id"])
-            context.projection.config.write_decisions(context.caller, {proposal: verdict})
+            queue.record(number, decision, name, reason)
     return _result(question, _OUTCOMES[decision], reason)
 
 

@@ -1,4 +1,4 @@
-"""Which proposals a reasoner may decide, and what it is shown of each."""
+"""Which proposals and pairs a reasoner may be asked about, and what it is shown of each."""
 
 import json
 from collections.abc import Iterable, Sequence
@@ -8,6 +8,7 @@ from typing import TypeVar
 from sayso.common import times
 from sayso.common.credentials import credential_in
 from sayso.core.context import Context
+from sayso.core.similar import Pair
 from sayso.core.to_results import belief_results
 from sayso.reasoners import contract
 from sayso.reasoners.contract import Question
@@ -59,6 +60,34 @@ def question_about(context: Context, position: int) -> Question | str:
         evidence=evidence,
         beliefs=beliefs,
         left_out=len(cited) - len(evidence) + total - len(beliefs),
+    )
+
+
+def question_about_pair(context: Context, pair: Pair) -> Question | str:
+    """The question whether two notes can both stand, or why there is none."""
+    area, positions = (
+        pair.newer.key.area,
+        [each.folded.newest.pos for each in (pair.older, pair.newer)],
+    )
+    if len(context.projection.beliefs.refs_at(positions)) < len(positions):
+        return "one of them is no longer believed"
+    if names.is_local(area):
+        return "what is in a local area never leaves the node"
+    claims = {
+        r.entry.pos: r.claim for r in context.projection.index.by_position(positions) if r.claim
+    }
+    older, newer = (_claim_view(context, claims[each]) for each in positions)
+    if credential_in([older, newer]):
+        return "it holds a credential"
+    return Question(
+        format=contract.FORMAT,
+        area=area,
+        deferred_because="it may repeat or contradict the earlier note in `similar`",
+        proposal=newer,
+        evidence=[],
+        beliefs=[],
+        left_out=0,
+        similar=older,
     )
 
 

@@ -1,5 +1,6 @@
 """What the methods for deciding return."""
 
+from dataclasses import field
 from datetime import datetime
 from typing import Any, Literal
 
@@ -56,12 +57,14 @@ class Deferred(Result):
 
 
 class Pending(Result):
-    """The totals count those beyond the limit too."""
+    """`challenged` are notes, with their challengers. The totals count those past the limit too."""
 
     pending: list[Deferred]
     contested: list[Belief]
     total_pending: int
     total_contested: int
+    challenged: list[Belief] = field(default_factory=list)
+    total_challenged: int = 0
 
 
 class Decided(Result):

@@ -6,9 +6,14 @@ from sayso.core.text import belief_table, show_effect
 from sayso.features.review import results
 
 _STYLES = {"accepted": GOOD, "rejected": BAD, "failed": BAD, "unasked": FAINT}
+_OPINIONS = {"accepted": "both stand", "rejected": "at odds", "deferred": "cannot tell"}
 
 
 def show_consult(page: Page, result: results.Consulted) -> None:
+    if any("similar" in each.question for each in result.consultations):
+        _show_opinions(page, result)
+        return
+
     def row(each: results.Consultation) -> list[Span]:
         claim = each.question["proposal"]
         changed = "the question changed meanwhile" if each.outcome == "overtaken" else ""
@@ -20,7 +25,7 @@ def show_consult(page: Page, result: results.Consulted) -> None:
     page.table(headings, map(row, result.consultations))
     asked = len(result.consultations)
     if not asked:
-        page.line("Nothing awaits a verdict that a reasoner may give.")
+        page.line("There is nothing that a reasoner may be asked about.")
     elif result.reasoner is None:
         page.line(f"{plural(asked, 'question')} would be put: add --json to read them in full.")
     else:
@@ -31,6 +36,24 @@ def show_consult(page: Page, result: results.Consulted) -> None:
         )
     if result.pending:
         page.hint(f"{result.pending:,} still pending: see `sayso pending`.")
+
+
+def _show_opinions(page: Page, result: results.Consulted) -> None:
+    def row(each: results.Consultation) -> list[Span]:
+        notes = each.question["similar"], each.question["proposal"]
+        opinion = _OPINIONS.get(each.outcome, each.outcome), _STYLES.get(each.outcome, WARN)
+        return [
+            *(f"{short(n['id'])} {quoted(n['value'], 60)}" for n in notes),
+            opinion,
+            each.reason or "",
+        ]
+
+    page.table(("older note", "newer note", "opinion", "reason"), map(row, result.consultations))
+    page.hint(
+        "This was a dry run: nothing was recorded."
+        if result.dry_run
+        else "No belief has changed. `sayso similar` now lists first those that are at odds."
+    )
 
 
 def show_unconsult(page: Page, result: results.Unconsulted) -> None:
@@ -62,7 +85,15 @@ def show_pending(page: Page, result: results.Pending) -> None:
             f"{len(result.contested):,} of {result.total_contested:,} contested shown. Settle one"
             " with `sayso resolve SUBJECT PREDICATE VALUE`."
         )
-    if not (result.pending or result.contested):
+    if result.challenged:
+        if result.pending or result.contested:
+            page.line()
+        belief_table(page, result.challenged)
+        page.hint(
+            f"{len(result.challenged):,} of {result.total_challenged:,} challenged notes shown."
+            " Settle one with `sayso decide ID accept|reject`, on its challenger."
+        )
+    if not (result.pending or result.contested or result.challenged):
         page.line("Nothing awaits a verdict, and nothing is contested.")
 
 

@@ -9,10 +9,10 @@ from sayso.core.base import with_context
 from sayso.core.claim_writer import emit_claim
 from sayso.core.context import Context
 from sayso.core.drafts import make_draft
+from sayso.core.repositories import mark, normal_origin
 from sayso.features.erasure.eraser import erase_entries
 from sayso.features.links.checks import NONE
 from sayso.features.pulse.holds import take_hold
-from sayso.features.pulse.repositories import mark, normal_origin
 from sayso.features.pulse.sessions import owner_of
 from sayso.features.pulse.signal_journal import SignalJournal
 from sayso.features.team.rules.flags import NO_FLAGS
@@ -154,7 +154,7 @@ class Driver:
         context = self._context.acting_as(request["actor"], request.get("session"))
         lifetime = request.get("ttl", _HOUR_MS)
         with context.projection.writing():
-            held = take_hold(context, request["content"], request["area"], lifetime)
+            held = take_hold(context, request["content"], request["area"], lifetime, {})
         return {"id": held.hold, "collisions": [each.id for each in held.collisions]}
 
     def announce(self, request: JsonObject) -> JsonObject:

@@ -9,14 +9,15 @@ if TYPE_CHECKING:
     from sayso.features.admin import text as admin_text
     from sayso.features.claims import text as claims_text
     from sayso.features.erasure import text as erasure_text
+    from sayso.features.recall import text as recall_text
     from sayso.interfaces import mcp
     from sayso.interfaces.cli import commands, completion, console, help, serve
     from sayso.interfaces.demo import command as demo
     from sayso.interfaces.doctor import command as doctor
     from sayso.interfaces.setup import command as setup
 else:  # As in `sayso.operations`, nothing is imported until it is called.
-    admin_text, claims_text, erasure_text = (
-        lazily(f"sayso.features.{each}.text") for each in ("admin", "claims", "erasure")
+    admin_text, claims_text, erasure_text, recall_text = (
+        lazily(f"sayso.features.{each}.text") for each in ("admin", "claims", "erasure", "recall")
     )
     mcp = lazily("sayso.interfaces.mcp")
     commands, completion, console, help, serve = (
@@ -43,6 +44,11 @@ TOPICS = {
 # These need a terminal, a process of their own or no node, or choose between two operations.
 # Each is a function whose first argument is the caller.
 _OWN = [
+    *under_topic(
+        "memory",
+        Operation("model install", commands.model_install, recall_text.show_model),
+        Operation("model remove", commands.model_remove, recall_text.show_model),
+    ),
     *under_topic(
         "claims",
         Operation("retract", commands.retract, claims_text.show_retracted),

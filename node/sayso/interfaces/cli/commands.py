@@ -1,18 +1,24 @@
 """Commands that need no open node, or that choose between two operations."""
 
 import sys
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 
 from sayso.common.caller import Caller
 from sayso.common.text_files import decode
 from sayso.core.arguments import StrPath
+from sayso.core.context import Context
 from sayso.features.admin.api import AdminApi
 from sayso.features.admin.results import Identity, Verification
 from sayso.features.claims.api import ClaimsApi
 from sayso.features.claims.results import Cleaned, Retracted
 from sayso.features.erasure.api import ErasureApi
 from sayso.features.erasure.results import Erased
+from sayso.features.recall import model
+from sayso.features.recall.results import ModelState
 from sayso.interfaces.cli.parsing import UsageError
 from sayso.interfaces.hook import run as run_hook
+from sayso_router.home import Home
 from sayso_router.progress import Progress, quiet
 from sayso_router.wire.emission import MAX_BYTES
 
@@ -106,6 +112,36 @@ def retract(
         raise UsageError("give either an id, or --session ID with an optional --dry-run")
     with ClaimsApi(**caller._asdict()) as node:
         return node.retract_session(named_session, reason=reason, dry_run=dry_run)
+
+
+def model_install(
+    caller: Caller, *, from_: StrPath | None = None, progress: Progress = quiet
+) -> ModelState:
+    """Fetch the model for recall by meaning, and index this node.
+
+    Its 24 MB go into the user's cache folder, for all their nodes. Nothing else downloads.
+
+    Args:
+        from_: A folder with the model's files, in place of Hugging Face.
+    """
+    with _node_if_any(caller) as context:
+        return model.install(context, from_, progress)
+
+
+def model_remove(caller: Caller) -> ModelState:
+    """Delete the model, and this node's vectors."""
+    caller.require_operator("`model remove`")
+    with _node_if_any(caller) as context:
+        return model.remove(context)
+
+
+@contextmanager
+def _node_if_any(caller: Caller) -> Iterator[Context | None]:
+    if Home(caller.home).store.exists():
+        with closing(Context(caller)) as context:
+            yield context
+    else:
+        yield None
 
 
 def hook(caller: Caller, agent: str) -> None:

@@ -29,6 +29,8 @@ _METAVARS = {
     "about": "SUBJECT",
     "author": "WHO",
     "bind": "NAME=VALUE",
+    "cite": "PATH[:FIRST-LAST]",
+    "from_": "DIR",
     "http": "URL",
     "http_name": "NAME",
     "hypotheses": "'TEXT => CONDITION'",
@@ -45,7 +47,7 @@ _METAVARS = {
 
 
 def flag_of(name: str) -> str:
-    return "--" + _SINGULAR.get(name, name).replace("_", "-")
+    return "--" + _SINGULAR.get(name, name).rstrip("_").replace("_", "-")
 
 
 def metavar_of(command: str, parameter: Parameter) -> str:

@@ -32,7 +32,7 @@ class Diagnosis:
 def doctor(caller: Caller, *, offline: bool = False) -> Diagnosis:
     """Find what is wrong with this node, and say how to mend it.
 
-    It checks permissions, the disk, the store, the keys, the clock and each link.
+    It checks permissions, the disk, the model, the store, the keys, the clock and each link.
 
     Args:
         offline: Dial no peer, and go by what was last recorded about each.
@@ -48,6 +48,7 @@ def _run_checks(home: Home, offline: bool) -> Iterator[Check]:
         return
     yield from _guarded("permissions", partial(folder.permissions, home))
     yield from _guarded("disk", partial(folder.disk, home))
+    yield from folder.model()
     on_store: dict[str, Callable[[Router], Iterator[Check]]] = {
         "store": node.store,
         "keys": partial(node.keys, home),

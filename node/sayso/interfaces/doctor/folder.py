@@ -7,7 +7,9 @@ import stat
 from collections.abc import Iterator
 from pathlib import Path
 
+from sayso.embeddings import files as model_files
 from sayso.interfaces.doctor import Check
+from sayso_router.errors import SaysoError
 from sayso_router.home import Home
 
 _MIB = 1024 * 1024
@@ -76,3 +78,16 @@ def disk(home: Home) -> Iterator[Check]:
 
 def _for_shell(path: Path) -> str:
     return shlex.quote(str(path))
+
+
+def model() -> Iterator[Check]:
+    try:
+        model_files.load()
+    except SaysoError as error:
+        if error.code in model_files.ABSENT:
+            yield Check("model", "ok", f"there is none, so recall works by words; {error.text}")
+        else:
+            cause, _, remedy = error.text.rpartition(": ")
+            yield Check("model", "warning", f"{cause}, so recall works by words", remedy)
+    else:
+        yield Check("model", "ok", f"{model_files.NAME} is whole, in {model_files.folder()}")

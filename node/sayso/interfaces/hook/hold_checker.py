@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from sayso.common.processes import Process
+from sayso.core.repositories import Checkout, PathNamer, normal_path
 from sayso.features.pulse import prompt
-from sayso.features.pulse.repositories import Checkout, PathNamer, normal_path
 from sayso.features.pulse.signal_journal import HOLD_MS, SignalJournal, same_target
 from sayso.features.pulse.signals import MAX_PATH, Owner, Signal
 from sayso.interfaces.hook.dialects import HookCall

@@ -32,4 +32,4 @@ def served() -> dict[str, ServedOperation]:
 
 def _names_file_or_command(parameter: Parameter) -> bool:
     is_path = os.PathLike[str] in schemas.alternatives(parameter.type)
-    return is_path or parameter.name in ("path", "file", "command")
+    return is_path or parameter.name in ("path", "file", "cite", "command")

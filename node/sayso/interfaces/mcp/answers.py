@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from sayso.common.quoting import plural, printable_json
+from sayso.common.quoting import plural, printable, printable_json
 from sayso.core.operation import Answer, as_json
 from sayso.features.recall.results import Recall
 
@@ -29,6 +29,11 @@ def format_result(result: object, *, whole_texts: bool = False) -> str:
 
 
 def _recall_text(result: Recall) -> str:
+    notice = f"\nFor your user: {printable(result.notice)}." if result.notice else ""
+    return _recalled(result) + notice
+
+
+def _recalled(result: Recall) -> str:
     """If there is no text it says why, as an empty answer would leave the model guessing."""
     if result.text:
         return result.text

@@ -28,8 +28,18 @@ export function voices(names) {
 export const sides = (belief) =>
   belief.status === "believed" ? [{ ...belief, wins: true }, ...belief.dissent] : belief.dissent;
 
+/** The notes that challenge this one, or that it challenges. */
+export const opposing = (belief) =>
+  belief.opposing.slice(0, MOST_RIVALS).map((other) => {
+    const verb = belief.challenged_by.includes(other.id) ? "Challenged by" : "Challenges";
+    return h("div.rival.tied", h("small", `${verb} a note of ${other.author}`), value(other.value));
+  });
+
 export function rivals(belief) {
   const all = sides(belief);
+  if (belief.opposing.length) {
+    return h("div.rivals", h("div.rival", value(belief.value)), opposing(belief));
+  }
   if (all.length === 1 && all[0].wins) return value(belief.value);
   const tone = (side) => (belief.status === "contested" ? "tied" : side.wins ? "wins" : "loses");
   const words = { tied: "Tied: ", wins: "Believed: ", loses: "Outweighed: " };

@@ -5,7 +5,7 @@ import { h } from "../../core/dom.js";
 import { age, count, moment, sentence, shortId } from "../../core/format.js";
 import { badge, button, facts } from "../../parts/controls.js";
 import { icon } from "../../parts/icons.js";
-import { about, value, voices } from "../../parts/values.js";
+import { about, opposing, value, voices } from "../../parts/values.js";
 
 const VERDICTS = {
   accept: ["good", "check", "Accepted"],
@@ -40,6 +40,7 @@ export function sideBox(side, belief, key) {
     h("div.top", badge(tone, title), h("small", `weight ${count(side.weight)}`)),
     h("p.lead", value(side.value)),
     h("small", voices(side.voices)),
+    side.wins && opposing(belief),
   );
 }
 

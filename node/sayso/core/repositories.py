@@ -1,4 +1,4 @@
-"""Names a path by its repository, so that holds in different worktrees and clones can meet."""
+"""Names a path by its repository, so that it means the same in every worktree and clone."""
 
 import os
 import re
@@ -50,7 +50,7 @@ class PathNamer:
         return {
             "path": normal_path(path.relative_to(checkout.root).as_posix()),
             "shape": shape,
-            "repository": self._marks(checkout),
+            "repository": self.marks(checkout),
             "checkout": _folder_mark(checkout.root),
         }
 
@@ -59,7 +59,7 @@ class PathNamer:
         for name, known in self._unsaved.items():
             self._settings.set(name, known)
 
-    def _marks(self, checkout: Checkout) -> list[str]:
+    def marks(self, checkout: Checkout) -> list[str]:
         if checkout.git is None:
             return [_folder_mark(checkout.root)]
         own = _folder_mark(checkout.git)
@@ -71,7 +71,7 @@ class PathNamer:
         known = self._unsaved.get(name) or self._settings.get(name)
         if known and known[0] == stamp:
             return [own, *known[1]]
-        from sayso.features.pulse.git import run_git
+        from sayso.common.git import run_git
 
         url = run_git(checkout.root, "config", "--get", "remote.origin.url", timeout=self._timeout)
         marks = [mark("origin", origin)] if (origin := normal_origin(url or "")) else []

@@ -1,0 +1,1 @@
+"""The model that turns text into vectors. Only `model` and `matrix` need the extra's libraries."""

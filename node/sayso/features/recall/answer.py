@@ -1,0 +1,118 @@
+"""Answers a question: finds the beliefs, marks what speaks against each, and quotes them."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import islice
+from typing import TYPE_CHECKING
+
+from sayso.common import times
+from sayso.core.challenges import name_of, opponents_of
+from sayso.core.context import Context
+from sayso.core.meaning import embedded_passages
+from sayso.core.repositories import PathNamer
+from sayso.core.results import Belief
+from sayso.core.to_results import belief_results
+from sayso.embeddings import files
+from sayso.features.recall import prompt
+from sayso.features.recall.citations import WorkingTree, citations_of
+from sayso.features.recall.results import Recall, Recalled
+from sayso.features.recall.search import Hit, find_beliefs
+from sayso.rules.citations import Citation
+from sayso_router.errors import SaysoError, StoreError
+from sayso_router.wire import names
+
+if TYPE_CHECKING:
+    from sayso.embeddings.model import Model
+
+_MAX_QUERY = 10_000
+_MAX_BUDGET = 1_000_000
+_OPPONENTS_SHOWN = 3
+# Results are built for so many hits at a time, since most will not fit.
+_AT_ONCE = 16
+# With more beliefs than this awaiting vectors, a question does not stop for them: about a second.
+_MOST_CAUGHT_UP = 200
+_NOT_INDEXED = (
+    "some beliefs are found by their words alone, until `sayso model install` indexes them"
+)
+_TOLD = "told of the model"
+
+
+def recall(context: Context, query: str, budget: int, area: str | None) -> Recall:
+    if type(budget) is not int or not 1 <= budget <= _MAX_BUDGET:
+        raise SaysoError("bad-budget", f"a budget is 1 to {_MAX_BUDGET:,} characters")
+    if len(query) > _MAX_QUERY:
+        raise SaysoError("too-large", f"a question is at most {_MAX_QUERY:,} characters")
+    pattern = names.require("pattern", area) if area else None
+    model, notice = ready_model(context)
+    with context.projection.reading():
+        hits = find_beliefs(context, query, pattern, model)
+        shown, text = prompt.fit(_units(context, hits), query, budget, is_alone=len(hits) == 1)
+        pending = context.projection.verdicts.count_deferred(pattern)
+        ids = context.router.journal.authors({each.held.folded.newest.pos for each in hits})
+    omitted = len({each.hex() for _, each, *_ in ids} - {each.id for each in shown})
+    return Recall(beliefs=shown, text=text, omitted=omitted, pending=pending, notice=notice)
+
+
+def ready_model(context: Context) -> tuple["Model | None", str | None]:
+    """The model, with the vectors brought up, and what the user should be told about it."""
+    context.projection.catch_up()
+    try:
+        model = files.load()
+    except SaysoError as error:
+        is_news = error.code not in files.ABSENT or _is_first_telling(context, error.code)
+        return None, error.text if is_news else None
+    return model, None if context.meaning.catch_up_if_quick(
+        model, _MOST_CAUGHT_UP
+    ) else _NOT_INDEXED
+
+
+def _is_first_telling(context: Context, code: str) -> bool:
+    """Having no model is a choice, and so is mentioned once to each node."""
+    if context.router.settings.get(_TOLD) != code:
+        with suppress(StoreError), context.router.db.writing(durable=False, wait=False):
+            context.router.settings.set(_TOLD, code)
+            return True
+    return False
+
+
+def _units(context: Context, hits: Sequence[Hit]) -> Iterator[list[prompt.Item]]:
+    """Each hit, followed by the notes that oppose it."""
+    tree, waiting = WorkingTree(PathNamer(context.router)), iter(hits)
+    while batch := list(islice(waiting, _AT_ONCE)):
+        opponents = opponents_of(context, ((each.held.key, each.held.folded) for each in batch))
+        units = [
+            [
+                hit,
+                *(Hit(0, o.held) for o in opponents.get(name_of(hit.held), [])[:_OPPONENTS_SHOWN]),
+            ]
+            for hit in batch
+        ]
+        held = [each.held for unit in units for each in unit]
+        beliefs = iter(belief_results(context, ((each.key, each.folded) for each in held)))
+        cited = citations_of(context, held)
+        for unit in units:
+            yield [_item(context, h, next(beliefs), cited.get(h.held.ref, ()), tree) for h in unit]
+
+
+def _item(
+    context: Context, hit: Hit, belief: Belief, cites: Sequence[Citation], tree: WorkingTree
+) -> prompt.Item:
+    local, now = context.projection.config.local(), times.moment(context.router.now())
+    notes = [local.subject_notes.get(each) for each in (belief.subject, *belief.aliases)]
+    notes.append(local.predicate(belief.predicate).note)
+    states = [(each.path, tree.state_of(each)) for each in cites]
+    date = times.optional_moment(hit.held.start) or belief.time
+    recalled = Recalled(
+        **vars(belief),
+        age=max(0, int((now - date).total_seconds())),
+        date=date,
+        disputed=bool(belief.dissent or belief.opposing),
+        notes=[each for each in notes if each],
+        via=hit.via,
+        clipped=False,
+        cites=[c.path + (":{}-{}".format(*c.lines) if c.lines else "") for c in cites],
+        changed=list({path: None for path, state in states if state in ("changed", "gone")}),
+    )
+    is_long = hit.passage and isinstance(belief.value, str)
+    nearest = embedded_passages(belief.value)[hit.passage].start if is_long else 0
+    return prompt.Item(recalled, list({p: None for p, state in states if state == "gone"}), nearest)

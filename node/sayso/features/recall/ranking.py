@@ -1,0 +1,138 @@
+"""Fuses all that speaks for each belief into one score. No I/O.
+
+Scores are on the scale of a cosine. `python -m bench.recall` measures any change to the weights.
+"""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from sayso.features.recall.dates import Period
+from sayso.features.recall.exact import ExactMatcher
+from sayso.projection.beliefs import Held
+from sayso.projection.search import Matches
+from sayso.projection.search_terms import stems, text_of
+from sayso.rules.ontology import DEFAULT_SUBJECT
+
+# What a word counts for if only the note at this offset, in the same session or file, has it.
+NEIGHBOUR_SHARES = {-1: 0.5, 1: 0.4, -2: 0.4, 2: 0.3}
+# A note that follows a question probably answers it, and takes more of its words and its meaning.
+_ANSWER_SHARE, _ANSWER_MEANING = 0.7, 0.35
+# For having all the question's words. Where the question is in other words than the memory, a
+# shared word or two is mostly chance, so there the share that a belief has is cubed.
+_WORDS, _CHANCE_POWER = 0.7, 3
+_SUBJECT, _DATE, _IDENTIFIERS = 0.1, 0.25, 0.4
+# More than all the rest together, so that an exact match ranks first.
+_EXACT = 4.0
+# People tell of things a few days later, so a note from just after a period counts for half.
+AFTERWARDS_MS = 7 * 86_400_000
+# A long text has more words by chance.
+_USUAL_LENGTH, _LENGTH_PENALTY = 300, 0.15
+
+# Below these shares of the best belief's words and meaning, and this cosine, a match is noise.
+_WEAKEST_WORDS, _WEAKEST_MEANING = 0.25, 0.5
+LEAST_COSINE = 0.18
+
+
+class Signals(NamedTuple):
+    """What the store has found for a question. Beliefs are named by their refs.
+
+    `trusts_words` is set if the model is absent, or knows few of the question's words.
+    """
+
+    beliefs: Mapping[int, Held]
+    matches: Matches
+    cosines: Mapping[int, float]
+    neighbours: Mapping[int, Mapping[int, int]]
+    periods: Sequence[Period]
+    trusts_words: bool
+
+
+class _Measures(NamedTuple):
+    """Each is from 0 to 1, but for `exact`, which is a rank."""
+
+    held: Held
+    words: float
+    meaning: float
+    subject: bool
+    date: float
+    identifiers: float
+    exact: int
+    stands_alone: bool
+
+
+def ranked(question: str, signals: Signals) -> list[tuple[float, Held]]:
+    """The beliefs that bear on the question, with their scores, the best first."""
+    exact = ExactMatcher(question)
+    found = [each for each in _measure(question, exact, signals) if each.stands_alone]
+    # A subject's name is in the vectors of all its beliefs, so only words tell those apart.
+    trusts_words = signals.trusts_words or any(each.subject for each in found)
+    power = 1 if trusts_words else _CHANCE_POWER
+    least_words = _WEAKEST_WORDS * max((each.words for each in found), default=0)
+    least_meaning = _WEAKEST_MEANING * max((each.meaning for each in found), default=0)
+    scored = [
+        (
+            each.meaning
+            + _WORDS * each.words**power
+            + _SUBJECT * each.subject
+            + _DATE * each.date
+            + _IDENTIFIERS * each.identifiers
+            + _EXACT * each.exact,
+            each.held,
+        )
+        for each in found
+        if each.exact
+        or each.date == 1
+        or each.words > least_words
+        or each.meaning >= max(LEAST_COSINE, least_meaning)
+    ]
+    return sorted(scored, key=lambda each: (-each[0], each[1].folded.stale, -each[1].ref))
+
+
+def _measure(question: str, exact: ExactMatcher, signals: Signals) -> Iterator[_Measures]:
+    asked, weights = stems(question), signals.matches.weights
+    most = max([signals.matches.needed, *(sum(each.values()) for each in weights.values()), 1e-9])
+    usual = sum(signals.cosines.values()) / (len(signals.cosines) or 1)
+    values = {ref: _value_text(held) for ref, held in signals.beliefs.items()}
+    names = {name for h in signals.beliefs.values() for name in (h.key.subject, *h.folded.aliases)}
+    named = {each for each in names - {DEFAULT_SUBJECT} if asked >= (stems(each) or {""})}
+    for ref, held in signals.beliefs.items():
+        value, own = values[ref], signals.cosines.get(ref, 0)
+        having, meaning, answers = dict(weights.get(ref, {})), own, False
+        for offset, other in signals.neighbours.get(ref, {}).items():
+            is_question = offset == -1 and "?" in values.get(other, "")
+            share = _ANSWER_SHARE if is_question else NEIGHBOUR_SHARES[offset]
+            for term, weight in weights.get(other, {}).items():
+                having[term] = max(having.get(term, 0), share * weight)
+            if is_question:
+                answers = True
+                meaning += _ANSWER_MEANING * max(0, signals.cosines.get(other, 0) - usual)
+        penalty = 1 + _LENGTH_PENALTY * math.log(max(1, len(value) / _USUAL_LENGTH))
+        subjects = held.key.subject, *held.folded.aliases
+        text = f"{' '.join(subjects)} {held.key.predicate} {value}" if ref in weights else ""
+        is_named, date = not named.isdisjoint(subjects), _dated_in(signals.periods, held.start)
+        yield _Measures(
+            held,
+            words=min(1, sum(having.values()) / most) / penalty,
+            meaning=max(0, meaning),
+            subject=is_named,
+            date=date,
+            identifiers=exact.share_of_identifiers(text),
+            exact=exact.rank_of(text, value),
+            # Standing beside a match is no reason by itself to be recalled.
+            stands_alone=ref in weights or own >= LEAST_COSINE or is_named or answers or date == 1,
+        )
+
+
+def _value_text(held: Held) -> str:
+    winner, dissent, *_ = held.folded
+    return " ".join(text_of(each.value) for each in ([winner] if winner else dissent))
+
+
+def _dated_in(periods: Sequence[Period], when: int | None) -> float:
+    if when is None:
+        return 0
+    shares = (
+        1 if when < end else 0.5 for start, end in periods if start <= when < end + AFTERWARDS_MS
+    )
+    return max(shares, default=0)
