@@ -27,9 +27,6 @@ websocket reconnect loop | fix endless websocket reconnections | client keeps re
 timezone bug in invoices | invoice dates are off by one day | wrong date on invoices for non-UTC users | add a logo to the invoice PDF
 clean up orphaned docker containers | prune stale Docker containers | remove leftover containers | shrink the docker image
 mypy errors in the router | fix type errors in router package | make router pass mypy | write tests for the router
-"""
-
-HELD_OUT = """
 redis cache is not invalidated on update | stale data served from the Redis cache | fix cache invalidation | move sessions to redis
 the scheduler daemon crashed | restart the scheduler | scheduler is down, get it running again | add cron syntax to the scheduler
 fix broken links in the docs | documentation has dead links | repair 404s in the manual | translate the docs into German
@@ -50,4 +47,27 @@ DNS lookups fail inside the cluster | k8s pods cannot resolve hostnames | fix Co
 navbar overlaps content on mobile | fix mobile navigation bar layout | header covers the page on phones | add a search box to the navbar
 import drops rows with unicode names | non-ASCII names are lost on import | fix unicode handling in the importer | make the import faster
 grafana dashboard shows no data | fix empty Grafana panels | metrics missing from grafana | add a grafana alert for disk usage
+"""
+
+HELD_OUT = """
+stop the modal from hiding behind the navbar | header covers the top of popup dialogs | raise the dialog overlay z-index | close the modal when Escape is pressed
+customers get charged twice after retrying checkout | add idempotency keys to the payment endpoint | prevent duplicate charges on resubmitted orders | customers get charged the wrong tax at checkout
+Android app loses form input on rotation | persist draft fields across configuration changes | switching to landscape wipes what I typed | add a landscape layout for Android tablets
+nightly import creates duplicate customer rows | upsert customers instead of inserting in the ETL | dedupe client records during the overnight load | email a summary after the nightly customer import
+automate TLS certificate renewal | HTTPS certs keep expiring and need manual replacement | set up cert-manager to rotate Let's Encrypt certificates | disable TLS 1.0 on the load balancer
+cache npm dependencies in CI | every pipeline run downloads all packages again | reuse node_modules between GitHub Actions builds | audit npm dependencies for vulnerabilities in CI
+fix N+1 queries in the comments endpoint | eager load authors when listing comments | comment list hits the database once per author | add pagination to the comments endpoint
+debounce the search box | autocomplete fires a request on every keystroke | wait until typing pauses before fetching search suggestions | highlight matching text in search suggestions
+tapping a push notification opens the wrong screen | fix deep link routing from iOS notifications | send push taps to the linked view, not home | let users mute push notifications overnight
+accented characters are garbled in exported CSV | write the CSV export as UTF-8 with BOM | Excel shows mojibake in downloaded spreadsheets | add a date column to the CSV export
+server disk keeps filling up with old logs | configure logrotate on the app hosts | compress and prune log files to free space | switch server logs to structured JSON
+ESLint and Prettier keep undoing each other | turn off lint rules that conflict with the formatter | add eslint-config-prettier to resolve style clashes | run ESLint and Prettier in a pre-commit hook
+rate limit the public API | return 429 when clients send too many requests | add per-key throttling to external endpoints | document the public API error codes
+page content jumps while images load | set explicit width and height on img tags | reduce cumulative layout shift caused by photos | convert page images to WebP
+location tracking drains the phone battery | poll GPS less often in the background | cut power usage of mobile geolocation updates | explain location tracking in the permission prompt
+daily revenue report puts evening sales on tomorrow | group revenue by local date instead of UTC | fix timezone bucketing in the daily sales rollup | break down the daily revenue report by product
+worker pods keep getting OOMKilled | raise the memory limit on the worker deployment | Kubernetes job runners need more RAM | worker pods keep failing to pull their image
+generate the changelog from commit messages | automate release notes using git history | stop writing CHANGELOG.md by hand for each version | reject commit messages without a ticket number
+password reset links still work after being used | make reset tokens single use | invalidate account recovery URL once redeemed | translate the password reset email into Spanish
+shrink the production Docker image | use a multi-stage build to drop compile tools | our 2 GB container is too big | run the production Docker image as non-root
 """

@@ -4,7 +4,8 @@ import os
 import shutil
 import tempfile
 import threading
-from functools import lru_cache
+from collections.abc import Callable
+from functools import lru_cache, partial
 from hashlib import sha256
 from importlib.util import find_spec
 from pathlib import Path
@@ -79,23 +80,17 @@ def install(source: Path | None, progress: Progress) -> None:
     place, done, total = folder(), 0, sum(each.size for each in _FILES)
     with files.explained("create", place):
         place.mkdir(parents=True, exist_ok=True)
+    # Nothing is installed until every file is sound, since half a model would count as damage.
+    fetched: dict[Path, bytes] = {}
     for pinned in _FILES:
-        target = place / pinned.name
-        if not (target.is_file() and pinned.read(target)):
-
-            def report(count: int, before: int = done) -> None:
-                progress(before + count, total)
-
-            if source is None:
-                from sayso.embeddings.download import download
-
-                with tempfile.TemporaryDirectory(dir=place) as scratch:
-                    file = download(_REPOSITORY, _REVISION, pinned.path, Path(scratch), report)
-                    _copy(pinned, file, target, f"the download of {pinned.path}")
-            else:
-                file = _find(pinned, source)
-                _copy(pinned, file, target, str(file))
+        if not ((target := place / pinned.name).is_file() and pinned.read(target)):
+            report = partial(lambda before, count: progress(before + count, total), done)
+            fetched[target] = _fetch(pinned, source, place, report)
         progress(done := done + pinned.size, total)
+    for target, data in fetched.items():
+        with files.replacing(target) as draft:
+            draft.write_bytes(data)
+            draft.chmod(0o644)  # It is no secret, and a service may run as another user.
 
 
 def remove() -> bool:
@@ -115,13 +110,22 @@ def _find(pinned: _Pinned, source: Path) -> Path:
     raise SaysoError("bad-model", f"{source} has no {pinned.path}: copy it from {_REPOSITORY}")
 
 
-def _copy(pinned: _Pinned, file: Path, target: Path, described: str) -> None:
-    if (data := pinned.read(file)) is None:
-        cause = f"{described} has the wrong checksum, so it was not installed"
+def _fetch(
+    pinned: _Pinned, source: Path | None, place: Path, report: Callable[[int], None]
+) -> bytes:
+    if source is None:
+        from sayso.embeddings.download import download
+
+        with tempfile.TemporaryDirectory(dir=place) as scratch:
+            file = download(_REPOSITORY, _REVISION, pinned.path, Path(scratch), report)
+            data, described = pinned.read(file), f"the download of {pinned.path}"
+    else:
+        file = _find(pinned, source)
+        data, described = pinned.read(file), str(file)
+    if data is None:
+        cause = f"{described} has the wrong checksum, so nothing was installed"
         raise SaysoError("bad-model", f"{cause}: Sayso needs that of {_REPOSITORY} at {_REVISION}")
-    with files.replacing(target) as draft:
-        draft.write_bytes(data)
-    target.chmod(0o644)  # It is no secret, and a service may run as another user.
+    return data
 
 
 def _stamp(file: Path) -> tuple[int, int] | None:

@@ -22,7 +22,7 @@ _REMOVED = 0
 class Stored(Protocol):
     """The store's side, which is `sayso.projection.vectors.Vectors`."""
 
-    def removals(self) -> int: ...
+    def removals(self) -> tuple[int, list[int]]: ...
     def ids(self) -> list[int]: ...
     def after(self, id: int) -> Iterator[tuple[int, int, int, str, bool, bytes]]: ...
 
@@ -93,11 +93,13 @@ class Matrix:
     def _current(self) -> tuple[NDArray[Any], NDArray[numpy.int8], list[str]]:
         with self._lock:
             # A thread whose transaction is older than the copy sees no higher count, nor new rows.
-            if (removals := self._stored.removals()) > self._removals:
-                if self._count:
-                    gone = ~numpy.isin(self._rows["id"], self._stored.ids())
-                    self._rows["area"][gone], self._numbers[gone] = _REMOVED, 0
-                self._removals = removals
+            removals, latest = self._stored.removals()
+            if removals > self._removals and self._count:
+                ids = self._rows["id"]
+                has_all = removals - self._removals <= len(latest)
+                gone = numpy.isin(ids, latest) if has_all else ~numpy.isin(ids, self._stored.ids())
+                self._rows["area"][gone], self._numbers[gone] = _REMOVED, 0
+            self._removals = max(removals, self._removals)
             last = int(self._rows["id"][self._count - 1]) if self._count else 0
             later = self._stored.after(last)
             while batch := list(islice(later, _ROWS_READ)):

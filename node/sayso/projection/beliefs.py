@@ -61,7 +61,9 @@ class BeliefTable:
     def on(self, key: Key) -> list[Folded]:
         """The beliefs kept under exactly this key."""
         where = "area = ? AND subject = ? AND predicate = ?"
-        texts = self._db.column(f"SELECT folded {_FROM_KEYS} WHERE {where} ORDER BY place", key)
+        texts = self._db.column(
+            f"SELECT folded {_FROM_KEYS} WHERE {where} ORDER BY place, value", key
+        )
         return list(map(read_folded, texts))
 
     def page(
@@ -69,7 +71,8 @@ class BeliefTable:
     ) -> list[tuple[Key, Folded]]:
         source, parameters = self._source(wanted)
         rows = self._db.rows(
-            f"SELECT {_COLUMNS} {source} ORDER BY subject, predicate, area, place LIMIT ? OFFSET ?",
+            f"SELECT {_COLUMNS} {source} ORDER BY subject, predicate, area, place, value"
+            " LIMIT ? OFFSET ?",
             [*parameters, -1 if limit is None else limit, offset],
         )
         return [(Key(*key), read_folded(folded)) for *key, folded in rows]

@@ -7,7 +7,8 @@ identifier, and each run of symbols spelled as a word.
 import json
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -25,6 +26,7 @@ _PART = re.compile(
     r"(?<![A-Za-z0-9])(?=\d*[a-f])(?=[a-f]*\d)[0-9a-f]{7,}(?![A-Za-z0-9])"
     r"|\d+(?:[-._]\d+)*|[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+"
 )
+_DOTS = str.maketrans("-._", "xxx")
 _HASH = re.compile(r"(?=\d*[a-f]|\d{7})(?=[a-f]*\d|[a-f]{7})[0-9a-f]{4,}")
 _SHORT_HASH_LENGTHS = range(7, 13)
 # A longer run without spaces is encoded data, whose parts nobody types.
@@ -118,8 +120,18 @@ def terms(query: str) -> list[Term]:
 
 def stems(text: str) -> set[str]:
     """The telling words of a text, roughly stemmed, for comparing texts outside the index."""
-    found = (each for each in _words(indexed(text)) if each not in _FILLERS)
-    return {each.removesuffix("s")[:_BEGINNING] if each.isalpha() else each for each in found}
+    return _stemmed(_words(indexed(text)))
+
+
+@lru_cache(maxsize=4096)
+def name_stems(name: str) -> frozenset[str]:
+    """Those that a text has among its `stems` if it mentions this name."""
+    return frozenset(_stemmed(words(without_accents(name))))
+
+
+def _stemmed(found: Iterable[str]) -> set[str]:
+    telling = (each for each in found if each not in _FILLERS)
+    return {each.removesuffix("s")[:_BEGINNING] if each.isalpha() else each for each in telling}
 
 
 def beginning(word: str) -> str | None:
@@ -144,17 +156,20 @@ def _is_plain_word(name: str) -> bool:
 def _ways_to_type(name: str) -> list[str]:
     """Its parts, the whole, any two or three parts run together, and the start of a version."""
     parts = _parts(name)
-    runs = (parts[at : at + size] for size in (1, 2, 3) for at in range(len(parts)))
-    starts = (part.split("x")[:size] for part in parts if part[0].isdigit() for size in (2, 3))
-    found = dict.fromkeys([*map("".join, (parts, *runs)), *map("x".join, starts)])
-    known = _words(name.lower())
-    return [each for each in found if each and each not in known]
+    found = ["".join(parts), *parts]
+    if len(parts) > 2:
+        found += ("".join(parts[at : at + n]) for n in (2, 3) for at in range(len(parts) - n + 1))
+    for part in parts:
+        if "x" in part and part[0].isdigit():
+            found += ("x".join(part.split("x")[:n]) for n in (2, 3))
+    known = _ASCII_WORD.findall(name.lower())
+    return [each for each in dict.fromkeys(found) if each not in known]
 
 
 def _parts(name: str) -> list[str]:
     """An `x` stands for the dots of a number, so that 1.2 is one word and is not 12."""
     found = _PART.findall(name) if len(name) <= _LONGEST_NAME else []
-    return [re.sub("[-._]", "x", each.lower()) for each in found]
+    return [each.lower().translate(_DOTS) for each in found]
 
 
 def _identifier_terms(name: str) -> list[Term]:

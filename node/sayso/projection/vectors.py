@@ -9,8 +9,8 @@ from typing import NamedTuple
 from sayso.rules.ontology import RESERVED
 from sayso_router.router import Router
 
-# A counter that rises whenever vectors are removed, so that a copy in memory can drop them too.
-_REMOVALS = "vectors removed"
+# How many vectors have been removed, and the ids of the last few, for a copy in memory to follow.
+_REMOVALS, _REMOVALS_KEPT = "vectors removed", 64
 _UNUSED = "NOT EXISTS (SELECT 1 FROM beliefs b WHERE b.pos = vectors.pos)"
 
 
@@ -55,25 +55,29 @@ class Vectors:
 
     def remove_unused(self, positions: Collection[int] | None = None) -> None:
         """Looks at these positions, or else at all."""
+        sql = f"DELETE FROM vectors WHERE {_UNUSED}"
         if positions is None:
-            removed = self._db.run(f"DELETE FROM vectors WHERE {_UNUSED}")
+            self._note_removal(self._db.column(f"{sql} RETURNING id"))
         else:
-            sql = f"DELETE FROM vectors WHERE pos IN (?) AND {_UNUSED} RETURNING id"
-            removed = len(self._db.rows_for(sql, positions))
-        if removed:
-            self._settings.touch(_REMOVALS)
+            self._note_removal(self._db.set_for(f"{sql} AND pos IN (?) RETURNING id", positions))
 
     def remove_all(self) -> None:
-        self._db.run("DELETE FROM vectors")
+        self._note_removal(self._db.column("DELETE FROM vectors RETURNING id"))
         self._db.run("UPDATE vectors_done SET ref = 0")
-        self._settings.touch(_REMOVALS)
+
+    def _note_removal(self, ids: Collection[int]) -> None:
+        if ids:
+            count, last = self.removals()
+            self._settings.set(_REMOVALS, [count + len(ids), [*last, *ids][-_REMOVALS_KEPT:]])
 
     def count(self) -> int:
         """How many beliefs have vectors."""
         return int(self._db.value("SELECT count(*) FROM vectors WHERE passage = 0"))
 
-    def removals(self) -> int:
-        return int(self._settings.get(_REMOVALS, 0))
+    def removals(self) -> tuple[int, list[int]]:
+        """How many vectors have ever been removed, and the ids of the last few."""
+        count, last = self._settings.get(_REMOVALS, (0, []))
+        return count, last
 
     def ids(self) -> list[int]:
         return self._db.column("SELECT id FROM vectors")

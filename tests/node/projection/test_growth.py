@@ -3,6 +3,7 @@
 Steps of SQLite's machine are counted, and not seconds, so a busy host changes nothing.
 """
 
+import json
 from itertools import count
 
 import pytest
@@ -34,8 +35,8 @@ def everyday_acts(node):
     }
 
 
-@pytest.mark.slow
-def test_no_everyday_act_takes_more_steps_in_a_bigger_store(make_node, monkeypatch, tmp_path):
+@pytest.fixture
+def steps_of(monkeypatch):
     steps, connect = [], Database._connect
 
     def counting(*arguments):
@@ -50,6 +51,11 @@ def test_no_everyday_act_takes_more_steps_in_a_bigger_store(make_node, monkeypat
         return len(steps)
 
     monkeypatch.setattr(Database, "_connect", counting)
+    return steps_of
+
+
+@pytest.mark.slow
+def test_no_everyday_act_takes_more_steps_in_a_bigger_store(make_node, steps_of, tmp_path):
     node, taken = make_node("busy"), []
     acts = everyday_acts(node)
     for first, emissions in ((0, FEW), (FEW, MORE)):
@@ -59,3 +65,20 @@ def test_no_everyday_act_takes_more_steps_in_a_bigger_store(make_node, monkeypat
     before, after = taken
     assert min(before.values()) > 0
     assert {name for name in acts if after[name] - before[name] >= MORE} == set()
+
+
+@pytest.mark.slow
+def test_a_note_takes_no_more_steps_beside_more_notes(make_node, steps_of, tmp_path):
+    node, taken, fresh = make_node("busy"), [], count()
+
+    def write_and_correct():
+        first = node.note(f"lesson about the build, number {next(fresh)}")
+        node.note(f"lesson about the build, number {next(fresh)}", replaces=first.proposal)
+
+    for total in (200, 1700):
+        rows = ({"value": f"lesson about the build, old {n}"} for n in range(total))
+        fields = {"subject": "notes", "predicate": "note", "also": True}
+        (tmp_path / "notes.jsonl").write_text("\n".join(json.dumps(fields | r) for r in rows))
+        node.import_file(tmp_path / "notes.jsonl")
+        taken.append(steps_of(write_and_correct))
+    assert 0 < taken[1] < taken[0] + 1500

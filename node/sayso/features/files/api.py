@@ -76,7 +76,9 @@ class FilesApi(NodeBase):
             allow_secret: Sign rows even if they look like credentials.
         """
         options = {"sync": sync, "overrule": overrule, "allow_secret": allow_secret}
-        return import_path(self._context, Path(file), area, progress, **options)
+        imported = import_path(self._context, Path(file), area, progress, **options)
+        self._context.meaning.catch_up(progress)
+        return imported
 
     def pack(
         self, file: StrPath, *, areas: Sequence[str] = ("*",), progress: Progress = quiet

@@ -21,7 +21,7 @@ class Literal:
     def __init__(self, text: str) -> None:
         self.text, self._folded = text, _folded(text)
         first, last = self._folded[:1], self._folded[-1:]
-        before = r"(?<!\w)(?<!\w[-.])" if _is_spaced(first) else rf"(?<!{_SYMBOL})"
+        before = r"(?<![\w$@#.-])" if _is_spaced(first) else rf"(?<!{_SYMBOL})"
         before += "v?" if first.isdigit() else ""
         after = r"(?![\w+#]|[-.]\w)" if _is_spaced(last) else rf"(?!{_SYMBOL})"
         self._pattern = before + re.escape(self._folded) + after

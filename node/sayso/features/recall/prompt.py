@@ -28,6 +28,8 @@ _RIVALS = 3
 _VOICES = 5
 # A value is cut to the longest of these that lets its line fit.
 _CUTS = (100_000, 20_000, 5000, 2000, 1200, 800, 500, 300, 200, 120, 80, 50, 30)
+# A scrap of a note can mislead, so only the best belief is ever cut shorter than this.
+_SHORTEST_FOR_OTHERS = 300
 # No one belief may take more of the budget than this while others wait.
 _GREATEST_SHARE = 0.6
 # After so many in a row have not fitted, the rest are not tried.
@@ -130,7 +132,9 @@ def _choices(
     values += [rival.value for each in items for rival in each.belief.dissent[:_RIVALS]]
     longest = max(len(as_text(each)) for each in values)
     excerpters = [Excerpter(as_text(each.belief.value), question, each.nearest) for each in items]
-    for most in (each for each in (longest, *_CUTS) if each <= min(longest, room)):
+    least = _SHORTEST_FOR_OTHERS if page.lines else 0
+    cuts = [longest, *(each for each in _CUTS if least <= each < longest)]
+    for most in (each for each in cuts if each <= room):
         lines, fuller = [], page
         for item, excerpter in zip(items, excerpters, strict=True):
             belief = _trimmed(item.belief, excerpter, most, budget)
@@ -155,10 +159,12 @@ def _trimmed(belief: Recalled, excerpter: Excerpter, most: int, budget: int) -> 
 
 def _group_text(lines: Sequence[_Line]) -> str:
     first, ages = lines[0].belief, {each.age for each in lines}
-    subjects = {each.belief.subject if _is_note(each.belief) else None for each in lines}
-    has_one_subject = len(subjects) == 1 and subjects.isdisjoint((None, DEFAULT_SUBJECT))
-    shared = [f"about {quoted(first.subject)}"] * has_one_subject + [*ages] * (len(ages) == 1)
-    texts = [", ".join([first.area, f"by {quoted(first.author)}", *shared]) + ":"]
+    subjects = {each.belief.subject for each in lines if _is_note(each.belief)}
+    has_one_subject = len(subjects) == 1 and DEFAULT_SUBJECT not in subjects
+    # The key of the lines that give none of their own.
+    key = [*map(quoted, subjects)] * has_one_subject + [quoted(NOTE)] * bool(subjects)
+    shared = [first.area, f"by {quoted(first.author)}", *[*ages] * (len(ages) == 1), " ".join(key)]
+    texts = [", ".join(filter(None, shared)) + ":"]
     for belief, age, said in lines:
         has_subject = _is_note(belief) and not has_one_subject and belief.subject != DEFAULT_SUBJECT
         before = [age] * (len(ages) > 1) + [f"{quoted(belief.subject)}:"] * has_subject

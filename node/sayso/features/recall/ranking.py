@@ -11,7 +11,7 @@ from sayso.features.recall.dates import Period
 from sayso.features.recall.exact import ExactMatcher
 from sayso.projection.beliefs import Held
 from sayso.projection.search import Matches
-from sayso.projection.search_terms import stems, text_of
+from sayso.projection.search_terms import name_stems, stems, text_of
 from sayso.rules.ontology import DEFAULT_SUBJECT
 
 # What a word counts for if only the note at this offset, in the same session or file, has it.
@@ -31,7 +31,7 @@ _USUAL_LENGTH, _LENGTH_PENALTY = 300, 0.15
 
 # Below these shares of the best belief's words and meaning, and this cosine, a match is noise.
 _WEAKEST_WORDS, _WEAKEST_MEANING = 0.25, 0.5
-LEAST_COSINE = 0.18
+LEAST_COSINE = 0.15
 
 
 class Signals(NamedTuple):
@@ -95,7 +95,7 @@ def _measure(question: str, exact: ExactMatcher, signals: Signals) -> Iterator[_
     usual = sum(signals.cosines.values()) / (len(signals.cosines) or 1)
     values = {ref: _value_text(held) for ref, held in signals.beliefs.items()}
     names = {name for h in signals.beliefs.values() for name in (h.key.subject, *h.folded.aliases)}
-    named = {each for each in names - {DEFAULT_SUBJECT} if asked >= (stems(each) or {""})}
+    named = {each for each in names - {DEFAULT_SUBJECT} if asked >= (name_stems(each) or {""})}
     for ref, held in signals.beliefs.items():
         value, own = values[ref], signals.cosines.get(ref, 0)
         having, meaning, answers = dict(weights.get(ref, {})), own, False

@@ -84,9 +84,7 @@ def model() -> Iterator[Check]:
     try:
         model_files.load()
     except SaysoError as error:
-        if error.code in model_files.ABSENT:
-            yield Check("model", "ok", f"there is none, so recall works by words; {error.text}")
-        else:
+        if error.code not in model_files.ABSENT:
             cause, _, remedy = error.text.rpartition(": ")
             yield Check("model", "warning", f"{cause}, so recall works by words", remedy)
     else:

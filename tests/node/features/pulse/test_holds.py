@@ -163,3 +163,13 @@ def test_a_task_that_the_words_do_not_match_is_still_shown(ann, bob):
     held = bob.hold(task="clear the paper tray")
     assert held.collisions == []
     assert [each.task for each in held.other_tasks] == ["the printer is jammed"]
+
+
+def test_with_the_model_a_task_in_other_words_collides(ann, bob, model):
+    ann.hold(task="the printer is jammed")
+    ann.hold(task="fix issue #412, the export crash")
+    assert [c.task for c in bob.hold(task="paper stuck in the copier").collisions] == [
+        "the printer is jammed"
+    ]
+    assert bob.hold(task="fix issue #413, the export crash").collisions == []
+    assert bob.hold(task="translate the manual").collisions == []

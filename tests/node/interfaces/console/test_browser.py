@@ -312,3 +312,15 @@ def test_a_hub_shows_only_the_network(page, visit, make_node):
     shows(page, "on its own")
     page.get_by_label("Sign out").click()
     shows(page, "Sign in")
+
+
+def test_a_challenged_note_is_shown_with_its_challenger(page, visit, make_node):
+    node = make_node("desk")
+    old = node.acting_as("ann", role="agent").note("We deploy on Fridays", about="releases")
+    node.acting_as("bob", role="agent").note(MARKUP, about="safety", replaces=old.proposal)
+    visit(node, "beliefs")
+    row = page.locator("tr", has_text="releases")
+    for text in ("We deploy on Fridays", "Challenged by a note of bob@desk", MARKUP):
+        expect(row).to_contain_text(text)
+    page.goto(page.url.partition("#")[0] + "#/why?subject=safety&predicate=note")
+    shows(page, "Challenges a note of ann@desk", "We deploy on Fridays")

@@ -41,6 +41,7 @@ def test_a_full_inbox_gives_its_first_messages_whole(make_node):
 
 def test_a_recall_that_gives_nothing_says_why(make_node):
     node, stranger, recall = make_node("ada"), make_node("bob"), tools()["recall"]
+    assert "sayso model install" in recall.call(node, {"query": "db"})
     assert recall.call(node, {"query": "db"}) == "No belief matches."
     stranger.claim("db", "port", 1)
     carry(stranger, node)
