@@ -21,6 +21,7 @@ _ANSWER_SHARE, _ANSWER_MEANING = 0.7, 0.35
 # For having all the question's words. Where the question is in other words than the memory, a
 # shared word or two is mostly chance, so there the share that a belief has is cubed.
 _WORDS, _CHANCE_POWER = 0.7, 3
+_MANY_ON_SUBJECT = 10
 _SUBJECT, _DATE, _IDENTIFIERS = 0.1, 0.25, 0.4
 # More than all the rest together, so that an exact match ranks first.
 _EXACT = 4.0
@@ -65,8 +66,8 @@ def ranked(question: str, signals: Signals) -> list[tuple[float, Held]]:
     """The beliefs that bear on the question, with their scores, the best first."""
     exact = ExactMatcher(question)
     found = [each for each in _measure(question, exact, signals) if each.stands_alone]
-    # A subject's name is in the vectors of all its beliefs, so only words tell those apart.
-    trusts_words = signals.trusts_words or any(each.subject for each in found)
+    # A subject's name is in the vectors of all its beliefs, so it takes words to tell many apart.
+    trusts_words = signals.trusts_words or sum(each.subject for each in found) >= _MANY_ON_SUBJECT
     power = 1 if trusts_words else _CHANCE_POWER
     least_words = _WEAKEST_WORDS * max((each.words for each in found), default=0)
     least_meaning = _WEAKEST_MEANING * max((each.meaning for each in found), default=0)
@@ -74,7 +75,7 @@ def ranked(question: str, signals: Signals) -> list[tuple[float, Held]]:
         (
             each.meaning
             + _WORDS * each.words**power
-            + _SUBJECT * each.subject
+            + _SUBJECT * (each.subject and trusts_words)
             + _DATE * each.date
             + _IDENTIFIERS * each.identifiers
             + _EXACT * each.exact,
