@@ -69,7 +69,9 @@ def measure(folder: Path, notes: int, samples: int, baseline: str | None = None)
         }
         taken = {act: {name: [] for name in timers} for act in acts}
         for turn in zip(*acts.values(), strict=True):
-            for (act, call), (name, timer) in product(zip(acts, turn, strict=True), timers.items()):
+            # In any fixed order, one act would always wait for the same other's disk writes.
+            steps = list(product(zip(acts, turn, strict=True), timers.items()))
+            for (act, call), (name, timer) in chance.sample(steps, len(steps)):
                 taken[act][name].append(1000 * timer(*call))
     return {act: {name: median(ms) for name, ms in each.items()} for act, each in taken.items()}
 
@@ -101,7 +103,7 @@ def _contender(python: str, home: Path, has_model: bool) -> Iterator[Timer]:
 
 
 def main() -> None:
-    with started(__doc__, notes=100_000, samples=100) as (folder, options):
+    with started(__doc__, notes=100_000, samples=60) as (folder, options):
         baseline = os.environ.get("SAYSO_BENCH_BASELINE")
         figures = measure(folder, options.notes, options.samples, baseline)
     for act, times in figures.items():

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 _MAX_QUERY = 10_000
 _MAX_BUDGET = 1_000_000
 _OPPONENTS_SHOWN = 3
+_SHORT_LINE = 25
 # Results are built for so many hits at a time, since most will not fit.
 _AT_ONCE = 16
 # With more beliefs than this awaiting vectors, a question does not stop for them: about a second.
@@ -45,7 +46,7 @@ def recall(context: Context, query: str, budget: int, area: str | None) -> Recal
     pattern = names.require("pattern", area) if area else None
     model, notice = ready_model(context)
     with context.projection.reading():
-        hits = find_beliefs(context, query, pattern, model)
+        hits = find_beliefs(context, query, pattern, model, budget // _SHORT_LINE)
         shown, text = prompt.fit(_units(context, hits), query, budget, is_alone=len(hits) == 1)
         pending = context.projection.verdicts.count_deferred(pattern)
         ids = context.router.journal.authors({each.held.folded.newest.pos for each in hits})

@@ -15,8 +15,8 @@ from sayso.rules.ontology import RESERVED
 if TYPE_CHECKING:
     from sayso.embeddings.model import Model
 
-# So many candidates come by meaning, by date, and as neighbours of the best of each kind.
-_BY_MEANING, _BY_DATE, _WITH_NEIGHBOURS = 40, 100, 12
+# So many candidates come in each way. The best by words and by meaning bring their neighbours.
+_BY_WORDS, _BY_MEANING, _BY_DATE, _WITH_NEIGHBOURS = 100, 40, 100, 12
 # With fewer words to a token than this, a question is in a jargon or language new to the model.
 _FAMILIAR = 0.55
 # Links are followed from the best few matches, and rank below the match that they came from.
@@ -33,9 +33,9 @@ class Hit(NamedTuple):
 
 
 def find_beliefs(
-    context: Context, query: str, pattern: str | None, model: "Model | None"
+    context: Context, query: str, pattern: str | None, model: "Model | None", wanted: int
 ) -> list[Hit]:
-    """The best first. Call it in a read transaction."""
+    """The best first. `wanted` is the most that could be shown. Call it in a read transaction."""
     beliefs, model = context.projection.beliefs, model if is_readable(query) else None
     matches = context.projection.search.matches(query, pattern)
     near = model and context.meaning.matrix().cosines(model.embed(query), pattern)
@@ -48,7 +48,9 @@ def find_beliefs(
     offsets = list(ranking.NEIGHBOUR_SHARES)
     best = {*by_words[:_WITH_NEIGHBOURS], *by_meaning[:_WITH_NEIGHBOURS]}
     beside = {ref for row in beliefs.neighbours(best, offsets).values() for ref in row.values()}
-    held = beliefs.by_ref({*by_words, *by_meaning, *by_date[:_BY_DATE], *beside})
+    held = beliefs.by_ref(
+        {*by_words[: max(_BY_WORDS, wanted)], *by_meaning, *by_date[:_BY_DATE], *beside}
+    )
     measured = near.at([each.folded.newest.pos for each in held.values()]) if near else {}
     passages = {r: measured[p] for r, h in held.items() if (p := h.folded.newest.pos) in measured}
     signals = ranking.Signals(
