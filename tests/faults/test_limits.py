@@ -8,7 +8,7 @@ from time import time_ns
 
 import pytest
 
-from sayso.rules.claims import Statement, observation_content, proposal_content
+from sayso.rules.claims import Author, Statement, observation_content, proposal_content, read_claim
 from sayso_router.errors import SaysoError
 from sayso_router.wire import cbor, control, emission, keys, names, packets
 from sayso_router.wire.emission import Item
@@ -187,6 +187,15 @@ def syncs(rig, how_many):
 
 
 # By row of the table in spec/codes.md: how to try a size, and what comes of one too many.
+def annotations_read(rig, count):
+    citation = {"repository": ["0" * 32], "path": "a", "size": 0, "hash": "0" * 64}
+    statement = {"subject": "notes", "predicate": "note", "value": "text", "many": True}
+    content = {"statement": statement, "method": "noted", "confidence": 100}
+    content |= {"challenges": ["0" * 64] * count, "cites": [citation] * count}
+    seen = read_claim("observation", b"", Author(b"", "ann"), "general", 0, content, 1)
+    return {(count, count): "ok", (0, 0): "ignored"}[len(seen.challenges), len(seen.cites)]
+
+
 LIMITS = [
     ("Envelope and body together", emission_size, "too-large"),
     ("Depth of a payload", lambda rig, n: outcome(rig, signed(rig, x=nested(n - 1))), "too-deep"),
@@ -223,6 +232,7 @@ LIMITS = [
         lambda rig, n: verdict(rig, frame("subscribe", areas=[], cursor=bytes(n))),
         "bad-frame",
     ),
+    ("Ids in `challenges`; citations in `cites`", annotations_read, "ignored"),
     ("Links that a parcel crosses", links_crossed, "hop-limit"),
     ("Clock skew", minutes_expired, "expired"),
     ("Clock skew", minutes_ahead, "deferred"),

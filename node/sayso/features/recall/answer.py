@@ -1,9 +1,7 @@
 """Answers a question: finds the beliefs, marks what speaks against each, and quotes them."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from itertools import islice
-from typing import TYPE_CHECKING
 
 from sayso.common import times
 from sayso.core.challenges import name_of, opponents_of
@@ -12,17 +10,14 @@ from sayso.core.meaning import embedded_passages
 from sayso.core.repositories import PathNamer
 from sayso.core.results import Belief
 from sayso.core.to_results import belief_results
-from sayso.embeddings import files
 from sayso.features.recall import prompt
 from sayso.features.recall.citations import WorkingTree, citations_of
+from sayso.features.recall.readiness import notice_of, ready_model
 from sayso.features.recall.results import Recall, Recalled
 from sayso.features.recall.search import Hit, find_beliefs
 from sayso.rules.citations import Citation
-from sayso_router.errors import SaysoError, StoreError
+from sayso_router.errors import SaysoError
 from sayso_router.wire import names
-
-if TYPE_CHECKING:
-    from sayso.embeddings.model import Model
 
 _MAX_QUERY = 10_000
 _MAX_BUDGET = 1_000_000
@@ -30,12 +25,6 @@ _OPPONENTS_SHOWN = 3
 _SHORT_LINE = 25
 # Results are built for so many hits at a time, since most will not fit.
 _AT_ONCE = 16
-# With more beliefs than this awaiting vectors, a question does not stop for them: about a second.
-_MOST_CAUGHT_UP = 200
-_NOT_INDEXED = (
-    "some beliefs are found by their words alone, until `sayso model install` indexes them"
-)
-_TOLD = "told of the model"
 
 
 def recall(context: Context, query: str, budget: int, area: str | None) -> Recall:
@@ -44,36 +33,15 @@ def recall(context: Context, query: str, budget: int, area: str | None) -> Recal
     if len(query) > _MAX_QUERY:
         raise SaysoError("too-large", f"a question is at most {_MAX_QUERY:,} characters")
     pattern = names.require("pattern", area) if area else None
-    model, notice = ready_model(context)
+    model, amiss = ready_model(context)
     with context.projection.reading():
         hits = find_beliefs(context, query, pattern, model, budget // _SHORT_LINE)
         shown, text = prompt.fit(_units(context, hits), query, budget, is_alone=len(hits) == 1)
         pending = context.projection.verdicts.count_deferred(pattern)
         ids = context.router.journal.authors({each.held.folded.newest.pos for each in hits})
     omitted = len({each.hex() for _, each, *_ in ids} - {each.id for each in shown})
+    notice = notice_of(context, amiss)
     return Recall(beliefs=shown, text=text, omitted=omitted, pending=pending, notice=notice)
-
-
-def ready_model(context: Context) -> tuple["Model | None", str | None]:
-    """The model, with the vectors brought up, and what the user should be told about it."""
-    context.projection.catch_up()
-    try:
-        model = files.load()
-    except SaysoError as error:
-        is_news = error.code not in files.ABSENT or _is_first_telling(context, error.code)
-        return None, error.text if is_news else None
-    return model, None if context.meaning.catch_up_if_quick(
-        model, _MOST_CAUGHT_UP
-    ) else _NOT_INDEXED
-
-
-def _is_first_telling(context: Context, code: str) -> bool:
-    """Having no model is a choice, and so is mentioned once to each node."""
-    if context.router.settings.get(_TOLD) != code:
-        with suppress(StoreError), context.router.db.writing(durable=False, wait=False):
-            context.router.settings.set(_TOLD, code)
-            return True
-    return False
 
 
 def _units(context: Context, hits: Sequence[Hit]) -> Iterator[list[prompt.Item]]:

@@ -9,8 +9,9 @@ from sayso.core.results import Claimed
 from sayso.core.similar import COMPARED, Opinions, similar_pairs
 from sayso.core.to_results import belief_results
 from sayso.features.recall import model
-from sayso.features.recall.answer import ready_model, recall
+from sayso.features.recall.answer import recall
 from sayso.features.recall.notes import write_note
+from sayso.features.recall.readiness import notice_of, ready_model
 from sayso.features.recall.results import ModelState, Recall, Similar, SimilarPair
 from sayso_router.progress import Progress, quiet
 from sayso_router.wire import names
@@ -90,7 +91,7 @@ class RecallApi(NodeBase):
         """
         context, page = self._context, page_of(limit, offset, all)
         pattern = names.require("pattern", area) if area else None
-        _, notice = ready_model(context)
+        _, amiss = ready_model(context)
         with context.projection.reading():
             opinions = Opinions(context)
             pairs = [
@@ -109,7 +110,7 @@ class RecallApi(NodeBase):
             )
             for each in pairs[page]
         ]
-        compared = min(notes, COMPARED)
+        compared, notice = min(notes, COMPARED), notice_of(context, amiss)
         return Similar(pairs=shown, total=len(pairs), compared=compared, notes=notes, notice=notice)
 
     def model_install(

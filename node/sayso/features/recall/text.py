@@ -10,6 +10,7 @@ from sayso.features.recall.results import ModelState, Recall, Similar
 
 def show_recall(page: Page, result: Recall) -> None:
     """Standard output is the text alone, so that it keeps to its budget."""
+    _show_notice(result.notice)
     if result.text:
         print(result.text)
     if result.omitted:
@@ -18,7 +19,6 @@ def show_recall(page: Page, result: Recall) -> None:
     elif not result.text:
         waiting = f" {pending_advice(result.pending)}" if result.pending else ""
         print(f"No belief matches.{waiting}", file=sys.stderr)
-    _show_notice(result.notice)
 
 
 def show_similar(page: Page, result: Similar) -> None:
