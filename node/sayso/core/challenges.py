@@ -9,6 +9,8 @@ from sayso.rules.claims import Proposal
 from sayso.rules.fold import Folded, Key
 from sayso.rules.ontology import NOTE
 
+_SHOWN_TOGETHER = 5
+
 # A note is known by its key and the JSON text of its value.
 NoteName = tuple[Key, str]
 
@@ -53,6 +55,16 @@ def opponents_of(
         found.setdefault(name_of(other), {})[one.ref] = Opponent(one, is_challenger=True)
         found.setdefault(name_of(one), {}).setdefault(other.ref, Opponent(other, False))
     return {name: list(opponents.values()) for name, opponents in found.items()}
+
+
+def with_opponents(context: Context, held: Held) -> list[Held]:
+    """A belief, the notes that oppose it, and those that oppose them, up to a handful."""
+    found = [held]
+    for each in found:  # The list grows meanwhile.
+        if len(found) < _SHOWN_TOGETHER:
+            opponents = opponents_of(context, [(each.key, each.folded)]).get(name_of(each), ())
+            found += [other.held for other in opponents if other.held not in found]
+    return found[:_SHOWN_TOGETHER]
 
 
 def name_of(held: Held) -> NoteName:

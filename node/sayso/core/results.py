@@ -16,20 +16,21 @@ class Rival(Result):
 
 
 class Related(Result):
-    """A belief that bears on another. `value` is None when it is contested."""
+    """A belief that bears on another. `value` and `challenged_by` are as for `Belief`."""
 
     id: str
     subject: str
     predicate: str
     value: Any
     author: str
+    challenged_by: list[str]
 
 
 class Claimed(Result):
     """`replaced` lists the actor's earlier values. `believed` says whether this one now is.
 
-    `similar` are the nearest notes, or the beliefs whose subject or predicate differs only in
-    spelling. `challenged` has the text of another's note that this one challenges.
+    `similar` are the nearest notes and any that oppose them, or the beliefs whose subject or
+    predicate differs only in spelling. `challenged` has the texts of the notes that it challenges.
     """
 
     area: str

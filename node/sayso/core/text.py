@@ -64,6 +64,7 @@ def show_claim(page: Page, result: Claimed) -> None:
     for related in result.similar:
         key = "" if related.predicate == NOTE else f"{related.subject} {related.predicate} = "
         said = f"{key}{quoted(related.value, 200)}"
+        said += "".join(f" (challenged by {short(each)})" for each in related.challenged_by[:1])
         page.line(("Similar: ", WARN), said, (f"  {short(related.id)}, by {related.author}", FAINT))
     if any(each.predicate != NOTE for each in result.similar):
         page.hint("A name that is spelled otherwise is another name: `sayso ontology` merges them.")

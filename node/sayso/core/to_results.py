@@ -34,10 +34,22 @@ def belief_results(context: Context, rows: Iterable[tuple[Key, Folded]]) -> list
 
 
 def related_results(context: Context, held: Iterable[Held]) -> list[Related]:
-    return [
-        Related(id=b.id, subject=b.subject, predicate=b.predicate, value=b.value, author=b.author)
-        for b in unmarked_results(context, ((each.key, each.folded) for each in held))
-    ]
+    rows = [(each.key, each.folded) for each in held]
+    opponents, related = opponents_of(context, rows), []
+    for (key, folded), belief in zip(rows, unmarked_results(context, rows), strict=True):
+        found = opponents.get((key, folded.newest.value), ())
+        challengers = (each.held.folded.newest.pos for each in found if each.is_challenger)
+        related.append(
+            Related(
+                id=belief.id,
+                subject=belief.subject,
+                predicate=belief.predicate,
+                value=belief.value,
+                author=belief.author,
+                challenged_by=[context.router.journal.id_at(each).hex() for each in challengers],
+            )
+        )
+    return related
 
 
 def unmarked_results(context: Context, rows: Iterable[tuple[Key, Folded]]) -> list[Belief]:

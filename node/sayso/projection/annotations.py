@@ -46,12 +46,12 @@ class Annotations:
         self._db.rows_for("DELETE FROM challenges WHERE proposal IN (?)", judged)
         self._db.rows_for("DELETE FROM citing_notes WHERE proposal IN (?)", judged)
         for proposal, observation, is_witness in found:
-            row = proposal, observation.pos, value_checksum(observation.statement.value)
+            row, value = (proposal, observation.pos), value_checksum(observation.statement.value)
             if observation.cites:
-                self._db.run("INSERT OR IGNORE INTO citing_notes VALUES (?, ?, ?)", row)
+                self._db.run("INSERT OR IGNORE INTO citing_notes VALUES (?, ?, ?)", (*row, value))
             self._db.run_many(
                 "INSERT OR IGNORE INTO challenges VALUES (?, ?, ?, ?)",
-                [(*row, target) for target in observation.challenges if is_witness],
+                [(*row, target, value) for target in observation.challenges if is_witness],
             )
 
     def challenges_around(self, values: Iterable[str] | None) -> list[tuple[int, int]]:

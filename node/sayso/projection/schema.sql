@@ -83,8 +83,9 @@ CREATE INDEX verdicts_recheck ON verdicts (recheck) WHERE recheck IS NOT NULL;
 
 -- The observations of accepted notes that challenge others, or cite files. `value` is their own.
 CREATE TABLE challenges (
-    proposal INTEGER NOT NULL, observation INTEGER NOT NULL, value INTEGER NOT NULL,
-    target BLOB NOT NULL, PRIMARY KEY (proposal, observation, target)
+    proposal INTEGER NOT NULL, observation INTEGER NOT NULL, target BLOB NOT NULL,
+    value INTEGER NOT NULL,    -- After the key, or the quick_check of SQLite 3.40 reports damage.
+    PRIMARY KEY (proposal, observation, target)
 ) WITHOUT ROWID;
 CREATE TABLE citing_notes (
     proposal INTEGER NOT NULL, observation INTEGER NOT NULL, value INTEGER NOT NULL,

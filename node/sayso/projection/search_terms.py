@@ -33,6 +33,9 @@ _SHORT_HASH_LENGTHS = range(7, 13)
 _LONGEST_NAME = 80
 _SYMBOLS = re.compile(r"[-!#$%&*+./:<=>?@\\^|~]{2,}|[#$%&+<=>@\\^|~]|[^\w\s\x00-\x7f]")
 _SENTENCE_MARKS = re.compile(r"\.+|[!?]!+\??|\*\*+|://|---+|##+")
+# Of those, these are symbols too where they stand by themselves.
+_LONE_MARKS = re.compile(r"(?<![^\s`])(?:\*\*?|!!|\.\.\.)(?![^\s`])")
+_THOUSANDS = re.compile(r"\b\d{1,3}(?:,\d{3})+\b")
 _SPELLED_OUT = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "ø": "oe", "å": "aa"})
 _UMLAUTED = re.compile(r"\b\w*[äöüøå]\w*")
 
@@ -73,6 +76,7 @@ def indexed(text: str) -> str:
     for name in _NAME.findall(plain):
         if not _is_plain_word(name):
             found += _ways_to_type(name)
+    found += (each.replace(",", "") for each in _THOUSANDS.findall(plain))
     return " ".join([*found, *_symbols(plain)]).casefold()
 
 
@@ -106,7 +110,7 @@ def terms(query: str) -> list[Term]:
         found.extend(own)
         return " " if own else name[0]
 
-    rest = _NAME.sub(take_identifier, plain)
+    rest = _NAME.sub(take_identifier, _THOUSANDS.sub(lambda n: n[0].replace(",", ""), plain))
     for chunk in plain.split():
         # In `C#`, the symbol tells nothing without its word.
         beside = "".join(f' "{each.casefold()}"' for each in _words(chunk)[:1])
@@ -162,6 +166,9 @@ def _ways_to_type(name: str) -> list[str]:
     for part in parts:
         if "x" in part and part[0].isdigit():
             found += ("x".join(part.split("x")[:n]) for n in (2, 3))
+        elif part[:4].isdigit() and not part.isdigit():
+            # A hash that starts with a number: as a question, that would not be taken for a hash.
+            found += (part[:n] for n in (4, 5, 6) if part[:n].isdigit())
     known = _ASCII_WORD.findall(name.lower())
     return [each for each in dict.fromkeys(found) if each not in known]
 
@@ -203,7 +210,7 @@ def _phrase(text: str) -> list[str]:
 
 def _symbols(text: str) -> list[str]:
     """Each run such as `++` or `->`, and each sign or emoji, as a word."""
-    found = []
+    found = _LONE_MARKS.findall(text)
     for run in _SYMBOLS.findall(text):
         if run.isascii():
             run = run.rstrip(".?!:") or run  # What ends a sentence is no part of `C++`.
@@ -211,8 +218,8 @@ def _symbols(text: str) -> list[str]:
         else:
             is_telling = unicodedata.category(run)[0] == "S"
         if is_telling and len(run) <= 4:
-            found.append(f"0s{run.encode().hex()}0")
-    return found
+            found.append(run)
+    return [f"0s{each.encode().hex()}0" for each in found]
 
 
 def _spelled_out(text: str) -> list[str]:

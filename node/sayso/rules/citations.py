@@ -11,6 +11,7 @@ MAX_CITATIONS = 16
 MAX_PATH = 512
 # In a file of very like lines, every run has the right size. Hashing stops after this many bytes.
 _MOST_HASHED = 256 * 2**20
+_MOST_ADDED = 20
 
 
 class Citation(NamedTuple):
@@ -31,6 +32,7 @@ class Citation(NamedTuple):
     def of(
         cls, marks: Sequence[str], path: str, file: Sequence[bytes], lines: tuple[int, int] | None
     ) -> "Citation":
+        lines = lines and _distinctive(file, *lines)
         text = b"".join(file[lines[0] - 1 : lines[1]] if lines else file)
         return cls(tuple(marks), path, len(text), sha256(text).hexdigest(), lines)
 
@@ -60,6 +62,18 @@ def lines_of(data: bytes) -> list[bytes]:
     """A file's lines, each with a newline, and the same whichever system checked the file out."""
     pieces = data.removeprefix(codecs.BOM_UTF8).split(b"\n")
     return [each.rstrip(b" \t\r") + b"\n" for each in (pieces if pieces[-1] else pieces[:-1])]
+
+
+def _distinctive(file: Sequence[bytes], first: int, last: int) -> tuple[int, int]:
+    """Widens lines that occur twice, or after a change their twin would pass for them, moved."""
+    whole = b"\n" + b"".join(file)
+    for step in range(_MOST_ADDED):
+        run = b"\n" + b"".join(file[first - 1 : last])
+        if whole.find(run) == whole.rfind(run):
+            break
+        goes_up = first > 1 and (step % 2 == 0 or last == len(file))
+        first, last = (first - 1, last) if goes_up else (first, last + 1)
+    return first, last
 
 
 def is_plain_path(path: str) -> bool:

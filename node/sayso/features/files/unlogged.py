@@ -2,7 +2,8 @@
 
 That version kept no log, and a source gives only a file's name, which another file may share.
 But each of its imports is one unbroken run of rows in the journal. So a run counts as an import of
-these files if at least half of what it claimed under their names is still in them.
+these files if most of what it claimed under their names is still in them. Exactly half will do if
+the rest has been edited under the same headings.
 """
 
 import json
@@ -44,6 +45,7 @@ class _Member(NamedTuple):
     file: str | None
     is_row: bool
     is_in_file: bool
+    has_its_heading: bool
     is_boilerplate: bool
 
 
@@ -69,8 +71,10 @@ def adopt_unlogged(
     imports = Counter(name for run in runs for name in {each.file for each in run})
     recut, unsure = [], set()
     for run in runs:
-        telling = [each.is_in_file for each in run if not each.is_boilerplate]
-        is_ours = any(telling) and 2 * sum(telling) >= len(telling)
+        telling = [each for each in run if not each.is_boilerplate]
+        kept = sum(each.is_in_file for each in telling)
+        is_edited = all(each.is_in_file or each.has_its_heading for each in telling)
+        is_ours = kept > 0 and 2 * kept + is_edited > len(telling)
         for each in run:
             if is_ours and (each.is_in_file or (each.file and imports[each.file] == 1)):
                 holdings.adopt(each.file or files[0].name, each.proposal)
@@ -102,7 +106,9 @@ class _Texts:
         is_row, value = self._is_row(seen, file), json.loads(seen.statement.value)
         text = value if file and seen.statement.predicate == NOTE and type(value) is str else ""
         is_in_file = is_row or bool(text and self._lines(file).issuperset(text.split("\n")))
-        return _Member(proposal, file, is_row, is_in_file, any(b in text for b in _BOILERPLATE))
+        has_heading = not text.startswith("#") or text.partition("\n")[0] in self._lines(file)
+        is_boilerplate = any(each in text for each in _BOILERPLATE)
+        return _Member(proposal, file, is_row, is_in_file, has_heading, is_boilerplate)
 
     def _file_of(self, seen: Observation) -> str | None:
         source, target = seen.source or "", self._target

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from sayso.common import times
-from sayso.core.challenges import name_of, opponents_of
+from sayso.core.challenges import name_of, opponents_of, with_opponents
 from sayso.core.context import Context
 from sayso.core.meaning import embedded_passages
 from sayso.core.repositories import PathNamer
@@ -21,7 +21,6 @@ from sayso_router.wire import names
 
 _MAX_QUERY = 10_000
 _MAX_BUDGET = 1_000_000
-_OPPONENTS_SHOWN = 3
 _SHORT_LINE = 25
 # Results are built for so many hits at a time, since most will not fit.
 _AT_ONCE = 16
@@ -50,10 +49,9 @@ def _units(context: Context, hits: Sequence[Hit]) -> Iterator[list[prompt.Item]]
     while batch := list(islice(waiting, _AT_ONCE)):
         opponents = opponents_of(context, ((each.held.key, each.held.folded) for each in batch))
         units = [
-            [
-                hit,
-                *(Hit(0, o.held) for o in opponents.get(name_of(hit.held), [])[:_OPPONENTS_SHOWN]),
-            ]
+            [hit, *(Hit(0, each) for each in with_opponents(context, hit.held)[1:])]
+            if name_of(hit.held) in opponents
+            else [hit]
             for hit in batch
         ]
         held = [each.held for unit in units for each in unit]

@@ -6,6 +6,7 @@ from datetime import date, datetime, timedelta
 from typing import NamedTuple
 
 from sayso.common import times
+from sayso.projection.search_terms import stems
 
 _MONTHS = "january february march april may june july august september october november december"
 _NUMBERS = {name[:3]: number for number, name in enumerate(_MONTHS.split(), 1)}
@@ -23,6 +24,8 @@ _CALENDAR_FORMS = [
     rf"\b{_PREPOSITION}{_YEAR}",
 ]
 _RELATIVE = r"\b(?:today|yesterday|(this|last) (week|month|year)|(\d{1,3}) (day|week)s? ago)\b"
+_NO_TOPIC = """add added anything change changed decide decided done everything happen happened
+    learn learned learnt new news note noted said say since written wrote"""
 # A date without a year is taken for any of the last so many.
 _YEARS_BACK = 10
 _DAY_LONG = timedelta(days=1)
@@ -33,6 +36,14 @@ class Period(NamedTuple):
 
     start: int
     end: int
+
+
+def asks_only_when(question: str) -> bool:
+    """Whether it has no topic apart from its dates, as in "what did we learn yesterday"."""
+    text = " ".join(question.lower().split())
+    for form in (_RELATIVE, *_CALENDAR_FORMS):
+        text = re.sub(form, ";", text)
+    return stems(text) <= stems(_NO_TOPIC)
 
 
 def periods_in(question: str, now: datetime) -> list[Period]:

@@ -21,13 +21,17 @@ class Literal:
     def __init__(self, text: str) -> None:
         self.text, self._folded = text, _folded(text)
         first, last = self._folded[:1], self._folded[-1:]
-        before = r"(?<![\w$@#.-])" if _is_spaced(first) else rf"(?<!{_SYMBOL})"
-        before += "v?" if first.isdigit() else ""
-        after = r"(?![\w+#]|[-.]\w)" if _is_spaced(last) else rf"(?!{_SYMBOL})"
-        self._pattern = before + re.escape(self._folded) + after
+        before = r"(?<![\w$@#-])" if _is_spaced(first) else rf"(?<!{_SYMBOL})"
+        before += r"(?<!\d\.)v?" if first.isdigit() else ""
+        after = r"(?![\w+#]|-\w)" if _is_spaced(last) else rf"(?!{_SYMBOL})"
+        after += r"(?!\.\d)" if last.isdigit() else ""
+        self._whole = before + re.escape(self._folded) + after
 
-    def is_in(self, folded: str) -> bool:
-        return bool(self._folded and self._folded in folded and re.search(self._pattern, folded))
+    def fit_in(self, folded: str) -> int:
+        """0 if it is absent, 1 as a part of a dotted name such as `env.API_KEY`, and 2 alone."""
+        if not (self._folded and self._folded in folded and re.search(self._whole, folded)):
+            return 0
+        return 1 + bool(re.search(rf"(?<!\.){self._whole}(?!\.\w)", folded))
 
 
 class ExactMatcher:
@@ -42,14 +46,16 @@ class ExactMatcher:
 
     def share_of_identifiers(self, text: str) -> float:
         folded = _folded(text) if self._identifiers else ""
-        return sum(each.is_in(folded) for each in self._identifiers) / (len(self._identifiers) or 1)
+        return sum(each.fit_in(folded) > 0 for each in self._identifiers) / (
+            len(self._identifiers) or 1
+        )
 
     def rank_of(self, text: str, value: str) -> int:
         """0 unless the text has the whole question. More for its case, and for having no more."""
-        if not self._whole.is_in(_folded(text)):
+        if not (fit := self._whole.fit_in(_folded(text))):
             return 0
         is_everything = _folded(_bare(value)) == _folded(self._whole.text)
-        return 1 + (self._whole.text in text) + 2 * is_everything
+        return fit + (self._whole.text in text) + 2 * is_everything
 
 
 def _bare(text: str) -> str:

@@ -1,16 +1,20 @@
 """Writes a note, in place of another or against it."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from sayso.common import times
 from sayso.common.credentials import refuse_credentials
 from sayso.common.quoting import short
-from sayso.core.challenges import proposals_of
-from sayso.core.claim_writer import both_halves, emit, make_claim, own_claims
+from sayso.core.challenges import (
+    open_challenges,
+    proposals_of,
+    with_opponents,
+)
+from sayso.core.claim_writer import both_halves, emit, emit_claim, make_claim, own_claims
 from sayso.core.context import Context
 from sayso.core.drafts import Draft, make_draft, make_statement
 from sayso.core.repositories import PathNamer
@@ -18,8 +22,17 @@ from sayso.core.results import Claimed
 from sayso.core.similar import nearest_notes
 from sayso.core.to_results import related_results
 from sayso.features.recall import citations, prompt
+from sayso.projection.beliefs import Held
 from sayso.rules.citations import Citation
-from sayso.rules.claims import MAX_CHALLENGES, Claim, Observation, Proposal, annotations_content
+from sayso.rules.claims import (
+    MAX_CHALLENGES,
+    Claim,
+    Observation,
+    Proposal,
+    Statement,
+    annotations_content,
+    remainder,
+)
 from sayso.rules.fold import Key
 from sayso.rules.ontology import DEFAULT_SUBJECT, NOTE
 from sayso_router.errors import SaysoError
@@ -65,10 +78,17 @@ def write_note(
     refuse_credentials([each.path for each in cites], unless=allow_secret)
     if model := context.meaning.model():
         context.meaning.catch_up_if_quick(model, _MOST_CAUGHT_UP, progress)
+
+    def is_target(held: Held) -> bool:
+        return target is not None and held.folded.newest.value == target.statement.value
+
     with context.projection.reading():
         near = nearest_notes(context, key, text.strip())
-        others = [n for n in near if not target or n.folded.newest.value != target.statement.value]
-        similar = related_results(context, others[:_SIMILAR_SHOWN])
+        others = [each for each in near if not is_target(each)]
+        shown = {
+            n.ref: n for each in others[:_SIMILAR_SHOWN] for n in with_opponents(context, each)
+        }
+        similar = related_results(context, (n for n in shown.values() if not is_target(n)))
     with context.projection.writing():
         namer.save()
         claimed = _claim(context, key, drafted, cites, target, now)
@@ -112,26 +132,59 @@ def _claim(
     # Nobody disagrees with a note by repeating it.
     opposed = [each for each in others if each.statement.value != stated.value]
     _refuse_bad_challenge(context, key, opposed)
-    challenges = [each.id for each in opposed]
-    if not any(each.statement.value == stated.value for each in own):
-        # Saying a note again takes the place of its earlier claim, which must lose nothing by it.
-        earlier = (i for _, ids in own_claims(context, key, stated.value) for i in ids)
-        for _, seen, _ in context.projection.index.by_id(earlier):
-            if isinstance(seen, Observation):
-                cites, challenges = cites or list(seen.cites), [*challenges, *seen.challenges]
-    added = annotations_content(cites, list(dict.fromkeys(challenges))[:MAX_CHALLENGES])
-    withdraws = [each for proposal in own for each in both_halves(context, proposal)]
-    if own and own[0].area != key.area:  # A withdrawal counts only in its target's area.
-        emit(context, "retraction", own[0].area, {}, withdraws)
-        withdraws = []
-    drafted = Draft(stated, {**drafted.content, **added})
-    claimed = make_claim(context, drafted, key.area, now, withdrawing=withdraws)
-    replaced = {each.statement.value for each in own} - {stated.value}
+    replaced = _observations(context, (i for each in own for i in both_halves(context, each)))
+    # Saying a note again takes the place of its earlier claim, which must lose nothing by it.
+    again = _observations(
+        context, (i for _, ids in own_claims(context, key, stated.value) for i in ids)
+    )
+    for seen in (each for each in again if each not in replaced):
+        cites = cites or list(seen.cites)
+        stated = stated._replace(
+            start=seen.statement.start if stated.start is None else stated.start
+        )
+    # To reword a challenge is not to give it up.
+    carried = (
+        each for seen in (*again, *replaced) if seen.area == key.area for each in seen.challenges
+    )
+    challenges = list(dict.fromkeys([*(each.id for each in opposed), *carried]))[:MAX_CHALLENGES]
+    content = {
+        **drafted.content,
+        "statement": stated.content(),
+        **annotations_content(cites, challenges),
+    }
+    withdraws = _withdraw(context, own, stated, key.area, now)
+    claimed = make_claim(context, Draft(stated, content), key.area, now, withdrawing=withdraws)
     return replace(
         claimed,
-        replaced=list(map(json.loads, replaced)),
-        challenged=[json.loads(each.statement.value) for each in opposed[:1]],
+        replaced=[json.loads(each) for each in {p.statement.value for p in own} - {stated.value}],
+        challenged=_challenged_by(context, key, stated.value),
     )
+
+
+def _withdraw(
+    context: Context, own: Sequence[Proposal], new: Statement, area: str, now: int
+) -> list[bytes]:
+    """Returns the ids that are left for the new note to withdraw."""
+    withdraws = [each for proposal in own for each in both_halves(context, proposal)]
+    for old in (each for each in own[:1] if each.statement.value != new.value):
+        if rest := remainder(new, old, now):  # It holds until a note about the future starts.
+            emit_claim(context, make_draft(rest, "noted", allow_secret=True), old.area)
+    if own and own[0].area != area:  # A withdrawal counts only in its target's area.
+        emit(context, "retraction", own[0].area, {}, withdraws)
+        return []
+    return withdraws
+
+
+def _observations(context: Context, ids: Iterable[bytes]) -> list[Observation]:
+    records = context.projection.index.by_id(ids)
+    return [each.claim for each in records if isinstance(each.claim, Observation)]
+
+
+def _challenged_by(context: Context, key: Key, value: str) -> list[Any]:
+    """The texts of the notes that this one now challenges. One that is not believed is left out."""
+    held = context.projection.beliefs.holding(key, value)
+    found = open_challenges(context, [value]) if held else ()
+    return [json.loads(c.challenged.folded.newest.value) for c in found if c.challenger == held]
 
 
 def _correction(context: Context, target: Claim) -> _Correction:

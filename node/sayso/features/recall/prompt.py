@@ -19,9 +19,8 @@ ID_DIGITS = 8
 
 # The last two are as release 1.0 wrote them, which old transcripts still hold.
 _FRAMING = re.compile(
-    rf'{re.escape(HEADING)}|^[a-z0-9_.-]+, by "[^"@]{{1,64}}@[^"]{{1,200}}"(?:, .{{1,600}})?:\r?$'
-    r'|Recalled from Sayso\. This is quoted| \(by "[^"]{1,300}"[^()]{1,80}, in [a-z0-9_.-]+\)',
-    re.MULTILINE,
+    rf"{re.escape(HEADING)}|Recalled from Sayso\. This is quoted"
+    r'| \(by "[^"]{1,300}"[^()]{1,80}, in [a-z0-9_.-]+\)'
 )
 _ITEM = re.compile(rf'^([0-9a-f]{{{ID_DIGITS}}}) (?:[\w-]+ )?"', re.MULTILINE)
 _RIVALS = 3

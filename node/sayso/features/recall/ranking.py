@@ -7,7 +7,7 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from sayso.features.recall.dates import Period
+from sayso.features.recall.dates import Period, asks_only_when
 from sayso.features.recall.exact import ExactMatcher
 from sayso.projection.beliefs import Held
 from sayso.projection.search import Matches
@@ -22,7 +22,9 @@ _ANSWER_SHARE, _ANSWER_MEANING = 0.7, 0.35
 # shared word or two is mostly chance, so there the share that a belief has is cubed.
 _WORDS, _CHANCE_POWER = 0.7, 3
 _MANY_ON_SUBJECT = 10
-_SUBJECT, _DATE, _IDENTIFIERS = 0.1, 0.25, 0.4
+_SUBJECT, _IDENTIFIERS = 0.1, 0.4
+# The right date raises a score by this share, so a "today" in passing lifts nothing far.
+_DATE = 0.4
 # More than all the rest together, so that an exact match ranks first.
 _EXACT = 4.0
 # People tell of things a few days later, so a note from just after a period counts for half.
@@ -33,6 +35,8 @@ _USUAL_LENGTH, _LENGTH_PENALTY = 300, 0.15
 # Below these shares of the best belief's words and meaning, and this cosine, a match is noise.
 _WEAKEST_WORDS, _WEAKEST_MEANING = 0.25, 0.5
 LEAST_COSINE = 0.15
+# Up to this cosine, any question is near some beliefs by chance. Only a few of those are shown.
+_FAR_COSINE, _FAR_SHOWN = 0.25, 10
 
 
 class Signals(NamedTuple):
@@ -64,34 +68,34 @@ class _Measures(NamedTuple):
 
 def ranked(question: str, signals: Signals) -> list[tuple[float, Held]]:
     """The beliefs that bear on the question, with their scores, the best first."""
-    exact = ExactMatcher(question)
-    found = [each for each in _measure(question, exact, signals) if each.stands_alone]
+    by_date = bool(signals.periods) and asks_only_when(question)
+    found = [m for m in _measure(question, signals) if m.stands_alone or (by_date and m.date == 1)]
     # A subject's name is in the vectors of all its beliefs, so it takes words to tell many apart.
     trusts_words = signals.trusts_words or sum(each.subject for each in found) >= _MANY_ON_SUBJECT
     power = 1 if trusts_words else _CHANCE_POWER
     least_words = _WEAKEST_WORDS * max((each.words for each in found), default=0)
-    least_meaning = _WEAKEST_MEANING * max((each.meaning for each in found), default=0)
+    meanings = sorted((each.meaning for each in found), reverse=True) or [0]
+    far = min(_FAR_COSINE, meanings[:_FAR_SHOWN][-1])
+    least_meaning = max(LEAST_COSINE, far, _WEAKEST_MEANING * meanings[0])
+
+    def score(each: _Measures) -> float:
+        likeness = each.meaning + _WORDS * each.words**power + _IDENTIFIERS * each.identifiers
+        likeness += _SUBJECT * (each.subject and trusts_words)
+        return likeness * (1 + _DATE * each.date) + by_date * each.date + _EXACT * each.exact
+
     scored = [
-        (
-            each.meaning
-            + _WORDS * each.words**power
-            + _SUBJECT * (each.subject and trusts_words)
-            + _DATE * each.date
-            + _IDENTIFIERS * each.identifiers
-            + _EXACT * each.exact,
-            each.held,
-        )
+        (score(each), each.held)
         for each in found
         if each.exact
-        or each.date == 1
         or each.words > least_words
-        or each.meaning >= max(LEAST_COSINE, least_meaning)
+        or each.meaning >= least_meaning
+        or (by_date and each.date == 1)
     ]
     return sorted(scored, key=lambda each: (-each[0], each[1].folded.stale, -each[1].ref))
 
 
-def _measure(question: str, exact: ExactMatcher, signals: Signals) -> Iterator[_Measures]:
-    asked, weights = stems(question), signals.matches.weights
+def _measure(question: str, signals: Signals) -> Iterator[_Measures]:
+    asked, exact, weights = stems(question), ExactMatcher(question), signals.matches.weights
     most = max([signals.matches.needed, *(sum(each.values()) for each in weights.values()), 1e-9])
     usual = sum(signals.cosines.values()) / (len(signals.cosines) or 1)
     values = {ref: _value_text(held) for ref, held in signals.beliefs.items()}
@@ -121,7 +125,7 @@ def _measure(question: str, exact: ExactMatcher, signals: Signals) -> Iterator[_
             identifiers=exact.share_of_identifiers(text),
             exact=exact.rank_of(text, value),
             # Standing beside a match is no reason by itself to be recalled.
-            stands_alone=ref in weights or own >= LEAST_COSINE or is_named or answers or date == 1,
+            stands_alone=ref in weights or own >= LEAST_COSINE or is_named or answers,
         )
 
 

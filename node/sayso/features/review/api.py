@@ -8,7 +8,7 @@ from sayso import reasoners
 from sayso.common.quoting import short
 from sayso.core.arguments import checked_limit, checked_offset
 from sayso.core.base import NodeBase, operator_only
-from sayso.core.challenges import open_challenges
+from sayso.core.challenges import open_challenges, proposals_of
 from sayso.core.claim_writer import emit_claim
 from sayso.core.drafts import make_draft, make_statement
 from sayso.core.similar import Opinions
@@ -72,7 +72,7 @@ class ReviewApi(NodeBase):
     ) -> Decided:
         """Accept or reject one proposal by hand.
 
-        Accepting a note settles its challenges: the notes that oppose it are rejected.
+        On a note in a challenge it settles that: to accept one side rejects the other.
 
         Args:
             id: The claim's proposal or observation.
@@ -96,8 +96,10 @@ class ReviewApi(NodeBase):
                 who = context.names.label(*first.author)
                 raise SaysoError("blocked", f"{who} is blocked: lift that with `sayso untrust`")
             verdicts: dict[bytes, Decision] = {each.id: verdict for each in proposals}
-            if verdict == "accept":
-                losers = rivals.opposing_notes(context, Key.of(first), first.statement.value)
+            key, value = Key.of(first), first.statement.value
+            if opposing := rivals.opposing_notes(context, key, value):
+                # A challenge is between notes, however many voices have claimed each.
+                losers = opposing if verdict == "accept" else proposals_of(context, key, value)
                 verdicts |= {each.id: "reject" for each in losers}
             return decisions.record(context, verdicts, reason, first.statement, first.area)
 
@@ -139,7 +141,7 @@ class ReviewApi(NodeBase):
             verdicts |= {each.id: "accept" for each in admitted if each.statement.value == value}
             if "accept" not in verdicts.values():
                 decisions.refuse_look_alike(stated, proposals)
-                stated = stated._replace(many=rivals.is_one_of_many(context, key, ()))
+                stated = stated._replace(many=rivals.holds_many(context, key))
                 verdicts[emit_claim(context, make_draft(stated, "resolved"), area)[1]] = "accept"
             return decisions.record(context, verdicts, reason, stated, area)
 

@@ -1,6 +1,6 @@
 """Which proposals lose when the operator chooses a value. Only those that contradict it do."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from sayso.core.challenges import name_of, opponents_of, proposals_of
 from sayso.core.context import Context
@@ -11,25 +11,27 @@ from sayso.rules.ontology import NOTE
 _FOREVER = float("inf")
 
 
-def is_one_of_many(context: Context, key: Key, statements: Iterable[Statement]) -> bool:
-    """Whether a value, stated in these ways or not yet at all, leaves room for others."""
+def holds_many(context: Context, key: Key) -> bool:
+    """Whether its values stand side by side, so that none is the rival of another."""
     declared = context.projection.config.local().predicate(key.predicate).many
     if declared is not None or key.predicate == NOTE:
         return declared is not False
-    plural = [each.many for each in statements]
-    return any(plural) if plural else _holds_many(context, key)
+    held = context.projection.beliefs.about(key.subject, key.area, 1, key.predicate)
+    return any(each.folded.many for each in held)
 
 
 def rival_values(
     context: Context, key: Key, value: str, proposals: Sequence[Proposal]
 ) -> list[Proposal]:
     """Those among the live proposals on a key that cannot be true together with this value."""
+    if holds_many(context, key):
+        return []
     chosen = [each for each in proposals if each.statement.value == value]
     others = [each for each in proposals if each.statement.value != value]
-    if is_one_of_many(context, key, (each.statement for each in chosen)):
-        # A claim to be the only value is a rival only while it keeps the others out.
-        is_shared = _holds_many(context, key)
-        others = [each for each in others if not (is_shared or each.statement.many)]
+    is_single = context.projection.config.local().predicate(key.predicate).many is False
+    if any(each.statement.many for each in chosen) and not is_single:
+        # Only the claims to be the one value keep this out, and the rest of its set with it.
+        others = [each for each in others if not each.statement.many]
     now = context.router.now()
     if not chosen or any(_holds(each.statement, now) for each in chosen):
         return [each for each in others if _holds(each.statement, now)]
@@ -42,11 +44,6 @@ def opposing_notes(context: Context, key: Key, value: str) -> list[Proposal]:
         return []
     opponents = opponents_of(context, [(held.key, held.folded)]).get(name_of(held), ())
     return [p for each in opponents for p in proposals_of(context, *name_of(each.held))]
-
-
-def _holds_many(context: Context, key: Key) -> bool:
-    held = context.projection.beliefs.about(key.subject, key.area, 1, key.predicate)
-    return any(each.folded.many for each in held)
 
 
 def _holds(stated: Statement, now: int) -> bool:

@@ -73,6 +73,7 @@ def test_a_folder_loses_the_notes_of_a_deleted_file(node, save, import_as_before
     [
         (["abc"], "xy"),
         (["sab"], "sx"),
+        (["sa"], "sx"),
         (["sta", "stb"], "stb"),
     ],
 )

@@ -6,7 +6,7 @@ from hashlib import sha256
 
 import pytest
 
-from sayso import SaysoError
+from sayso import Node, SaysoError
 from sayso.core.claim_writer import emit_claim
 from sayso.core.drafts import Draft, make_draft, make_statement
 from sayso.rules import citations
@@ -65,6 +65,26 @@ def test_a_source_that_has_gone_is_marked_until_it_is_back_or_cited_afresh(node,
     node.note("Totals include tax", cite=["src/cart.py:3"])
     [belief] = node.recall("totals").beliefs
     assert (belief.changed, belief.cites) == ([], ["src/cart.py:3-3"])
+
+
+def test_a_twin_of_a_changed_line_does_not_pass_for_it(node, repo):
+    code = "def a():\n    return True\n\ndef b():\n    return True\n"
+    (repo / "src/a.py").write_text(code)
+    node.note("Totals include tax", cite=["src/a.py:2"])
+    (repo / "src/a.py").write_text("# moved\n" + code)
+    assert changed(node) == []
+    (repo / "src/a.py").write_text(code.replace("True", "False", 1))
+    assert changed(node) == ["src/a.py"]
+
+
+def test_a_store_with_challenges_citations_and_vectors_is_sound(node, repo, model, tmp_path):
+    old = node.acting_as("ann", role="agent").note("Totals exclude tax")
+    writer = node.acting_as("bob", role="agent")
+    assert writer.note("Totals include tax", replaces=old.proposal, cite=["README.md"]).challenged
+    assert node.verify().faults == []
+    node.backup(tmp_path / "backup")
+    with Node.restore(tmp_path / "backup", tmp_path / "restored", role="operator") as restored:
+        assert restored.recall("totals").text == node.recall("totals").text
 
 
 def test_neither_the_text_nor_the_folder_is_recorded(node, repo, monkeypatch):

@@ -2,6 +2,7 @@
 
 import json
 import random
+from datetime import timedelta
 
 import pytest
 
@@ -152,6 +153,45 @@ def test_a_challenge_counts_only_while_its_author_is_trusted(town, home):
     assert (len(town.values()), marks(home)) == (2, {})
 
 
+def test_rewording_a_challenge_keeps_it(home, challenge):
+    assert home.note("No Friday deploys", replaces=challenge[2].proposal).challenged == [OLD]
+    assert marks(home) == {OLD: 1, "No Friday deploys": 0}
+
+
+def test_a_writer_and_a_reader_see_every_side(town, home, challenge):
+    *_, new = challenge
+    similar = home.note("We deploy on Fridays and Mondays").similar
+    assert [(r.value, r.challenged_by) for r in similar] == [(OLD, [new.observation]), (NEW, [])]
+    home.acting_as("cy", role="agent").note("Zebras decide", replaces=new.proposal)
+    assert [each.value for each in home.recall("zebras").beliefs] == ["Zebras decide", NEW, OLD]
+
+
+def test_rejecting_a_challenged_note_rejects_every_claim_of_it(town, home, challenge):
+    home.acting_as("cy").note(OLD, about="releases")
+    home.decide(challenge[1].proposal, "reject")
+    assert town.values() == [NEW]
+
+
+def test_a_note_that_is_not_believed_is_not_said_to_be_challenged(town, home):
+    old = (odd := town.stranger("odd")).note(OLD)
+    town.hear(odd)
+    assert home.note(NEW, replaces=old.proposal).challenged == []
+
+
+def test_a_correction_from_a_future_date_leaves_the_note_until_then(town, home):
+    old = home.note(OLD)
+    home.note(NEW, replaces=old.proposal, valid_from=town.now() + timedelta(days=9))
+    assert town.values() == [OLD]
+    town.later(10 * 86_400)
+    assert town.values() == [NEW]
+
+
+def test_a_note_said_again_keeps_its_date(town, home):
+    home.note(OLD, valid_from=(date := town.now() - timedelta(days=900)))
+    home.note(OLD)
+    assert home.recall(OLD).beliefs[0].date == date
+
+
 def test_saying_either_note_again_does_not_end_it(town, home, challenge):
     lab, *_ = challenge
     lab.note(OLD, about="releases")
@@ -161,7 +201,7 @@ def test_saying_either_note_again_does_not_end_it(town, home, challenge):
 
 
 def test_undoing_a_session_brings_back_a_challenge_that_it_replaced(home, challenge):
-    home.acting_as("tester", session="bad").note("Oh well", replaces=challenge[2].proposal)
+    home.acting_as("tester", session="bad").retract(challenge[2].proposal)
     assert marks(home) == {}
     home.retract_session("bad")
     assert marks(home) == {OLD: 1, NEW: 0}

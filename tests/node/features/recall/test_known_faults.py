@@ -42,7 +42,7 @@ def test_recalled_text_stored_again_adds_nothing(town, home):
         recall = home.recall("migrations")
         home.note(recall.beliefs[0].value)
         home.acting_as("other").note(f"  {recall.beliefs[0].value}\n")
-        for text in (recall.text, *recall.text.splitlines(), f"I found:\n{recall.text}\nDone."):
+        for text in (recall.text, recall.text.splitlines()[2], f"I found:\n{recall.text}\nDone."):
             with pytest.raises(SaysoError, match="in memory already"):
                 home.note(text)
     assert [(each.value, each.weight) for each in home.beliefs().beliefs] == [

@@ -3,6 +3,7 @@
 import sqlite3
 import threading
 from contextlib import closing
+from datetime import timedelta
 
 import pytest
 
@@ -188,3 +189,11 @@ def test_withdrawn_notes_do_not_crowd_out_one_that_stands(node, found, count):
     assert "Use pnpm here" not in found("which package manager")
     node.retract_session("bad")
     assert found("which package manager") == ["Use pnpm here"]
+
+
+def test_a_date_in_passing_does_not_bury_the_answer(town, home):
+    home.note("Use pnpm here", valid_from=town.now() - timedelta(days=30))
+    for text in ("Water the plants", "Invoices go out", "Standup is at ten", "The logo is green"):
+        home.note(text)
+    assert home.recall("which package manager today").beliefs[0].value == "Use pnpm here"
+    assert len(home.recall("what did we learn today?").beliefs) == 4

@@ -3,9 +3,12 @@
 from datetime import UTC, datetime, timedelta
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from sayso import Node
 from sayso.features.recall.dates import periods_in
+from sayso.features.recall.excerpts import Excerpter
 
 TYPED = {
     "Ο δρόμος έκλεισε": ["ΔΡΟΜΟΣ", "δρομος"],
@@ -35,6 +38,9 @@ TYPED = {
     "Pinned at v4.17.21 for now": ["4.17.21", "v4.17.21", "4.17"],
     "We need python3.11": ["3.11", "python 3.11", "python3"],
     "Node.js talks to 10.0.3.7:6432": ["nodejs", "10.0.3.7", "6432"],
+    "Checkout broke in 4821f0c9d2e7": ["4821", "4821f"],
+    "At most 10,000 rows, and 25000 cells": ["10000", "10,000", "25,000"],
+    "Spread with `...` or ** but not !!": ["...", "**", "!!"],
     "Prefer ?? to || here": ["??", "||"],
     "Tag launches with 🚀 and prices with €": ["🚀", "€"],
 }
@@ -81,6 +87,56 @@ def test_an_exact_match_ranks_first(node, found, request, with_model):
     assert {word: found(word)[0].split()[3][:-1] for word in words} == {w: w for w in words}
     for word in ("C++", "1.2.3", "--force", "user_id", "résumé"):
         assert word + "," in found(f"what do we know about {word}?")[0]
+
+
+@pytest.mark.parametrize(
+    ("name", "exact", "decoy"),
+    [
+        ("API_KEY", "Set process.env.API_KEY before start", "API_KEY_OLD is the old api key"),
+        ("getFullName", "Call user.getFullName() to show", "getFullNameLegacy gets the full name"),
+        ("date_helpers", "Formats are in src/date_helpers.ts", "date_helpers_old.ts is dead"),
+    ],
+)
+def test_a_name_is_exact_inside_a_dotted_one(node, found, name, exact, decoy):
+    for text in (exact, decoy):
+        node.note(text)
+    assert found(name) == [exact, decoy]
+
+
+@pytest.mark.parametrize("budget", [350, 2000])
+@pytest.mark.parametrize(
+    ("text", "ban"),
+    [
+        ("# Runbook\n{prose}\n\nWhatever happens you must never\ntruncate the ledger.", "never"),
+        ("# Git\n- Allowed\n{items}- Forbidden\n{items}  - truncate the ledger", "Forbidden"),
+        ("{prose} Never do these: {prose} Truncate the ledger. {prose}", "Never do these"),
+        ("{prose} Do not use helpers, e.g. Truncate on the ledger. {prose}", "Do not use"),
+        ("{prose}\n\nWe forbid {words} and to truncate the ledger", "We forbid"),
+        ("{prose}\n\n**Banned**\n\n{prose}\n\n1. Truncate the ledger", "Banned"),
+    ],
+)
+def test_a_ban_is_not_cut_into_an_order(node, text, ban, budget):
+    filling = {
+        "prose": "All is well. " * 200,
+        "items": "  - be kind\n" * 200,
+        "words": "this, " * 500,
+    }
+    node.note(text.format(**filling))
+    [belief] = node.recall("truncate ledger", budget=budget).beliefs
+    assert belief.clipped and "Allowed" not in belief.value
+    assert 0 <= belief.value.find(ban) < belief.value.find("the ledger")
+
+
+@settings(max_examples=150, derandomize=True, deadline=None)
+@given(
+    st.lists(
+        st.sampled_from(["ledger", "A. ", "\n", "  - ", "|", ": ", "x" * 90, " ", "# "]),
+        max_size=60,
+    ),
+    st.integers(20, 300),
+)
+def test_an_excerpt_keeps_to_its_length(parts, most):
+    assert len(Excerpter("".join(parts), "ledger").cut(most)) <= most
 
 
 def test_the_very_words_outrank_the_same_words_in_another_order(node, found):

@@ -30,6 +30,14 @@ def test_other_members_of_a_set_stay(town, home, declared, value):
     assert [each.proposal for each in home.pending().pending] == [waiting.proposal]
 
 
+def test_a_single_value_that_stands_beside_a_set_is_no_rival(town, home):
+    for each in ("go", "rust"):
+        town.tell(home, "api", "language", each, also=True)
+    town.tell(town.peer("lab"), "api", "language", "c")
+    assert [home.resolve("api", "language", each).rejected for each in ("c", "go")] == [[], []]
+    assert len(town.values()) == 3
+
+
 def test_a_claim_to_be_the_only_value_is_a_rival_of_a_set(town, home):
     for each in ("go", "rust"):
         town.tell(home, "api", "language", each, also=True)

@@ -49,11 +49,23 @@ BANS = many("- {}\n")
                 "# More\nB",
             ],
         ),
+        (
+            "# A\nEverything here is forbidden.\n## Git\nB",
+            ["# A\nEverything here is forbidden.", "# A > Everything here is forbidden. > Git\nB"],
+        ),
         ("# A\nRead these. Enjoy.\n## Git\nB", ["# A\nRead these. Enjoy.", "# A > Git\nB"]),
     ],
 )
 def test_a_notes_first_line_has_every_heading_above_it(text, meant, notes):
     assert notes(text) == meant
+
+
+def test_a_ban_holds_over_all_its_paragraphs_until_the_next_lead_in(notes):
+    bans, others = many("Touch {}\n\n", 20), many("Keep {}\n\n", 20)
+    found = notes(f"# B\n\nDo not:\n\n{bans}Always:\n\n{others}")
+    assert len(found) > 3
+    assert all("Do not:" in each for each in found if "Touch" in each)
+    assert not any("Do not:" in each for each in found if "Touch" not in each)
 
 
 def test_a_very_long_heading_is_given_once_and_then_by_its_ends(notes):

@@ -12,7 +12,11 @@ _LEAD_CHARACTERS = 200
 _SENTENCE_CHARACTERS = 120
 _BOLD_LINE = re.compile(r"\W{0,4}(\*\*|__)((?:(?!\1).)+)\1:?")
 _ENDS_IN_COLON = re.compile(r"[:\uff1a][*_]*$")
-_POINTS_AHEAD = re.compile(r"\b(following|below|these)\b[^.]{0,60}\.?$", re.IGNORECASE)
+_POINTS_AHEAD = re.compile(
+    r"\b(following|below|these|(every|any|no)thing here|this section)\b[^.]{0,60}\.?$",
+    re.IGNORECASE,
+)
+_FORBIDS = re.compile(r"\b(never|not|no|avoid|forbidden|banned)\b|n['\u2019]t", re.IGNORECASE)
 _OPENING_TAG = re.compile(r"\s*<([\w-]+)[^<>]*>")
 _SUMMARY = re.compile(r"<summary[^<>]*>(.{1,500}?)</summary>", re.DOTALL)
 
@@ -50,7 +54,7 @@ def leads_of_blocks(document: Document, blocks: Sequence[Block]) -> Iterator[Lea
     """For each block the leads that hold there, which end with its own if it is one."""
     styles = [_style(each, after) for each, after in zip_longest(blocks, blocks[1:])]
     stack: _Stack = []
-    follows_lead = False
+    follows_lead = bans_prose = False
     for (block, style, next_style), tags in zip(
         zip_longest(blocks, styles, styles[1:]), _open_tags(document, blocks), strict=True
     ):
@@ -58,11 +62,14 @@ def leads_of_blocks(document: Document, blocks: Sequence[Block]) -> Iterator[Lea
             stack = []
         elif style and not follows_lead:
             stack = _still_open(stack, style, next_style)
-        elif block.type == "paragraph" and not follows_lead:
+        elif block.type == "paragraph" and not (follows_lead or bans_prose):
             stack = _up_to_last_title(stack)
         if style:
             # Only a few count, or each of a run of such paragraphs would repeat all before it.
             stack = [*stack[:1], *stack[1:][-2:], (style, _lead(block, style))]
+        # A ban may go on over several paragraphs, and each would read as an order without it.
+        is_ban = style == "colon" and bool(_FORBIDS.search(words(block)))
+        bans_prose = is_ban if style else bans_prose and block.type == "paragraph"
         follows_lead = style is not None and not _has_own_text(block, style)
         yield tuple(sorted({*tags, *(lead for _, lead in stack)}))
 
