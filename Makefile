@@ -19,7 +19,7 @@ unexport PYTHONDONTWRITEBYTECODE
 demo: $(ENV)
 	$(BIN)/sayso demo
 
-quick: lint-python $(MODEL)
+quick: lint-python
 	$(BIN)/pytest -q -n 3 --dist worksteal --quick
 
 test: $(MODEL) $(CWT) $(TS_BUILD)

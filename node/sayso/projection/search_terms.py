@@ -68,7 +68,9 @@ class Term(NamedTuple):
 
 def indexed(text: str) -> str:
     if text.isascii():
-        plain, found = text, [text]
+        # Most words need nothing added, and the patterns below are slow to pass over them.
+        plain = " ".join([each for each in text.split() if not (each.isalpha() and each.islower())])
+        found = [text]
     else:
         plain = without_accents(text)
         found = [part for word in _words(plain) for part in _indexed_word(word)]

@@ -9,6 +9,7 @@ from sayso.projection import folding
 from tests.support import LONG
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(100 if LONG else 4))
 def test_random_histories(town, home, monkeypatch, seed):
     monkeypatch.setattr(folding, "_BY_VALUE_FROM", 2)

@@ -26,7 +26,7 @@ def marks(node):
     return {b.value: len(b.challenged_by) for b in node.beliefs(all=True).beliefs if b.opposing}
 
 
-@pytest.mark.parametrize("with_model", [False, True])
+@pytest.mark.parametrize("with_model", [False, pytest.param(True, marks=pytest.mark.slow)])
 def test_a_note_answers_with_the_nearest(node, cli, request, with_model):
     if with_model:
         request.getfixturevalue("model")
@@ -230,6 +230,7 @@ def test_it_ends_when_the_author_retracts_or_the_operator_decides(
     assert (sorted(town.values()), marks(home)) == (["A bystander", left], {})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("shuffled", [False, True], ids=["in order", "shuffled, trusted last"])
 @vectors.each(vectors.load("notes")["histories"])
 def test_the_node_agrees_with_the_spec(case, shuffled, make_node, clock, tmp_path):

@@ -29,7 +29,7 @@ def judge(question):
     }
 
 
-@pytest.mark.parametrize("with_model", [False, True])
+@pytest.mark.parametrize("with_model", [False, pytest.param(True, marks=pytest.mark.slow)])
 def test_it_lists_pairs_and_changes_nothing(node, noted, cli, request, with_model):
     if with_model:
         request.getfixturevalue("model")

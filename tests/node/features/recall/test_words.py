@@ -77,7 +77,7 @@ def test_the_filter_of_beliefs_spells_alike(typed):
         assert typed.beliefs(search=query).total == 1
 
 
-@pytest.mark.parametrize("with_model", [False, True])
+@pytest.mark.parametrize("with_model", [False, pytest.param(True, marks=pytest.mark.slow)])
 def test_an_exact_match_ranks_first(node, found, request, with_model):
     if with_model:
         request.getfixturevalue("model")
