@@ -1,5 +1,6 @@
 """A node's use of the embedding model: keeping the vectors up, and finding the nearest."""
 
+import math
 import time
 from contextlib import suppress
 from typing import TYPE_CHECKING
@@ -22,6 +23,8 @@ if TYPE_CHECKING:
 _PASSAGE_CHARACTERS, _MOST_PASSAGES = 600, 32
 # So many beliefs are embedded between two commits.
 _STEP = 64
+# So many beliefs take under ten seconds to embed, which a writer can wait for.
+_BRIEF_BACKLOG = 2000
 _END_OF_LATIN = "\u0250"
 
 
@@ -52,15 +55,13 @@ class Meaning:
             is_behind = self._projection.vectors.is_behind()
         if not is_behind or (model := self.model()) is None:
             return
-        stop_at = time.monotonic() + (seconds or float("inf"))
-        lacking = self._projection.vectors.lacking(_STEP * 64 if seconds else None)
-        for start in range(0, len(lacking) or 1, _STEP):
-            self._embed(model, lacking[start : start + _STEP])
-            progress(min(start + _STEP, len(lacking)), len(lacking))
-            if time.monotonic() > stop_at:
-                break
+        stop_at = time.monotonic() + (seconds or math.inf)
+        lacking = self._projection.vectors.lacking(_BRIEF_BACKLOG if seconds else None)
+        self._embed_in_steps(model, lacking, progress, stop_at=stop_at)
 
-    def catch_up_if_quick(self, model: "Model", most: int, progress: Progress = quiet) -> bool:
+    def catch_up_if_quick(
+        self, model: "Model", progress: Progress = quiet, *, most: int = _BRIEF_BACKLOG
+    ) -> bool:
         """For a caller with other work to do. Returns False if more than `most` lack a vector.
 
         It does not wait for another writer, and a store that cannot be written is no error.
@@ -72,12 +73,26 @@ class Meaning:
         if len(lacking) > most:
             return False
         with suppress(StoreError):
-            for start in range(0, len(lacking) or 1, _STEP):
-                self._embed(model, lacking[start : start + _STEP], wait=False)
-                progress(min(start + _STEP, len(lacking)), len(lacking))
+            self._embed_in_steps(model, lacking, progress, wait=False)
         return True
 
-    def _embed(self, model: "Model", refs: list[int], *, wait: bool = True) -> None:
+    def _embed_in_steps(
+        self,
+        model: "Model",
+        refs: list[int],
+        progress: Progress,
+        *,
+        wait: bool = True,
+        stop_at: float = math.inf,
+    ) -> None:
+        """With no refs it still takes one step, which records that no vector is missing."""
+        for start in range(0, len(refs) or 1, _STEP):
+            self._embed(model, refs[start : start + _STEP], wait)
+            progress(min(start + _STEP, len(refs)), len(refs))
+            if time.monotonic() > stop_at:
+                break
+
+    def _embed(self, model: "Model", refs: list[int], wait: bool) -> None:
         """The model runs outside the write lock."""
         wanted = [
             (folded.newest.pos, number, key, text)

@@ -39,8 +39,6 @@ from sayso_router.errors import SaysoError
 from sayso_router.progress import Progress
 
 _SIMILAR_SHOWN = 3
-# With more beliefs than this awaiting vectors, a note does not stop for them: about ten seconds.
-_MOST_CAUGHT_UP = 2000
 
 
 class _Correction(NamedTuple):
@@ -77,7 +75,7 @@ def write_note(
     cites = citations.cite(namer, cite)
     refuse_credentials([each.path for each in cites], unless=allow_secret)
     if model := context.meaning.model():
-        context.meaning.catch_up_if_quick(model, _MOST_CAUGHT_UP, progress)
+        context.meaning.catch_up_if_quick(model, progress)
 
     def is_target(held: Held) -> bool:
         return target is not None and held.folded.newest.value == target.statement.value
@@ -93,7 +91,7 @@ def write_note(
         namer.save()
         claimed = _claim(context, key, drafted, cites, target, now)
     if model:
-        context.meaning.catch_up_if_quick(model, _MOST_CAUGHT_UP, progress)
+        context.meaning.catch_up_if_quick(model, progress)
     return replace(claimed, similar=similar)
 
 
@@ -157,7 +155,7 @@ def _claim(
     return replace(
         claimed,
         replaced=[json.loads(each) for each in {p.statement.value for p in own} - {stated.value}],
-        challenged=_challenged_by(context, key, stated.value),
+        challenged=_texts_challenged(context, key, stated.value),
     )
 
 
@@ -180,7 +178,7 @@ def _observations(context: Context, ids: Iterable[bytes]) -> list[Observation]:
     return [each.claim for each in records if isinstance(each.claim, Observation)]
 
 
-def _challenged_by(context: Context, key: Key, value: str) -> list[Any]:
+def _texts_challenged(context: Context, key: Key, value: str) -> list[Any]:
     """The texts of the notes that this one now challenges. One that is not believed is left out."""
     held = context.projection.beliefs.holding(key, value)
     found = open_challenges(context, [value]) if held else ()

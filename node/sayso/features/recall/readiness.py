@@ -25,7 +25,7 @@ def ready_model(context: Context) -> tuple["Model | None", Amiss]:
         model = files.load()
     except SaysoError as error:
         return None, error
-    is_current = context.meaning.catch_up_if_quick(model, _MOST_CAUGHT_UP)
+    is_current = context.meaning.catch_up_if_quick(model, most=_MOST_CAUGHT_UP)
     return model, None if is_current else _NOT_INDEXED
 
 

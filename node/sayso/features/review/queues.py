@@ -18,7 +18,6 @@ from sayso_router.wire import names
 # Where the last run stopped. The next goes on from there, so that proposals which a reasoner
 # defers or fails on cannot use up every run's limit.
 _CURSOR = "consulted"
-_MOST_CAUGHT_UP = 2000
 
 
 class Queue(Protocol):
@@ -73,7 +72,7 @@ class Pairs:
         self._context = context
         pattern = area and names.require("pattern", area)
         if model := context.meaning.model():
-            context.meaning.catch_up_if_quick(model, _MOST_CAUGHT_UP, progress)
+            context.meaning.catch_up_if_quick(model, progress)
         with context.projection.reading():
             opinions, pairs = Opinions(context), similar_pairs(context, pattern, progress)
         # Those on which a reasoner could not tell come last, or they would use up every run.
