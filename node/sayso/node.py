@@ -9,6 +9,7 @@ from sayso.features.files.api import FilesApi
 from sayso.features.links.api import LinksApi
 from sayso.features.mail.api import MailApi
 from sayso.features.policy.api import PolicyApi
+from sayso.features.projects.api import ProjectsApi
 from sayso.features.pulse.api import PulseApi
 from sayso.features.recall.api import RecallApi
 from sayso.features.review.api import ReviewApi
@@ -25,6 +26,7 @@ class Node(
     LinksApi,
     MailApi,
     PolicyApi,
+    ProjectsApi,
     PulseApi,
     RecallApi,
     ReviewApi,

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from sayso.core.operation import Operation, lazily, under_topic
 
-_FEATURES = "admin beliefs claims erasure files links mail policy pulse recall review team"
+_FEATURES = "admin beliefs claims erasure files links mail policy projects pulse recall review team"
 
 if TYPE_CHECKING:
     from sayso.briefing import text as briefing
@@ -31,6 +31,8 @@ if TYPE_CHECKING:
     from sayso.features.mail.api import MailApi
     from sayso.features.policy import text as policy
     from sayso.features.policy.api import PolicyApi
+    from sayso.features.projects import text as projects
+    from sayso.features.projects.api import ProjectsApi
     from sayso.features.pulse import text as pulse
     from sayso.features.pulse.api import PulseApi
     from sayso.features.recall import text as recall
@@ -125,6 +127,7 @@ _ROWS = [
     ),
     *under_topic(
         "agents",
+        Operation("project", ProjectsApi.project, projects.show_project, local_only=True),
         Operation("token create", AdminApi.token_create, admin.show_token_create, local_only=True),
         Operation("token list", AdminApi.token_list, admin.show_token_list),
         Operation("token revoke", AdminApi.token_revoke, admin.show_token_revoke),

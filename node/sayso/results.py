@@ -19,6 +19,7 @@ from sayso.features.files.results import *
 from sayso.features.links.results import *
 from sayso.features.mail.results import *
 from sayso.features.policy.results import *
+from sayso.features.projects.results import *
 from sayso.features.pulse.results import *
 from sayso.features.recall.results import *
 from sayso.features.review.results import *

@@ -15,7 +15,6 @@ from sayso_router.wire import names
 Role = Literal["agent", "operator"]
 
 DEFAULT_AREA = "general"
-PROJECT_FILE = ".sayso.toml"
 ACTOR_VARIABLE, SESSION_VARIABLE = "SAYSO_ACTOR", "SAYSO_SESSION"
 
 
@@ -123,22 +122,6 @@ def working_folder() -> Path:
         return Path.cwd()
     except FileNotFoundError:  # It has been deleted.
         return Path("/")
-
-
-def project_area(folder: Path) -> str | None:
-    """The `area` that the nearest project file sets for writing."""
-    candidates = (each / PROJECT_FILE for each in (folder, *folder.parents))
-    if (path := next(filter(Path.is_file, candidates), None)) is None:
-        return None
-    import tomllib
-
-    from sayso.common.text_files import read_text
-
-    try:
-        area = tomllib.loads(read_text(path)).get("area")
-        return None if area is None else names.require("area", area)
-    except (tomllib.TOMLDecodeError, SaysoError) as error:
-        raise SaysoError("bad-project-file", f"{path}: {error}") from None
 
 
 def default_home() -> str:

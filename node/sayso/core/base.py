@@ -20,6 +20,7 @@ class NodeBase:
         session: str | None = None,
         role: Role | None = None,
         area: str | None = None,
+        project: StrPath | None = None,
     ) -> None:
         """Opens the node kept in a folder.
 
@@ -28,9 +29,18 @@ class NodeBase:
             actor: Who is acting. By default SAYSO_ACTOR, else the coding agent, else the OS user.
             session: Which run of that actor. By default SAYSO_SESSION, else the agent's, else none.
             role: By default SAYSO_ROLE, else agent inside a coding agent, else operator.
-            area: Where to write when a call names no area. By default `general`.
+            area: Where to write when a call names no area. By default the project's, or `general`.
+            project: A folder, to write and recall as a command that is run there does.
         """
-        self._context = Context(Caller.resolve(home, actor, session, role), area=area)
+        self._context = context = Context(Caller.resolve(home, actor, session, role))
+        try:
+            if project is not None:
+                context.work_in(Path(project))
+        except BaseException:
+            context.close()
+            raise
+        if area:
+            context.scope = context.scope._replace(area=area, reads=(area, *context.scope.reads))
 
     @property
     def id(self) -> str:

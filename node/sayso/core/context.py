@@ -3,10 +3,12 @@
 import copy
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
 
-from sayso.common.caller import DEFAULT_AREA, Caller, Role
+from sayso.common.caller import Caller, Role
 from sayso.core.meaning import Meaning
 from sayso.core.names import Names
+from sayso.core.projects import Projects, Scope
 from sayso.projection.config import CONFIG_AREA, DECISIONS_AREA
 from sayso.projection.follower import Projection
 from sayso_router.errors import SaysoError
@@ -21,9 +23,7 @@ from sayso_router.wire.emission import Heading
 class Context:
     """An open node, as one caller sees it. The clock is `router.now`."""
 
-    def __init__(
-        self, caller: Caller, router: Router | None = None, area: str | None = None
-    ) -> None:
+    def __init__(self, caller: Caller, router: Router | None = None) -> None:
         """Opens the caller's home, unless it is given a router that has done so."""
         self.caller = caller
         self.home = Home(caller.home)
@@ -32,7 +32,8 @@ class Context:
         self.projection = Projection(self.router)
         self.meaning = Meaning(self.router, self.projection)
         self.names = Names(self.router)
-        self.default_area = area or DEFAULT_AREA
+        self.projects = Projects(self.router)
+        self.scope = Scope()
 
     @property
     def node_id(self) -> str:
@@ -62,12 +63,16 @@ class Context:
         )
         return other
 
+    def work_in(self, folder: Path) -> None:
+        """From now on, writes where this folder's project does. Call it outside any transaction."""
+        self.scope = self.projects.scope_of(folder)
+
     def close(self) -> None:
         self.router.db.close()
 
     def area(self, given: str | None) -> str:
         """The area to write in: the one given, or else the default."""
-        area = self.default_area if given is None else given
+        area = self.scope.area if given is None else given
         if names.require("area", area) == names.NETWORK_AREA:
             cause = f"{area} is kept for cards and revocations"
             raise SaysoError("bad-area", f"{cause}: choose another")

@@ -1,10 +1,10 @@
 """Prints to the terminal. All text passes through `printable`, and none is read as markup."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from sayso.common.quoting import printable
+from sayso.common.quoting import printable, quoted
 from sayso_router.wire.names import SHORT_ID_LENGTH
 
 # rich takes 60 ms to load, so it is imported only when something is printed.
@@ -24,10 +24,13 @@ _SHORT_ID = re.compile(f"[0-9a-f]{{{SHORT_ID_LENGTH}}}")
 
 
 class Page:
-    def __init__(self, *, stderr: bool = False) -> None:
+    def __init__(
+        self, *, stderr: bool = False, project_names: Mapping[str, str] | None = None
+    ) -> None:
         from rich.console import Console
 
         self._console = Console(highlight=False, stderr=stderr)
+        self._project_names = project_names or {}
 
     @property
     def aside(self) -> "Page":
@@ -37,6 +40,11 @@ class Page:
     def line(self, *spans: Span) -> None:
         """One line, never wrapped, so that an id or a ticket can be copied."""
         self._console.print(_text(*spans), soft_wrap=True)
+
+    def area(self, area: str) -> str:
+        """A project is shown by its folder's name, since its area is only a hash."""
+        name = self._project_names.get(area)
+        return f"project {quoted(name)}" if name else area
 
     def hint(self, text: str) -> None:
         self.line((text, FAINT))

@@ -2,6 +2,8 @@
 
 import os
 import re
+from collections.abc import Iterator
+from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -9,6 +11,7 @@ from typing import Any, NamedTuple
 from sayso_router.router import Router
 from sayso_router.wire import cbor
 
+_HOST = "host name"
 _URL = r"(?:[a-z+]+://)?(?:[^/]*@)?([^/:]{2,})(?::\d+(?=/))?[:/]+(.+?)(?:\.git)?/*"
 
 
@@ -34,6 +37,23 @@ class Checkout(NamedTuple):
                 continue
         return cls(Path(path.anchor), None)
 
+    @property
+    def name(self) -> str:
+        """That of the repository's own folder, also in a linked worktree."""
+        git = self.git or self.root
+        return git.parent.name if git.name.startswith(".") else git.name.removesuffix(".git")
+
+    def worktrees(self) -> Iterator[Path]:
+        """The roots of the repository's working trees, the main one first."""
+        if self.git is None:
+            return
+        if self.git.name == ".git":
+            yield self.git.parent
+        with suppress(OSError):
+            for each in sorted((self.git / "worktrees").iterdir()):
+                with suppress(OSError):
+                    yield (each / os.fsdecode((each / "gitdir").read_bytes()).strip()).parent
+
 
 class PathNamer:
     """Asks git for the marks that identify a repository, and caches them in the settings."""
@@ -42,6 +62,14 @@ class PathNamer:
         self._settings = router.settings
         self._timeout = timeout
         self._unsaved: dict[str, Any] = {}
+        # Folders are marked with the host's first name, since a laptop's changes with its network.
+        if not (host := self._settings.get(_HOST)):
+            host = self._unsaved[_HOST] = _host_name()
+        self._host = host
+
+    @property
+    def has_unsaved(self) -> bool:
+        return bool(self._unsaved)
 
     def target(self, path: Path, shape: str = "file") -> dict[str, Any]:
         """The fields of a hold on this path."""
@@ -51,18 +79,20 @@ class PathNamer:
             "path": normal_path(path.relative_to(checkout.root).as_posix()),
             "shape": shape,
             "repository": self.marks(checkout),
-            "checkout": _folder_mark(checkout.root),
+            "checkout": self._folder_mark(checkout.root),
         }
 
     def save(self) -> None:
         """Stores the marks that were found. Call it inside a write transaction."""
         for name, known in self._unsaved.items():
             self._settings.set(name, known)
+        self._unsaved = {}
 
     def marks(self, checkout: Checkout) -> list[str]:
+        """Its folder's, then its origin's and its first commit's if it has those."""
         if checkout.git is None:
-            return [_folder_mark(checkout.root)]
-        own = _folder_mark(checkout.git)
+            return [self._folder_mark(checkout.root)]
+        own = self._folder_mark(checkout.git)
         name = f"repository {own}"
         try:
             stamp = (checkout.git / "config").stat().st_mtime_ns
@@ -83,6 +113,9 @@ class PathNamer:
         if first != "":
             self._unsaved[name] = [stamp, marks]
         return [own, *marks]
+
+    def _folder_mark(self, folder: Path) -> str:
+        return mark("folder", ascii(f"{self._host}:{folder}"))
 
 
 def project_name(folder: Path) -> str | None:
@@ -110,6 +143,5 @@ def normal_origin(url: str) -> str | None:
     return f"{found[1]}/{found[2]}" if found else None
 
 
-def _folder_mark(folder: Path) -> str:
-    host = os.uname().nodename if hasattr(os, "uname") else os.environ.get("COMPUTERNAME")
-    return mark("folder", ascii(f"{host}:{folder}"))
+def _host_name() -> str | None:
+    return os.uname().nodename if hasattr(os, "uname") else os.environ.get("COMPUTERNAME")

@@ -40,7 +40,7 @@ def nearest_notes(context: Context, key: Key, text: str) -> list[Held]:
     cosines: dict[int, float] = {}
     if is_readable(text) and (model := context.meaning.model()):
         vector = model.embed(embedded_texts(key, text)[0])
-        found = context.meaning.matrix().cosines(vector, key.area, notes_only=True)
+        found = context.meaning.matrix().cosines(vector, [key.area], notes_only=True)
         cosines = found.nearest(_NEAREST + 1, _NEAR)
     ranked = sorted(_alike(context, key.area, text, cosines), key=lambda each: -each[0])
     return [held for likeness, held in ranked if likeness >= _NEAR][: _NEAREST + 1]

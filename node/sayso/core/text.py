@@ -17,7 +17,7 @@ def belief_table(page: Page, beliefs: Sequence[Belief]) -> None:
     def row(belief: Belief) -> list[Span]:
         believed = belief.status == "believed"
         return [
-            (belief.area, FAINT),
+            (page.area(belief.area), FAINT),
             belief.subject,
             belief.predicate,
             (quoted(belief.value, 200), GOOD) if believed else ("contested", WARN),
@@ -38,7 +38,13 @@ def change_table(page: Page, changes: Sequence[Change], total: int | None = None
 
     shown = changes if total is None else changes[:_CHANGES_SHOWN]
     rows: list[list[Span]] = [
-        [(c.area, FAINT), c.subject, c.predicate, side(c.before, WARN), side(c.after, GOOD)]
+        [
+            (page.area(c.area), FAINT),
+            c.subject,
+            c.predicate,
+            side(c.before, WARN),
+            side(c.after, GOOD),
+        ]
         for c in shown
     ]
     page.table(("area", "subject", "predicate", "before", "after"), rows)
@@ -56,7 +62,8 @@ def show_claim(page: Page, result: Claimed) -> None:
     replaced = ", ".join(quoted(each, 60) for each in result.replaced[:5])
     page.line(
         ("Claimed", GOOD),
-        f" in {result.area}" + (f"; it replaces your earlier {replaced}." if replaced else "."),
+        f" in {page.area(result.area)}"
+        + (f"; it replaces your earlier {replaced}." if replaced else "."),
         (f"  proposal {short(result.proposal)}, observation {short(result.observation)}", FAINT),
     )
     for each in result.challenged:
@@ -79,7 +86,14 @@ def show_claim(page: Page, result: Claimed) -> None:
 
 def log_table(page: Page, entries: Sequence[LogEntry]) -> None:
     rows: list[list[Span]] = [
-        [(short(e.id), FAINT), (age(e.time), FAINT), e.kind, e.author, e.area or "", _summary(e)]
+        [
+            (short(e.id), FAINT),
+            (age(e.time), FAINT),
+            e.kind,
+            e.author,
+            page.area(e.area or ""),
+            _summary(e),
+        ]
         for e in entries
     ]
     page.table(("id", "age", "kind", "author", "area", "says"), rows)

@@ -65,10 +65,13 @@ class Matrix:
         self._removals = 0
         self._areas: dict[str, int] = {}
 
-    def cosines(self, vector: bytes, pattern: str | None, *, notes_only: bool = False) -> Cosines:
+    def cosines(
+        self, vector: bytes, patterns: Sequence[str], *, notes_only: bool = False
+    ) -> Cosines:
         rows, numbers, areas = self._current()
         cosines = _products(numbers, as_numbers(vector))
-        is_wanted = numpy.array([False, *(fnmatchcase(each, pattern or "*") for each in areas)])
+        matching = (any(fnmatchcase(each, p) for p in patterns or ["*"]) for each in areas)
+        is_wanted = numpy.array([False, *matching])
         wanted = is_wanted[rows["area"]]
         cosines[~(wanted & rows["note"] if notes_only else wanted)] = -numpy.inf
         return Cosines(rows, cosines)

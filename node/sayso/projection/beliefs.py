@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypedDict, Unpack
 
 from sayso.projection.index import Index, value_checksum
 from sayso.projection.merges import OTHER_AREAS, Merges
-from sayso.projection.search import all_of
+from sayso.projection.search import all_of, in_areas
 from sayso.rules import fold
 from sayso.rules.fold import Folded, Key, Tally
 from sayso.rules.ontology import RESERVED
@@ -147,12 +147,12 @@ class BeliefTable:
         """By position, the beliefs whose newest support is there."""
         return dict(self._db.rows_for("SELECT pos, ref FROM beliefs WHERE pos IN (?)", positions))
 
-    def notes_between(self, start: int, end: int, pattern: str | None, limit: int) -> list[int]:
+    def notes_between(self, start: int, end: int, patterns: Sequence[str], limit: int) -> list[int]:
         """The refs of the notes that are dated in this period, the latest first."""
         return self._db.column(
-            f"SELECT b.ref {_FROM_BELIEFS} WHERE start >= ? AND start < ? AND area GLOB +?"
+            f"SELECT b.ref {_FROM_BELIEFS} WHERE start >= ? AND start < ? AND {in_areas(patterns)}"
             " ORDER BY start DESC LIMIT ?",
-            (start, end, pattern or "*", limit),
+            (start, end, *patterns, limit),
         )
 
     def count_notes(self, pattern: str | None) -> int:
@@ -162,6 +162,21 @@ class BeliefTable:
     def newest_notes(self, pattern: str | None, limit: int) -> list[int]:
         sql = f"SELECT b.ref {_FROM_BELIEFS} WHERE start NOT NULL AND area GLOB +?"
         return self._db.column(f"{sql} ORDER BY pos DESC LIMIT ?", (pattern or "*", limit))
+
+    def newest(self, patterns: Sequence[str], limit: int) -> list[Held]:
+        """The latest beliefs of these areas, without the team's records."""
+        where = f"{in_areas(patterns)} AND predicate NOT GLOB '{RESERVED}*'"
+        sql = f"SELECT b.ref {_FROM_KEYS} WHERE {where} ORDER BY pos DESC LIMIT ?"
+        refs = self._db.column(sql, (*patterns, limit))
+        return list(map(self.by_ref(refs).__getitem__, refs))
+
+    def counts_by_subject(self, patterns: Sequence[str]) -> list[tuple[str, int]]:
+        """The commonest subject first, without the team's records."""
+        return self._db.rows(
+            f"SELECT subject, count(*) {_FROM_KEYS} WHERE {in_areas(patterns)}"
+            f" AND predicate NOT GLOB '{RESERVED}*' GROUP BY subject ORDER BY 2 DESC, max(pos) DESC",
+            patterns,
+        )
 
     def neighbours(self, refs: Iterable[int], offsets: Sequence[int]) -> dict[int, dict[int, int]]:
         """For each note that is from a session or a file, the refs of those at these offsets."""

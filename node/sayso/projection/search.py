@@ -8,7 +8,7 @@ import heapq
 import math
 import sqlite3
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from typing import NamedTuple
 
@@ -28,10 +28,7 @@ _KEY_BOOST = 1.4
 # What a word that only begins alike counts for.
 _KIN_SHARE = 0.5
 
-_IN_AREA = (
-    "CROSS JOIN beliefs b ON b.ref = search.rowid"
-    " CROSS JOIN belief_keys k ON k.ref = b.key AND k.area GLOB :pattern"
-)
+_WITH_KEYS = "CROSS JOIN beliefs b ON b.ref = search.rowid CROSS JOIN belief_keys k ON k.ref = key"
 
 
 class Matches(NamedTuple):
@@ -39,6 +36,12 @@ class Matches(NamedTuple):
 
     weights: dict[int, dict[str, float]]
     needed: float
+
+
+def in_areas(patterns: Sequence[str]) -> str:
+    """A condition with one parameter for each pattern. With none, it holds for every area."""
+    # Without the plus, SQLite compiles the statement again for every pattern.
+    return f"({' OR '.join(['area GLOB +?'] * len(patterns)) or 1})"
 
 
 def all_of(query: str) -> str:
@@ -115,14 +118,14 @@ class Search:
         ):
             self._db.run(f"DROP TABLE {table}")
 
-    def matches(self, query: str, pattern: str | None) -> Matches:
+    def matches(self, query: str, patterns: Sequence[str]) -> Matches:
         """The beliefs that match any of the words best."""
         size, terms = self._size(), search_terms.terms(query)
-        having = {term: self._matching(term.query, pattern) for term in terms}
+        having = {term: self._matching(term.query, patterns) for term in terms}
         weights = {term: term.share * _rarity(refs, size) for term, refs in having.items()}
         common = [term for term, refs in having.items() if len(refs) == _MOST_MATCHES]
         if len(common) > 1:
-            together = self._matching(" AND ".join(f"({t.query})" for t in common), pattern)
+            together = self._matching(" AND ".join(f"({t.query})" for t in common), patterns)
             having.update({term: [*having[term], *together] for term in common})
         rough: dict[int, float] = defaultdict(float)
         for term, refs in having.items():
@@ -138,7 +141,7 @@ class Search:
                     found[ref][term.query] = weights[term] * (_KEY_BOOST if ref in in_key else 1)
         for term in terms:
             if term.word and term not in common:
-                self._add_kin(found, term, having[term], size, pattern)
+                self._add_kin(found, term, having[term], size, patterns)
         best = _best({ref: sum(each.values()) for ref, each in found.items()})
         needed = sum(weight for term, weight in weights.items() if not term.optional)
         return Matches({ref: found[ref] for ref in best}, needed)
@@ -147,7 +150,7 @@ class Search:
         """Some beliefs of an area with a text's rarer words. It costs no more in a big store."""
         size, rough = self._size(), defaultdict[int, float](float)
         for word in search_terms.words(without_accents(text)):
-            refs = self._matching(f'says : "{word}"', area, _FEW_MATCHES)
+            refs = self._matching(f'says : "{word}"', [area], _FEW_MATCHES)
             for ref in refs:
                 rough[ref] += _rarity(refs, size, _FEW_MATCHES)
         return _best(rough, most)
@@ -162,22 +165,22 @@ class Search:
         term: Term,
         exact: list[int],
         size: int,
-        pattern: str | None,
+        patterns: Sequence[str],
     ) -> None:
         """A short word begins too many others, so it only ranks what has been found already."""
         assert term.word
         start, is_short = search_terms.beginning(term.word), search_terms.is_short(term.word)
-        alike = self._matching(f'"{start}"*', pattern) if start else []
+        alike = self._matching(f'"{start}"*', patterns) if start else []
         weight = _KIN_SHARE * term.share * _rarity(alike, size)
         for ref in set(alike).difference(exact):
             if ref in found or not is_short:
                 found.setdefault(ref, {})[term.query] = weight
 
-    def _matching(self, query: str, pattern: str | None, most: int | None = None) -> list[int]:
+    def _matching(self, query: str, patterns: Sequence[str], most: int | None = None) -> list[int]:
         return self._db.column(
-            f"SELECT search.rowid FROM search {_IN_AREA if pattern else ''}"
-            " WHERE search MATCH :query ORDER BY search.rowid DESC LIMIT :most",
-            {"query": query, "pattern": pattern, "most": most or _MOST_MATCHES},
+            f"SELECT search.rowid FROM search {_WITH_KEYS if patterns else ''}"
+            f" WHERE search MATCH ? AND {in_areas(patterns)} ORDER BY search.rowid DESC LIMIT ?",
+            (query, *patterns, most or _MOST_MATCHES),
         )
 
     @contextmanager

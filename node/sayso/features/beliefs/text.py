@@ -34,7 +34,7 @@ def show_why(page: Page, result: results.Explanation) -> None:
         believed = belief.status == "believed"
         held = (f"= {quoted(belief.value)}", GOOD) if believed else ("is contested", WARN)
         weight = f", with weight {belief.weight}" if belief.weight else ""
-        details = f"  in {belief.area}{weight}, {age(belief.time)}"
+        details = f"  in {page.area(belief.area)}{weight}, {age(belief.time)}"
         page.line((about, STRONG), " ", held, (details, FAINT))
         if belief.aliases:
             subjects = text.join_first_few([belief.subject, *belief.aliases])
@@ -66,7 +66,7 @@ def _show_ground(page: Page, ground: results.Ground) -> None:
     until = f", holding until {end:%Y-%m-%d %H:%M:%S} UTC" if end else ""
     page.line(
         f"└─ proposal {short(ground.proposal)} by {ground.signer.author}",
-        (f"  in {ground.area}, {age(ground.time)}{until}", FAINT),
+        (f"  in {page.area(ground.area)}, {age(ground.time)}{until}", FAINT),
     )
     for each in ground.evidence:
         page.line("   ├─ ", *_evidence(each, ground))
@@ -121,7 +121,8 @@ def show_flipbook(page: Page, result: results.Flipbook) -> None:
             text.change_table(page, frame.changes)
     else:
         in_areas = len({area for *_, area in keys}) > 1
-        headings = ("time (UTC)", "age", *(" ".join(key if in_areas else key[:2]) for key in keys))
+        columns = (f"{s} {p}" + f" {page.area(area)}" * in_areas for s, p, area in keys)
+        headings = ("time (UTC)", "age", *columns)
         rows: list[list[Span]] = [
             [_when(frame), (age(frame.time), FAINT), *(_cell(frame, key) for key in keys)]
             for frame in result.frames

@@ -7,12 +7,12 @@ from sayso.features.claims.results import Cleaned, Observed, Proposed, Retracted
 
 
 def show_observe(page: Page, result: Observed) -> None:
-    page.line(("Observed", GOOD), f" in {result.area}: {result.observation}")
+    page.line(("Observed", GOOD), f" in {page.area(result.area)}: {result.observation}")
     page.hint(f"To ask for belief: `sayso propose ... --evidence {short(result.observation)}`.")
 
 
 def show_propose(page: Page, result: Proposed) -> None:
-    page.line(("Proposed", GOOD), f" in {result.area}: {result.proposal}")
+    page.line(("Proposed", GOOD), f" in {page.area(result.area)}: {result.proposal}")
     page.hint(f"The verdict here is {result.verdict}: {result.reason}.")
 
 

@@ -63,7 +63,9 @@ def show_announce(page: Page, result: results.Announced) -> None:
 
 def show_promote(page: Page, result: results.Promoted) -> None:
     proposal = f"  proposal {short(result.proposal)}"
-    page.line(("Noted", GOOD), f" on {result.subject} in {result.area}.", (proposal, FAINT))
+    page.line(
+        ("Noted", GOOD), f" on {result.subject} in {page.area(result.area)}.", (proposal, FAINT)
+    )
 
 
 def show_probe_add(page: Page, result: results.Probe) -> None:

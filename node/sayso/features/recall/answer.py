@@ -34,7 +34,9 @@ def recall(context: Context, query: str, budget: int, area: str | None) -> Recal
     pattern = names.require("pattern", area) if area else None
     model, amiss = ready_model(context)
     with context.projection.reading():
-        hits = find_beliefs(context, query, pattern, model, budget // _SHORT_LINE)
+        hits = find_beliefs(
+            context, query, [pattern] if pattern else [], model, budget // _SHORT_LINE
+        )
         shown, text = prompt.fit(_units(context, hits), query, budget, is_alone=len(hits) == 1)
         pending = context.projection.verdicts.count_deferred(pattern)
         ids = context.router.journal.authors({each.held.folded.newest.pos for each in hits})

@@ -53,7 +53,7 @@ class Signals(NamedTuple):
     trusts_words: bool
 
 
-class _Measures(NamedTuple):
+class Measures(NamedTuple):
     """Each is from 0 to 1, but for `exact`, which is a rank."""
 
     held: Held
@@ -66,7 +66,7 @@ class _Measures(NamedTuple):
     stands_alone: bool
 
 
-def ranked(question: str, signals: Signals) -> list[tuple[float, Held]]:
+def ranked(question: str, signals: Signals) -> list[tuple[float, Measures]]:
     """The beliefs that bear on the question, with their scores, the best first."""
     by_date = bool(signals.periods) and asks_only_when(question)
     found = [m for m in _measure(question, signals) if m.stands_alone or (by_date and m.date == 1)]
@@ -78,23 +78,23 @@ def ranked(question: str, signals: Signals) -> list[tuple[float, Held]]:
     far = min(_FAR_COSINE, meanings[:_FAR_SHOWN][-1])
     least_meaning = max(LEAST_COSINE, far, _WEAKEST_MEANING * meanings[0])
 
-    def score(each: _Measures) -> float:
+    def score(each: Measures) -> float:
         likeness = each.meaning + _WORDS * each.words**power + _IDENTIFIERS * each.identifiers
         likeness += _SUBJECT * (each.subject and trusts_words)
         return likeness * (1 + _DATE * each.date) + by_date * each.date + _EXACT * each.exact
 
     scored = [
-        (score(each), each.held)
+        (score(each), each)
         for each in found
         if each.exact
         or each.words > least_words
         or each.meaning >= least_meaning
         or (by_date and each.date == 1)
     ]
-    return sorted(scored, key=lambda each: (-each[0], each[1].folded.stale, -each[1].ref))
+    return sorted(scored, key=lambda each: (-each[0], each[1].held.folded.stale, -each[1].held.ref))
 
 
-def _measure(question: str, signals: Signals) -> Iterator[_Measures]:
+def _measure(question: str, signals: Signals) -> Iterator[Measures]:
     asked, exact, weights = stems(question), ExactMatcher(question), signals.matches.weights
     most = max([signals.matches.needed, *(sum(each.values()) for each in weights.values()), 1e-9])
     usual = sum(signals.cosines.values()) / (len(signals.cosines) or 1)
@@ -116,7 +116,7 @@ def _measure(question: str, signals: Signals) -> Iterator[_Measures]:
         subjects = held.key.subject, *held.folded.aliases
         text = f"{' '.join(subjects)} {held.key.predicate} {value}" if ref in weights else ""
         is_named, date = not named.isdisjoint(subjects), _dated_in(signals.periods, held.start)
-        yield _Measures(
+        yield Measures(
             held,
             words=min(1, sum(having.values()) / most) / penalty,
             meaning=max(0, meaning),

@@ -1,7 +1,7 @@
 """Finds the beliefs that bear on a question."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from sayso.common import times
@@ -30,20 +30,24 @@ class Hit(NamedTuple):
     held: Held
     passage: int = 0
     via: str | None = None
+    measures: ranking.Measures | None = None
 
 
 def find_beliefs(
-    context: Context, query: str, pattern: str | None, model: "Model | None", wanted: int
+    context: Context, query: str, patterns: Sequence[str], model: "Model | None", wanted: int
 ) -> list[Hit]:
-    """The best first. `wanted` is the most that could be shown. Call it in a read transaction."""
+    """The best first. Call it in a read transaction.
+
+    With no patterns it reads every area. `wanted` is the most that could be shown.
+    """
     beliefs, model = context.projection.beliefs, model if is_readable(query) else None
-    matches = context.projection.search.matches(query, pattern)
-    near = model and context.meaning.matrix().cosines(model.embed(query), pattern)
+    matches = context.projection.search.matches(query, patterns)
+    near = model and context.meaning.matrix().cosines(model.embed(query), patterns)
     positions = near.nearest(_BY_MEANING, ranking.LEAST_COSINE) if near else {}
     refs = beliefs.refs_at(positions)
     by_words, by_meaning = list(matches.weights), [refs[p] for p in positions if p in refs]
     periods = periods_in(query, times.moment(context.router.now()))
-    by_date = [ref for each in periods for ref in beliefs.notes_between(*each, pattern, _BY_DATE)]
+    by_date = [ref for each in periods for ref in beliefs.notes_between(*each, patterns, _BY_DATE)]
 
     offsets = list(ranking.NEIGHBOUR_SHARES)
     best = {*by_words[:_WITH_NEIGHBOURS], *by_meaning[:_WITH_NEIGHBOURS]}
@@ -62,8 +66,12 @@ def find_beliefs(
         trusts_words=not model or len(passages) < len(held) or model.familiarity(query) < _FAMILIAR,
     )
     ranked = ranking.ranked(query, signals)
-    hits = [Hit(score, each, passages.get(each.ref, (0, 0))[1]) for score, each in ranked]
-    hits += _linked(context, hits[:_LINKED_FROM])
+    hits = [Hit(s, m.held, passages.get(m.held.ref, (0, 0))[1], None, m) for s, m in ranked]
+    return best_first([*hits, *_linked(context, hits[:_LINKED_FROM])])
+
+
+def best_first(hits: Iterable[Hit]) -> list[Hit]:
+    """Each belief once, with its best score."""
     unique: dict[int, Hit] = {}
     for hit in sorted(hits, key=lambda each: -each.score):
         unique.setdefault(hit.held.ref, hit)

@@ -28,7 +28,8 @@ def show_similar(page: Page, result: Similar) -> None:
             pair.opinion
         )
         page.line(
-            f"{pair.likeness}% alike, in {pair.older.area}", *((f"; {m}", WARN) for m in marks)
+            f"{pair.likeness}% alike, in {page.area(pair.older.area)}",
+            *((f"; {m}", WARN) for m in marks),
         )
         for note in (pair.older, pair.newer):
             origin = f"  {note.subject}, by {note.author}, {age(note.time)}"

@@ -48,9 +48,9 @@ def disputed_area(context: Context, keys: Collection[str], area: str | None) -> 
     if not choices:
         cause = "nothing has been claimed about that here"
         raise SaysoError("no-dispute", f"{cause}: use `sayso claim` to state it")
-    if len(choices) > 1 and context.default_area not in choices:
+    if len(choices) > 1 and context.scope.area not in choices:
         raise SaysoError("ambiguous", f"that is claimed in {', '.join(choices)}: give --area")
-    return choices[0] if len(choices) == 1 else context.default_area
+    return choices[0] if len(choices) == 1 else context.scope.area
 
 
 def refuse_look_alike(stated: Statement, proposals: Sequence[Proposal]) -> None:

@@ -64,7 +64,7 @@ def show_unconsult(page: Page, result: results.Unconsulted) -> None:
 
 def show_pending(page: Page, result: results.Pending) -> None:
     def row(each: results.Deferred) -> list[Span]:
-        said = ((each.area, FAINT), each.subject, each.predicate, quoted(each.value, 60))
+        said = ((page.area(each.area), FAINT), each.subject, each.predicate, quoted(each.value, 60))
         waiting = ((age(each.time), FAINT), (each.reason, WARN))
         return [(short(each.proposal), FAINT), each.author, *said, *waiting]
 

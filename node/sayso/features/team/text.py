@@ -19,7 +19,7 @@ def show_briefing(page: Page, result: results.Briefing) -> None:
 
 
 def show_recorded(page: Page, result: results.Recorded) -> None:
-    page.line(("Recorded", GOOD), f" in {result.area}: {short(result.id)}")
+    page.line(("Recorded", GOOD), f" in {page.area(result.area)}: {short(result.id)}")
     if not result.counts:
         page.line(("It does not count on this node: `sayso pending` shows the reason.", WARN))
 

@@ -7,7 +7,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from sayso.common.caller import Caller, project_area, working_folder
+from sayso.common.caller import Caller, working_folder
 from sayso.core.base import with_context
 from sayso.core.context import Context
 from sayso.core.operation import takes
@@ -88,16 +88,19 @@ def _run(argv: list[str]) -> int:
         if takes(function, "progress"):
             given["progress"] = stack.enter_context(progress_bar(command))
         first: Any = caller
+        project_names = {}
         if row.owner:
-            context = Context(caller, area=project_area(working_folder()))
+            context = Context(caller)
             first = stack.enter_context(with_context(row.owner, context))
+            context.work_in(working_folder())
+            project_names = context.projects.names()
         supplied = {"named_session": options.session, "in_json": options.json}
         given |= {name: value for name, value in supplied.items() if takes(function, name)}
         result = function(first, **given)
     if result is None:
         return 0
     failure = failure_in(command, result)
-    show(row.render, result, options.json, failure)
+    show(row.render, result, options.json, failure, project_names)
     if failure:
         fail(failure, in_json=False)
     return 1 if failure else 0

@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from sayso.common.quoting import printable
@@ -13,11 +13,17 @@ from sayso_router.errors import SaysoError
 _Render = Callable[[Page, Any], None]
 
 
-def show(render: _Render, result: object, in_json: bool, failure: SaysoError | None = None) -> None:
+def show(
+    render: _Render,
+    result: object,
+    in_json: bool,
+    failure: SaysoError | None = None,
+    project_names: Mapping[str, str] | None = None,
+) -> None:
     if in_json:
         print(json.dumps(as_json(result) | (_error_fields(failure) if failure else {})), flush=True)
     else:
-        render(Page(), result)
+        render(Page(project_names=project_names), result)
 
 
 def show_text(field: str, text: str, in_json: bool) -> None:

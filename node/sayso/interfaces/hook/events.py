@@ -5,8 +5,9 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 from sayso.common import agents, caller
-from sayso.common.caller import ACTOR_VARIABLE, DEFAULT_AREA, SESSION_VARIABLE, Caller
+from sayso.common.caller import ACTOR_VARIABLE, SESSION_VARIABLE, Caller
 from sayso.common.processes import Process
+from sayso.core.projects import Projects
 from sayso.features.pulse.prompt import alert_lines
 from sayso.features.pulse.signal_journal import SignalJournal
 from sayso.features.pulse.signals import Owner
@@ -39,9 +40,9 @@ def handle(call: HookCall) -> None:
     if not session:
         raise SaysoError("no-session", "the event names no session")
     who = Caller(home, actor, names.require("session", session), "agent")
-    area = caller.project_area(Path.cwd()) or DEFAULT_AREA
     router = _open(home)
     with closing(router.db):
+        area = Projects(router).scope_of(Path.cwd()).area
         me = Owner(router.node, actor, session)
         if process and call.stage != "end":
             caller.note_session(home, process, session)
@@ -76,7 +77,8 @@ def _brief(call: HookCall, router: Router, who: Caller, area: str, process: Proc
                 if each.process == process and each.session != who.session:
                     pulse.end_session(each)
         pulse.register(Owner(router.node, who.actor, who.session), None, process)
-    context = Context(who, router, area)
+    context = Context(who, router)
+    context.work_in(Path.cwd())
     if call.stage == "prompt":
         bulletin = compose_bulletin(context, _NEWS_BUDGET, None, news=True, repeat_holds=True)
     else:

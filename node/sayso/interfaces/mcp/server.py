@@ -13,7 +13,7 @@ from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
 from sayso.common import agents
-from sayso.common.caller import Caller, project_area, session_now
+from sayso.common.caller import Caller, session_now
 from sayso.common.quoting import printable
 from sayso.features.links.connecting import unwrap_exception_groups
 from sayso.interfaces.mcp.tools import McpTool, tools
@@ -56,7 +56,7 @@ class _ToolRunner:
 
     def _node_for_call(self) -> Node:
         with self._opening:
-            self._node = self._node or Node(**self._caller._asdict(), area=project_area(Path.cwd()))
+            self._node = self._node or Node(**self._caller._asdict(), project=Path.cwd())
         # An agent may start a new session while its server runs on.
         session = self._named_session or session_now(self._caller.home)
         return self._node.acting_as(self._caller.actor, session=session)

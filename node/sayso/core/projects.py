@@ -1,0 +1,124 @@
+"""Gives each repository an area of its own, on a node that has asked for that."""
+
+import os
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from sayso.common.caller import DEFAULT_AREA
+from sayso.core import project_file
+from sayso.core.repositories import Checkout, PathNamer, mark, normal_path
+from sayso_router.errors import StoreError
+from sayso_router.router import Router
+from sayso_router.wire import names
+
+# Both are settings: the setups that asked for projects, and the prefix of each project's record.
+_ASKED_BY, _RECORD = "projects", "project"
+# In the folder `.git`, which all worktrees share, and which goes along when a repository moves.
+_AREA_FILE = "sayso-area"
+_MARK_DIGITS = 16
+_MARKED_AREA = re.compile(rf"project\.[0-9a-f]{{{_MARK_DIGITS}}}")
+
+
+class Scope(NamedTuple):
+    """Where work in one folder is written, and the patterns that unasked recall reads there.
+
+    `name` is the repository's folder's. `is_apart` says that other projects are kept out.
+    """
+
+    area: str = DEFAULT_AREA
+    reads: tuple[str, ...] = (DEFAULT_AREA,)
+    name: str | None = None
+    file: Path | None = None
+    is_apart: bool = False
+
+
+class Projects:
+    def __init__(self, router: Router) -> None:
+        self._router = router
+        self._settings = router.settings
+
+    def are_on(self) -> bool:
+        return bool(self._settings.get(_ASKED_BY))
+
+    def ask(self, asker: str, *, wanted: bool) -> None:
+        """Projects stay on for as long as any one asker wants them."""
+        with self._router.db.writing():
+            others = [each for each in self._settings.get(_ASKED_BY, []) if each != asker]
+            self._settings.set(_ASKED_BY, [*others, *[asker] * wanted] or None)
+
+    def switch_off(self) -> None:
+        with self._router.db.writing():
+            self._settings.set(_ASKED_BY, None)
+
+    def scope_of(self, folder: Path, namer: PathNamer | None = None) -> Scope:
+        """Call it outside any transaction: it may run git, and record a new project."""
+        folder, are_on = Path(os.path.realpath(folder)), self.are_on()
+        checkout = Checkout.enclosing(folder) if are_on else None
+        if not (checkout and checkout.git):
+            file = project_file.first_in((folder, *folder.parents))
+            area = file.area or DEFAULT_AREA
+            return Scope(area, _patterns(area, *file.read), None, file.path, are_on)
+        inside = [each for each in (folder, *folder.parents) if each.is_relative_to(checkout.root)]
+        file = project_file.first_in((*inside, *checkout.worktrees(), *checkout.root.parents))
+        namer, marked = namer or PathNamer(self._router), _read_area(checkout.git)
+        _, *marks = namer.marks(checkout)
+        area = file.area or marked or self._first_area(checkout.git, marks)
+        if not (file.area or marked):
+            with suppress(OSError):
+                (checkout.git / _AREA_FILE).write_text(f"{area}\n")
+        name = normal_path(checkout.name)
+        self._record({"area": area, "name": name, "marks": [] if file.area else marks}, namer)
+        # What was noted before `.sayso.toml` named another area is still this project's.
+        return Scope(area, _patterns(area, marked, *file.read), name, file.path, True)
+
+    def names(self) -> dict[str, str]:
+        """By area, the folder's name of each project whose area is a mark."""
+        known = self._settings.under(_RECORD)
+        return {each["area"]: each["name"] for each in known if _is_marked(each["area"])}
+
+    def is_elsewhere(self, area: str, scope: Scope) -> bool:
+        """Whether the area is another project's. An area for a topic, such as `ops`, is not."""
+        if not scope.is_apart or names.carries(scope.reads, area):
+            return False
+        return _is_marked(area) or self._settings.get(f"{_RECORD} {area}") is not None
+
+    def _first_area(self, git: Path, marks: Sequence[str]) -> str:
+        """That of a clone which this node knows, or else one that other nodes would choose too."""
+        for known in self._settings.under(_RECORD):
+            if not {*known["marks"]}.isdisjoint(marks):
+                return str(known["area"])
+        if marks:
+            # The origin's mark comes first. A shallow clone does not know its true first commit.
+            chosen = marks[0] if (git / "shallow").exists() else marks[-1]
+        else:  # The time tells it from an earlier repository in the same folder.
+            chosen = mark("folder", ascii(f"{git}:{(git / 'HEAD').stat().st_mtime_ns}"))
+        return f"project.{chosen[:_MARK_DIGITS]}"
+
+    def _record(self, project: dict[str, Any], namer: PathNamer) -> None:
+        """If the store is busy or read-only, a later command does it."""
+        name = f"{_RECORD} {project['area']}"
+        known = self._settings.get(name)
+        project["marks"] = sorted({*project["marks"], *(known["marks"] if known else ())})
+        if project != known or namer.has_unsaved:
+            with suppress(StoreError), self._router.db.writing(durable=False, wait=False):
+                namer.save()
+                self._settings.set(name, project)
+
+
+def _read_area(git: Path) -> str | None:
+    try:
+        area = (git / _AREA_FILE).read_text(errors="replace").strip()
+    except OSError:
+        return None
+    return area if _is_marked(area) else None
+
+
+def _is_marked(area: str) -> bool:
+    return area.startswith("project.") and bool(_MARKED_AREA.fullmatch(area))
+
+
+def _patterns(*given: str | None) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(each for each in (*given, DEFAULT_AREA) if each))

@@ -1,0 +1,1 @@
+"""Which area a folder writes to, and who gets it."""
