@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 
-from sayso.briefing.compose import compose_bulletin
+from sayso.briefing.compose import compose_news, compose_start
 from sayso.briefing.results import Bulletin
 from sayso.common.credentials import refuse_credentials
 from sayso.core.base import NodeBase
@@ -24,10 +24,10 @@ class BriefingApi(NodeBase):
     ) -> Bulletin:
         """Learn what a starting session has to know, with contradicted beliefs first.
 
-        It runs the probes, and registers the session.
+        It runs the probes, registers the session, and gives a digest of this project's memory.
 
         Args:
-            task: What this session is working on, for the roster.
+            task: What this session is working on, for the roster and to recall what bears on it.
             budget: The most characters in the text.
             timeout: How long the probes may take.
             allow_secret: Sign the task even if it looks like a credential.
@@ -35,7 +35,7 @@ class BriefingApi(NodeBase):
         if task is not None:
             task = checked_text("task", task, signals.MAX_LINE)
         refuse_credentials(task, unless=allow_secret)
-        return compose_bulletin(self._context, budget, _seconds(timeout), task=task)
+        return compose_start(self._context, budget, _seconds(timeout), task)
 
     def catchup(self, *, budget: int = 6000, timeout: timedelta = timedelta(seconds=5)) -> Bulletin:
         """Learn what has changed since this session last asked.
@@ -44,7 +44,7 @@ class BriefingApi(NodeBase):
             budget: The most characters in the text.
             timeout: How long the probes may take.
         """
-        return compose_bulletin(self._context, budget, _seconds(timeout), news=True)
+        return compose_news(self._context, budget, _seconds(timeout), "asked")
 
 
 def _seconds(timeout: timedelta) -> float:

@@ -2,87 +2,179 @@
 
 import dataclasses
 from itertools import chain
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
+from sayso.briefing import memory
 from sayso.briefing.news import Bookmark, belief_changes, ended_sessions, item_key, released_holds
 from sayso.briefing.prompt import bulletin_text
 from sayso.briefing.results import Bulletin
 from sayso.common.caller import working_folder
+from sayso.common.quoting import utf8_size
 from sayso.core.base import with_context
 from sayso.core.context import Context
 from sayso.core.repositories import PathNamer
 from sayso.features.mail.api import MailApi
+from sayso.features.mail.results import Message
 from sayso.features.pulse.probes import run_probes
 from sayso.features.pulse.prompt import author_text
+from sayso.features.pulse.registry import Registry
+from sayso.features.pulse.results import Announcement, Hold, Roster
 from sayso.features.pulse.roster import DEFAULT_LIMIT, build_roster
-from sayso.features.pulse.sessions import register_caller
+from sayso.features.pulse.sessions import owner_of, register_caller
+from sayso.features.pulse.signals import SUBAGENT
 from sayso.features.team.queries import agenda
+from sayso.rules.ontology import NOTE
 from sayso_router.errors import SaysoError
+
+# `asked` is `catchup`. The others are the hook's: with a prompt, and with a tool's result.
+Occasion = Literal["asked", "prompt", "tool"]
 
 _MAIL_LIMIT = 20
 _LEAST_BUDGET = 500
 
 
-def compose_bulletin(
-    context: Context,
-    budget: int,
-    probe_seconds: float | None,
-    *,
-    task: str | None = None,
-    news: bool = False,
-    repeat_holds: bool = False,
-) -> Bulletin:
-    """With `news`, it leaves out what the session was told last time.
+class _Present(NamedTuple):
+    """`lists` has what the session may be told, by the names of a bulletin's fields."""
 
-    `repeat_holds` still includes others' holds on tasks and on this repository.
-    """
+    pos: int
+    roster: Roster
+    lists: dict[str, list[Any]]
+    withheld: int
+
+
+def compose_start(
+    context: Context, budget: int, probe_seconds: float | None, task: str | None = None
+) -> Bulletin:
+    """All that is so now, and a digest of memory in up to a third of the budget."""
+    now = _look(context, budget, probe_seconds, task)
+    known = memory.digest(context, min(budget // 3, budget - _LEAST_BUDGET), task)
+    room = budget - utf8_size(known.text) - bool(known.text)
+    bulletin = _tell(context, now, now.lists, None, room, news=False)
+    if not context.router.db.is_read_only:
+        memory.mark_told(context, known)
+    text = "\n".join(filter(None, (bulletin.text, known.text)))
+    return dataclasses.replace(bulletin, beliefs=list(known.beliefs), text=text)
+
+
+def compose_news(
+    context: Context, budget: int, probe_seconds: float | None, occasion: Occasion
+) -> Bulletin:
+    """What the session has not been told."""
+    now = _look(context, budget, probe_seconds, None)
+    stored = Registry(context.router).bookmarks.get(context.actor, context.session)
+    last, lists = Bookmark(**stored) if stored else None, dict(now.lists)
+    for name in ("sessions", "holds"):
+        lists[name] = [each for each in lists[name] if not each.you]
+    if last:
+        changes = belief_changes(context, last.pos)
+        # With a prompt, a note comes if it bears on that, and not for being new.
+        changes = [each for each in changes if occasion == "asked" or each.predicate != NOTE]
+        lists["changes"] = [each for each in changes if not _is_elsewhere(context, each)]
+        lists["ended"] = ended_sessions(context, last, now.roster.sessions)
+        lists["released"] = released_holds(context, last, now.roster.holds)
+    return _tell(context, now, lists, last, budget, news=True, occasion=occasion)
+
+
+def _look(context: Context, budget: int, probe_seconds: float | None, task: str | None) -> _Present:
     if budget < _LEAST_BUDGET:
         raise SaysoError("bad-budget", f"the budget has to be {_LEAST_BUDGET} or more")
-    if probe_seconds:
-        run_probes(context, probe_seconds)
-    namer = PathNamer(context.router)
+    db, namer = context.router.db, PathNamer(context.router)
+    probing = None if db.is_read_only else probe_seconds
+    if probing:
+        run_probes(context, probing)
     repository = namer.target(working_folder())["repository"]
-    with context.router.db.writing():
-        namer.save()
-        bookmarks = register_caller(context, context.area(None), task).registry.bookmarks
-    tip = context.router.journal.tip().pos
-    now = build_roster(context, repository, just_run=bool(probe_seconds))
+    if not db.is_read_only:
+        with db.writing():
+            namer.save()
+            # Other nodes hear of a subagent only once it holds something.
+            register_caller(context, None if owner_of(context).parent else context.area(None), task)
+    pos = context.router.journal.tip().pos
+    roster = build_roster(context, repository, just_run=bool(probing))
     inbox = with_context(MailApi, context).inbox().messages
     goals, invariants, plans = agenda(context)
     lists: dict[str, list[Any]] = {
-        "divergences": now.divergences,
-        "failed_probes": now.failed_probes,
-        "sessions": [s for s in now.sessions if s.trusted and not (news and s.you)],
-        "holds": [h for h in now.holds if h.trusted and not (news and h.you)],
-        "announcements": now.announcements,
+        "divergences": roster.divergences,
+        "failed_probes": roster.failed_probes,
+        "sessions": [s for s in roster.sessions if s.trusted and SUBAGENT not in (s.session or "")],
+        "holds": [each for each in roster.holds if each.trusted],
+        "announcements": roster.announcements,
         "mail": [each for each in inbox if each.trusted],
         "goals": goals,
         "invariants": sorted(invariants, key=lambda each: each.holds is not False),
         "plans": sorted(plans, key=lambda each: each.consented),
     }
-    bookmark = Bookmark.of(tip, chain(*lists.values()), now)
-    lists |= {"changes": [], "ended": [], "released": []}
-    if news and (stored := bookmarks.get(context.actor, context.session)):
-        last = Bookmark(**stored)
-        repeated = (each for each in now.holds if repeat_holds and (each.here or each.task))
-        old = set(last.told).difference(map(item_key, repeated))
-        lists = {name: [e for e in lists[name] if item_key(e) not in old] for name in lists}
-        lists["changes"] = belief_changes(context, last.pos)
-        lists["ended"] = ended_sessions(context, last, now.sessions)
-        lists["released"] = released_holds(context, last, now.holds)
-    with context.router.db.writing(durable=False):
-        bookmarks.put(context.actor, context.session, value=bookmark._asdict())
+    for name in ("divergences", "holds", "announcements"):
+        lists[name] = [each for each in lists[name] if not _is_elsewhere(context, each)]
+    unfiltered: list[Any] = [*roster.sessions, *roster.holds, *inbox]
+    withheld = roster.withheld + sum(not each.trusted for each in unfiltered)
+    return _Present(pos, roster, lists | {"changes": [], "ended": [], "released": []}, withheld)
 
-    kept: dict[str, Any] = {name: each[:DEFAULT_LIMIT] for name, each in lists.items()}
-    kept["mail"] = lists["mail"][:_MAIL_LIMIT]
-    unfiltered: list[Any] = [*now.sessions, *now.holds, *inbox]
+
+def _tell(
+    context: Context,
+    now: _Present,
+    lists: dict[str, list[Any]],
+    last: Bookmark | None,
+    budget: int,
+    *,
+    news: bool,
+    occasion: Occasion = "asked",
+) -> Bulletin:
+    """Words what is new since the bookmark, and moves that past only what there was room for."""
+    told = {*map(item_key, chain(*lists.values()))}.intersection(last.told if last else ())
+
+    def is_due(item: Any) -> bool:
+        if occasion == "prompt" and isinstance(item, Hold) and (item.here or item.task):
+            return True  # These bear on whatever the prompt asks, so they are repeated.
+        if occasion != "asked" and _is_own_announcement(context, item):
+            return False
+        return item_key(item) not in told
+
+    due = {name: list(filter(is_due, each)) for name, each in lists.items()}
+    kept: dict[str, Any] = {name: each[:DEFAULT_LIMIT] for name, each in due.items()}
+    kept["mail"] = due["mail"][:_MAIL_LIMIT]
+    omitted = sum(len(due[name]) - len(kept[name]) for name in due)
+    if occasion == "tool":
+        kept = {name: each * (name in ("announcements", "mail")) for name, each in kept.items()}
     bulletin = Bulletin(
         **kept,
-        orphans=now.orphans,
-        vitals=now.vitals,
-        omitted=sum(len(lists[name]) - len(kept[name]) for name in lists),
-        withheld=now.withheld + sum(not each.trusted for each in unfiltered),
+        orphans=now.roster.orphans,
+        vitals=now.roster.vitals,
+        omitted=0 if occasion == "tool" else omitted,
+        withheld=0 if occasion == "tool" else now.withheld,
         text="",
     )
     reader = author_text(context.names.label(context.router.node, context.actor), context.session)
-    return dataclasses.replace(bulletin, text=bulletin_text(bulletin, reader, budget, news=news))
+    text, shown = bulletin_text(bulletin, reader, budget, news=news)
+    told |= {*map(item_key, shown)}
+    untold = [each for each in chain(*due.values()) if item_key(each) not in told]
+    _save(context, now, last or Bookmark(now.pos, [], [], {}), told, untold)
+    return dataclasses.replace(bulletin, text=text)
+
+
+def _save(
+    context: Context, now: _Present, last: Bookmark, told: set[str], untold: list[Any]
+) -> None:
+    if context.router.db.is_read_only:
+        return
+    registry, key = Registry(context.router), (context.actor, context.session)
+    current = dataclasses.replace(
+        now.roster, sessions=now.lists["sessions"], holds=now.lists["holds"]
+    )
+    has_heard_all = not any(isinstance(each, Announcement | Message) for each in untold)
+    with context.router.db.writing(durable=False):
+        registry.bookmarks.put(*key, value=last.moved_on(now.pos, current, told, untold)._asdict())
+        registry.heard.put(*key, value=now.pos if has_heard_all else None)
+
+
+def _is_elsewhere(context: Context, item: Any) -> bool:
+    """A hold on a task is told everywhere, since a repair is often of the machine."""
+    if isinstance(item, Hold) and (item.task or item.here):
+        return False
+    return context.projects.is_elsewhere(item.area, context.scope)
+
+
+def _is_own_announcement(context: Context, item: Any) -> bool:
+    if not (context.session and isinstance(item, Announcement)):
+        return False
+    return (item.node, item.session) == (context.node_id, context.session)

@@ -3,11 +3,11 @@
 A bookmark holds only hashes and envelope fields, so that it never keeps a copy of erased text.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import closing
 from hashlib import sha256
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 from sayso.briefing.results import ChangedBelief, EndedSession, ReleasedHold
 from sayso.core.context import Context
@@ -26,7 +26,7 @@ from sayso_router.wire import names
 _RECENT_CLAIMS = 200
 # An item is news if any of these fields differs from what the session was told.
 _IDENTITY = ("id", "author", "session", "area", "subject", "predicate")
-_STATE = ("believed", "found", "status", "holds")
+_STATE = ("believed", "found", "status", "holds", "values", "contested")
 
 
 class Bookmark(NamedTuple):
@@ -37,14 +37,14 @@ class Bookmark(NamedTuple):
     sessions: list[list[Any]]
     holds: dict[str, list[Any]]
 
-    @classmethod
-    def of(cls, pos: int, items: Iterable[object], now: Roster) -> "Bookmark":
-        return cls(
-            pos,
-            list(map(item_key, items)),
-            [_owner(each) for each in now.sessions if each.trusted and not each.you],
-            {h.id: [*_owner(h), h.area] for h in now.holds if h.trusted and not h.you},
-        )
+    def moved_on(self, pos: int, now: Roster, told: set[str], untold: Sequence[object]) -> Self:
+        """Takes what is current, and the news that there was no room for, which stays news."""
+        sessions = [_owner(each) for each in now.sessions if each.trusted and not each.you]
+        sessions += [_owner(each) for each in untold if isinstance(each, EndedSession)]
+        holds = {h.id: [*_owner(h), h.area] for h in now.holds if h.trusted and not h.you}
+        holds |= {each.id: self.holds[each.id] for each in untold if isinstance(each, ReleasedHold)}
+        is_behind = any(isinstance(each, ChangedBelief) for each in untold)
+        return type(self)(self.pos if is_behind else pos, sorted(told), sessions, holds)
 
 
 def item_key(item: object) -> str:
@@ -94,7 +94,7 @@ def belief_changes(context: Context, after: int) -> list[ChangedBelief]:
         return [_change(context, *each) for each in keys if not each.predicate.startswith(RESERVED)]
 
 
-def _owner(item: Session | Hold) -> list[Any]:
+def _owner(item: Session | Hold | EndedSession) -> list[Any]:
     return [item.node, item.author.partition("@")[0], item.session]
 
 

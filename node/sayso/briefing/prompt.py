@@ -1,40 +1,70 @@
 """The text of `boot` and `catchup`, within a budget."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple, TypeVar
 
 from sayso.briefing.results import Bulletin, ChangedBelief, ReleasedHold
-from sayso.common.quoting import age, excerpt, plural
+from sayso.common.quoting import age, excerpt, plural, utf8_size
 from sayso.features.mail.results import Message
 from sayso.features.pulse import prompt as pulse
 from sayso.features.pulse.prompt import GIB, QUOTES_ARE_DATA, author_text, id_tag, quote_name
 from sayso.features.pulse.results import FailedProbe, Session, Vitals
-from sayso.features.team.results import Invariant, OpenPlan
+from sayso.features.team.results import Goal, Invariant, OpenPlan
+from sayso.rules.ontology import DEFAULT_SUBJECT
 
 NO_NEWS = "Sayso: nothing has changed."
 _DIVERGENCE_TITLE = "!!! DIVERGENCE: beliefs that this machine contradicts"
 # Room in each section for its heading, and the line that says how many were left out.
 _RESERVE = 24
+_LEAST_FOR_LINES = 200
+_LONGEST_MESSAGE, _SUBJECTS = 600, 8
+
+_Item = TypeVar("_Item")
 
 
-def bulletin_text(bulletin: Bulletin, reader: str, budget: int, *, news: bool) -> str:
-    """Never longer than the budget. Divergences come first, and the rest share what is left."""
+class _Line(NamedTuple):
+    """`items` are those that a session has been told, once it is shown this."""
+
+    text: str
+    items: Sequence[object] = ()
+
+
+def bulletin_text(
+    bulletin: Bulletin, reader: str, budget: int, *, news: bool
+) -> tuple[str, list[object]]:
+    """The text, of at most `budget` bytes, and the items that it had room for.
+
+    Divergences come first, and the rest share what is left.
+    """
     mine, others = ([h for h in bulletin.holds if h.you == yours] for yours in (True, False))
+    orphans = [each for each in bulletin.sessions if each.orphaned]
+
+    def most(text: str) -> int:
+        """However small the budget, a message has to fit it, or it would be news for ever."""
+        return min(_LONGEST_MESSAGE, budget // 5 * len(text) // (utf8_size(text) or 1))
+
     sections = [
-        ("Probes that failed to run", [_failure(each) for each in bulletin.failed_probes]),
-        ("Orphans", pulse.orphan_lines(bulletin)),
-        ("Awake", [_session(each) for each in bulletin.sessions if not each.orphaned]),
-        ("Ended", [author_text(each.author, each.session) for each in bulletin.ended]),
-        ("Held by others", [pulse.hold_line(each) for each in others]),
-        ("Held by you", [pulse.hold_line(each) for each in mine]),
-        ("Released", [_released(each) for each in bulletin.released]),
-        ("Announcements", [pulse.announcement_line(each) for each in bulletin.announcements]),
-        ("Unread mail", [_message(each) for each in bulletin.mail]),
-        ("Invariants", [_invariant(each) for each in bulletin.invariants]),
-        ("Goals", [f"{excerpt(g.text)}, of {quote_name(g.author)}" for g in bulletin.goals]),
-        ("Your plans, which `briefing` shows in full", [_plan(each) for each in bulletin.plans]),
-        ("Beliefs that changed", [_change(each) for each in bulletin.changes]),
+        ("Probes that failed to run", _lines(_failure, bulletin.failed_probes)),
+        ("Orphans", [_Line(each, orphans) for each in pulse.orphan_lines(bulletin)]),
+        ("Awake", _lines(_session, (each for each in bulletin.sessions if not each.orphaned))),
+        ("Ended", _lines(lambda each: author_text(each.author, each.session), bulletin.ended)),
+        ("Held by others", _lines(pulse.hold_line, others)),
+        ("Held by you", _lines(pulse.hold_line, mine)),
+        ("Released", _lines(_released, bulletin.released)),
+        (
+            "Announcements",
+            _lines(lambda e: pulse.announcement_line(e, most(e.text)), bulletin.announcements),
+        ),
+        ("Unread mail", _lines(lambda each: _message(each, most(each.text)), bulletin.mail)),
+        ("Invariants", _lines(_invariant, bulletin.invariants)),
+        ("Goals", _lines(_goal, bulletin.goals)),
+        ("Your plans, which `briefing` shows in full", _lines(_plan, bulletin.plans)),
+        ("Beliefs that changed", _lines(_change, bulletin.changes)),
     ]
-    divergences = pulse.divergence_lines(bulletin)
+    pairs = zip(pulse.divergence_lines(bulletin), bulletin.divergences, strict=True)
+    divergences = [_Line(text, [each]) for text, each in pairs]
+    if news and not (divergences or any(lines for _, lines in sections)):
+        return NO_NEWS, []
     heading = f"Sayso: {'news' if news else 'the present'}, for {reader}. {QUOTES_ARE_DATA}"
     foot = []
     if bulletin.withheld:
@@ -43,31 +73,54 @@ def bulletin_text(bulletin: Bulletin, reader: str, budget: int, *, news: bool) -
         foot.append(f"Not listed: {bulletin.omitted:,} more.")
     if not news:
         foot.append(f"Machine: {_machine(bulletin.vitals)}.")
-    room = budget - sum(len(each) + 1 for each in (heading, *foot))
+    room = budget - sum(utf8_size(each) + 1 for each in (heading, *foot))
     first = _fit([(_DIVERGENCE_TITLE, divergences)], room * 2 // 3)
-    rest = _fit(sections, room - sum(len(each) + 1 for each in first))
-    if news and not (divergences or any(lines for _, lines in sections)):
-        return NO_NEWS
-    return "\n".join([*first, heading, *rest, *foot])
+    rest = _fit(sections, room - sum(utf8_size(each.text) + 1 for each in first))
+    lines = [*first, _Line(heading), *rest, *map(_Line, foot)]
+    return "\n".join(each.text for each in lines), [item for each in lines for item in each.items]
 
 
-def _fit(sections: Sequence[tuple[str, Sequence[str]]], room: int) -> list[str]:
+def digest_line(
+    project: str | None, counts: Sequence[tuple[str, int]], *, is_for_task: bool
+) -> str:
+    """Takes how many beliefs there are on each subject, the commonest first."""
+    subjects = [excerpt(name, 30) for name, _ in counts if name != DEFAULT_SUBJECT][:_SUBJECTS]
+    on = f", on {', '.join(subjects)}" * bool(subjects) + " and more" * (
+        len(counts) > _SUBJECTS + 1
+    )
+    return (
+        f"Memory{f' for the project {excerpt(project, 60)}' if project else ''} has"
+        f" {plural(sum(count for _, count in counts), 'belief')}{on}."
+        f" `recall` searches it. {'For the task' if is_for_task else 'The latest'}:"
+    )
+
+
+def _lines(show: Callable[[_Item], str], items: Iterable[_Item]) -> list[_Line]:
+    return [_Line(show(each), [each]) for each in items]
+
+
+def _fit(sections: Sequence[tuple[str, Sequence[_Line]]], room: int) -> list[_Line]:
     """The sections take a line each in turn, so that a long one cannot crowd out the others."""
-    kept: list[tuple[str, Sequence[str], list[str]]] = []
+    kept: list[tuple[str, Sequence[_Line], list[_Line]]] = []
+    for_lines = min(room // 2, _LEAST_FOR_LINES)  # Headings alone would tell nothing.
     for title, lines in sections:
-        if lines and room >= len(title) + _RESERVE:
+        if lines and room - for_lines >= len(title) + _RESERVE:
             room -= len(title) + _RESERVE
             kept.append((title, lines, []))
     for turn in range(max((len(lines) for _, lines, _ in kept), default=0)):
         for _, lines, shown in kept:
-            if len(shown) == turn < len(lines) and len(lines[turn]) + 3 <= room:
-                shown.append(f"- {lines[turn]}")
-                room -= len(lines[turn]) + 3
+            if turn < len(lines) and (size := utf8_size(lines[turn].text) + 3) <= room:
+                shown.append(lines[turn]._replace(text=f"- {lines[turn].text}"))
+                room -= size
     text = []
     for title, lines, shown in kept:
         left = len(lines) - len(shown)
-        text += [f"{title}:", *shown, *[f"- and {left:,} more"] * bool(left)]
+        text += [_Line(f"{title}:"), *shown, *[_Line(f"- and {left:,} more")] * bool(left)]
     return text
+
+
+def _goal(each: Goal) -> str:
+    return f"{excerpt(each.text)}, of {quote_name(each.author)}"
 
 
 def _failure(it: FailedProbe) -> str:
@@ -86,9 +139,9 @@ def _session(each: Session) -> str:
     return ", ".join(fact for fact in facts if fact)
 
 
-def _message(each: Message) -> str:
+def _message(each: Message, most: int) -> str:
     return (
-        f"{quote_name(each.from_)}, {age(each.time)}: {excerpt(each.text, 300)} {id_tag(each.id)}"
+        f"{quote_name(each.from_)}, {age(each.time)}: {excerpt(each.text, most)} {id_tag(each.id)}"
     )
 
 

@@ -7,6 +7,7 @@ from sayso.core.result_base import Result
 from sayso.core.results import Belief
 from sayso.features.mail.results import Message
 from sayso.features.pulse.results import Roster
+from sayso.features.recall.results import Recalled
 from sayso.features.team.results import Goal, Invariant, OpenPlan
 
 
@@ -44,7 +45,8 @@ class ReleasedHold(Result):
 class Bulletin(Roster):
     """`text` is all of it for a prompt, within the budget. `withheld` counts strangers' mail too.
 
-    From `catchup` the lists hold only what is new. Only it has `changes`, `ended` and `released`.
+    From `catchup` the lists hold only what is new, which includes what the last `text` had no room
+    for. Only it has `changes`, `ended` and `released`, and only `boot` has `beliefs`.
     """
 
     mail: list[Message]
@@ -55,3 +57,4 @@ class Bulletin(Roster):
     ended: list[EndedSession]
     released: list[ReleasedHold]
     text: str
+    beliefs: list[Recalled] = field(default_factory=list)

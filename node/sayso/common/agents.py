@@ -17,7 +17,7 @@ class Agent(NamedTuple):
     program: str
     package: str
     variables: tuple[str, ...]
-    session_variable: str
+    session_variables: tuple[str, ...]
 
 
 AGENTS = (
@@ -26,13 +26,19 @@ AGENTS = (
         "claude",
         "/@anthropic-ai/claude-code/",
         ("CLAUDECODE", "CLAUDE_CODE_SESSION_ID", "CLAUDE_PID"),
-        "CLAUDE_CODE_SESSION_ID",
+        ("CLAUDE_CODE_SESSION_ID",),
     ),
     Agent(
-        "codex", "codex", "/@openai/codex/", ("CODEX_THREAD_ID", "CODEX_SANDBOX"), "CODEX_THREAD_ID"
+        "codex",
+        "codex",
+        "/@openai/codex/",
+        ("CODEX_THREAD_ID", "CODEX_SANDBOX"),
+        ("CODEX_SESSION_ID", "CODEX_THREAD_ID"),  # A subagent has a thread of its own.
     ),
-    Agent("gemini-cli", "gemini", "/@google/gemini-cli/", ("GEMINI_CLI",), "GEMINI_SESSION_ID"),
-    Agent("cursor", "cursor-agent", "/cursor-agent/", ("CURSOR_AGENT",), "CURSOR_CONVERSATION_ID"),
+    Agent("gemini-cli", "gemini", "/@google/gemini-cli/", ("GEMINI_CLI",), ("GEMINI_SESSION_ID",)),
+    Agent(
+        "cursor", "cursor-agent", "/cursor-agent/", ("CURSOR_AGENT",), ("CURSOR_CONVERSATION_ID",)
+    ),
 )
 _SHELLS = ("sh", "bash", "dash", "zsh", "fish", "pwsh", "powershell", "cmd")
 _INTERPRETERS = ("node", "nodejs", "bun", "python", *_SHELLS)
@@ -40,10 +46,14 @@ _LAUNCHERS = ("env", "timeout", "nice", "uv", "uvx", "pipx", "sayso", *_SHELLS)
 
 
 class EnclosingAgent(NamedTuple):
-    """The coding agent that runs this command, and the process whose life is the session's."""
+    """The coding agent that runs this command, and the process whose life is the session's.
+
+    There is no such process if the agent's `is_shared`.
+    """
 
     agent: Agent | None
     process: Process | None
+    is_shared: bool = False
 
 
 def enclosing() -> EnclosingAgent:
@@ -55,6 +65,8 @@ def enclosing() -> EnclosingAgent:
     # A CLAUDE_PID that is further up was inherited from an agent that started this one.
     if stated and not (pid and stated in [each.pid for each in above]):
         pid = stated
+    if pid and not _pid_in("SAYSO_PID") and is_shared(pid):
+        return EnclosingAgent(agent, None, True)
     pid = _pid_in("SAYSO_PID") or pid
     return EnclosingAgent(agent, Process.of(pid) if pid else None)
 
@@ -85,6 +97,11 @@ def recognise(info: ProcessInfo) -> Agent | None:
     names = (_program(info.name), program, _program(script))
     path = script.replace("\\", "/")
     return next((each for each in AGENTS if each.program in names or each.package in path), None)
+
+
+def is_shared(pid: int) -> bool:
+    """Whether an agent's process is a daemon of Codex's, which outlives its many sessions."""
+    return "app-server" in processes.command_line(pid)[1:]
 
 
 def _program(path: str) -> str:

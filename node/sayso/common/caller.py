@@ -63,7 +63,8 @@ def home_folder(given: str | os.PathLike[str] | None) -> Path:
 
 def ambient_session(home: Path, within: EnclosingAgent) -> str | None:
     """The session of a command that has just been started, and so has a fresh environment."""
-    stated = within.agent and os.environ.get(within.agent.session_variable)
+    variables = within.agent.session_variables if within.agent else ()
+    stated = next(filter(None, map(os.environ.get, variables)), None)
     return (
         os.environ.get(SESSION_VARIABLE)
         or stated

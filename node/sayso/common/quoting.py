@@ -43,6 +43,11 @@ def excerpt(value: object, most: int = 200) -> str:
     return quoted(value)
 
 
+def utf8_size(text: str) -> int:
+    """In any script, a model's tokens follow bytes more closely than characters."""
+    return len(text.encode(errors="replace"))
+
+
 def short(identifier: str | bytes) -> str:
     """The start of an id, as people are shown it. Bytes are written in hex."""
     return (identifier if isinstance(identifier, str) else identifier.hex())[:SHORT_ID_LENGTH]

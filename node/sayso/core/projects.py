@@ -79,6 +79,10 @@ class Projects:
         known = self._settings.under(_RECORD)
         return {each["area"]: each["name"] for each in known if _is_marked(each["area"])}
 
+    def name_of(self, area: str) -> str | None:
+        known = self._settings.get(f"{_RECORD} {area}") if _is_marked(area) else None
+        return known["name"] if known else None
+
     def is_elsewhere(self, area: str, scope: Scope) -> bool:
         """Whether the area is another project's. An area for a topic, such as `ops`, is not."""
         if not scope.is_apart or names.carries(scope.reads, area):

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
+from sayso.projection.cited_paths import path_checksum
 from sayso.projection.index import value_checksum
 from sayso.rules import policy
 from sayso.rules.claims import Observation, Proposal, Verdict
@@ -47,8 +48,10 @@ class Annotations:
         self._db.rows_for("DELETE FROM citing_notes WHERE proposal IN (?)", judged)
         for proposal, observation, is_witness in found:
             row, value = (proposal, observation.pos), value_checksum(observation.statement.value)
-            if observation.cites:
-                self._db.run("INSERT OR IGNORE INTO citing_notes VALUES (?, ?, ?)", (*row, value))
+            self._db.run_many(
+                "INSERT OR IGNORE INTO citing_notes VALUES (?, ?, ?, ?)",
+                [(*row, path_checksum(each.path), value) for each in observation.cites],
+            )
             self._db.run_many(
                 "INSERT OR IGNORE INTO challenges VALUES (?, ?, ?, ?)",
                 [(*row, target, value) for target in observation.challenges if is_witness],

@@ -174,7 +174,7 @@ class BeliefTable:
         """The commonest subject first, without the team's records."""
         return self._db.rows(
             f"SELECT subject, count(*) {_FROM_KEYS} WHERE {in_areas(patterns)}"
-            f" AND predicate NOT GLOB '{RESERVED}*' GROUP BY subject ORDER BY 2 DESC, max(pos) DESC",
+            f" AND predicate NOT GLOB '{RESERVED}*' GROUP BY 1 ORDER BY 2 DESC, max(pos) DESC",
             patterns,
         )
 

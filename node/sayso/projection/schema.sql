@@ -88,9 +88,12 @@ CREATE TABLE challenges (
     PRIMARY KEY (proposal, observation, target)
 ) WITHOUT ROWID;
 CREATE TABLE citing_notes (
-    proposal INTEGER NOT NULL, observation INTEGER NOT NULL, value INTEGER NOT NULL,
-    PRIMARY KEY (proposal, observation)
+    proposal INTEGER NOT NULL, observation INTEGER NOT NULL,
+    path INTEGER NOT NULL,     -- A checksum.
+    value INTEGER NOT NULL,
+    PRIMARY KEY (proposal, observation, path)
 ) WITHOUT ROWID;
+CREATE INDEX citing_notes_path ON citing_notes (path);
 CREATE INDEX citing_notes_value ON citing_notes (value);
 
 -- Acceptances that are no longer in force, with the adjudications that began and ended them.

@@ -38,6 +38,8 @@ class _ThreadState(threading.local):
 class Database:
     """A transaction belongs to its thread, and nests: an inner block joins the outer one."""
 
+    is_read_only = False
+
     def __init__(self, path: Path, *, busy_seconds: float = _BUSY_SECONDS) -> None:
         self.path = path
         self._busy_seconds = busy_seconds

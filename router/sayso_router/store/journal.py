@@ -218,17 +218,19 @@ class Journal:
         author: tuple[bytes, str, str | None] | None = None,
         *,
         node_wide_kind: str | None = None,
+        after: int = 0,
     ) -> list[Entry]:
         """The rows of these kinds that have standing and will expire after now, oldest first.
 
         `author` narrows them to one node, actor and session, except that rows of `node_wide_kind`
-        may be by any actor of that node.
+        may be by any actor of that node. `after` is a position.
         """
         return self._entries(
-            "pos IN (SELECT pos FROM journal INDEXED BY journal_expiring WHERE expires > ?1)"
+            "pos IN (SELECT pos FROM journal INDEXED BY journal_expiring WHERE expires > ?1"
+            " AND +pos > ?6)"
             " AND (?2 IS NULL OR (node = ?2 AND (kind = ?5 OR (actor = ?3 AND session IS ?4))))"
             f" AND standing AND kind IN ({','.join('?' * len(kinds))}) ORDER BY pos",
-            (now, *(author or (None, None, None)), node_wide_kind, *kinds),
+            (now, *(author or (None, None, None)), node_wide_kind, after, *kinds),
         )
 
     def erased_and_expiring(self, after: int) -> list[Entry]:

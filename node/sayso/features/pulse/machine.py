@@ -66,9 +66,13 @@ def vitals(home: Path) -> Vitals:
 
 
 def _running_agents() -> dict[int, tuple[str, int]]:
-    """Each agent's name and parent, by pid."""
+    """Each agent's name and parent, by pid. A daemon is no session, and is no orphan either."""
     rows = filter(None, map(processes.info, psutil.pids()))
-    return {row.pid: (agent.name, row.parent) for row in rows if (agent := agents.recognise(row))}
+    return {
+        row.pid: (agent.name, row.parent)
+        for row in rows
+        if (agent := agents.recognise(row)) and not agents.is_shared(row.pid)
+    }
 
 
 def _is_adopted(pid: int) -> bool:

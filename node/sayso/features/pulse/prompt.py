@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from sayso.common import times
 from sayso.common.quoting import age, excerpt, plural
-from sayso.features.pulse.signals import Signal
+from sayso.features.pulse.signals import SUBAGENT, Signal
 
 if TYPE_CHECKING:
     from sayso.features.pulse.git import GitAction
@@ -29,7 +29,9 @@ def quote_name(text: str) -> str:
 def author_text(author: str, session: str | None, trusted: bool = True) -> str:
     if not trusted:
         return f"a stranger on {author}"
-    return quote_name(author) + (f" (session {quote_name(session[:18])})" if session else "")
+    parent, found, subagent = (session or "").partition(SUBAGENT)
+    within = f", subagent {quote_name(subagent[:18])}" if found else ""
+    return quote_name(author) + (f" (session {quote_name(parent[:18])}{within})" if session else "")
 
 
 def id_tag(identifier: str) -> str:
@@ -105,13 +107,24 @@ def git_warning(action: "GitAction", file: str | None, held: str) -> str:
 
 def warning_texts(lines: list[str]) -> tuple[str, str]:
     """The hook's warning for the model, and the one for the user."""
-    lines = list(dict.fromkeys(lines))
-    listed = "".join(f"\n- {each}" for each in lines[:MOST_WARNINGS])
-    listed += "\n- and more, which `sayso who` lists" * (len(lines) > MOST_WARNINGS)
-    heading = "Sayso: another session is working on the same files."
+    heading, listed = "Sayso: another session is working on the same files.", _listed(lines)
     return f"{heading} Nothing was blocked. {QUOTES_ARE_DATA}{listed}", heading + listed
 
 
-def announcement_line(each: "Announcement") -> str:
+def denial_text(lines: list[str]) -> str:
+    return (
+        "Sayso stopped this once, because another session is working on the same files. Nothing"
+        " was changed. Work around them, ask your user, or tell that session with `sayso send`. If"
+        f" it has to be done, try again and it will go through. {QUOTES_ARE_DATA}{_listed(lines)}"
+    )
+
+
+def _listed(lines: list[str]) -> str:
+    lines = list(dict.fromkeys(lines))
+    listed = "".join(f"\n- {each}" for each in lines[:MOST_WARNINGS])
+    return listed + "\n- and more, which `sayso who` lists" * (len(lines) > MOST_WARNINGS)
+
+
+def announcement_line(each: "Announcement", most: int = 600) -> str:
     author = "hand-off from " * each.handoff + author_text(each.author, each.session)
-    return f"{author}, {age(each.time)}: {excerpt(each.text, 600)} {id_tag(each.id)}"
+    return f"{author}, {age(each.time)}: {excerpt(each.text, most)} {id_tag(each.id)}"

@@ -52,6 +52,15 @@ class Registry:
         self.bookmarks = SettingsNamespace(router, "bookmark")
         # Warnings for a model that can be told only after its tool has run.
         self.warnings = SettingsNamespace(router, "warning")
+        # The position in the journal up to which it has heard all announcements and mail.
+        self.heard = SettingsNamespace(router, "heard")
+        # The beliefs that it has been told unasked.
+        self.recalled = SettingsNamespace(router, "recalled")
+        # What the guard has denied it once, and so lets through.
+        self.denied = SettingsNamespace(router, "denied")
+        # Where no event tells of them: its open calls of subagents, and its last compaction.
+        self.delegations = SettingsNamespace(router, "delegations")
+        self.compactions = SettingsNamespace(router, "compaction")
 
     def all(self) -> list[Registration]:
         return [_read(each) for each in self._sessions.all()]
@@ -64,8 +73,15 @@ class Registry:
         self._sessions.put(registration.actor, registration.session, value=registration._asdict())
 
     def remove(self, registration: Registration) -> None:
-        for namespace in (self._sessions, self.bookmarks, self.warnings):
+        self.forget_told(registration.actor, registration.session)
+        others = self.warnings, self.denied, self.delegations, self.compactions
+        for namespace in (self._sessions, *others):
             namespace.put(registration.actor, registration.session, value=None)
+
+    def forget_told(self, actor: str, session: str | None) -> None:
+        """For a session whose model has lost its context, and so has to be told again."""
+        for namespace in (self.bookmarks, self.heard, self.recalled):
+            namespace.put(actor, session, value=None)
 
     def forget_text(self, text: str) -> None:
         """Removes the copies kept here of a text that is being erased, in the same transaction."""

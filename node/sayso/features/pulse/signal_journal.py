@@ -98,7 +98,7 @@ class SignalJournal:
             renew = [*areas] if changed else _areas_to_renew(areas, now)
             self._save_and_publish(entry._replace(areas=areas), renew)
             if process and process != known.process and me.session != process.session:
-                self._take_over(self.registry.get(me.actor, process.session), me, process)
+                self.take_over(self.registry.get(me.actor, process.session), me, process)
 
     def hold(self, me: Owner, area: str, content: Content, lifetime: int = HOLD_MS) -> bytes:
         """Takes a hold, in place of any that the session has on the same thing in the area."""
@@ -134,9 +134,24 @@ class SignalJournal:
         ended = [each for each in self._unexpired(owner) if each.kind != "announcement"]
         self.release(owner, ended)
         self.registry.remove(entry)
+        for each in self.registry.all():
+            if self._owner(each).parent == owner:
+                ended += self.end_session(each)
         if entry.process:
             forget_session(self._router.db.path.parent, entry.process, entry.session)
         return [each for each in ended if each.kind == "hold"]
+
+    def take_over(self, other: Registration | None, me: Owner, process: Process | None) -> None:
+        """Ends another session, and moves its holds to `me`.
+
+        That is a subagent that has finished, or `me` itself from before its id was known.
+        """
+        if other:
+            holds = self.end_session(other)
+            for area in other.areas:
+                self.register(me, area, process, task=_presence(other, area).get("task"))
+            for each in holds:
+                self.hold(me, each.area, each.content, each.expires - self._router.now())
 
     def run_maintenance(self) -> None:
         """Ends the sessions that have died, and renews the presences of idle ones."""
@@ -193,15 +208,6 @@ class SignalJournal:
             and each.time >= entry.task_since
             for each in self._router.journal.erased_and_expiring(entry.task_since)
         )
-
-    def _take_over(self, unnamed: Registration | None, me: Owner, process: Process) -> None:
-        """Moves to `me` what its process registered and held before the session's id was known."""
-        if unnamed:
-            holds = self.end_session(unnamed)
-            for area in unnamed.areas:
-                self.register(me, area, process, task=_presence(unnamed, area).get("task"))
-            for each in holds:
-                self.hold(me, each.area, each.content, each.expires - self._router.now())
 
     def _unexpired(self, owner: Owner | None = None) -> list[Signal]:
         """Signals that nothing has ended, not even another actor. With an owner, only theirs."""

@@ -13,6 +13,8 @@ KINDS = ("presence", "hold", "announcement", "release")
 MAX_LINE = 256
 MAX_PATH = 512
 MAX_TEXT = 2000
+# A subagent has a session of its own, named by its parent's, this, and its own id.
+SUBAGENT = " subagent "
 
 
 def _text(most: int) -> shapes.Shape:
@@ -47,6 +49,15 @@ class Owner(NamedTuple):
     node: bytes
     actor: str
     session: str | None
+
+    def subagent(self, name: str) -> "Owner":
+        return self._replace(session=f"{self.session}{SUBAGENT}{name}")
+
+    @property
+    def parent(self) -> "Owner | None":
+        """For a subagent, the session that started it."""
+        session, found, _ = (self.session or "").partition(SUBAGENT)
+        return self._replace(session=session) if found else None
 
 
 class Signal(NamedTuple):

@@ -14,7 +14,7 @@ from sayso.features.recall import prompt
 from sayso.features.recall.citations import WorkingTree, citations_of
 from sayso.features.recall.readiness import notice_of, ready_model
 from sayso.features.recall.results import Recall, Recalled
-from sayso.features.recall.search import Hit, find_beliefs
+from sayso.features.recall.search import Hit, best_first, find_beliefs
 from sayso.rules.citations import Citation
 from sayso_router.errors import SaysoError
 from sayso_router.wire import names
@@ -24,6 +24,8 @@ _MAX_BUDGET = 1_000_000
 _SHORT_LINE = 25
 # Results are built for so many hits at a time, since most will not fit.
 _AT_ONCE = 16
+# When not all fit, a belief that unasked recall would read here has its score raised so.
+_AT_HOME = 1.5
 
 
 def recall(context: Context, query: str, budget: int, area: str | None) -> Recall:
@@ -33,11 +35,14 @@ def recall(context: Context, query: str, budget: int, area: str | None) -> Recal
         raise SaysoError("too-large", f"a question is at most {_MAX_QUERY:,} characters")
     pattern = names.require("pattern", area) if area else None
     model, amiss = ready_model(context)
+    scope, wanted = context.scope, budget // _SHORT_LINE
     with context.projection.reading():
-        hits = find_beliefs(
-            context, query, [pattern] if pattern else [], model, budget // _SHORT_LINE
-        )
-        shown, text = prompt.fit(_units(context, hits), query, budget, is_alone=len(hits) == 1)
+        hits = find_beliefs(context, query, [pattern] if pattern else [], model, wanted)
+        if scope.is_apart and not pattern:
+            # A search of its own, or a larger project's beliefs could crowd these out.
+            here = find_beliefs(context, query, scope.reads, model, wanted)
+            hits = best_first([*hits, *(h._replace(score=h.score * _AT_HOME) for h in here)])
+        shown, text = prompt.fit(units_of(context, hits), query, budget, is_alone=len(hits) == 1)
         pending = context.projection.verdicts.count_deferred(pattern)
         ids = context.router.journal.authors({each.held.folded.newest.pos for each in hits})
     omitted = len({each.hex() for _, each, *_ in ids} - {each.id for each in shown})
@@ -45,7 +50,7 @@ def recall(context: Context, query: str, budget: int, area: str | None) -> Recal
     return Recall(beliefs=shown, text=text, omitted=omitted, pending=pending, notice=notice)
 
 
-def _units(context: Context, hits: Sequence[Hit]) -> Iterator[list[prompt.Item]]:
+def units_of(context: Context, hits: Sequence[Hit]) -> Iterator[list[prompt.Item]]:
     """Each hit, followed by the notes that oppose it."""
     tree, waiting = WorkingTree(PathNamer(context.router)), iter(hits)
     while batch := list(islice(waiting, _AT_ONCE)):
@@ -70,6 +75,8 @@ def _item(
     notes = [local.subject_notes.get(each) for each in (belief.subject, *belief.aliases)]
     notes.append(local.predicate(belief.predicate).note)
     states = [(each.path, tree.state_of(each)) for each in cites]
+    scope = context.scope
+    is_elsewhere = context.projects.is_elsewhere(belief.area, scope)
     date = times.optional_moment(hit.held.start) or belief.time
     recalled = Recalled(
         **vars(belief),
@@ -81,7 +88,11 @@ def _item(
         clipped=False,
         cites=[c.path + (":{}-{}".format(*c.lines) if c.lines else "") for c in cites],
         changed=list({path: None for path, state in states if state in ("changed", "gone")}),
+        project=context.projects.name_of(belief.area),
+        elsewhere=is_elsewhere,
     )
     is_long = hit.passage and isinstance(belief.value, str)
     nearest = embedded_passages(belief.value)[hit.passage].start if is_long else 0
-    return prompt.Item(recalled, list({p: None for p, state in states if state == "gone"}), nearest)
+    gone = list({path: None for path, state in states if state == "gone"})
+    is_ours = scope.is_apart and belief.area == scope.area
+    return prompt.Item(recalled, gone, nearest, place=0 if is_ours else 2 if is_elsewhere else 1)

@@ -4,11 +4,11 @@ What the beliefs of one area and author share is said once, on the line above th
 """
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from sayso.common.quoting import as_text, quoted
+from sayso.common.quoting import as_text, excerpt, quoted
 from sayso.features.recall.excerpts import Excerpter
 from sayso.features.recall.results import Recalled
 from sayso.rules.ontology import DEFAULT_SUBJECT, NOTE
@@ -40,12 +40,14 @@ _DATED_FROM_SECONDS = 60 * 86_400
 class Item(NamedTuple):
     """`gone` are those of the belief's changed paths that no longer exist.
 
-    `nearest` is where in its text the passage starts that is nearest in meaning.
+    `nearest` is where in its text the passage starts that is nearest in meaning. Items of a
+    lower `place` are shown first, though it gives them no more claim to the room.
     """
 
     belief: Recalled
     gone: Sequence[str] = ()
     nearest: int = 0
+    place: int = 0
 
 
 class _Line(NamedTuple):
@@ -62,12 +64,14 @@ class _Page(NamedTuple):
     lines: dict[tuple[str, str], list[_Line]]
     texts: dict[tuple[str, str], str]
     notes: frozenset[str]
+    measure: Callable[[str], int]
 
-    def text(self) -> str:
-        return "\n".join([HEADING, *self.texts.values()])
+    def text(self, order: Iterable[Recalled]) -> str:
+        groups = dict.fromkeys((each.area, each.author) for each in order)
+        return "\n".join([HEADING, *map(self.texts.__getitem__, groups)])
 
     def size(self) -> int:
-        return len(HEADING) + sum(len(each) + 1 for each in self.texts.values())
+        return len(HEADING) + sum(self.measure(each) + 1 for each in self.texts.values())
 
     def plus(self, line: _Line) -> "_Page":
         belief = line.belief
@@ -76,17 +80,23 @@ class _Page(NamedTuple):
         group = belief.area, belief.author
         lines = [*self.lines.get(group, ()), line]
         texts = self.texts | {group: _group_text(lines)}
-        return _Page(self.lines | {group: lines}, texts, self.notes.union(notes))
+        return _Page(self.lines | {group: lines}, texts, self.notes.union(notes), self.measure)
 
 
 def fit(
-    units: Iterable[Sequence[Item]], question: str, budget: int, *, is_alone: bool
+    units: Iterable[Sequence[Item]],
+    question: str,
+    budget: int,
+    *,
+    is_alone: bool,
+    size: Callable[[str], int] = len,
 ) -> tuple[list[Recalled], str]:
     """The best beliefs that fit, and their text. One more character, a newline, fits as well.
 
     A unit is a belief with the notes that oppose it, and is shown whole or not at all.
     """
-    page, shown, misses = _Page({}, {}, frozenset()), dict[str, Recalled](), 0
+    page, shown, misses = _Page({}, {}, frozenset(), size), dict[str, Recalled](), 0
+    places: dict[str, int] = {}
     for unit in units:
         if not (items := [each for each in unit if each.belief.id not in shown]):
             continue
@@ -96,9 +106,11 @@ def fit(
         if (chosen := _first_within(choices, page.size() + fair, budget - 1)) is not None:
             page, lines, misses = *chosen, 0
             shown |= {each.belief.id: each.belief for each in lines}
+            places |= {each.belief.area: each.place for each in items}
         elif (misses := misses + 1) == _MISSES:
             break
-    return list(shown.values()), page.text() if shown else ""
+    ordered = sorted(shown.values(), key=lambda each: places[each.area])
+    return ordered, page.text(ordered) if shown else ""
 
 
 def has_framing(text: str) -> bool:
@@ -162,13 +174,25 @@ def _group_text(lines: Sequence[_Line]) -> str:
     has_one_subject = len(subjects) == 1 and DEFAULT_SUBJECT not in subjects
     # The key of the lines that give none of their own.
     key = [*map(quoted, subjects)] * has_one_subject + [quoted(NOTE)] * bool(subjects)
-    shared = [first.area, f"by {quoted(first.author)}", *[*ages] * (len(ages) == 1), " ".join(key)]
+    shared = [
+        _area_text(first),
+        f"by {quoted(first.author)}",
+        *[*ages] * (len(ages) == 1),
+        " ".join(key),
+    ]
     texts = [", ".join(filter(None, shared)) + ":"]
     for belief, age, said in lines:
         has_subject = _is_note(belief) and not has_one_subject and belief.subject != DEFAULT_SUBJECT
         before = [age] * (len(ages) > 1) + [f"{quoted(belief.subject)}:"] * has_subject
         texts.append(" ".join([belief.id[:ID_DIGITS], *before, said]))
     return "\n".join(texts)
+
+
+def _area_text(belief: Recalled) -> str:
+    name = f" {excerpt(belief.project, 60)}" if belief.project else ""
+    if belief.elsewhere:
+        return f"ANOTHER project{name} ({belief.area})"
+    return f"project{name}" if name else belief.area
 
 
 def _said(belief: Recalled, hidden: int) -> str:

@@ -14,7 +14,8 @@ class Recalled(Belief):
     `age` is in seconds since then. `notes` are the ontology's, on its subject and its predicate.
     `via` is the subject whose belief led here, if the question did not. If `clipped`, a value was
     cut to fit the budget, and is then a part of its text. `changed` are the paths among `cites`
-    whose cited text has changed or gone in the working tree.
+    whose cited text has changed or gone in the working tree. `project` names the project that its
+    area is, if this node knows it, and `elsewhere` says that this is not the caller's.
     """
 
     age: int
@@ -25,10 +26,12 @@ class Recalled(Belief):
     clipped: bool
     cites: list[str] = field(default_factory=list)
     changed: list[str] = field(default_factory=list)
+    project: str | None = None
+    elsewhere: bool = False
 
 
 class Recall(Result):
-    """`beliefs` has the best first. `text` has the same beliefs, quoted for a prompt.
+    """`beliefs` has the best first, but this project's before others. `text` quotes the same.
 
     `omitted` counts those that did not fit. `notice` says why recall by meaning fell short.
     """

@@ -24,13 +24,19 @@ _LINKED_FROM, _LINKED_EACH, _LINK_SHARE = 5, 8, 0.5
 
 
 class Hit(NamedTuple):
-    """`passage` is the nearest in meaning. `via` is the subject that led here, if any did."""
+    """`passage` is the nearest in meaning, and `cosine` how near, if the model has read both.
+
+    `via` is the subject that led here, if any did. The last two say whether the question has an
+    identifier that the belief has too, and whether it names the belief's subject.
+    """
 
     score: float
     held: Held
     passage: int = 0
     via: str | None = None
-    measures: ranking.Measures | None = None
+    cosine: float | None = None
+    has_identifier: bool = False
+    has_subject: bool = False
 
 
 def find_beliefs(
@@ -65,8 +71,11 @@ def find_beliefs(
         periods=periods,
         trusts_words=not model or len(passages) < len(held) or model.familiarity(query) < _FAMILIAR,
     )
-    ranked = ranking.ranked(query, signals)
-    hits = [Hit(s, m.held, passages.get(m.held.ref, (0, 0))[1], None, m) for s, m in ranked]
+    hits = []
+    for score, found in ranking.ranked(query, signals):
+        cosine, passage = passages.get(found.held.ref, (None, 0))
+        has_identifier = found.identifiers > 0
+        hits.append(Hit(score, found.held, passage, None, cosine, has_identifier, found.subject))
     return best_first([*hits, *_linked(context, hits[:_LINKED_FROM])])
 
 

@@ -50,11 +50,15 @@ def agenda(context: Context) -> tuple[list[Goal], list[Invariant], list[OpenPlan
     """What `boot` says of the team. It leaves out whatever would take reading every record."""
     with context.projection.reading():
         store, me = TeamStore(context), own_address(context)
-        views = [AreaView(context, each, store.agenda(each)) for each in store.areas()]
+        views = {each: AreaView(context, each, store.agenda(each)) for each in store.areas()}
+        # A plan asks something of this actor, in whichever project it was made.
+        here = [
+            v for at, v in views.items() if not context.projects.is_elsewhere(at, context.scope)
+        ]
         return (
-            [each for view in views for each in view.goals()],
-            [each for view in views for each in view.invariants()],
-            [view.open_plan(each, me) for view, each in _open_plans(views, me)],
+            [each for view in here for each in view.goals()],
+            [each for view in here for each in view.invariants()],
+            [view.open_plan(each, me) for view, each in _open_plans([*views.values()], me)],
         )
 
 

@@ -144,13 +144,17 @@ def _node_if_any(caller: Caller) -> Iterator[Context | None]:
         yield None
 
 
-def hook(caller: Caller, agent: str) -> None:
+def hook(caller: Caller, agent: str, *, guard: bool = False, timeout: int = 5) -> None:
     """Take one event of a coding agent's on standard input.
 
-    It warns and never blocks: it exits 0 within a second, whatever is wrong.
+    It never grants a permission, and it exits 0 in time, whatever is wrong.
 
     Args:
         agent: claude-code, codex, gemini-cli or cursor.
+        guard: Deny, once, a write or a git command that would harm another session's work.
+        timeout: The seconds that the agent allows its hooks.
     """
     # Listed here for its help page. `main` starts the hook itself, without loading any command.
-    run_hook(["--home", str(caller.home), "hook", agent])
+    run_hook(
+        ["--home", str(caller.home), "hook", agent, f"--timeout={timeout}", *["--guard"] * guard]
+    )

@@ -8,15 +8,12 @@ import gc
 import json
 import os
 import threading
-import time
 from contextlib import suppress
 from typing import NoReturn
 
 from sayso.interfaces.hook import dialects
 from sayso.interfaces.hook.dialects import HookCall
 
-# The hook has one second in all, and Python's start and exit take part of it.
-_SECONDS = 0.75
 _MAX_INPUT = 32 * 1024 * 1024
 
 
@@ -30,22 +27,19 @@ def run_and_exit(argv: list[str]) -> NoReturn:
 
 
 def run(argv: list[str]) -> int:
-    call = HookCall(argv, time.monotonic() + _seconds())
+    call = HookCall(argv)
     worker = threading.Thread(target=_work, args=(call,), daemon=True)
     worker.start()
     with suppress(KeyboardInterrupt):
-        worker.join(call.time_left())
-    if worker.is_alive():
-        call.error = (
-            "it ran out of time, because its store is locked or the machine is busy;"
-            " `sayso boot` gives the briefing without a deadline"
-        )
+        while worker.is_alive() and (left := call.time_left()):  # Some events get more time.
+            worker.join(left)
+    call.is_late = worker.is_alive()
     if reply := dialects.reply(call):
         _write(1, json.dumps(reply))
     elif call.agent in dialects.JSON_ONLY:
         _write(1, "{}")
-    if call.error:
-        _write(2, f"sayso: {ascii(call.error)[1:-1]}")
+    if call.error or call.is_late:
+        _write(2, f"sayso: {ascii(call.error or 'the hook ran out of time')[1:-1]}")
     return 0
 
 
@@ -72,10 +66,3 @@ def _input() -> bytes:
 def _write(descriptor: int, line: str) -> None:
     with suppress(OSError), open(descriptor, "w", closefd=False) as stream:
         print(line, file=stream)
-
-
-def _seconds() -> float:
-    with suppress(ValueError):
-        if 0 < (seconds := float(os.environ.get("SAYSO_HOOK_SECONDS", ""))) <= 600:
-            return seconds
-    return _SECONDS

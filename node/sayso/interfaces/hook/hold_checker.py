@@ -3,8 +3,9 @@
 import os
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+from sayso.common.caller import working_folder
 from sayso.common.processes import Process
 from sayso.core.repositories import Checkout, PathNamer, normal_path
 from sayso.features.pulse import prompt
@@ -18,6 +19,15 @@ _PRIVATE_AREA = "local.pulse"
 _MOST_PATHS = 200
 
 
+class _Warning(NamedTuple):
+    """`attempt` names what the guard may deny, and is empty if the work is not in danger."""
+
+    text: str
+    hold: Signal
+    attempt: tuple[object, ...] = ()
+    destroys: bool = False
+
+
 class HoldChecker:
     def __init__(self, call: HookCall, router: Router, me: Owner, process: Process | None) -> None:
         self._call, self._router, self._me, self._process = call, router, me, process
@@ -26,37 +36,56 @@ class HoldChecker:
         self._current = self._pulse.current()
         self._others = self._pulse.others_holds(self._current, me, process)
 
-    def warn_and_hold(self, area: str) -> None:
+    def warn_and_hold(self) -> None:
         """The warning is ready before anything is written, so a locked store cannot lose it."""
         call, me, waiting = self._call, self._me, self._pulse.registry.warnings
         paths = [Path(os.path.realpath(each)) for each in call.written_paths()[:_MOST_PATHS]]
         targets = {path: self._namer.target(path) for path in paths}
-        lines = [
-            prompt.write_warning(target["path"], self._held_by(hold))
-            for target in targets.values()
-            for hold in self._pulse.collisions(self._others, target)
-        ]
-        # Git can say what a command affects only before it runs. If the model cannot be told
+        of_writes = [each for target in targets.values() for each in self._write_warnings(target)]
+        # What a command affects can be known only before it runs. If the model cannot be told
         # then, the warning is stored until after.
-        about_git = list(self._git_warnings()) if call.stage == "before" else []
+        of_command = list(self._command_warnings()) if call.stage == "before" else []
         delayed = waiting.get(me.actor, me.session) if call.stage == "after" else None
-        if lines := [*lines, *about_git, *(delayed or ())]:
+        if lines := [*(each.text for each in (*of_writes, *of_command)), *(delayed or ())]:
             call.for_model, for_user = prompt.warning_texts(lines)
             call.for_user = for_user if call.stage == "before" else ""
+        if call.guards and call.stage == "before" and self._denies([*of_writes, *of_command]):
+            return
         wanted = [(path, target) for path, target in targets.items() if self._needs_hold(target)]
-        to_delay = None if call.can_warn_before else about_git[: prompt.MOST_WARNINGS + 1] or None
+        to_delay = [] if call.can_warn_before else of_command[: prompt.MOST_WARNINGS + 1]
         if not (wanted or delayed or to_delay):
             return
+        area = self._area() if wanted else _PRIVATE_AREA
         with self._router.db.writing():
             self._namer.save()
             self._pulse.run_maintenance()
             if delayed or to_delay:
                 self._pulse.register(me, None, self._process)
-                waiting.put(me.actor, me.session, value=to_delay)
+                waiting.put(me.actor, me.session, value=[each.text for each in to_delay] or None)
             for path, target in wanted:
                 within = area if Checkout.enclosing(path).git else _PRIVATE_AREA
                 self._pulse.register(me, within, self._process)
                 self._pulse.hold(me, within, target)
+
+    def _area(self) -> str:
+        from sayso.core.projects import Projects
+
+        return Projects(self._router).scope_of(working_folder(), self._namer).area
+
+    def _denies(self, warnings: list[_Warning]) -> bool:
+        """A stranger's hold only warns, or anyone could slow this node's agents down."""
+        stopping = [each for each in warnings if each.attempt and self._pulse.is_trusted(each.hold)]
+        if not stopping:
+            return False
+        from sayso.interfaces.hook.guard import Attempt, denies
+
+        attempts = [Attempt((e.hold.owner, *e.attempt), e.destroys) for e in stopping]
+        with self._router.db.writing(durable=False):
+            self._pulse.register(self._me, None, self._process)
+            is_denied = denies(self._router, self._me, attempts)
+        if is_denied:
+            self._call.denial = prompt.denial_text([each.text for each in stopping])
+        return is_denied
 
     def _needs_hold(self, target: dict[str, Any]) -> bool:
         """A hold is renewed halfway through its life, unless that would lose its note."""
@@ -68,12 +97,28 @@ class HoldChecker:
             for each in self._current.holds
         )
 
-    def _git_warnings(self) -> Iterator[str]:
-        if not (self._call.command and self._others):
+    def _write_warnings(self, target: dict[str, Any]) -> Iterator[_Warning]:
+        """A subagent may write what its parent holds, since that gave it the work."""
+        for hold in self._pulse.collisions(self._others, target):
+            if hold.owner != self._me.parent:
+                text = prompt.write_warning(target["path"], self._held_by(hold))
+                yield _Warning(text, hold, (target["checkout"], target["path"]))
+
+    def _command_warnings(self) -> Iterator[_Warning]:
+        if not (self._call.command and any("path" in each.content for each in self._others)):
             return
+        from sayso.features.pulse import shell
+
+        folder = Path(self._call.command_folder)
+        for path in shell.written_paths(self._call.command, folder)[:_MOST_PATHS]:
+            shape = "folder" if os.path.isdir(path) else "file"  # noqa: PTH112  Path's may raise.
+            yield from self._write_warnings(self._namer.target(path, shape))
+        yield from self._git_warnings(folder)
+
+    def _git_warnings(self, folder: Path) -> Iterator[_Warning]:
         from sayso.features.pulse import git
 
-        for action in git.read_actions(self._call.command, Path(self._call.command_folder)):
+        for action in git.read_actions(self._call.command, folder):
             root = Checkout.enclosing(Path(os.path.realpath(action.folder))).root
             place = self._namer.target(root)
             # Another worktree's or clone's files are out of git's reach.
@@ -84,10 +129,14 @@ class HoldChecker:
             files = None if action.effect == "switch" else git.affected_files(action, timeout)
             if files is None:
                 for hold in self._pulse.collisions(near, place | {"shape": "folder"}):
-                    yield prompt.git_warning(action, None, self._held_by(hold, with_path=True))
+                    held = self._held_by(hold, with_path=True)
+                    yield _Warning(prompt.git_warning(action, None, held), hold)
+            destroys = action.effect == "discard"
+            attempt = (place["checkout"], action.verb, action.paths) if destroys else ()
             for file in files or ():
                 for hold in self._pulse.collisions(near, place | {"path": normal_path(file)}):
-                    yield prompt.git_warning(action, file, self._held_by(hold))
+                    text = prompt.git_warning(action, file, self._held_by(hold))
+                    yield _Warning(text, hold, attempt, destroys)
 
     def _held_by(self, hold: Signal, *, with_path: bool = False) -> str:
         name, trusted = self._router.directory.name(hold.owner.node), self._pulse.is_trusted(hold)

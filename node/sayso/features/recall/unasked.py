@@ -1,0 +1,79 @@
+"""Finds what to tell a model that has not asked. It reads only the areas of the caller's scope."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from sayso.common.passages import passages
+from sayso.core.context import Context
+from sayso.core.meaning import is_readable
+from sayso.core.repositories import PathNamer
+from sayso.features.recall import relevance
+from sayso.features.recall.readiness import ready_model
+from sayso.features.recall.search import Hit, best_first, find_beliefs
+from sayso.projection import cited_paths
+from sayso.rules.claims import Observation
+from sayso.rules.fold import Key
+from sayso_router.wire import names
+
+# Of a long prompt, the first and last passages are read: what lies between is mostly pasted.
+_PASSAGE_CHARACTERS = 600
+_MOST_FOR_A_TASK, _MOST_IN_DIGEST = 10, 12
+
+
+def bearing_on(context: Context, prompt: str) -> list[Hit]:
+    """The few beliefs that bear on a prompt, the best first. The prompt is not stored."""
+    parts = [each for each in _ends_of(prompt) if relevance.telling_words(each)]
+    with context.projection.reading():
+        counts = context.projection.beliefs.counts_by_subject(context.scope.reads) if parts else ()
+    if not counts:
+        return []  # Without the half second that the model takes to load.
+    model, _ = ready_model(context)
+    found, total = [], sum(count for _, count in counts)
+    for part in parts:
+        floor = None
+        if model and is_readable(part):
+            stock = max(model.similarity(part, each) for each in relevance.STOCK_PROMPTS)
+            floor = relevance.least_cosine(stock, total)
+        with context.projection.reading():
+            hits = find_beliefs(context, part, context.scope.reads, model, 0)
+        found += relevance.chosen(part, hits, floor)
+    return best_first(found)
+
+
+def for_task(context: Context, task: str) -> list[Hit]:
+    """To name a task is to ask, so nothing is held back for being only a little near."""
+    model, _ = ready_model(context)
+    with context.projection.reading():
+        return find_beliefs(context, task, context.scope.reads, model, 0)[:_MOST_FOR_A_TASK]
+
+
+def latest(context: Context) -> list[Hit]:
+    """The newest beliefs, this project's before those of the other areas."""
+    beliefs, scope = context.projection.beliefs, context.scope
+    with context.projection.reading():
+        found = [beliefs.newest(each, _MOST_IN_DIGEST) for each in ([scope.area], scope.reads)]
+    return best_first(Hit(0, held) for each in found for held in each)[:_MOST_IN_DIGEST]
+
+
+def citing(context: Context, files: Sequence[Path]) -> list[Hit]:
+    """The notes that cite any of these files, the newest first."""
+    projection, namer = context.projection, PathNamer(context.router)
+    targets = {each["path"]: {*each["repository"]} for each in map(namer.target, files)}
+    with projection.reading():
+        positions = cited_paths.citing(context.router.db, targets)
+        notes = [
+            projection.beliefs.holding(Key.of(seen), seen.statement.value)
+            for _, seen, _ in projection.index.by_position(positions)
+            if isinstance(seen, Observation) and names.carries(context.scope.reads, seen.area)
+            if any(targets.get(each.path, set()) & {*each.repository} for each in seen.cites)
+        ]
+    return best_first(Hit(each.folded.newest.pos, each) for each in notes if each)
+
+
+def _ends_of(prompt: str) -> list[str]:
+    if len(prompt := prompt.strip()) <= _PASSAGE_CHARACTERS:
+        return [prompt]
+    start, end = prompt[: 2 * _PASSAGE_CHARACTERS], prompt[-_PASSAGE_CHARACTERS:]
+    # What is asked about a pasted text stands in a paragraph of its own, before it or after.
+    paragraphs = start.partition("\n\n")[0], end.rpartition("\n\n")[2]
+    return [each[passages(each, _PASSAGE_CHARACTERS)[0]] for each in paragraphs if each.strip()]
