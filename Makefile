@@ -8,6 +8,8 @@ LOCK := uv pip compile --quiet --universal --python-version 3.11 --generate-hash
 TS := conformance/ts-node
 # The second node is built and tested only where Node is installed.
 TS_BUILD := $(if $(shell command -v npm),$(TS)/dist/.built)
+# The same goes for the real coding agents, which the tests run against a scripted model.
+AGENTS := $(if $(TS_BUILD),tests/agents/node_modules/.installed)
 
 BENCHMARKS := speed scale rivals links hook console task_matcher recall recall_speed
 
@@ -22,12 +24,12 @@ demo: $(ENV)
 quick: lint-python
 	$(BIN)/pytest -q -n 3 --dist worksteal --quick
 
-test: $(MODEL) $(CWT) $(TS_BUILD)
+test: $(MODEL) $(CWT) $(TS_BUILD) $(AGENTS)
 	$(BIN)/pytest -q -n 3 --dist worksteal
 	$(if $(TS_BUILD),cd $(TS) && npm test --silent,@echo "Node is not installed, so the TypeScript node was not tested.")
 
 # The same tests at their full counts of seeds, histories and kill rounds, and then the fuzzer.
-long: $(MODEL) $(CWT) $(TS_BUILD)
+long: $(MODEL) $(CWT) $(TS_BUILD) $(AGENTS)
 	SAYSO_TEST_LONG=1 $(BIN)/pytest -q -n auto --dist worksteal --timeout 0
 	$(MAKE) fuzz
 
@@ -87,8 +89,8 @@ $(CWT): tests/spec/cwt-requirements.lock
 	.venv-cwt/bin/pip install --quiet --require-hashes -r $<
 	touch $@
 
-$(TS)/node_modules/.installed: $(TS)/package-lock.json
-	cd $(TS) && npm ci --silent --no-audit --no-fund
+$(TS)/node_modules/.installed $(AGENTS): %/node_modules/.installed: %/package-lock.json
+	cd $* && npm ci --silent --no-audit --no-fund
 	touch $@
 
 $(TS)/dist/.built: $(TS)/node_modules/.installed $(shell find $(TS)/src -name '*.ts')

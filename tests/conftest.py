@@ -18,7 +18,16 @@ os.environ["SAYSO_CACHE"] = str(CACHE / "empty")
 _KEPT = ("SAYSO_TEST_", "SAYSO_TOP_PID", "SAYSO_CACHE")
 
 # Every test in these folders, or with one of these fixtures, is marked `slow`.
-_SLOW_FOLDERS = ("bench", "conformance", "end_to_end", "faults", "federation", "lab", "simulation")
+_SLOW_FOLDERS = (
+    "agents",
+    "bench",
+    "conformance",
+    "end_to_end",
+    "faults",
+    "federation",
+    "lab",
+    "simulation",
+)
 _SLOW_FIXTURES = {"serve", "repo", "model_files"}
 _PROCESS_EVENTS = {"subprocess.Popen", "os.fork", "os.forkpty", "os.posix_spawn", "os.system"}
 
