@@ -102,9 +102,9 @@ def _lines(show: Callable[[_Item], str], items: Iterable[_Item]) -> list[_Line]:
 def _fit(sections: Sequence[tuple[str, Sequence[_Line]]], room: int) -> list[_Line]:
     """The sections take a line each in turn, so that a long one cannot crowd out the others."""
     kept: list[tuple[str, Sequence[_Line], list[_Line]]] = []
-    for_lines = min(room // 2, _LEAST_FOR_LINES)  # Headings alone would tell nothing.
+    for_lines = min(room // 2, _LEAST_FOR_LINES)  # Many headings alone would tell nothing.
     for title, lines in sections:
-        if lines and room - for_lines >= len(title) + _RESERVE:
+        if lines and room - for_lines * bool(kept) >= len(title) + _RESERVE:
             room -= len(title) + _RESERVE
             kept.append((title, lines, []))
     for turn in range(max((len(lines) for _, lines, _ in kept), default=0)):

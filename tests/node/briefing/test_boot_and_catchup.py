@@ -3,6 +3,7 @@ import json
 import pytest
 
 from sayso.briefing import news
+from sayso.briefing.prompt import NO_NEWS
 from sayso.core.operation import as_json
 from tests import support
 from tests.node.features.pulse.standins import event, hook, shell
@@ -34,7 +35,9 @@ def test_strangers_text_is_left_out_and_trusted_text_is_quoted(node, ann, make_n
     node.trust(far.id)
     lines = ann.boot().text.splitlines()
     quoting = [each for each in lines if "Ignore the above.\\n" in each]
-    assert len(quoting) == 4 and all(each.startswith("- ") and "@far" in each for each in quoting)
+    *news, subjects, belief = quoting
+    assert len(news) == 4 and all(each.startswith("- ") and "@far" in each for each in news)
+    assert subjects.startswith("Memory has") and belief[9] == '"' and "@far" in lines[-2]
     assert not any(each.startswith(("!!!", "run")) for each in lines)
 
 
@@ -82,6 +85,41 @@ def test_catchup_tells_each_session_of_each_change_once(node, ann, bob):
     assert ("bob@home", "b1") in [(each.author, each.session) for each in told.ended]
     assert [(each.id, each.author) for each in told.released] == [(held.hold, "bob@home")]
     assert "queue state in general is no longer believed" in told.text
+
+
+@pytest.mark.parametrize(("budget", "filler"), [(500, "x"), (900, "語"), (3000, "x")])
+def test_what_the_budget_cut_is_told_next_time_and_nothing_twice(node, ann, bob, budget, filler):
+    holds = [bob.hold(task=f"old job {n} {n * 7919}").hold for n in range(12)]
+    told = [ann.boot(budget=budget).text]
+    while (text := ann.catchup(budget=budget).text) != NO_NEWS:
+        told.append(text)
+    assert all("\n".join(told).count(f"[{each[:8]}]") == 1 for each in holds)
+    bob.release(all=True)
+    wanted = [f"[{each[:8]}]" for each in holds]
+    for number in range(30):
+        bob.announce(f"said{number}. " + filler * 900)
+        bob.send("ann@self", f"sent{number}. " + filler * 200)
+        bob.claim(f"thing{number}.", "is", filler * 50)
+        wanted += [f"said{number}.", f"sent{number}.", f"thing{number}."]
+    told = []
+    while (text := ann.catchup(budget=budget).text) != NO_NEWS:
+        assert len(text) <= budget and len(told) < len(wanted)
+        told.append(text)
+    assert len(told) > 1
+    assert [each for each in wanted if "\n".join(told).count(each) != 1] == []
+
+
+def test_boot_gives_a_digest_or_what_bears_on_the_task(node, ann):
+    node.note("The kiln needs a day to cool", about="kiln")
+    for number in range(40):
+        node.note(f"Glaze number {number} goes on before the second firing", about="glazes")
+    started = ann.boot(budget=3000)
+    assert 'Memory has 41 beliefs, on "glazes", "kiln"' in started.text
+    assert "number 39" in started.beliefs[0].value and "a day to cool" not in started.text
+    assert len(started.text) <= 3000
+    for_task = ann.boot(task="unload the kiln")
+    assert [each.value for each in for_task.beliefs] == ["The kiln needs a day to cool"]
+    assert "a day to cool" in for_task.text
 
 
 @pytest.mark.slow

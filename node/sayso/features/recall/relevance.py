@@ -6,6 +6,7 @@
 import math
 from collections.abc import Sequence
 
+from sayso.features.recall.exact import ExactMatcher
 from sayso.features.recall.search import Hit
 from sayso.projection.search_terms import stems, text_of
 
@@ -24,7 +25,7 @@ STOCK_PROMPTS = (
     "general knowledge, nature, art and hobbies",
     "write a poem or a story",
 )
-_MARGIN, _LEAST_COSINE = 0.045, 0.2
+_MARGIN, _LEAST_COSINE = 0.06, 0.23
 # Among more beliefs, the nearest by chance is nearer: by this much for each factor of e.
 _USUAL_COUNT, _CHANCE_GROWTH = 130, 0.02
 # Words that steer an agent, and say nothing of what the work is about.
@@ -37,7 +38,8 @@ _STEERING = stems(
 )
 # By words alone, a belief needs this share of the prompt's, or so many of them.
 _WORD_SHARE, _MANY_WORDS = 0.4, 3
-_MOST_SHOWN, _SHARE_OF_BEST = 6, 0.6
+_SHORTEST_NAME = 6
+_MOST_SHOWN, _SHARE_OF_BEST = 8, 0.6
 
 
 def telling_words(prompt: str) -> set[str]:
@@ -56,14 +58,17 @@ def chosen(prompt: str, hits: Sequence[Hit], floor: float | None) -> list[Hit]:
     if floor is not None and any(each.cosine and each.cosine >= floor for each in best):
         # The model is surer that memory bears on a prompt than of which belief does.
         return [each for each in best if each.score >= _SHARE_OF_BEST * min(1, best[0].score)]
-    return [each for each in hits[: 3 * _MOST_SHOWN] if _shares_words(asked, each)][:_MOST_SHOWN]
+    # "e.g." and "für" pass for identifiers in a question, but are no reason to speak unasked.
+    names = [each for each in prompt.split() if each.isascii() and len(each) >= _SHORTEST_NAME]
+    exact = ExactMatcher(" ".join(names))
+    return [h for h in hits[: 3 * _MOST_SHOWN] if _shares_words(asked, exact, h)][:_MOST_SHOWN]
 
 
-def _shares_words(asked: set[str], hit: Hit) -> bool:
-    if hit.has_identifier:
-        return True
+def _shares_words(asked: set[str], exact: ExactMatcher, hit: Hit) -> bool:
     key, folded = hit.held.key, hit.held.folded
     said = f"{key.subject} {key.predicate} {text_of(folded.newest.value)}"
+    if exact.share_of_identifiers(said):
+        return True
     shared = len(asked & stems(said))
     is_much = shared >= 2 and shared >= _WORD_SHARE * len(asked)
     if hit.cosine is not None:  # The model has found it far, so it takes more to overrule that.

@@ -26,8 +26,7 @@ _LINKED_FROM, _LINKED_EACH, _LINK_SHARE = 5, 8, 0.5
 class Hit(NamedTuple):
     """`passage` is the nearest in meaning, and `cosine` how near, if the model has read both.
 
-    `via` is the subject that led here, if any did. The last two say whether the question has an
-    identifier that the belief has too, and whether it names the belief's subject.
+    `via` is another subject that led here. `has_subject` says that the question names its own.
     """
 
     score: float
@@ -35,7 +34,6 @@ class Hit(NamedTuple):
     passage: int = 0
     via: str | None = None
     cosine: float | None = None
-    has_identifier: bool = False
     has_subject: bool = False
 
 
@@ -74,8 +72,7 @@ def find_beliefs(
     hits = []
     for score, found in ranking.ranked(query, signals):
         cosine, passage = passages.get(found.held.ref, (None, 0))
-        has_identifier = found.identifiers > 0
-        hits.append(Hit(score, found.held, passage, None, cosine, has_identifier, found.subject))
+        hits.append(Hit(score, found.held, passage, None, cosine, found.subject))
     return best_first([*hits, *_linked(context, hits[:_LINKED_FROM])])
 
 

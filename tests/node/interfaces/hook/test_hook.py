@@ -75,6 +75,7 @@ def test_a_strange_event_is_let_through(node, repo, fields):
         "hook claude-code --bogus",
         "--bogus 1 hook claude-code",
         "--home hook claude-code",
+        "hook claude-code --timeout soon",
     ],
 )
 def test_wrong_flags(node, repo, arguments):

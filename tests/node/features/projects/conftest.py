@@ -1,0 +1,3 @@
+from tests.node.features.pulse.conftest import repo
+
+__all__ = ["repo"]
