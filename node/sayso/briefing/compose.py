@@ -9,6 +9,7 @@ from sayso.briefing.news import Bookmark, belief_changes, ended_sessions, item_k
 from sayso.briefing.prompt import bulletin_text
 from sayso.briefing.results import Bulletin
 from sayso.common.caller import working_folder
+from sayso.common.processes import is_named_by_pid
 from sayso.common.quoting import utf8_size
 from sayso.core.base import with_context
 from sayso.core.context import Context
@@ -72,6 +73,9 @@ def compose_news(
         lists["changes"] = [each for each in changes if not _is_elsewhere(context, each)]
         lists["ended"] = ended_sessions(context, last, now.roster.sessions)
         lists["released"] = released_holds(context, last, now.roster.holds)
+    if occasion != "asked":  # Any process that looks like an agent would be news, twice over.
+        for name in ("sessions", "ended"):
+            lists[name] = [each for each in lists[name] if not is_named_by_pid(each.session)]
     return _tell(context, now, lists, last, budget, news=True, occasion=occasion)
 
 

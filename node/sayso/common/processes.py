@@ -5,6 +5,7 @@ long as starting Python.
 """
 
 import os
+import re
 import sys
 from functools import cache
 from pathlib import Path
@@ -45,6 +46,10 @@ class Process(NamedTuple):
     def session(self) -> str:
         """The name of its session, where the agent gives none."""
         return f"pid{self.pid}-{self.start:x}"
+
+
+def is_named_by_pid(session: str | None) -> bool:
+    return bool(re.fullmatch(r"pid\d+-[0-9a-f]+", session or ""))
 
 
 def info(pid: int) -> ProcessInfo | None:

@@ -1,5 +1,6 @@
 """Answers a question: finds the beliefs, marks what speaks against each, and quotes them."""
 
+import math
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
@@ -24,8 +25,8 @@ _MAX_BUDGET = 1_000_000
 _SHORT_LINE = 25
 # Results are built for so many hits at a time, since most will not fit.
 _AT_ONCE = 16
-# When not all fit, a belief that unasked recall would read here has its score raised so.
-_AT_HOME = 1.5
+# So many of this project's beliefs come first, however well those of other projects match.
+_ALWAYS_FROM_HERE = 3
 
 
 def recall(context: Context, query: str, budget: int, area: str | None) -> Recall:
@@ -41,7 +42,8 @@ def recall(context: Context, query: str, budget: int, area: str | None) -> Recal
         if scope.is_apart and not pattern:
             # A search of its own, or a larger project's beliefs could crowd these out.
             here = find_beliefs(context, query, scope.reads, model, wanted)
-            hits = best_first([*hits, *(h._replace(score=h.score * _AT_HOME) for h in here)])
+            first = (each._replace(score=math.inf) for each in here[:_ALWAYS_FROM_HERE])
+            hits = best_first([*first, *here, *hits])
         shown, text = prompt.fit(units_of(context, hits), query, budget, is_alone=len(hits) == 1)
         pending = context.projection.verdicts.count_deferred(pattern)
         ids = context.router.journal.authors({each.held.folded.newest.pos for each in hits})

@@ -1,14 +1,15 @@
 """Before and after a tool runs: holds the files that it writes, and warns of others' holds."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from sayso.common.caller import working_folder
 from sayso.common.processes import Process
 from sayso.core.repositories import Checkout, PathNamer, normal_path
-from sayso.features.pulse import prompt
+from sayso.features.pulse import overlap, prompt
 from sayso.features.pulse.signal_journal import HOLD_MS, SignalJournal, same_target
 from sayso.features.pulse.signals import MAX_PATH, Owner, Signal
 from sayso.interfaces.hook.dialects import HookCall
@@ -118,26 +119,34 @@ class HoldChecker:
     def _git_warnings(self, folder: Path) -> Iterator[_Warning]:
         from sayso.features.pulse import git
 
-        for action in git.read_actions(self._call.command, folder):
+        for action in git.read_actions(self._call.command, folder, self._call.time_left() / 3):
             root = Checkout.enclosing(Path(os.path.realpath(action.folder))).root
             place = self._namer.target(root)
             # Another worktree's or clone's files are out of git's reach.
             near = [h for h in self._others if h.content.get("checkout") == place["checkout"]]
             if not near:
                 continue
-            timeout = self._call.time_left() / 2
-            files = None if action.effect == "switch" else git.affected_files(action, timeout)
+            files = git.affected_files(action, self._call.time_left() / 2)
             if files is None:
                 for hold in self._pulse.collisions(near, place | {"shape": "folder"}):
                     held = self._held_by(hold, with_path=True)
                     yield _Warning(prompt.git_warning(action, None, held), hold)
             destroys = action.effect == "discard"
             attempt = (place["checkout"], action.verb, action.paths) if destroys else ()
-            for file in files or ():
-                for hold in self._pulse.collisions(near, place | {"path": normal_path(file)}):
+            names = dict.fromkeys(map(normal_path, files or ()))
+            for hold in self._pulse.unblocked(near):
+                for file in _covered(hold, names, place):
                     text = prompt.git_warning(action, file, self._held_by(hold))
                     yield _Warning(text, hold, attempt, destroys)
 
     def _held_by(self, hold: Signal, *, with_path: bool = False) -> str:
         name, trusted = self._router.directory.name(hold.owner.node), self._pulse.is_trusted(hold)
         return prompt.held_by(hold, name, trusted=trusted, with_path=with_path)
+
+
+def _covered(hold: Signal, files: Collection[str], place: dict[str, Any]) -> Iterator[str]:
+    """As many as can be shown. `git clean` may name thousands, so most holds only look one up."""
+    if hold.content.get("shape") == "file":
+        files = [each for each in [hold.content["path"]] if each in files]
+    meeting = (each for each in files if overlap.meet(place | {"path": each}, hold.content))
+    return islice(meeting, prompt.MOST_WARNINGS + 1)

@@ -4,6 +4,7 @@ import shutil
 import pytest
 
 from sayso import Node, SaysoError
+from sayso_router.store.links import Areas
 from tests import support
 from tests.node.features.pulse.standins import git, repository
 
@@ -141,6 +142,8 @@ def test_project_says_who_gets_the_area(inside, node, repo, make_node):
     for name, pattern in (("all", "*"), ("some", "general")):
         peer = make_node(name)
         support.carry(peer, node)
-        node.link_set(peer.id, read=[pattern], write=[pattern])
+        router = node._context.router
+        with router.db.writing():
+            router.links.put(peer._context.router.node, Areas((pattern,), ("*",)), router.now())
     assert inside(repo).project().sent_to == ["all"]
     assert node.project().sent_to == ["all", "some"]

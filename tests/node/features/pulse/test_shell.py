@@ -4,7 +4,7 @@ import time
 import pytest
 
 from sayso.features.pulse import git, shell
-from sayso.features.pulse.shell_syntax import MOST_BYTES
+from sayso.features.pulse.shell.syntax import MOST_BYTES
 
 
 @pytest.fixture
@@ -119,7 +119,7 @@ def test_lists_and_globs_are_bounded(folder, monkeypatch):
         (folder / f"{number}.txt").touch()
     assert len(shell.named_paths("cat *.txt", folder)) == shell.MOST_NAMED
     assert len(shell.written_paths("rm " + "{a,b}" * 9, folder)) == shell.MOST_WRITTEN
-    monkeypatch.setattr("sayso.features.pulse.shell_words.MOST_ENTRIES", 10)
+    monkeypatch.setattr("sayso.features.pulse.shell.words.MOST_ENTRIES", 10)
     assert shell.written_paths("rm *.txt a", folder) == [folder / "a"]
 
 

@@ -13,9 +13,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from sayso.core.repositories import Checkout
-from sayso.features.pulse.shell_options import read_arguments
-from sayso.features.pulse.shell_syntax import MOST_DEPTH, UNKNOWN, Block, Script, Statement, parse
-from sayso.features.pulse.shell_words import expand, expand_text
+from sayso.features.pulse.shell.options import read_arguments
+from sayso.features.pulse.shell.syntax import MOST_DEPTH, UNKNOWN, Block, Script, Statement, parse
+from sayso.features.pulse.shell.words import expand, expand_text
 
 # Reading stops after this much CPU time, not counting the first parse.
 _SECONDS = 0.1

@@ -7,7 +7,7 @@ from contextlib import suppress
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from sayso.features.pulse.shell_syntax import MOST_BYTES, UNKNOWN
+from sayso.features.pulse.shell.syntax import MOST_BYTES, UNKNOWN
 
 # A word is unknown if it would become more words than this, or its glob would read more entries.
 MOST_WORDS = 1000

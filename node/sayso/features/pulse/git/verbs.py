@@ -9,9 +9,9 @@ from typing import Literal, NamedTuple
 from sayso.common.git import run_git
 from sayso.core.repositories import Checkout
 from sayso.features.pulse.git import GitAction, State
-from sayso.features.pulse.shell_commands import is_folder, join_path
-from sayso.features.pulse.shell_options import Arguments, read_arguments
-from sayso.features.pulse.shell_syntax import UNKNOWN
+from sayso.features.pulse.shell.commands import is_folder, join_path
+from sayso.features.pulse.shell.options import Arguments, read_arguments
+from sayso.features.pulse.shell.syntax import UNKNOWN
 
 _UNSTAGED: tuple[State, ...] = ("changed", "restaged", "conflicted")
 _TRACKED: tuple[State, ...] = ("staged", *_UNSTAGED)

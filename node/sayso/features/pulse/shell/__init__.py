@@ -9,9 +9,9 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 
-from sayso.features.pulse.shell_commands import Command, is_folder, join_path, read_commands
-from sayso.features.pulse.shell_options import read_arguments
-from sayso.features.pulse.shell_syntax import UNKNOWN
+from sayso.features.pulse.shell.commands import Command, is_folder, join_path, read_commands
+from sayso.features.pulse.shell.options import read_arguments
+from sayso.features.pulse.shell.syntax import UNKNOWN
 
 MOST_WRITTEN = 200
 MOST_NAMED = 20

@@ -38,7 +38,7 @@ class GitAction(NamedTuple):
 
 def read_actions(command: str, folder: Path, timeout: float = 1.0) -> Iterator[GitAction]:
     """`timeout` is for all the questions to git, about aliases, submodules and the like."""
-    from sayso.features.pulse.git_calls import CallReader
+    from sayso.features.pulse.git.calls import CallReader
 
     return iter(dict.fromkeys(CallReader(timeout).read(command, folder)))
 

@@ -8,10 +8,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from sayso.features.pulse.git import GitAction
-from sayso.features.pulse.git_verbs import VERBS, GitCall
-from sayso.features.pulse.shell_commands import Command, join_path, read_commands
-from sayso.features.pulse.shell_options import read_arguments
-from sayso.features.pulse.shell_syntax import UNKNOWN
+from sayso.features.pulse.git.verbs import VERBS, GitCall
+from sayso.features.pulse.shell.commands import Command, join_path, read_commands
+from sayso.features.pulse.shell.options import read_arguments
+from sayso.features.pulse.shell.syntax import UNKNOWN
 
 MOST_CALLS = 200
 _MOST_DEPTH = 4
