@@ -11,7 +11,7 @@ TS_BUILD := $(if $(shell command -v npm),$(TS)/dist/.built)
 # The same goes for the real coding agents, which the tests run against a scripted model.
 AGENTS := $(if $(TS_BUILD),tests/agents/node_modules/.installed)
 
-BENCHMARKS := speed scale rivals links hook console task_matcher recall recall_speed
+BENCHMARKS := speed scale rivals links hook console task_matcher recall recall_speed unasked
 
 # Without compiled modules, every command that a test starts would take several times as long.
 unexport PYTHONDONTWRITEBYTECODE

@@ -1,133 +1,166 @@
-"""The pre-write hook against `python -c pass`: `python -m bench.hook`."""
+"""How long the hook takes, among 10,000 notes and 100 holds: `python -m bench.hook`.
 
-import argparse
+To compare with another release, name its Python in SAYSO_BENCH_BASELINE. Every sample is a new
+process, and all kinds take turns in a random order.
+"""
+
 import json
 import os
+import random
+import shutil
 import sqlite3
-import statistics
 import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
+from statistics import median
+from typing import Any, NamedTuple
 
-from bench.load import make_load
+from bench.command import judge, started
+from bench.model import CACHE, using_model
 from bench.nodes import new_node
+from bench.recall import rows_of
+from sayso import Node
 
-TARGET = 6
 _SESSIONS, _HOLDS = 5, 100
+_PYTHON, _MODEL, _BASELINE = "python -c pass", "a bare load of the model", ", baseline"
+_LOADS_MODEL = "import os; from sayso.embeddings import files; files.load(); os._exit(0)"
+_WRITES = ("write, taking a hold", "write, holding it already", "write, warning")
 
 
-def prepare(folder: Path, emissions: int) -> tuple[Path, Path]:
-    """A node with the standard load and five busy sessions, and their repository."""
+class Run(NamedTuple):
+    """`expected` has to be in its output, so that a hook which gave up is not timed."""
+
+    command: list[str]
+    event: dict[str, Any] | None = None
+    expected: str = ""
+
+
+def prepare(folder: Path, notes: int) -> Path:
+    """Makes a repository, and for each contender a node with notes and five busy sessions."""
     repository = folder / "repository"
     git = ["git", "-C", str(repository), "-c", "user.name=b", "-c", "user.email=b@example.org"]
     repository.mkdir()
     subprocess.run([*git, "init", "-q"], check=True)
     subprocess.run([*git, "commit", "-q", "--allow-empty", "-m", "first"], check=True)
-    with new_node(folder / "home") as node:
-        load = make_load(folder, emissions)
-        for author in load.authors:
-            node.trust(author)
-        load.put_into(node)
-        for session in range(_SESSIONS):
-            other = node.acting_as("codex", session=f"other-{session}")
-            for number in range(session, _HOLDS, _SESSIONS):
-                other.hold(str(repository / f"theirs-{number}.py"))
-        return node.home, repository
+    real = [note for _, note, _ in rows_of("reworded-development")]
+    words, chance = " ".join(real).split(), random.Random(0)
+    texts = [*real, *(" ".join(chance.choices(words, k=14)) for _ in range(notes - len(real)))]
+    rows = (
+        {"subject": f"topic-{n % 200}", "predicate": "note", "value": text, "also": True}
+        for n, text in enumerate(texts)
+    )
+    (file := folder / "notes.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    with new_node(home := folder / "home") as node:
+        node._context.projects.ask("bench", wanted=True)
+    with Node(home, role="operator", project=repository) as node:
+        node.import_file(file)
+        for number in range(_HOLDS):
+            other = node.acting_as("codex", session=f"other-{number % _SESSIONS}")
+            other.hold(str(repository / f"theirs-{number}.py"))
+    shutil.copytree(home, folder / "baseline")
+    with using_model(True), Node(home, role="operator") as node:
+        node.model_install()
+    return repository
 
 
-def timed(command: list[str], given: str, environment: dict[str, str]) -> tuple[float, float, str]:
-    """Seconds on the clock and on the processor, and the output."""
-    start = time.perf_counter()
-    pipe = subprocess.PIPE
-    with subprocess.Popen(command, stdin=pipe, stdout=pipe, env=environment, text=True) as child:
-        assert child.stdin and child.stdout
-        if given:
-            child.stdin.write(given)
-        child.stdin.close()
-        output = child.stdout.read()
-        _, status, usage = os.wait4(child.pid, 0)
-    if status:
-        raise SystemExit(f"{command} failed")
-    return time.perf_counter() - start, usage.ru_utime + usage.ru_stime, output
+def timed(run: Run, environment: dict[str, str]) -> tuple[float, str]:
+    """Milliseconds on the clock, and the output."""
+    given, start = json.dumps(run.event), time.perf_counter()
+    done = subprocess.run(run.command, input=given, capture_output=True, env=environment, text=True)
+    if done.returncode or run.expected not in done.stdout:
+        raise SystemExit(f"{run}: the wrong answer, {done.stdout!r} {done.stderr!r}")
+    return 1000 * (time.perf_counter() - start), done.stdout
 
 
-def starts(hook: list[str], home: Path, environment: dict[str, str]) -> Iterator[str]:
-    """Times the start of a session under the usual deadline, and then ruins the store."""
-    usual = {name: value for name, value in environment.items() if name != "SAYSO_HOOK_SECONDS"}
-    event = json.dumps({"hook_event_name": "SessionStart", "session_id": "s", "cwd": str(home)})
-    timed(hook, event, environment)
+def hook_of(python: str, home: Path) -> list[str]:
+    return [
+        python,
+        str(Path(python).with_name("sayso")),
+        "--home",
+        str(home),
+        "hook",
+        "claude-code",
+    ]
 
-    def line(name: str, command: list[str] = hook, given: str = event) -> str:
-        wall, _, output = timed(command, given, usual)
-        outcome = "says that it is broken" if "is broken" in output else "gives its briefing"
-        return f"{'start: ' + name:30}{wall * 1000:6.0f} ms  {outcome}"
 
-    yield line("all is well")
-    yield line("garbage input", given="}{")
-    yield line("wrong flags", [*hook, "--bogus"])
-    store = home / "sayso.db"
+def runs_of(hook: list[str], repository: Path, number: int, recalls: bool) -> dict[str, Run]:
+    def run(name: str, expected: str = "", session: str = "bench", **fields: Any) -> Run:
+        event = {"hook_event_name": name, "session_id": session, "cwd": str(repository), **fields}
+        return Run(hook, event, expected)
+
+    def editing(file: str) -> dict[str, Any]:
+        return {"tool_name": "Edit", "tool_input": {"file_path": file}}
+
+    # A note's own words are sure to bring it, which a long session may have been told already.
+    prompt, quoted = rows_of("reworded-development")[number][1], "quoted data" * recalls
+    command = {"tool_name": "Bash", "tool_input": {"command": "make test 2>&1 | tail"}}
+    return {
+        _WRITES[0]: run("PreToolUse", **editing(f"mine-{number}.py")),
+        _WRITES[1]: run("PreToolUse", **editing("mine-0.py")),
+        _WRITES[2]: run("PreToolUse", "held by", **editing(f"theirs-{number}.py")),
+        "before a command": run("PreToolUse", **command),
+        "after a tool": run("PostToolUse", **command),
+        "start": run("SessionStart", "the present", "starting"),
+        "prompt": run("UserPromptSubmit", quoted, f"asking-{number}", prompt=prompt),
+    }
+
+
+def measure(folder: Path, notes: int, rounds: int, baseline: str | None) -> dict[str, float]:
+    """Median milliseconds, by kind of run."""
+    repository, chance = prepare(folder, notes), random.Random(0)
+    samples: dict[str, list[float]] = {}
+    for number in range(rounds + 1):
+        runs = runs_of(hook_of(sys.executable, folder / "home"), repository, number, True)
+        if baseline:
+            old = runs_of(hook_of(baseline, folder / "baseline"), repository, number, False)
+            runs |= {name + _BASELINE: each for name, each in old.items()}
+        runs[_PYTHON] = Run([sys.executable, "-c", "pass"])
+        runs[_MODEL] = Run([sys.executable, "-c", _LOADS_MODEL])
+        for name, run in chance.sample(sorted(runs.items()), len(runs)):
+            patient = _environment(folder) | {"SAYSO_HOOK_SECONDS": "60"}
+            samples.setdefault(name, []).append(timed(run, patient)[0])
+    return {name: median(samples[name][1:]) for name in sorted(samples)}  # The first compiles.
+
+
+def failures(folder: Path) -> Iterator[str]:
+    """Times each way in which a start fails, under the usual deadline. It ruins the store."""
+    hook, store = hook_of(sys.executable, folder / "home"), folder / "home" / "sayso.db"
+    start = {"hook_event_name": "SessionStart", "session_id": "s", "cwd": str(folder)}
+
+    def line(name: str, event: dict[str, Any] | None = start) -> str:
+        taken, _ = timed(Run(hook, event, "is broken"), _environment(folder))
+        return f"start, {name}: {taken:.0f} ms"
+
+    yield line("garbage input", None)
     with closing(sqlite3.connect(store)) as lock:
         lock.execute("BEGIN IMMEDIATE")
         yield line("locked store")
     store.write_bytes(b"x" * 9000)
     yield line("corrupt store")
-    store.unlink()
-    yield line("missing store")
+
+
+def _environment(folder: Path) -> dict[str, str]:
+    """All start from compiled modules, as they do once installed."""
+    given = {name: each for name, each in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
+    own = {"SAYSO_PID": str(os.getpid()), "SAYSO_CACHE": str(CACHE)}
+    return given | own | {"PYTHONPYCACHEPREFIX": str(folder / "compiled")}
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--emissions", type=int, default=100_000)
-    parser.add_argument("--rounds", type=int, default=30, choices=range(1, _HOLDS), metavar="N")
-    options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch:
-        home, repository = prepare(Path(scratch), options.emissions)
-        # Both start from compiled modules, as they do once installed.
-        environment = os.environ | {"PYTHONPYCACHEPREFIX": f"{scratch}/compiled"}
-        environment |= {"SAYSO_PID": str(os.getpid()), "SAYSO_HOOK_SECONDS": "60"}
-        environment.pop("PYTHONDONTWRITEBYTECODE", None)
-        script = Path(sys.executable).with_name("sayso")
-        hook = [sys.executable, str(script), "--home", str(home), "hook", "claude-code"]
-        samples: dict[str, list[tuple[float, float, str]]] = {}
-        for number in range(options.rounds + 1):
-            files = {
-                "python -c pass": None,
-                "hook: takes a new hold": f"mine-{number}.py",
-                "hook: holds it already": f"mine-{number}.py",
-                "hook: takes a hold and warns": f"theirs-{number}.py",
-            }
-            for name, file in files.items():
-                event = {
-                    "hook_event_name": "PreToolUse",
-                    "session_id": "bench",
-                    "cwd": str(repository),
-                    "tool_name": "Edit",
-                    "tool_input": {"file_path": file},
-                }
-                if file:
-                    sample = timed(hook, json.dumps(event), environment)
-                else:
-                    sample = timed([sys.executable, "-c", "pass"], "", environment)
-                if ("held by" in sample[2]) != name.endswith("warns"):
-                    raise SystemExit(f"{name}: the wrong answer, {sample[2]!r}")
-                samples.setdefault(name, []).append(sample)
-        started = list(starts(hook, home, environment))
-    medians = {
-        name: [statistics.median(each[at] for each in taken[1:]) for at in (0, 1)]
-        for name, taken in samples.items()
-    }
-    base_wall, base_cpu = medians["python -c pass"]
-    print(f"{options.emissions:,} emissions; medians of {options.rounds}; the target is {TARGET}x")
-    for name, (wall, cpu) in medians.items():
-        print(
-            f"{name:30}{wall * 1000:6.0f} ms {wall / base_wall:4.1f}x"
-            f"   processor{cpu * 1000:5.0f} ms {cpu / base_cpu:4.1f}x"
-        )
-    print("\n".join(started))
+    with started(__doc__, notes=10_000, rounds=30) as (folder, options):
+        baseline = os.environ.get("SAYSO_BENCH_BASELINE")
+        taken = measure(folder, options.notes, min(options.rounds, _HOLDS - 1), baseline)
+        print(*(f"{name}: {ms:.0f} ms" for name, ms in taken.items()), *failures(folder), sep="\n")
+    for name in _WRITES:
+        judge(f"{name}, over {_PYTHON}", taken[name] / taken[_PYTHON], most=6)
+        if baseline:
+            judge(f"{name}, over the baseline", taken[name] / taken[name + _BASELINE], most=1)
+    if baseline:
+        both = taken["prompt" + _BASELINE] + taken[_MODEL]
+        judge(f"prompt, over the baseline's and {_MODEL}", taken["prompt"] / both, most=1.5)
 
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@ from statistics import mean
 
 import pytest
 
-from bench import recall, recall_speed, task_matcher, task_pairs
+from bench import hook, recall, recall_speed, task_matcher, task_pairs, unasked
 from bench.model import using_model
 from sayso.embeddings import files
 from tests.support import LONG
@@ -53,3 +53,16 @@ def test_the_model_misses_fewer_tasks_than_words_do(model):
 def test_the_speed_benchmark_runs(tmp_path, model_files):
     figures = recall_speed.measure(tmp_path, notes=20, samples=2)
     assert [len(each) for each in figures.values()] == [2] * 4
+
+
+@pytest.mark.parametrize("name", ["reworded", "everyday"])
+def test_prompts_bring_their_note_and_idle_ones_nothing(make_node, model, name):
+    recall.note_all(node := make_node("team"), recall.rows_of(f"{name}-development"))
+    sets, unrelated = unasked.prompts_of("development", name)
+    for asked in sets.values():
+        score = unasked.score(node, asked, unrelated)
+        assert score.brought >= 0.65 and score.needless <= 0.15
+
+
+def test_the_hooks_benchmark_runs(tmp_path, model_files):
+    assert len(hook.measure(tmp_path, notes=20, rounds=1, baseline=None)) == 9

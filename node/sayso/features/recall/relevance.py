@@ -26,6 +26,8 @@ STOCK_PROMPTS = (
     "write a poem or a story",
 )
 _MARGIN, _LEAST_COSINE = 0.06, 0.23
+# A belief this near bears on the prompt in any case, as some teams' work is algorithms.
+_SURE_COSINE = 0.4
 # Among more beliefs, the nearest by chance is nearer: by this much for each factor of e.
 _USUAL_COUNT, _CHANCE_GROWTH = 130, 0.02
 # Words that steer an agent, and say nothing of what the work is about.
@@ -49,7 +51,7 @@ def telling_words(prompt: str) -> set[str]:
 def least_cosine(nearest_stock: float, beliefs: int) -> float:
     """Takes the prompt's greatest cosine with a stock prompt, and how many beliefs there are."""
     chance = _CHANCE_GROWTH * math.log(max(1, beliefs / _USUAL_COUNT))
-    return max(_LEAST_COSINE, nearest_stock + _MARGIN) + chance
+    return min(_SURE_COSINE, max(_LEAST_COSINE, nearest_stock + _MARGIN)) + chance
 
 
 def chosen(prompt: str, hits: Sequence[Hit], floor: float | None) -> list[Hit]:

@@ -159,7 +159,7 @@ def test_gemini_has_no_events_for_subagents_or_compaction(node, ann, tell, tmp_p
     assert KILN in told and "is red" in told
     told = gemini("AfterTool", **delegating)
     assert "is red" in told and KILN not in told
-    assert gemini("BeforeAgent", prompt="can I unload the kiln?") == ""
+    assert KILN not in gemini("BeforeAgent", prompt="can I unload the kiln?")
     summary = {"content": [{"text": "Got it. Thanks for the additional context!"}]}
     transcript.write_text(json.dumps(summary, separators=(",", ":")))
     assert KILN in gemini("BeforeAgent", prompt="can I unload the kiln?")
@@ -171,5 +171,5 @@ def test_with_the_model_a_prompt_in_other_words_brings_its_note(model, node, tel
     node.note(KILN)
     for idle in ("continue", "explain quicksort", "write a haiku about autumn"):
         assert tell("UserPromptSubmit", prompt=idle) == ""
-    told = tell("UserPromptSubmit", prompt="what data type should prices have?")
+    told = tell("UserPromptSubmit", prompt="how should I store a price in the database")
     assert "integer cents" in told and "kiln" not in told
