@@ -30,6 +30,7 @@ class Unpacked(NamedTuple):
 
 def pack(router: Router, path: Path, patterns: tuple[str, ...], progress: Progress) -> int:
     """Writes the areas that the patterns match, and the parcels in custody. Returns the count."""
+    router.db.require_writable()  # An erasure has to know what has left in a packet.
     now = router.now()
     with files.replacing(path) as draft, draft.open("wb") as file, router.db.reading():
         positions = [

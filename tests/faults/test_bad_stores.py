@@ -104,11 +104,13 @@ def test_the_library_and_the_command_line_explain_and_change_nothing(name, home,
     fault = FAULTS[name]
     fault.cause(home)
     before = files_of(home)
-    for action in (Node.beliefs, lambda node: node.claim("s", "p", "v")):
+    # test_read_only.py has the reads of a read-only store, which work.
+    reads = name != "read-only"
+    for action in [Node.beliefs] * reads + [lambda node: node.claim("s", "p", "v")]:
         error = privilege.without(failure_of, home, action)
         assert error.code == fault.code
         assert_explained(error.text, home, fault.remedy)
-    for command in ("status", "claim s p v", "rebuild", "note text"):
+    for command in ["status"] * reads + ["claim s p v", "rebuild", "note text"]:
         printed = privilege.without(cli, home, "--json", *command.split(), status=1)
         assert json.loads(printed.out)["code"] == fault.code
         assert_explained(printed.err, home, fault.remedy)

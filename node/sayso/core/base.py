@@ -2,9 +2,10 @@
 
 import copy
 import functools
+import inspect
 from collections.abc import Callable
 from pathlib import Path
-from typing import Concatenate, ParamSpec, Self, TypeVar
+from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
 from sayso.common.caller import Caller, Role
 from sayso.core.arguments import StrPath
@@ -12,6 +13,13 @@ from sayso.core.context import Context
 
 
 class NodeBase:
+    def __init_subclass__(cls) -> None:
+        """A read-only home is read through a snapshot, which every call has to renew first."""
+        for name, member in list(vars(cls).items()):
+            is_plain = inspect.isfunction(member) and not inspect.iscoroutinefunction(member)
+            if is_plain and not name.startswith("_"):
+                setattr(cls, name, _up_to_date(member))
+
     def __init__(
         self,
         home: StrPath | None = None,
@@ -92,6 +100,15 @@ def with_context(cls: type[_Node], context: Context) -> _Node:
     node = cls.__new__(cls)
     node._context = context
     return node
+
+
+def _up_to_date(method: Callable[..., _Result]) -> Callable[..., _Result]:
+    @functools.wraps(method)
+    def renewing(self: NodeBase, /, *args: Any, **kwargs: Any) -> _Result:
+        with self._context.router.db.up_to_date():
+            return method(self, *args, **kwargs)
+
+    return renewing
 
 
 def operator_only(

@@ -33,6 +33,7 @@ class Meaning:
         self._db = router.db
         self._projection = projection
         self._matrix: Matrix | None = None
+        self._snapshot_number = self._db.snapshot_number
 
     def model(self) -> "Model | None":
         """None if it cannot be had, for the reason that `embeddings.files.load` raises."""
@@ -46,6 +47,8 @@ class Meaning:
         """Only for a caller who has the model."""
         from sayso.embeddings.matrix import Matrix
 
+        if self._snapshot_number != self._db.snapshot_number:  # Vectors may have other ids now.
+            self._matrix, self._snapshot_number = None, self._db.snapshot_number
         self._matrix = self._matrix or Matrix(self._projection.vectors)
         return self._matrix
 
@@ -100,7 +103,8 @@ class Meaning:
             for number, text in enumerate(embedded_texts(key, text_of(folded.newest.value)))
         ]
         computed = model.embed_all([text for *_, text in wanted])
-        with self._db.writing(durable=False, wait=wait):
+        # A caller who does not wait wants the vectors only for its own search.
+        with self._db.writing(durable=False, wait=wait, for_reading=not wait):
             self._projection.vectors.add(
                 Vector(pos, number, key.area, key.predicate == NOTE, numbers)
                 for (pos, number, key, _), numbers in zip(wanted, computed, strict=True)

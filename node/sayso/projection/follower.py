@@ -67,10 +67,10 @@ class Projection:
             yield
 
     @contextmanager
-    def writing(self) -> Iterator[None]:
+    def writing(self, *, for_reading: bool = False) -> Iterator[None]:
         """One durable transaction, which starts from an up-to-date projection and leaves one."""
         self.catch_up()
-        with self._db.writing():
+        with self._db.writing(for_reading=for_reading):
             self.catch_up()
             yield
             self.catch_up()
@@ -78,7 +78,11 @@ class Projection:
     @contextmanager
     def tracking_changes(self, *, dry_run: bool) -> Iterator[Before]:
         """Like `writing`, and collects the beliefs that change. A dry run is rolled back."""
-        with suppress(_RollBack), self.writing(), self.folding.recording() as before:
+        with (
+            suppress(_RollBack),
+            self.writing(for_reading=dry_run),
+            self.folding.recording() as before,
+        ):
             yield before
             if dry_run:
                 raise _RollBack
@@ -104,7 +108,7 @@ class Projection:
         start, tip = position.point.pos if position else 0, end.pos
         while True:
             # All of this can be computed again, so it needs no fsync.
-            with self._db.writing(durable=False):
+            with self._db.writing(durable=False, for_reading=True):
                 position = self._position()
                 if not position:
                     position = self._rebuild(progress)

@@ -5,12 +5,15 @@ import sqlite3
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, closing, contextmanager, nullcontext
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from sayso_router.errors import Refusal, StoreError
 from sayso_router.store.notifier import CommitNotifier
+
+if TYPE_CHECKING:
+    from sayso_router.store.snapshot import Snapshot
 
 FORMAT = 1
 FILE_NAME = "sayso.db"
@@ -36,7 +39,10 @@ class _ThreadState(threading.local):
 
 
 class Database:
-    """A transaction belongs to its thread, and nests: an inner block joins the outer one."""
+    """A transaction belongs to its thread, and nests: an inner block joins the outer one.
+
+    A store that this process cannot write is read through a snapshot, and `is_read_only`.
+    """
 
     is_read_only = False
 
@@ -53,11 +59,11 @@ class Database:
         self._closed = False
         # Called after each commit that changed something. The simulator sets it.
         self.on_commit: Callable[[], None] = lambda: None
-        # SQLite would create its -wal and -shm files read-only too, and they would still block
-        # writes after the user had made the store writable.
-        if not os.access(path, os.W_OK):
-            raise _failure(_UNWRITABLE, path)
+        self._snapshot: Snapshot | None = None
         try:
+            self.is_read_only = not self._can_write()
+            if self.is_read_only:
+                self._snapshot = self._take_snapshot()
             with self.reading():
                 self._check_format()
         except BaseException:
@@ -83,8 +89,9 @@ class Database:
 
     def close(self) -> None:
         self._closed = True
-        while self._idle:
-            self._idle.pop().close()
+        self._close_readers()
+        if self._snapshot:
+            self._snapshot.close()
         if self._version_connection:
             self._version_connection.close()
         if self._writer.acquire(blocking=False):  # Else the write in progress closes it.
@@ -92,6 +99,28 @@ class Database:
                 self._writing_connection.close()
                 self._writing_connection = None
             self._writer.release()
+
+    def require_writable(self) -> None:
+        """For work that has effects outside the store before its first write."""
+        if self.is_read_only:
+            raise _failure(_UNWRITABLE, self.path)
+
+    @contextmanager
+    def up_to_date(self) -> Iterator[None]:
+        """Renews a read-only store's snapshot, and keeps it for the block. Others need nothing."""
+        if self._snapshot is None or self._closed:
+            yield
+            return
+        with ExitStack() as stack:
+            with _translating_snapshot_errors(self.path):
+                stack.enter_context(self._snapshot.pinned(renew=True))
+            self._check_format()
+            yield
+
+    @property
+    def snapshot_number(self) -> int:
+        """When this changes, all that was written `for_reading` to a read-only store is gone."""
+        return self._snapshot.number if self._snapshot else 0
 
     @contextmanager
     def reading(self) -> Iterator[None]:
@@ -104,15 +133,25 @@ class Database:
             yield
 
     @contextmanager
-    def writing(self, *, durable: bool = True, wait: bool = True) -> Iterator[None]:
+    def writing(
+        self, *, durable: bool = True, wait: bool = True, for_reading: bool = False
+    ) -> Iterator[None]:
         """Commits the block, or none of it. Only what can be computed again need not be durable.
 
-        Without `wait`, it soon fails as `busy` if someone else is writing.
+        Without `wait`, it soon fails as `busy` if someone else is writing. A read-only store takes
+        only a write `for_reading`, which nobody but this reader needs, and into its snapshot.
         """
         if self._thread.connection:
             assert self._thread.writing, "a read transaction cannot become a write"
             yield
             return
+        if self.is_read_only and for_reading:
+            with self.reading():
+                self._thread.writing = True
+                yield
+                self.run("COMMIT")
+            return
+        self.require_writable()
         with self._turn_to_write(wait), self._borrowed(to_write=True) as connection:
             if durable != self._durable:
                 connection.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
@@ -194,6 +233,9 @@ class Database:
 
     def version(self) -> int:
         """Changes whenever anyone commits. For one caller at a time; it takes microseconds."""
+        if self.is_read_only:
+            with self.up_to_date():
+                return self.snapshot_number
         with _translating_errors(self.path):
             self._version_connection = self._version_connection or self._connect()
             return int(self._version_connection.execute("PRAGMA data_version").fetchone()[0])
@@ -208,6 +250,7 @@ class Database:
 
     def vacuum(self) -> None:
         """Rewrites the file, as `secure_delete` misses the copies left when rows are moved."""
+        self.require_writable()
         with self._writer, self._borrowed() as connection:
             try:
                 connection.executescript("PRAGMA temp_store = FILE; VACUUM")
@@ -216,6 +259,7 @@ class Database:
 
     def truncate_log(self, timeout: float = 10.0) -> bool:
         """Empties the write-ahead log, which keeps deleted text. False if a reader prevents it."""
+        self.require_writable()
         give_up = time.monotonic() + timeout
         with self._borrowed() as connection, self._waiting_briefly(connection):
             # A blocked checkpoint says so in its result; it does not raise.
@@ -227,12 +271,47 @@ class Database:
 
     def copy_to(self, path: Path) -> None:
         """Writes a consistent copy into an empty file, while others go on writing."""
-        with self._borrowed() as connection, _translating_errors(path):
-            copy = sqlite3.connect(path)
-            try:
-                connection.backup(copy)
-            finally:
-                copy.close()
+        with ExitStack() as stack:
+            if self.is_read_only:
+                # Ours may hold verdicts, signed for slots that the real store will fill otherwise.
+                source = stack.enter_context(closing(self._take_snapshot())).connection
+            else:
+                source = stack.enter_context(self._borrowed())
+            with _translating_errors(path), closing(sqlite3.connect(path)) as copy:
+                source.backup(copy)
+
+    def _can_write(self) -> bool:
+        # SQLite would create its -wal and -shm files read-only too, and they would still block
+        # writes after the user had made the store writable.
+        if not os.access(self.path, os.W_OK):
+            return False
+        # A sandbox may deny what the file's mode allows, and then only an attempt tells.
+        try:
+            with self._borrowed() as connection:
+                self._check_format()
+                with self._waiting_briefly(connection, seconds=0):
+                    try:
+                        connection.execute("DELETE FROM settings WHERE 0")
+                    except sqlite3.Error as error:
+                        # Any other failure, such as a held lock, is left for a real write to meet.
+                        if error.sqlite_errorcode & 0xFF == sqlite3.SQLITE_READONLY:
+                            raise
+        except StoreError as error:
+            if error.code != "read-only":
+                raise
+            self._close_readers()
+            return False
+        return True
+
+    def _take_snapshot(self) -> "Snapshot":
+        from sayso_router.store.snapshot import Snapshot  # Hooks should not pay for loading it.
+
+        with _translating_snapshot_errors(self.path):
+            return Snapshot(self.path, self._busy_seconds)
+
+    def _close_readers(self) -> None:
+        while self._idle:
+            self._idle.pop().close()
 
     @contextmanager
     def _turn_to_write(self, wait: bool) -> Iterator[None]:
@@ -244,8 +323,10 @@ class Database:
             self._writer.release()
 
     @contextmanager
-    def _waiting_briefly(self, connection: sqlite3.Connection) -> Iterator[None]:
-        connection.execute(f"PRAGMA busy_timeout = {int(_BRIEF_SECONDS * 1000)}")
+    def _waiting_briefly(
+        self, connection: sqlite3.Connection, seconds: float = _BRIEF_SECONDS
+    ) -> Iterator[None]:
+        connection.execute(f"PRAGMA busy_timeout = {int(seconds * 1000)}")
         try:
             yield
         finally:
@@ -257,8 +338,9 @@ class Database:
 
     @contextmanager
     def _borrowed(self, *, to_write: bool = False) -> Iterator[sqlite3.Connection]:
-        with _translating_errors(self.path):
-            connection = self._take_writer() if to_write else self._take_reader()
+        shared = self._snapshot and not self._closed and self._snapshot.pinned()
+        with _translating_errors(self.path), shared or nullcontext(None) as in_memory:
+            connection = in_memory or (self._take_writer() if to_write else self._take_reader())
             self._thread.connection = connection
             try:
                 yield connection
@@ -266,12 +348,16 @@ class Database:
                 self._thread.connection, self._thread.writing = None, False
                 if connection.in_transaction:
                     connection.execute("ROLLBACK")
-                if self._closed or (not to_write and len(self._idle) >= _IDLE_READERS):
-                    connection.close()
-                elif to_write:
-                    self._writing_connection = connection
-                else:
-                    self._idle.append(connection)
+                if not in_memory:
+                    self._put_back(connection, to_write)
+
+    def _put_back(self, connection: sqlite3.Connection, is_writer: bool) -> None:
+        if self._closed or (not is_writer and len(self._idle) >= _IDLE_READERS):
+            connection.close()
+        elif is_writer:
+            self._writing_connection = connection
+        else:
+            self._idle.append(connection)
 
     def _take_reader(self) -> sqlite3.Connection:
         try:
@@ -322,7 +408,12 @@ _RESTORE = "restore a backup with `sayso restore FILE --force`"
 _DAMAGED = "corrupt", "{path} is damaged: " + _RESTORE
 _FOREIGN = "corrupt", "{path} is not a Sayso store: " + _RESTORE
 _BAD_INDEX = "corrupt-index", "the search index in {path} is damaged: run `sayso rebuild`"
-_UNWRITABLE = "read-only", "cannot write to {path}: check its owner, mode and file system"
+_UNWRITABLE = (
+    "read-only",
+    "cannot write to {path}: check its owner, mode and file system; in an agent's sandbox, write"
+    " with Sayso's MCP tools, which run outside it",
+)
+_UNREADABLE = "read-only", "cannot read or write {path}: check its owner, mode and file system"
 _FULL = "disk-full", "the disk that holds {path} is full: free some space, then try again"
 _ERRORS_BY_CODE = {
     sqlite3.SQLITE_FULL: _FULL,
@@ -347,6 +438,19 @@ def damaged(path: Path) -> StoreError:
 
 def _failure(code_and_text: tuple[str, str], path: Path) -> StoreError:
     return StoreError(code_and_text[0], code_and_text[1].format(path=path))
+
+
+@contextmanager
+def _translating_snapshot_errors(path: Path) -> Iterator[None]:
+    try:
+        with _translating_errors(path):
+            yield
+    except TimeoutError as error:
+        raise _failure(_ERRORS_BY_CODE[sqlite3.SQLITE_BUSY], path) from error
+    except (OSError, StoreError) as error:
+        if isinstance(error, StoreError) and error.code != "read-only":
+            raise
+        raise _failure(_UNREADABLE, path) from error
 
 
 @contextmanager

@@ -156,6 +156,8 @@ class AdminApi(NodeBase):
             keep: Leave a copy in the node's folder as well.
         """
         home = self._context.home
+        if not keep:
+            self._context.router.db.require_writable()
         path, root = Path(file), home.root(None)
         home.refuse_own_file(path)
         if path.exists():
@@ -189,7 +191,7 @@ class AdminApi(NodeBase):
         """
         context = self._context
         router, root_key = context.router, rekey.read_root(Path(root))
-        with router.db.writing():
+        with router.db.writing(for_reading=dry_run):
             first_lost = first_lost_position(context, root_key.public, cut, received_after)
             keys = [
                 revoke_key(context, root_key, each, first_lost, dry_run)
@@ -211,6 +213,7 @@ class AdminApi(NodeBase):
             ttl: How long it lasts. Without this, until it is revoked.
         """
         names.require("actor", actor)
+        self._context.router.db.require_writable()
         lifetime = None if ttl is None else times.span(ttl)
         store = TokenStore(self.home, self._context.router)
         secret, issued = store.issue(actor, "operator" if operator else "agent", lifetime)
@@ -236,6 +239,7 @@ class AdminApi(NodeBase):
             raise SaysoError("ambiguous", f"several tokens start with {given}: give more of it")
         if not found:
             raise SaysoError("unknown-id", "no such token: `sayso token list` has their ids")
+        self._context.router.db.require_writable()
         store.revoke(found[0])
         return _token_result(found[0])
 

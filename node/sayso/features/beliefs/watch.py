@@ -98,7 +98,7 @@ def _changes_after(
     context: Context, subject: str | None, pattern: str, cursor: Cursor
 ) -> tuple[list[Update], Cursor]:
     feed = Feed(context.router)
-    with context.projection.reading():
+    with context.router.db.up_to_date(), context.projection.reading():
         end = feed.end()
         if not feed.can_resume(cursor, end):
             nothing = dict.fromkeys(Key._fields)

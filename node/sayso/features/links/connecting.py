@@ -78,6 +78,7 @@ def run_in_thread(work: Callable[[Future[_Result]], Awaitable[None]]) -> Iterato
 def join(context: Context, invitation: Ticket, exposed: Areas, trust: bool) -> Joined:
     if invitation.node == context.router.node:
         raise SaysoError("own-ticket", "this node made that ticket: use it on the other node")
+    context.router.db.require_writable()  # Before the ticket is spent.
     try:
         _run_async(
             partial(ConnectionManager(context.router, context.mailer).join, invitation, exposed)
@@ -137,6 +138,7 @@ async def serve(
 ) -> None:
     if not trio.lowlevel.in_trio_task():
         raise SaysoError("needs-trio", "`serve` runs under trio: use `with node.serving():`")
+    context.router.db.require_writable()
     endpoint = Endpoint.read(listen) if listen else None
     last_maintained = -math.inf
 

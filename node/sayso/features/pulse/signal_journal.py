@@ -164,7 +164,7 @@ class SignalJournal:
         def unchanged(each: Registration) -> bool:
             return each.is_live(now) and not (overdue(each) or self._task_erased(each))
 
-        if all(map(unchanged, self.registry.all())):
+        if self._router.db.is_read_only or all(map(unchanged, self.registry.all())):
             return
         with self._router.db.writing():
             for each in self.registry.all():

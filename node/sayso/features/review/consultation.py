@@ -33,6 +33,8 @@ def consult(
     name = _reasoner_name(reasoner, name)
     done: list[Consultation] = []
     failures, stopped, last = 0, False, None
+    if not dry_run:
+        context.router.db.require_writable()  # Before a reasoner is paid for an answer.
     try:
         for number in range(len(queue)):
             if stopped or len(done) == most:

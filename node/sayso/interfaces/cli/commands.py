@@ -139,6 +139,7 @@ def model_remove(caller: Caller) -> ModelState:
 def _node_if_any(caller: Caller) -> Iterator[Context | None]:
     if Home(caller.home).store.exists():
         with closing(Context(caller)) as context:
+            context.router.db.require_writable()
             yield context
     else:
         yield None

@@ -20,6 +20,8 @@ def links(home: Home, router: Router, *, dial: bool) -> Iterator[Check]:
     if not every:
         yield Check("links", "ok", "there are none; `sayso join TICKET` makes one")
     up = {link.peer for link in every if served and link.connected}
+    # A peer may send something at once, and a read-only node would hang up on it with an error.
+    dial = dial and not router.db.is_read_only
     to_dial = [link for link in every if dial and link.endpoints and link.peer not in up]
     troubles = trio.run(_dial_all, router, to_dial) if to_dial else {}
     listening = served and router.settings.get("listening")

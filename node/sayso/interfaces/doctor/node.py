@@ -24,14 +24,21 @@ _RECENT_MS = 86_400_000
 def store(router: Router) -> Iterator[Check]:
     db = router.db
     # The index goes first, since a rebuild mends it, and `damage` may report it too.
-    with db.writing():
+    with db.writing(for_reading=True):
         Search(db).check()
     if damage := db.damage():
         yield Check("store", "failed", f"it is damaged: {damage[0].text.splitlines()[-1]}", RESTORE)
         return
     router.settings.check()
     emissions = plural(router.journal.count(), "emission")
-    yield Check("store", "ok", f"sound and writable, with {emissions}")
+    if db.is_read_only:
+        remedy = (
+            "in an agent's sandbox, write with Sayso's MCP tools; elsewhere, check its owner, mode"
+            " and file system"
+        )
+        yield Check("store", "warning", f"sound, with {emissions}, but read-only from here", remedy)
+    else:
+        yield Check("store", "ok", f"sound and writable, with {emissions}")
     if forks := router.streams.count_forks():
         text = f"it holds {plural(forks, 'fork')}, as after a rollback or a stolen key"
         remedy = "if it restored no backup, it should revoke that key"
