@@ -8,7 +8,8 @@ from hashlib import sha256
 
 import trio
 
-from sayso_router.errors import FailedByPeer, LinkFailure, StoreError
+from sayso_router.errors import LinkFailure, StoreError
+from sayso_router.link.advice import explain
 from sayso_router.link.connection import HANDSHAKE_MS, Connection
 from sayso_router.link.handshake import Dial
 from sayso_router.link_host import LinkHost
@@ -23,24 +24,7 @@ _MAX_CONNECTIONS_PER_LINK = 8
 # A thread never waits for a peer, so more of them would only queue for the GIL and the store.
 _THREADS = 6
 
-# Advice by the peer's error code. The peer's own text is untrusted, and is only ever quoted.
-_ADVICE = {
-    "bad-ticket": "the inviter does not know this ticket: ask for a new one",
-    "ticket-used": "the ticket has already been used: ask for a new one",
-    "ticket-expired": "the ticket has expired: ask for a new one",
-    "not-linked": "the peer has no link with this node: pair again with a new ticket",
-    "revoked": "the peer says that this node's key is revoked: run `sayso key rotate`",
-    "unavailable": "the peer cannot use its store just now, and its disk may be full: try later",
-    "unsupported-version": "the peer speaks no version that this node does: upgrade one of them",
-}
-
 IsDone = Callable[[Connection], Awaitable[bool]]
-
-
-def explain(failure: LinkFailure) -> str:
-    if not isinstance(failure, FailedByPeer):
-        return failure.text
-    return _ADVICE.get(failure.code, f"the peer hung up with {failure.code!r}: {failure.text!r}")
 
 
 async def _never(connection: Connection) -> bool:
@@ -48,8 +32,14 @@ async def _never(connection: Connection) -> bool:
 
 
 class ConnectionManager:
-    def __init__(self, router: Router, mailer: Mailer, *, serving: bool = False) -> None:
-        """With `serving`, it records in the store which links are connected."""
+    def __init__(
+        self, router: Router, mailer: Mailer, *, serving: bool = False, checking: bool = False
+    ) -> None:
+        """With `serving`, it records in the store which links are connected.
+
+        With `checking` it records only their troubles, as a check must not pass for a sync.
+        """
+        self._checking = checking
         self._router = router
         self._serving = serving
         self._mailer = mailer
@@ -192,8 +182,9 @@ class ConnectionManager:
                 if self._serving:
                     links.note_state(peer, router.now(), connected=connected, trouble=trouble)
                 else:
+                    synced = connected and not self._checking
                     links.note_brief_connection(
-                        peer, router.now(), answered=connected, trouble=trouble
+                        peer, router.now(), answered=synced, trouble=trouble
                     )
 
         with trio.CancelScope(shield=True):

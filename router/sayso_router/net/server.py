@@ -11,11 +11,12 @@ import trio
 
 from sayso_router import upkeep
 from sayso_router.errors import LinkFailure, SaysoError, StoreError
+from sayso_router.link.advice import explain
 from sayso_router.link.connection import Connection
 from sayso_router.mailer import Mailer
 from sayso_router.net import tls
 from sayso_router.net.channel import Wakeup
-from sayso_router.net.manager import ConnectionManager, explain
+from sayso_router.net.manager import ConnectionManager
 from sayso_router.router import Router
 from sayso_router.store.journal import Point
 from sayso_router.store.notifier import CommitListener

@@ -91,6 +91,14 @@ class Custody:
         """How many parcels wait for each recipient."""
         return dict(self._db.rows("SELECT recipient, count(*) FROM custody GROUP BY recipient"))
 
+    def unsent_since(self, now: int) -> list[int]:
+        """When each message of our own was written that no peer has answered for yet."""
+        return self._db.column(
+            "SELECT time FROM custody CROSS JOIN journal USING (id)"
+            " WHERE custody.via IS NULL AND retry AND attempt = 0 AND until >= ?",
+            (now,),
+        )
+
     def oldest(self, limit: int = -1, offset: int = 0) -> list[HeldParcel]:
         rows = self._db.rows(
             "SELECT envelope, body, via, attempt, until FROM custody"

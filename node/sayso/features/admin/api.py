@@ -8,6 +8,7 @@ from sayso.common import times
 from sayso.common.caller import Caller, Role
 from sayso.core.arguments import StrPath
 from sayso.core.base import NodeBase, operator_only, with_context
+from sayso.core.connection_warnings import connection_warnings
 from sayso.core.context import Context
 from sayso.core.link_status import link_states, recent_refusals
 from sayso.core.results import Fault, Fork
@@ -112,6 +113,7 @@ class AdminApi(NodeBase):
                 links=link_states(context).links,
                 refusals=recent_refusals(context, _REFUSALS_SHOWN, 0, False).refusals,
                 warnings=_warnings(context, forks),
+                connection_warnings=connection_warnings(context),
             )
 
     def verify(self, *, progress: Progress = quiet) -> results.Verification:

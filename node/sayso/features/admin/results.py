@@ -49,6 +49,7 @@ class Status(Result):
     links: list[LinkState]
     refusals: list[Refusal]
     warnings: list[str]
+    connection_warnings: list[str]
 
 
 class Gap(Result):

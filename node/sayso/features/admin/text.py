@@ -47,6 +47,8 @@ def show_status(page: Page, result: results.Status) -> None:
     for each in result.refusals:
         via = each.via or "a packet"
         page.warn(f"Refused from {via}, {age(each.time)}: {each.text} ({each.code})")
+    for warning in result.connection_warnings:
+        page.warn(f"Warning: {warning}")
     for warning in result.warnings:
         page.line((f"Warning: {warning}", BAD))
 

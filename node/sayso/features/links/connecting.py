@@ -16,7 +16,8 @@ from sayso.features.links.results import Joined, PeerSync, Synced
 from sayso.rules.trust import TrustSetting
 from sayso_router import upkeep
 from sayso_router.errors import LinkFailure, SaysoError
-from sayso_router.net.manager import ConnectionManager, explain
+from sayso_router.link.advice import explain
+from sayso_router.net.manager import ConnectionManager
 from sayso_router.net.one_off_sync import OneOffSync
 from sayso_router.net.server import Server
 from sayso_router.progress import Progress

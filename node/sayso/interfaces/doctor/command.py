@@ -37,12 +37,13 @@ def doctor(caller: Caller, *, offline: bool = False) -> Diagnosis:
     Args:
         offline: Dial no peer, and go by what was last recorded about each.
     """
-    checks = list(_run_checks(Home(caller.home), offline))
+    checks = list(_run_checks(caller, offline))
     counts = Counter(each.status for each in checks)
     return Diagnosis(str(caller.home), checks, counts["failed"], counts["warning"])
 
 
-def _run_checks(home: Home, offline: bool) -> Iterator[Check]:
+def _run_checks(caller: Caller, offline: bool) -> Iterator[Check]:
+    home = Home(caller.home)
     if missing := folder.missing_node(home):
         yield missing
         return
@@ -54,6 +55,7 @@ def _run_checks(home: Home, offline: bool) -> Iterator[Check]:
         "keys": partial(node.keys, home),
         "clock": node.clock,
         "links": partial(links.links, home, dial=not offline),
+        "connection": partial(links.connection, caller),
     }
     try:
         db = Database(home.store, busy_seconds=_BUSY_SECONDS)

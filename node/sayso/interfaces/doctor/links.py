@@ -4,13 +4,17 @@ from collections.abc import Iterator, Sequence
 
 import trio
 
+from sayso.common.caller import Caller
 from sayso.common.quoting import plural
+from sayso.core.connection_warnings import SEE_DOCTOR, connection_warnings
+from sayso.core.context import Context
 from sayso.interfaces.doctor import Check
 from sayso_router.errors import LinkFailure
 from sayso_router.home import Home
+from sayso_router.link.advice import explain
 from sayso_router.link.connection import Connection
 from sayso_router.mailer import Mailer
-from sayso_router.net.manager import ConnectionManager, explain
+from sayso_router.net.manager import ConnectionManager
 from sayso_router.router import Router
 from sayso_router.store.links import Link
 
@@ -53,8 +57,15 @@ def links(home: Home, router: Router, *, dial: bool) -> Iterator[Check]:
             yield Check(check, "warning", text, "wait, or raise the limit with `sayso quota`")
 
 
+def connection(caller: Caller, router: Router) -> Iterator[Check]:
+    for warning in connection_warnings(Context(caller, router)):
+        cause, _, remedy = warning.rpartition(": ")
+        # The checks of the links, just above, have given the reason.
+        yield Check("connection", "warning", cause, remedy.replace(SEE_DOCTOR, "see above"))
+
+
 async def _dial_all(router: Router, to_dial: Sequence[Link]) -> dict[bytes, str | None]:
-    manager = ConnectionManager(router, Mailer(router))
+    manager = ConnectionManager(router, Mailer(router), checking=True)
     troubles: dict[bytes, str | None] = {}
 
     async def accepted(connection: Connection) -> bool:
