@@ -59,7 +59,7 @@ def _named(name: str, member: Any) -> Iterator[str]:
         is_ours = getattr(getattr(value, "fget", value), "__module__", None) or ""
         # Only `Node.watch` builds a watch.
         is_public = not re.match("_(?!_)", attribute) and (member, attribute) != _WATCH_INIT
-        if is_public and is_ours.startswith("sayso"):
+        if is_public and is_ours.startswith("sayso") and attribute != "__init_subclass__":
             yield f"{name}.{attribute}"
             yield from _signature(f"{name}.{attribute}", value) if callable(value) else ()
 

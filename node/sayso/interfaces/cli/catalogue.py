@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from sayso.interfaces.cli import commands, completion, console, help, serve
     from sayso.interfaces.demo import command as demo
     from sayso.interfaces.doctor import command as doctor
+    from sayso.interfaces.service import command as service
     from sayso.interfaces.setup import command as setup
 else:  # As in `sayso.operations`, nothing is imported until it is called.
     admin_text, claims_text, erasure_text, recall_text = (
@@ -24,8 +25,9 @@ else:  # As in `sayso.operations`, nothing is imported until it is called.
         lazily(f"sayso.interfaces.cli.{each}")
         for each in ("commands", "completion", "console", "help", "serve")
     )
-    demo, doctor, setup = (
-        lazily(f"sayso.interfaces.{each}.command") for each in ("demo", "doctor", "setup")
+    demo, doctor, service, setup = (
+        lazily(f"sayso.interfaces.{each}.command")
+        for each in ("demo", "doctor", "service", "setup")
     )
 
 TOPICS = {
@@ -61,7 +63,12 @@ _OWN = [
         Operation("hook", commands.hook, None),
         Operation("console", console.console, console.show_console),
     ),
-    *under_topic("network", Operation("serve", serve.serve, None)),
+    *under_topic(
+        "network",
+        Operation("serve", serve.serve, None),
+        Operation("service install", service.install, service.show_install),
+        Operation("service remove", service.remove, service.show_remove),
+    ),
     *under_topic(
         "admin",
         Operation("demo", demo.demo, demo.show_demo),

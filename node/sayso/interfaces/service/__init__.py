@@ -1,0 +1,1 @@
+"""`sayso service`: has the user's service manager keep `sayso serve` running."""

@@ -1,0 +1,192 @@
+"""`sayso service install` and `sayso service remove`."""
+
+import os
+import shlex
+import sys
+import time
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+
+import trio
+
+from sayso.common.caller import Caller
+from sayso.core.context import Context
+from sayso.core.page import GOOD, Page
+from sayso.interfaces.cli import parsing
+from sayso.interfaces.service.launchd import Launchd
+from sayso.interfaces.service.manager import Manager
+from sayso.interfaces.service.systemd import Systemd
+from sayso_router import files
+from sayso_router.errors import SaysoError
+from sayso_router.home import Home
+from sayso_router.net.server import open_listeners
+from sayso_router.wire.tickets import Endpoint
+
+# Where the model is, and perhaps Sayso itself. A service gets none of the shell's variables.
+_PATH_VARIABLES = ("SAYSO_CACHE", "XDG_CACHE_HOME", "PYTHONPATH")
+# A server takes the home's lock before it opens its ports, so it has to stay up for a moment.
+_STEADY_SECONDS, _START_SECONDS = 1.0, 60.0
+
+
+@dataclass(frozen=True)
+class Installed:
+    """`text` is that of `file`, and `logs` a command that shows the log."""
+
+    service: str
+    file: str
+    text: str
+    command: list[str]
+    installed: bool
+    logs: str
+    advice: list[str]
+
+
+@dataclass(frozen=True)
+class Removed:
+    service: str
+    file: str
+    removed: bool
+
+
+def install(caller: Caller, options: Sequence[str] = (), *, print: bool = False) -> Installed:
+    """Keep `serve` running for this user, across reboots.
+
+    It writes and starts a systemd user unit, or a launchd agent. Run it again to change the
+    options, or to restart the server after an upgrade.
+
+    Args:
+        options: After `--`, options for `serve`. With none, the node only dials out.
+        print: Show the unit or the agent, and write and start nothing.
+    """
+    caller.require_operator("`service install`")
+    home = Home(caller.home.resolve())
+    manager = _manager(home.path)
+    common, given = parsing.parse("serve", options)
+    if common.home:
+        raise parsing.UsageError("--home has to come before `--`")
+    listen = Endpoint.read(given["listen"]) if "listen" in given else None
+    with closing(Context(caller)) as context:
+        router = context.router
+        if context.is_hub and not given.get("router_only"):
+            remedy = "add `-- --router-only --listen HOST:PORT`"
+            raise SaysoError("hub", f"this is a hub, and would stop being one: {remedy}")
+        if not print:
+            router.db.require_writable()
+        node, is_dialled = router.settings.get("name"), _is_dialled(context)
+    command = [sys.executable, "-P", "-m", "sayso", "--home", str(home.path), "serve", *options]
+    text = manager.definition(node, command, _variables())
+    if any("\ud800" <= each <= "\udfff" for each in text):
+        raise SaysoError("bad-value", "a path that the service needs is not valid UTF-8: rename it")
+    if not print:
+        _replace_service(manager, home, text, listen)
+    advice = manager.advice()
+    if is_dialled and not listen:
+        advice.append("Peers that dial this node need it to listen: add `-- --listen HOST:PORT`.")
+    return Installed(
+        manager.name, str(manager.file), text, command, not print, manager.logs, advice
+    )
+
+
+def remove(caller: Caller) -> Removed:
+    """Stop this node's service and delete it. The node stays."""
+    caller.require_operator("`service remove`")
+    manager = _manager(caller.home.resolve())
+    if found := manager.file.exists() or manager.is_running():
+        manager.require_reachable()
+        manager.stop()
+        manager.remove()
+    return Removed(manager.name, str(manager.file), found)
+
+
+def _manager(home: Path) -> Manager:
+    if kind := {"linux": Systemd, "darwin": Launchd}.get(sys.platform):
+        return kind(home)
+    raise SaysoError(
+        "no-service-manager",
+        "a service needs systemd on Linux, or launchd on macOS: have this system's own scheduler"
+        " keep `sayso serve` running",
+    )
+
+
+def _is_dialled(context: Context) -> bool:
+    return any(not each.endpoints for each in context.router.links.all())
+
+
+def _variables() -> dict[str, str]:
+    """A service starts in another folder, so each path is made absolute."""
+    variables = {}
+    for name in _PATH_VARIABLES:
+        if value := os.environ.get(name):
+            paths = value.split(os.pathsep) if name == "PYTHONPATH" else [value]
+            variables[name] = os.pathsep.join(str(Path(each).absolute()) for each in paths)
+    return variables
+
+
+def _replace_service(manager: Manager, home: Home, text: str, listen: Endpoint | None) -> None:
+    """If the new service does not come up, the earlier one is put back, or none is left."""
+    manager.require_reachable()
+    if home.is_served() and not manager.is_running():
+        cause = f"`sayso serve` is already running in {home.path}, and not as this service"
+        raise SaysoError("already-serving", f"{cause}: stop it first")
+    earlier = manager.file.read_bytes() if manager.file.exists() else None
+    manager.stop()
+    try:
+        if listen:
+            trio.run(_try_to_listen, listen)
+        _write(manager.file, text.encode())
+        manager.start()
+        _wait_until_up(manager, home)
+    except BaseException:
+        manager.stop()
+        if earlier is None:
+            manager.remove(keep_log=True)
+        else:
+            _write(manager.file, earlier)
+            manager.start()
+        raise
+
+
+async def _try_to_listen(endpoint: Endpoint) -> None:
+    """The server would name the cause only in its log."""
+    for listener in await open_listeners(endpoint):
+        await listener.aclose()
+
+
+def _write(file: Path, content: bytes) -> None:
+    with files.explained("create", file.parent):
+        file.parent.mkdir(parents=True, exist_ok=True)
+    with files.replacing(file) as draft:
+        draft.write_bytes(content)
+
+
+def _wait_until_up(manager: Manager, home: Home) -> None:
+    give_up = time.monotonic() + _START_SECONDS
+    while True:
+        was_served = home.is_served()
+        time.sleep(_STEADY_SECONDS)
+        if not manager.is_running() or time.monotonic() > give_up:
+            cause = "the server did not stay up, so the service was left as it had been"
+            raise SaysoError("service-failed", f"{cause}: `{manager.logs}` says why")
+        if was_served and home.is_served():
+            return
+
+
+def show_install(page: Page, result: Installed) -> None:
+    if not result.installed:
+        sys.stdout.write(result.text)
+        page.aside.hint(f"Without --print, this goes into {result.file} and is started.")
+        return
+    serve = shlex.join(result.command[result.command.index("serve") :])
+    page.line(("Started", GOOD), f" {result.service}, which keeps `sayso {serve}` running.")
+    page.hint(f"It is defined in {result.file}, and `{result.logs}` shows its log.")
+    for each in result.advice:
+        page.line(each)
+
+
+def show_remove(page: Page, result: Removed) -> None:
+    if result.removed:
+        page.line(("Removed", GOOD), f" {result.service}. The node stays as it is.")
+    else:
+        page.line("This node has no service, so nothing was removed.")
