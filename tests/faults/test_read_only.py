@@ -32,7 +32,14 @@ READS = [
     *("flipbook kiln state", "who", "inbox", "outbox", "route self", "status", "links", "nodes"),
     *("briefing", "episodes", "mechanisms", "procedures", "plans", "digest", "verify", "voices"),
     *("ontology show", "policy export", "quota", "card", "grace", "publish", "token list"),
-    *("probe list", "network map", "network custody", "network forks", "network refusals"),
+    *(
+        "project",
+        "probe list",
+        "network map",
+        "network custody",
+        "network forks",
+        "network refusals",
+    ),
     *("trust stranger --dry-run", "retract --session gone --dry-run", "consult --dry-run"),
 ]
 WRITES = [
@@ -95,6 +102,9 @@ def test_reads_answer_as_they_do_outside_and_writes_are_refused(kiln, confine, c
         found, wanted = inside(cli.json, kiln, *line.split()), cli.json(twin, *line.split())
         for varying in ("home", "notice", "vitals", "orphans"):
             found.pop(varying, None), wanted.pop(varying, None)
+        if line == "who":  # It also lists any agent that happens to run on this machine.
+            for roster in (found, wanted):
+                roster["sessions"] = [each for each in roster["sessions"] if each["registered"]]
         assert found == wanted, line
     assert "hot" in inside(cli, kiln, "recall", "kiln").out
     assert inside(cli.json, kiln, "export", "out.jsonl")["exported"] == 2

@@ -34,7 +34,7 @@ class _Files(NamedTuple):
 
     store: _Stamp | None
     log: _Stamp | None
-    index: _Stamp | None
+    log_index: _Stamp | None
 
 
 class _Changed(Exception):
@@ -86,7 +86,7 @@ class Snapshot:
             files = self._files()
             copy = sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False)
             try:
-                if files.log and files.index:
+                if files.log and files.log_index:
                     self._copied = self._copy_under_locks(copy)
                 else:
                     self._copy_unused_store(copy, files)
