@@ -32,14 +32,8 @@ READS = [
     *("flipbook kiln state", "who", "inbox", "outbox", "route self", "status", "links", "nodes"),
     *("briefing", "episodes", "mechanisms", "procedures", "plans", "digest", "verify", "voices"),
     *("ontology show", "policy export", "quota", "card", "grace", "publish", "token list"),
-    *(
-        "project",
-        "probe list",
-        "network map",
-        "network custody",
-        "network forks",
-        "network refusals",
-    ),
+    *("probe list", "network map", "network custody", "network forks", "network refusals"),
+    *("project", "--session s boot --task kiln", "--session s catchup"),
     *("trust stranger --dry-run", "retract --session gone --dry-run", "consult --dry-run"),
 ]
 WRITES = [

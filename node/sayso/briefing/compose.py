@@ -12,6 +12,7 @@ from sayso.common.caller import working_folder
 from sayso.common.processes import is_named_by_pid
 from sayso.common.quoting import utf8_size
 from sayso.core.base import with_context
+from sayso.core.connection_warnings import connection_warnings
 from sayso.core.context import Context
 from sayso.core.repositories import PathNamer
 from sayso.features.mail.api import MailApi
@@ -144,6 +145,7 @@ def _tell(
         **kept,
         orphans=now.roster.orphans,
         vitals=now.roster.vitals,
+        connection_warnings=[] if news else connection_warnings(context),
         omitted=0 if occasion == "tool" else omitted,
         withheld=0 if occasion == "tool" else now.withheld,
         text="",

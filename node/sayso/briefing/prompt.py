@@ -44,6 +44,7 @@ def bulletin_text(
         return min(_LONGEST_MESSAGE, budget // 5 * len(text) // (utf8_size(text) or 1))
 
     sections = [
+        ("CUT OFF, so memory may be behind", list(map(_Line, bulletin.connection_warnings))),
         ("Probes that failed to run", _lines(_failure, bulletin.failed_probes)),
         ("Orphans", [_Line(each, orphans) for each in pulse.orphan_lines(bulletin)]),
         ("Awake", _lines(_session, (each for each in bulletin.sessions if not each.orphaned))),

@@ -46,7 +46,8 @@ class Bulletin(Roster):
     """`text` is all of it for a prompt, within the budget. `withheld` counts strangers' mail too.
 
     From `catchup` the lists hold only what is new, which includes what the last `text` had no room
-    for. Only it has `changes`, `ended` and `released`, and only `boot` has `beliefs`.
+    for. Only it has `changes`, `ended` and `released`, and only `boot` has `beliefs` and
+    `connection_warnings`, which are as for `Status`.
     """
 
     mail: list[Message]
@@ -57,4 +58,5 @@ class Bulletin(Roster):
     ended: list[EndedSession]
     released: list[ReleasedHold]
     text: str
+    connection_warnings: list[str] = field(default_factory=list)
     beliefs: list[Recalled] = field(default_factory=list)

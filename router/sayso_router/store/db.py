@@ -44,8 +44,6 @@ class Database:
     A store that this process cannot write is read through a snapshot, and `is_read_only`.
     """
 
-    is_read_only = False
-
     def __init__(self, path: Path, *, busy_seconds: float = _BUSY_SECONDS) -> None:
         self.path = path
         self._busy_seconds = busy_seconds

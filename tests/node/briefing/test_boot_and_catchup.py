@@ -109,6 +109,14 @@ def test_what_the_budget_cut_is_told_next_time_and_nothing_twice(node, ann, bob,
     assert [each for each in wanted if "\n".join(told).count(each) != 1] == []
 
 
+def test_boot_says_that_mail_is_unsent(node, ann, make_node):
+    assert "CUT OFF" not in ann.boot().text
+    support.carry(far := make_node("far"), node)
+    ann.send(far.id, "hello")
+    [warning] = ann.boot().connection_warnings
+    assert "1 message has not been sent" in warning and warning in ann.boot().text
+
+
 def test_boot_gives_a_digest_or_what_bears_on_the_task(node, ann):
     node.note("The kiln needs a day to cool", about="kiln")
     for number in range(40):

@@ -118,7 +118,7 @@ class RecallApi(NodeBase):
     ) -> ModelState:
         """Fetch the model for recall by meaning, and index this node.
 
-        Its 24 MB go into the user's cache folder, for all their nodes. Nothing else downloads.
+        Its 24 MB go into the user's cache folder, for all their nodes.
 
         Args:
             from_: A folder with the model's files, in place of Hugging Face.

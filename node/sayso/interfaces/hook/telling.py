@@ -43,7 +43,8 @@ def after_tool(call: HookCall, context: Context, cited: list[Path], *, has_news:
 def _tell_bulletin(call: HookCall, bulletin: Bulletin) -> None:
     if bulletin.text != NO_NEWS:
         call.tell(bulletin.text)
-    call.for_user = "\n".join(f"Sayso: {each}" for each in alert_lines(bulletin))
+    alerts = *alert_lines(bulletin), *bulletin.connection_warnings
+    call.for_user = "\n".join(f"Sayso: {each}" for each in alerts)
 
 
 def _tell_memory(call: HookCall, context: Context, known: memory.Memory) -> None:
