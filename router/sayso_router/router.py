@@ -3,7 +3,8 @@
 import os
 import time
 from collections.abc import Callable, Iterable, Sequence
-from typing import NamedTuple
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
 
 from sayso_router.errors import Refusal, SaysoError
 from sayso_router.quotas import Limits, RateLimiter
@@ -13,8 +14,6 @@ from sayso_router.store.directory import Directory
 from sayso_router.store.erasures import Erasures
 from sayso_router.store.journal import Journal
 from sayso_router.store.keyring import Keyring
-from sayso_router.store.links import Link, LinkTable
-from sayso_router.store.mailboxes import Mailboxes
 from sayso_router.store.revocations import Revocations
 from sayso_router.store.settings import Settings
 from sayso_router.store.streams import Streams
@@ -24,6 +23,10 @@ from sayso_router.wire import emission as envelopes
 from sayso_router.wire.control import Card
 from sayso_router.wire.emission import DUPLICATE, STORED, Emission, Heading, Outcome, Slot
 from sayso_router.wire.verify import Verified
+
+if TYPE_CHECKING:
+    from sayso_router.store.links import Link, LinkTable
+    from sayso_router.store.mailboxes import Mailboxes
 
 # The actor of the emissions that the node writes by itself, such as cards and receipts.
 NODE_ACTOR = "sayso"
@@ -66,11 +69,22 @@ class Router:
         self.revocations = Revocations(db, self.streams)
         self.erasures = Erasures(db, self.journal, self.settings)
         self.directory = Directory(db, self.journal, self.settings)
-        self.links = LinkTable(db, self.journal, self.settings)
         self.custody = Custody(db, self.settings)
-        self.mailboxes = Mailboxes(db)
         self.quotas = RateLimiter()
         self.node = self.keyring.signer().node
+
+    # These two are loaded on first use, as the hook before each write of an agent's needs neither.
+    @cached_property
+    def links(self) -> "LinkTable":
+        from sayso_router.store.links import LinkTable
+
+        return LinkTable(self.db, self.journal, self.settings)
+
+    @cached_property
+    def mailboxes(self) -> "Mailboxes":
+        from sayso_router.store.mailboxes import Mailboxes
+
+        return Mailboxes(self.db)
 
     def limits(self) -> Limits:
         return Limits(**self.settings.get("quotas", {}))
@@ -105,12 +119,8 @@ class Router:
         self,
         checked: Sequence[Verified | Refusal],
         via: bytes | None,
-        check:
-        # Raises a Refusal to keep an emission out of the journal.
-        Check = _accept_all,
-        check_new:
-        # Raises a Refusal to keep an emission out of the journal.
-        Check = _accept_all,
+        check: Check = _accept_all,
+        check_new: Check = _accept_all,
     ) -> list[Outcome]:
         """Journals emissions from the peer `via`, or from a packet if that is None.
 
@@ -235,7 +245,7 @@ class Router:
             tuple(get("endpoints", ())),
         )
 
-    def backlog(self, link: Link) -> int:
+    def backlog(self, link: "Link") -> int:
         """How many emissions the peer may read and has not yet acknowledged."""
         counts = self.sync_queries.count_by_area(link.acknowledged, not_via=link.peer)
         return sum(count for area, count in counts if area and names.carries(link.areas.read, area))
