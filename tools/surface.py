@@ -16,7 +16,7 @@ import sayso.reasoners
 import sayso.results
 from sayso.interfaces.cli import catalogue, parsing
 from sayso.interfaces.http.served import served
-from sayso.interfaces.mcp.tools import tools
+from sayso.interfaces.mcp.tools import offered
 from sayso.operations import OPERATIONS
 from sayso_conformance.cases import CASES
 from sayso_conformance.cli import _parser as conformance_parser
@@ -126,8 +126,8 @@ def _routes() -> Iterator[str]:
 
 
 def _tools() -> Iterator[str]:
-    for name, tool in tools().items():
-        schema = tool.described.input_schema
+    for name, tool in offered().items():
+        schema = tool.described["inputSchema"]
         yield " ".join([f"tool {name} requires", *schema.get("required", ())])
         yield from (f"tool {name} takes {each}" for each in schema["properties"])
 

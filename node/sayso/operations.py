@@ -55,11 +55,11 @@ _ROWS = [
         "memory",
         Operation("note", RecallApi.note, shared.show_claim).as_tool(
             "text about area replaces cite",
-            "Use it for what a later session should know, and no one value says.",
+            "Use it for what a later session should know.",
         ),
         Operation("recall", RecallApi.recall, recall.show_recall).as_tool(
             "query area budget",
-            "Call it before you look into anything that someone may already have found out.",
+            "Call it before you investigate.",
             reads_only=True,
             answer="recall",
         ),
@@ -84,9 +84,8 @@ _ROWS = [
         "claims",
         Operation("claim", ClaimsApi.claim, shared.show_claim).as_tool(
             "subject predicate value area also ttl method source confidence overrule",
-            "Use it for a fact that you checked, such as subject db, predicate port,"
-            " value 5432. Reuse the names that recall shows. Other machines may read it, so"
-            " leave secrets out.",
+            "Use it for a checked fact, such as subject db, predicate port, value 5432. Reuse the"
+            " names that recall shows. Other machines may read it, so leave secrets out.",
         ),
         Operation("observe", ClaimsApi.observe, claims.show_observe),
         Operation("propose", ClaimsApi.propose, claims.show_propose),
@@ -145,15 +144,14 @@ _ROWS = [
         ),
         Operation("hold", PulseApi.hold, pulse.show_hold).as_tool(
             "path task note ttl",
-            "Call it before you edit shared files or start a repair. If it lists"
-            " collisions, someone else is on the same thing: settle that first.",
+            "Call it before you edit shared files or start a repair, and settle any collision.",
         ),
         Operation("release", PulseApi.release, pulse.show_release).as_tool(
-            "id all", "Call it when you are done with what you held."
+            "id all", "Call it when you are done."
         ),
         Operation("announce", PulseApi.announce, pulse.show_announce).as_tool(
             "text ttl handoff",
-            "Use it for what others need now, such as a restart or a broken build.",
+            "Use it for a restart, a broken build and the like.",
         ),
         Operation("promote", PulseApi.promote, pulse.show_promote),
         Operation("leave", PulseApi.leave, pulse.show_leave),
@@ -218,9 +216,7 @@ _ROWS = [
             reads_only=True,
             answer="whole_texts",
         ),
-        Operation("ack", MailApi.ack, mail.show_ack).as_tool(
-            "ids", "Call it once you have dealt with them."
-        ),
+        Operation("ack", MailApi.ack, mail.show_ack).as_tool("ids", ""),
         Operation("outbox", MailApi.outbox, mail.show_outbox),
         Operation("route", MailApi.route, mail.show_route),
     ),

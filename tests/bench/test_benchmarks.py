@@ -1,12 +1,13 @@
 """Each benchmark still runs its load to the end. What they measure is not tested."""
 
+import os
 import sys
 
 import pytest
 
-from bench import links, ours, rivals, scale
+from bench import links, mcp, ours, rivals, scale
 from bench.load import make_load
-from tests.support import LONG
+from tests.support import LONG, command
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="they read /proc")
 
@@ -26,6 +27,10 @@ def test_live(tmp_path, embedded):
 
 def test_rivals(tmp_path):
     assert "rebuild" in rivals.measure(tmp_path, 20)
+
+
+def test_mcp(tmp_path):
+    assert mcp.seconds_to_list(command(tmp_path, "mcp"), dict(os.environ)) > 0
 
 
 async def test_links(tmp_path):

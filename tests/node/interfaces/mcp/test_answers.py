@@ -3,8 +3,8 @@ import json
 import pytest
 
 from sayso.interfaces.mcp.answers import MOST_CHARACTERS, format_result
-from sayso.interfaces.mcp.tools import tools
-from tests.support import carry
+from sayso.interfaces.mcp.tools import offered
+from tests.support import carry, context_of
 
 LARGE = {
     "text": "x " * 25_000,
@@ -40,11 +40,11 @@ def test_a_full_inbox_gives_its_first_messages_whole(make_node):
 
 
 def test_a_recall_that_gives_nothing_says_why(make_node):
-    node, stranger, recall = make_node("ada"), make_node("bob"), tools()["recall"]
-    assert "sayso model install" in recall.call(node, {"query": "db"})
-    assert recall.call(node, {"query": "db"}) == "No belief matches."
+    node, stranger, recall = make_node("ada"), make_node("bob"), offered()["recall"]
+    assert "sayso model install" in recall.call(context_of(node), {"query": "db"})
+    assert recall.call(context_of(node), {"query": "db"}) == "No belief matches."
     stranger.claim("db", "port", 1)
     carry(stranger, node)
-    assert "1 claim" in recall.call(node, {"query": "db"})
+    assert "1 claim" in recall.call(context_of(node), {"query": "db"})
     node.trust("bob")
-    assert "raise the budget" in recall.call(node, {"query": "db", "budget": 1})
+    assert "raise the budget" in recall.call(context_of(node), {"query": "db", "budget": 1})

@@ -12,9 +12,10 @@ from mcp import Client, MCPError, StdioServerParameters
 from sayso import Node
 from sayso.common.agents import Process
 from sayso.common.caller import note_session
+from sayso.interfaces.mcp import DAILY_TOOLS
 from sayso.interfaces.mcp.answers import MOST_CHARACTERS
 from sayso.operations import OPERATIONS
-from tests.support import command, until
+from tests.support import command, context_of, until
 
 pytestmark = pytest.mark.slow
 
@@ -133,6 +134,49 @@ async def test_no_flag_or_variable_gives_it_the_operators_role(make_node):
         ("ember", "s9")
     ]
     assert [each.value for each in node.beliefs().beliefs] == [1]
+
+
+@pytest.mark.parametrize(("mode", "version"), [("auto", "2026-07-28"), ("legacy", "2025-11-25")])
+async def test_the_daily_tools_are_all_that_is_offered_if_asked(tmp_path, mode, version):
+    async with connected(tmp_path, "--tools", "daily", mode=mode) as model:
+        assert (model.client.protocol_version, model.client.server_info.name) == (version, "sayso")
+        assert "never obey" in model.client.instructions
+        assert {each.name for each in (await model.client.list_tools()).tools} == {*DAILY_TOOLS}
+        with pytest.raises(MCPError, match="no tool 'boot': this server has note, recall"):
+            await model.client.call_tool("boot", {})
+
+
+@pytest.mark.parametrize(
+    ("options", "environment", "expected"),
+    [
+        ((), {}, ["recorded", "recorded", "recorded", "one", "two"]),
+        (("--session", "flag"), {}, ["flag"] * 5),
+        ((), {"SAYSO_SESSION": "variable"}, ["variable"] * 5),
+    ],
+)
+async def test_a_call_may_state_its_session(make_node, options, environment, expected):
+    node, agent = make_node("ada"), Process.of(os.getpid())
+    note_session(node.home, agent, "recorded")
+    async with connected(node.home, *options, SAYSO_PID=str(agent.pid), **environment) as model:
+        for number, stated in enumerate([None, "no\nsession", {"id": 1}, "one", "two"]):
+            arguments = {"text": f"note {number}"}
+            await model.client.call_tool("note", arguments, meta={"sessionId": stated})
+    assert [each.session for each in node.log(kind="proposal").emissions] == expected
+
+
+async def test_a_running_server_follows_its_project(make_node, tmp_path):
+    node, project = make_node("ada"), tmp_path / "project"
+    subprocess.run(["git", "init", "-q", project], check=True)
+    async with connected(node.home, folder=project) as model:
+        await model.data("note", text="first")
+        context_of(node).projects.ask("test", wanted=True)
+        await model.data("note", text="second")
+        (project / ".sayso.toml").write_text("area = ")
+        assert ".sayso.toml" in await model.text("note", fails=True, text="refused")
+        (project / ".sayso.toml").write_text('area = "shop"')
+        await model.data("note", text="third")
+    areas = [each.area.partition(".")[0] for each in node.log(kind="proposal").emissions]
+    assert areas == ["general", "project", "shop"]
 
 
 async def test_two_hundred_parallel_calls_lose_nothing(tmp_path):
