@@ -22,7 +22,7 @@ from sayso.core.context import Context
 from sayso.core.operation import Parameter
 from sayso.features.admin.results import NewToken, Token
 from sayso.features.admin.tokens import StoredToken, TokenStore
-from sayso.interfaces.http import metrics, openapi
+from sayso.interfaces.http import mcp, metrics, openapi
 from sayso.interfaces.http.events import EventStream, LimitedStreamResponse
 from sayso.interfaces.http.exchange import (
     bearer_secret,
@@ -89,6 +89,7 @@ class Api:
         description = json.dumps(openapi.describe(operations, extra)).encode()
         routes = [
             route("GET", "/openapi.json", partial(fixed_response, description, "application/json")),
+            route("POST", "/mcp", self._mcp),
             *(route(each.method, each.path, each.handler) for each in extra),
             *(route("POST", path, partial(self._call, each)) for path, each in operations.items()),
             *(route("POST", path, _not_served) for path in not_served),
@@ -108,6 +109,11 @@ class Api:
             return json_response(target.operation.function(with_context(Node, context), **given))
 
         return await self._in_thread(call)
+
+    async def _mcp(self, request: Request) -> Response:
+        _, context = await self._authenticate(request)
+        body = await read_body(request)
+        return await self._in_thread(partial(mcp.respond, context, request, body))
 
     async def _health(self, request: Request) -> Response:
         """Say whether the node is up and can read its store."""
