@@ -3,6 +3,8 @@ BIN := .venv/bin
 ENV := .venv/.installed
 MODEL := .venv/cache/.installed
 CWT := .venv-cwt/.installed
+FRAMEWORKS := langgraph openai-agents pydantic-ai
+EXAMPLES := $(FRAMEWORKS:%=.venv-%/.installed)
 LOCK := uv pip compile --quiet --universal --python-version 3.11 --generate-hashes --no-header
 
 TS := conformance/ts-node
@@ -11,7 +13,7 @@ TS_BUILD := $(if $(shell command -v npm),$(TS)/dist/.built)
 # The same goes for the real coding agents, which the tests run against a scripted model.
 AGENTS := $(if $(TS_BUILD),tests/agents/node_modules/.installed)
 
-BENCHMARKS := speed scale rivals links hook console task_matcher recall recall_speed unasked
+BENCHMARKS := speed scale rivals links hook mcp console task_matcher recall recall_speed unasked
 
 # Without compiled modules, every command that a test starts would take several times as long.
 unexport PYTHONDONTWRITEBYTECODE
@@ -24,12 +26,12 @@ demo: $(ENV)
 quick: lint-python
 	$(BIN)/pytest -q -n 3 --dist worksteal --quick
 
-test: $(MODEL) $(CWT) $(TS_BUILD) $(AGENTS)
+test: $(MODEL) $(CWT) $(EXAMPLES) $(TS_BUILD) $(AGENTS)
 	$(BIN)/pytest -q -n 3 --dist worksteal
 	$(if $(TS_BUILD),cd $(TS) && npm test --silent,@echo "Node is not installed, so the TypeScript node was not tested.")
 
 # The same tests at their full counts of seeds, histories and kill rounds, and then the fuzzer.
-long: $(MODEL) $(CWT) $(TS_BUILD) $(AGENTS)
+long: $(MODEL) $(CWT) $(EXAMPLES) $(TS_BUILD) $(AGENTS)
 	SAYSO_TEST_LONG=1 $(BIN)/pytest -q -n auto --dist worksteal --timeout 0
 	$(MAKE) fuzz
 
@@ -68,6 +70,7 @@ lock:
 	$(LOCK) tests/spec/cwt-requirements.in -o tests/spec/cwt-requirements.lock
 	$(LOCK) bench/requirements.in -o bench/requirements.lock
 	$(LOCK) fuzz/requirements.in -o fuzz/requirements.lock
+	for each in $(FRAMEWORKS:%=examples/%/requirements); do $(LOCK) $$each.in -o $$each.lock || exit; done
 
 $(ENV): requirements.lock pyproject.toml
 	$(PYTHON) -m venv .venv
@@ -87,6 +90,13 @@ $(MODEL): $(ENV) node/sayso/embeddings/files.py
 $(CWT): tests/spec/cwt-requirements.lock
 	$(PYTHON) -m venv .venv-cwt
 	.venv-cwt/bin/pip install --quiet --require-hashes -r $<
+	touch $@
+
+# Each example has an environment of its own, as the frameworks need different versions of the MCP SDK.
+# To save time they share one pip, and only the modules that a test imports get compiled.
+$(EXAMPLES): .venv-%/.installed: examples/%/requirements.lock | $(ENV)
+	$(PYTHON) -m venv --clear --without-pip $(@D)
+	$(BIN)/pip --python $(@D) install --quiet --no-compile --no-deps --require-hashes -r $<
 	touch $@
 
 $(TS)/node_modules/.installed $(AGENTS): %/node_modules/.installed: %/package-lock.json
