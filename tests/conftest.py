@@ -15,6 +15,8 @@ os.environ["SAYSO_TOP_PID"] = str(os.getpid())
 os.environ.pop("PYTHONUNBUFFERED", None)
 # A test has the embedding model only if it asks for it, whatever the user has installed.
 os.environ["SAYSO_CACHE"] = str(CACHE / "empty")
+# `sayso setup` would download it.
+os.environ["HF_HUB_OFFLINE"] = "1"
 _KEPT = ("SAYSO_TEST_", "SAYSO_TOP_PID", "SAYSO_CACHE")
 
 # Every test in these folders, or with one of these fixtures, is marked `slow`.

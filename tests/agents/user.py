@@ -28,6 +28,7 @@ class User:
             "LANG": "C.UTF-8",
             # Codex treats a home inside the temporary folder differently from a real one.
             "TMPDIR": str(folder / "tmp"),
+            "HF_HUB_OFFLINE": "1",  # Or `setup` would keep trying to fetch the model.
             "SAYSO_TOP_PID": os.environ["SAYSO_TOP_PID"],
         }
         # Agents run commands in a login shell, whose system profile resets the PATH.

@@ -41,12 +41,15 @@ class Projects:
         self._settings = router.settings
 
     def are_on(self) -> bool:
-        return bool(self._settings.get(_ASKED_BY))
+        return bool(self.askers())
+
+    def askers(self) -> list[str]:
+        return list(self._settings.get(_ASKED_BY, []))
 
     def ask(self, asker: str, *, wanted: bool) -> None:
         """Projects stay on for as long as any one asker wants them."""
         with self._router.db.writing():
-            others = [each for each in self._settings.get(_ASKED_BY, []) if each != asker]
+            others = [each for each in self.askers() if each != asker]
             self._settings.set(_ASKED_BY, [*others, *[asker] * wanted] or None)
 
     def switch_off(self) -> None:

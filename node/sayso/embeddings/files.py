@@ -83,7 +83,7 @@ def install(source: Path | None, progress: Progress) -> None:
     # Nothing is installed until every file is sound, since half a model would count as damage.
     fetched: dict[Path, bytes] = {}
     for pinned in _FILES:
-        if not ((target := place / pinned.name).is_file() and pinned.read(target)):
+        if not _is_sound(pinned, target := place / pinned.name):
             report = partial(lambda before, count: progress(before + count, total), done)
             fetched[target] = _fetch(pinned, source, place, report)
         progress(done := done + pinned.size, total)
@@ -93,6 +93,12 @@ def install(source: Path | None, progress: Progress) -> None:
             draft.chmod(0o644)  # It is no secret, and a service may run as another user.
 
 
+def is_installed() -> bool:
+    """Whether every file is there and sound. It raises if the extra is not installed."""
+    _require_extra()
+    return all(_is_sound(each, folder() / each.name) for each in _FILES)
+
+
 def remove() -> bool:
     """Returns whether there was anything to remove."""
     if not (place := folder()).exists():
@@ -100,6 +106,10 @@ def remove() -> bool:
     with files.explained("remove", place):
         shutil.rmtree(place)
     return True
+
+
+def _is_sound(pinned: _Pinned, file: Path) -> bool:
+    return file.is_file() and bool(pinned.read(file))
 
 
 def _find(pinned: _Pinned, source: Path) -> Path:

@@ -24,9 +24,12 @@ class Settings:
         )
         return [json.loads(each) for each in stored]
 
+    def names(self) -> list[str]:
+        return self._db.column("SELECT name FROM settings")
+
     def check(self) -> None:
         """Raises if any value is not valid JSON, which SQLite's own checks cannot tell."""
-        for name in self._db.column("SELECT name FROM settings"):
+        for name in self.names():
             self.get(name)
 
     def set(self, name: str, value: object) -> None:

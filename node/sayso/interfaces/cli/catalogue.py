@@ -16,11 +16,13 @@ if TYPE_CHECKING:
     from sayso.interfaces.doctor import command as doctor
     from sayso.interfaces.service import command as service
     from sayso.interfaces.setup import command as setup
+    from sayso.interfaces.setup import report as setup_report
 else:  # As in `sayso.operations`, nothing is imported until it is called.
     admin_text, claims_text, erasure_text, recall_text = (
         lazily(f"sayso.features.{each}.text") for each in ("admin", "claims", "erasure", "recall")
     )
     mcp = lazily("sayso.interfaces.mcp")
+    setup_report = lazily("sayso.interfaces.setup.report")
     commands, completion, console, help, serve = (
         lazily(f"sayso.interfaces.cli.{each}")
         for each in ("commands", "completion", "console", "help", "serve")
@@ -58,7 +60,7 @@ _OWN = [
     ),
     *under_topic(
         "agents",
-        Operation("setup", setup.setup, setup.show_setup),
+        Operation("setup", setup.setup, setup_report.show_setup),
         Operation("mcp", mcp.mcp, None),
         Operation("hook", commands.hook, None),
         Operation("console", console.console, console.show_console),

@@ -119,7 +119,7 @@ def model_install(
 ) -> ModelState:
     """Fetch the model for recall by meaning, and index this node.
 
-    Its 24 MB go into the user's cache folder, for all their nodes. Nothing else downloads.
+    Its 24 MB go into the user's cache folder, for all their nodes. Only this and `setup` download.
 
     Args:
         from_: A folder with the model's files, in place of Hugging Face.

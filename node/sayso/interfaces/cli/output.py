@@ -51,6 +51,9 @@ def failure_in(command: str, result: Any) -> SaysoError | None:
     if command == "doctor" and result.failed:
         text = f"{result.failed:,} of the checks failed: the report says how to mend each"
         return SaysoError("unwell", text)
+    # The agent may well start with another PATH than this shell has.
+    if command == "setup" and (bad := [c for c in result.checks if c.problem and c.name != "PATH"]):
+        return SaysoError("check-failed", f"the {bad[0].name} does not work: {bad[0].problem}")
     if command == "consult" and result.failed:
         last = [each for each in result.consultations if each.outcome == "failed"][-1]
         text = f"the reasoner failed on {result.failed:,}, which stay pending: {last.reason}"

@@ -1,61 +1,20 @@
-"""Reads an agent's files, works out every change, and only then writes any."""
+"""The `setup` command: the agent's files, the node, the model, and then a check of it all."""
 
-import codecs
-import difflib
-import json
 import os
-import stat
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Literal, NamedTuple
 
-from sayso.common.caller import Caller, default_home
-from sayso.core.page import BAD, FAINT, GOOD, STRONG, Page
-from sayso.core.result_base import Result
-from sayso.interfaces.setup.agents import AGENT_FILES, AgentFiles, AgentName, Launcher
-from sayso.interfaces.setup.edits import CannotEdit, Found, has_own_server
-from sayso_router import files
+from sayso.common.caller import Caller, default_home, home_folder
+from sayso.interfaces.mcp import Toolset
+from sayso.interfaces.setup import check, model, node
+from sayso.interfaces.setup.agents import AGENT_FILES, HOME_VARIABLES, AgentName, Launcher
+from sayso.interfaces.setup.json_edits import has_guard
+from sayso.interfaces.setup.plan import OtherSetup, Plan, other_setups
+from sayso.interfaces.setup.report import Check, Report, Setup, describe
 from sayso_router.errors import SaysoError
-from sayso_router.home import Home
-
-# In the agent's folder: which of the files, folders and keys were there before the first setup.
-_RECORD = "sayso-setup.json"
-_MAX_BYTES = 64 * 1024 * 1024
-_BOM = "\ufeff"
-_DIFF = {"+": GOOD, "-": BAD}
-_WOULD = {"created": "would create", "changed": "would change", "removed": "would remove"}
-
-FoundByFile = dict[str, Found]
-
-
-class FileChange(Result):
-    """`diff` is given only with `--print`."""
-
-    file: str
-    change: Literal["created", "changed", "removed", "unchanged"]
-    diff: str | None
-
-
-class Setup(Result):
-    agent: str
-    undone: bool
-    written: bool
-    files: list[FileChange]
-    advice: list[str]
-
-
-class _PlannedEdit(NamedTuple):
-    """None stands for no file."""
-
-    path: Path
-    before: str | None
-    after: str | None
-
-    @property
-    def changes(self) -> bool:
-        return self.after != self.before
+from sayso_router.progress import Progress, quiet
 
 
 def setup(
@@ -65,171 +24,148 @@ def setup(
     print: bool = False,
     undo: bool = False,
     project: bool = False,
+    guard: bool = False,
+    ask: bool = False,
+    no_projects: bool = False,
+    no_model: bool = False,
+    tools: Toolset = "daily",
+    progress: Progress = quiet,
 ) -> Setup:
     """Give a coding agent Sayso's hooks, MCP server and usage notes.
 
-    Its other settings stay as they are. It is safe to repeat.
+    It creates the node if there is none, fetches the model, allows Sayso's memory tools, and checks
+    that all of it works. Other settings stay as they are. Each run makes Sayso's match its options.
 
     Args:
         agent: The agent to set up.
         print: Show what would change, and change nothing.
         undo: Take out what setup put in.
         project: Use the settings of the project in this folder, and not the user's.
+        guard: Deny, once, a write or a git command that would harm another session's work.
+        ask: Allow no tool in advance.
+        no_projects: Keep writing to `general`, on the whole node.
+        no_model: Download nothing.
+        tools: Offer only the daily MCP tools, or all.
     """
-    config = AGENT_FILES[agent](_launcher(caller, project), Path.cwd() if project else None)
-    record = _read_record(config)
-    if record is None:
-        record = _survey(config)
-        # If Sayso's hooks or notes are there, the record was lost, and the server is Sayso's too.
-        if undo and any(_plan(config, path, record, undo).changes for path in config.edits):
-            record = {}
-    plans = [_plan(config, path, record, undo) for path in config.edits]
+    launcher = _launcher(caller, project)
+    # An undo may have to recognise any rule that a setup can add.
+    launcher = launcher._replace(guard=guard, ask=ask and not undo, tools="all" if undo else tools)
+    config = AGENT_FILES[agent](launcher, Path.cwd() if project else None)
+    others, folder = other_setups(config), os.path.realpath(config.folder)
+    plan, report = Plan(config, others, undo=undo), Report(is_dry=print)
     if not print:
-        _apply(config, plans, record, undo)
+        plan.require_writable()
+    allowed = [each for each in launcher.allowed() if each in plan.rules_in_force and not undo]
+    checks: list[Check] = []
+    if undo:
+        if not print:
+            plan.apply(None)
+        standing = _leave([caller, *_earlier_node(caller, plan, project)], folder, others, report)
+        with _leaving_as_it_is("The model", report):
+            model.leave(folder, standing, report)
+        if users := plan.notes_users():
+            report.did("keep", "Kept", f"the usage notes, which are also for {', '.join(users)}.")
+    else:
+        context = node.open_or_create(caller, report)
+        try:
+            node.join(context, folder, report, projects=not no_projects)
+            if not print:
+                plan.apply(launcher.options[-1] if launcher.options else None)
+            _report_settings(plan, launcher, allowed, report, project=project)
+            model.join(context, folder, report, progress, wanted=not no_model)
+            if context and not (print or context.is_hub):
+                checks = check.run(context, config, launcher, server=not plan.own_servers)
+        finally:
+            if context:
+                context.close()
+        former = Report(is_dry=print)
+        _leave(_earlier_node(caller, plan, project), folder, others, former)
+        report.remarks += former.remarks
     advice = [] if undo else list(config.advice)
-    if not undo and not Home(caller.home).store.exists():
-        advice.insert(0, f"There is no node in {caller.home} yet: run `sayso init --name NAME`.")
     advice += [
         f"{path} has a server called sayso that setup did not put there, so it was left as it is."
-        for path in config.edits
-        if has_own_server(record.get(_key(config, path), {}))
+        for path in plan.own_servers
     ]
-    changes = [_describe(each, print) for each in plans]
-    return Setup(agent=agent, undone=undo, written=not print, files=changes, advice=advice)
+    return Setup(
+        agent=agent,
+        undone=undo,
+        written=not print,
+        files=[describe(each, with_diff=print) for each in plan.changes],
+        advice=advice,
+        node=report.node,
+        model=report.model,
+        projects=report.projects,
+        allowed=allowed,
+        checks=checks,
+        remarks=report.remarks,
+        warnings=report.warnings,
+    )
 
 
 def _launcher(caller: Caller, project: bool) -> Launcher:
-    """An agent's PATH may lack Sayso, but a project's settings have to work on other machines."""
+    """An agent may lack this shell's PATH and variables, so a user's settings spell paths out.
+
+    A project's have to work on other machines, so they name a node only if `--home` alone chose it.
+    """
     script = Path(sys.executable).with_name("sayso")
     program = [str(script)] if script.is_file() else [sys.executable, "-P", "-m", "sayso"]
-    usual = caller.home == Path(default_home()).expanduser()
-    options = [] if usual else ["--home", str(caller.home.absolute())]
-    return Launcher(["sayso"] if project else program, options)
+    home = caller.home.absolute()
+    is_default = home == Path(default_home()).expanduser()
+    if project:
+        is_implied = home == home_folder(None)
+    else:
+        is_implied = is_default and not any(map(os.environ.get, HOME_VARIABLES))
+    options = [] if is_implied else ["--home", str(home)]
+    return Launcher(["sayso"] if project else program, options, not is_default)
 
 
-def _key(config: AgentFiles, path: Path) -> str:
-    return os.path.relpath(path, config.folder)
+def _report_settings(
+    plan: Plan, launcher: Launcher, allowed: Sequence[str], report: Report, *, project: bool
+) -> None:
+    rest = (
+        f"these tools to run unasked: {', '.join(allowed)}." if allowed else "no tool in advance."
+    )
+    report.did("allow", "Allowed", rest)
+    if launcher.guard:
+        rest = "the guard: a first attempt that would harm another session's work is denied."
+        report.did("set", "Set", rest)
+    elif any(has_guard(e.before or "") and not has_guard(e.after or "") for e in plan.changes):
+        report.warnings.append(
+            "This drops the guard that was set up. To keep it, repeat with `--guard`."
+        )
+    if project and launcher.options:
+        report.warnings.append(
+            "The project's settings name the node by its path on this machine."
+            " To commit them, choose it with SAYSO_HOME in place of `--home`."
+        )
 
 
-def _folders(config: AgentFiles) -> list[Path]:
-    """Those that setup may have to make, the deepest first."""
-    inside = {path.parent for path in config.edits if path.is_relative_to(config.folder)}
-    return sorted(inside | {config.folder}, reverse=True)
+def _earlier_node(caller: Caller, plan: Plan, project: bool) -> list[Caller]:
+    """The one that the last setup here used, if it is not the caller's."""
+    if plan.earlier is None:
+        return []
+    home = home_folder(plan.earlier.home or (None if project else default_home()))
+    return [] if home.resolve() == caller.home.resolve() else [caller._replace(home=home)]
 
 
-def _survey(config: AgentFiles) -> FoundByFile:
-    record: FoundByFile = {_key(config, each): {} for each in _folders(config) if each.is_dir()}
-    for path, edit in config.edits.items():
-        with _explaining_errors(path):
-            if (text := _read(path)) is not None:
-                record[_key(config, path)] = edit.survey(text.removeprefix(_BOM))
-    return record
-
-
-def _read_record(config: AgentFiles) -> FoundByFile | None:
-    path = config.folder / _RECORD
-    with _explaining_errors(path):
-        if (text := _read(path)) is None:
-            return None
-        with suppress(ValueError, KeyError, TypeError, AttributeError):
-            return {name: dict(found) for name, found in json.loads(text)["found"].items()}
-        raise CannotEdit("it is not the record that setup wrote, and can be deleted")
-
-
-def _plan(config: AgentFiles, path: Path, record: FoundByFile, undo: bool) -> _PlannedEdit:
-    edit, found = config.edits[path], record.get(_key(config, path))
-    with _explaining_errors(path):
-        before = _read(path)
-        text = (before or "").removeprefix(_BOM)
-        edited = (edit.undo if undo else edit.install)(text, found or {})
-        if edited == text:
-            return _PlannedEdit(path, before, before)
-        if before is not None and not os.access(path, os.W_OK):
-            raise CannotEdit("it is read-only, and `--print` shows what to add by hand")
-    mark = _BOM if before and before.startswith(_BOM) else ""
-    return _PlannedEdit(path, before, mark + edited if edited or found is not None else None)
+def _leave(
+    nodes: Sequence[Caller], folder: str, others: Sequence[OtherSetup], report: Report
+) -> list[str]:
+    """Returns the folders of the setups that are known to stand."""
+    standing = [os.path.realpath(each.config.folder) for each in others]
+    # Release 1.0 did not tell the node of a setup, so any of those may be using it.
+    unlisted = [path for path, each in zip(standing, others, strict=True) if not each.record.name]
+    for each in nodes:
+        with _leaving_as_it_is(f"The node in {each.home}", report):
+            standing += node.leave(each, folder, unlisted, report)
+    return standing
 
 
 @contextmanager
-def _explaining_errors(path: Path) -> Iterator[None]:
+def _leaving_as_it_is(what: str, report: Report) -> Iterator[None]:
+    """A broken node is a likely reason for an undo, and so must not stop one."""
     try:
         yield
-    except (CannotEdit, OSError) as error:
-        cause = (error.strerror or "").lower() if isinstance(error, OSError) else error
-        raise SaysoError(
-            "bad-settings", f"cannot edit {path}: {cause}. No file was changed: mend it, and repeat"
-        ) from None
-
-
-def _read(path: Path) -> str | None:
-    """Bytes that are not UTF-8 pass through unchanged."""
-    if not path.exists():
-        return None
-    if not path.is_file() or path.stat().st_size > _MAX_BYTES:
-        raise CannotEdit("it is not an ordinary file of at most 64 MiB")
-    data = path.read_bytes()
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or b"\0" in data:
-        raise CannotEdit("it has to be saved as UTF-8")
-    return data.decode(errors="surrogateescape")
-
-
-def _apply(config: AgentFiles, plans: list[_PlannedEdit], record: FoundByFile, undo: bool) -> None:
-    """The record is written first and removed last, so that an interrupted run can be repeated."""
-    kept = config.folder / _RECORD
-    if not undo and not kept.exists():
-        about = "What `sayso setup` found here, for `sayso setup --undo` to leave standing."
-        _write(kept, json.dumps({"about": about, "found": record}, indent=2) + "\n")
-    for plan in plans:
-        if plan.changes:
-            _write(plan.path, plan.after)
-    if undo and kept.exists():
-        _write(kept, None)
-        for folder in _folders(config):
-            if _key(config, folder) not in record:
-                with suppress(OSError):
-                    folder.rmdir()
-
-
-def _write(path: Path, text: str | None) -> None:
-    target = path.resolve()  # A link into a folder of dotfiles stays a link.
-    with files.explained("write", path):
-        if text is None:
-            target.unlink()
-            return
-        target.parent.mkdir(parents=True, exist_ok=True)
-        old = target.stat() if target.exists() else None
-    with files.replacing(target) as draft:
-        draft.write_bytes(text.encode(errors="surrogateescape"))
-        if old:
-            draft.chmod(stat.S_IMODE(old.st_mode))
-            with suppress(PermissionError):
-                os.chown(draft, old.st_uid, old.st_gid)
-
-
-def _describe(plan: _PlannedEdit, with_diff: bool) -> FileChange:
-    path, before, after = plan
-    old, new = (before or "").splitlines(), (after or "").splitlines()
-    # No context, as the lines nearby may hold another server's secrets.
-    lines = difflib.unified_diff(old, new, n=0, lineterm="")
-    diff = "\n".join(list(lines)[2:]) if with_diff else None
-    if not plan.changes:
-        return FileChange(file=str(path), change="unchanged", diff=diff)
-    if before is None:
-        return FileChange(file=str(path), change="created", diff=diff)
-    return FileChange(file=str(path), change="removed" if after is None else "changed", diff=diff)
-
-
-def show_setup(page: Page, result: Setup) -> None:
-    for each in result.files:
-        change = each.change if result.written else _WOULD.get(each.change, each.change)
-        page.line((f"{change:<9} ", FAINT if each.change == "unchanged" else STRONG), each.file)
-        for line in (each.diff or "").splitlines():
-            page.line((line.expandtabs(), _DIFF.get(line[:1], FAINT)))
-    if all(each.change == "unchanged" for each in result.files):
-        state = "not" if result.undone else "already"
-        page.line(f"Sayso is {state} set up for {result.agent} here.")
-    elif result.written:
-        verb = "Took Sayso out of" if result.undone else "Set up"
-        page.line((verb, GOOD), f" {result.agent}.")
-    for advice in result.advice:
-        page.hint(advice)
+    except (SaysoError, OSError) as error:
+        cause = error.text if isinstance(error, SaysoError) else error
+        report.warnings.append(f"{what} was left as it is: {cause}.")

@@ -48,6 +48,7 @@ def hub(model_files, monkeypatch, tmp_path):
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{server.server_port}")
+        monkeypatch.delenv("HF_HUB_OFFLINE")
         monkeypatch.setenv("HF_HOME", str(tmp_path / "client"))
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         yield served

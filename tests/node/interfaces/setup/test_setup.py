@@ -1,4 +1,5 @@
 import json
+import re
 import shlex
 import subprocess
 import tomllib
@@ -7,59 +8,19 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from sayso.interfaces.mcp import DAILY_TOOLS
 from sayso.interfaces.setup.jsonc import JsonText
-
-AGENTS = ("claude-code", "codex", "gemini-cli", "cursor")
-COMMENTED = """\
-// My settings.
-{
-\t"theme": "dark /* no comment */", // why not
-\t"hooks": {
-\t\t"SessionStart": [{"hooks": [{"type": "command", "command": "mine"}]}],
-\t\t"SessionEnd": [ ],
-\t},
-\t/* Kept for later. */
-\t"mcpServers": {"other": {"command": "x", "env": {"KEY": "hunter2"}}} // last
-}
-"""
-TOML = '# Mine.\nmodel = "o3"  # why\n\n[mcp_servers.other]\ncommand = "x"\n\n[tui]\nquiet = true'
-JSON_FILES = (
-    *(".claude/settings.json", ".claude.json", ".codex/hooks.json", ".gemini/settings.json"),
-    *(".cursor/hooks.json", ".cursor/mcp.json"),
+from sayso.operations import OPERATIONS
+from tests.node.interfaces.setup.homes import (
+    AGENTS,
+    COMMENTED,
+    JSON_FILES,
+    NOTES,
+    TOML,
+    read,
+    save,
+    tree,
 )
-NOTES = (".claude/CLAUDE.md", ".codex/AGENTS.md", ".gemini/GEMINI.md")
-
-
-@pytest.fixture
-def user(tmp_path, monkeypatch):
-    home = tmp_path / "user"
-    home.mkdir()
-    monkeypatch.setenv("HOME", str(home))
-    monkeypatch.chdir(home)
-    return home
-
-
-@pytest.fixture
-def setup(cli, user, tmp_path):
-    return lambda *arguments, **options: cli.json(
-        tmp_path / "a node", "setup", *arguments, **options
-    )
-
-
-def save(path, content):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(content if isinstance(content, bytes) else content.encode())
-
-
-def tree(folder):
-    return {
-        str(each.relative_to(folder)): each.is_file() and each.read_bytes()
-        for each in folder.rglob("*")
-    }
-
-
-def read(path):
-    return JsonText(path.read_text("utf-8-sig")).get(())
 
 
 @pytest.mark.parametrize("agent", AGENTS)
@@ -89,6 +50,8 @@ def test_it_can_be_repeated_and_undone(user, setup, agent, settings_text, toml, 
     installed = tree(user)
     assert {each["change"] for each in setup(agent)["files"]} == {"unchanged"}
     assert tree(user) == installed
+    setup(agent, "--ask", "--guard")
+    setup(agent, "--tools", "all")
     setup(agent, "--undo")
     assert tree(user) == before
     setup(agent, "--undo")
@@ -113,21 +76,99 @@ def test_each_agent_gets_its_own_format(user, setup, tmp_path):
     [group] = read(user / ".claude/settings.json")["hooks"]["PreToolUse"]
     assert {"Edit", "Write", "Bash"} <= set(group["matcher"].split("|"))
     program, *arguments = shlex.split(group["hooks"][0]["command"])
-    assert arguments == [*node, "hook", "claude-code"]
-    server = {"command": program, "args": [*node, "mcp"]}
-    for name in (".claude.json", ".gemini/settings.json", ".cursor/mcp.json"):
+    assert arguments == [*node, "hook", "claude-code", "--timeout", "30"]
+    server = {"command": program, "args": [*node, "mcp", "--tools", "daily"]}
+    for name in (".gemini/settings.json", ".cursor/mcp.json"):
         assert json.loads((user / name).read_text())["mcpServers"] == {"sayso": server}
-    assert tomllib.loads((user / ".codex/config.toml").read_text()) == {
-        "mcp_servers": {"sayso": server}
-    }
-    assert "PostToolUse" in read(user / ".codex/hooks.json")["hooks"]
-    [group] = read(user / ".gemini/settings.json")["hooks"]["AfterTool"]
-    assert group["hooks"][0]["timeout"] == 5000
-    cursor = read(user / ".cursor/hooks.json")
-    assert cursor["version"] == 1
-    assert cursor["hooks"]["sessionStart"][0]["command"].endswith("hook cursor")
+    assert read(user / ".claude.json")["mcpServers"] == {"sayso": server | {"alwaysLoad": True}}
+    codex = tomllib.loads((user / ".codex/config.toml").read_text())["mcp_servers"]["sayso"]
+    assert codex.items() > server.items()
+    assert read(user / ".cursor/hooks.json")["version"] == 1
     assert (user / ".cursor/rules/sayso.mdc").read_text().startswith("---\n")
     assert all("sayso recall" in (user / name).read_text() for name in NOTES)
+    setup("claude-code", "--tools", "all")
+    assert read(user / ".claude.json")["mcpServers"]["sayso"] == server | {"args": [*node, "mcp"]}
+
+
+@pytest.mark.parametrize(
+    ("agent", "file", "seconds", "events"),
+    [
+        (
+            "claude-code",
+            ".claude/settings.json",
+            (30, 5),
+            "SessionStart SubagentStart UserPromptSubmit"
+            " PreToolUse:Edit|Write|MultiEdit|NotebookEdit|Bash"
+            " PostToolUse PostToolUseFailure SubagentStop SessionEnd",
+        ),
+        (
+            "codex",
+            ".codex/hooks.json",
+            (30, 3),
+            "SessionStart SubagentStart UserPromptSubmit PreToolUse:apply_patch|Bash PostToolUse"
+            " PreCompact SubagentStop SessionEnd",
+        ),
+        (
+            "gemini-cli",
+            ".gemini/settings.json",
+            (30_000, 5000),
+            "SessionStart BeforeAgent BeforeTool:write_file|replace|run_shell_command|invoke_agent"
+            " AfterTool PreCompress:manual SessionEnd",
+        ),
+        (
+            "cursor",
+            ".cursor/hooks.json",
+            (30, 5),
+            "sessionStart beforeSubmitPrompt preToolUse postToolUse preCompact sessionEnd",
+        ),
+    ],
+    ids=AGENTS,
+)
+def test_the_hooks_follow_the_guard_flag(user, setup, agent, file, seconds, events):
+    def hooks():
+        return {
+            ":".join(filter(None, (event, entry.get("matcher")))): entry.get("hooks", [entry])[0]
+            for event, [entry] in read(user / file)["hooks"].items()
+        }
+
+    assert setup(agent, "--guard")["warnings"] == []
+    assert list(hooks()) == events.split()
+    *others, last = (each["timeout"] for each in hooks().values())
+    assert (*{*others}, last) == seconds
+    assert all(e["command"].endswith(f"{agent} --timeout 30 --guard") for e in hooks().values())
+    [warning] = setup(agent)["warnings"]
+    assert "drops the guard" in warning
+    assert list(hooks()) == events.replace("preToolUse", "").split()
+    assert all(each["command"].endswith("--timeout 30") for each in hooks().values())
+    assert setup(agent)["warnings"] == []
+
+
+def test_the_notes_name_only_tools_that_are_offered(user, setup):
+    setup("codex")
+    named = set(re.findall(r"`(\w+)`", (user / NOTES[1]).read_text()))
+    tools = {name for name, each in OPERATIONS.items() if each.tool}
+    assert {"recall", "note"} <= named & tools <= set(DAILY_TOOLS)
+
+
+@pytest.mark.parametrize("variable", ["SAYSO_HOME", "XDG_DATA_HOME"])
+def test_a_node_that_a_variable_chose_is_named_except_in_a_project(
+    user, setup, monkeypatch, tmp_path, variable
+):
+    monkeypatch.delenv("SAYSO_HOME")
+    monkeypatch.setenv(variable, str(tmp_path / "data"))
+    home = tmp_path / "data" / ("sayso" if variable == "XDG_DATA_HOME" else "")
+    (user / "project").mkdir()
+    monkeypatch.chdir(user / "project")
+    setup("codex", home=home)
+    assert setup("codex", "--project", home=home)["warnings"] == []
+    own, project = (
+        tomllib.loads((each / ".codex/config.toml").read_text())["mcp_servers"]["sayso"]
+        for each in (user, user / "project")
+    )
+    assert own["args"][:2] == ["--home", str(home)]
+    assert {variable, "SAYSO_CACHE", "XDG_CACHE_HOME"} <= set(project["env_vars"])
+    assert not any(c and bytes(tmp_path) in c for c in tree(user / "project").values())
+    assert "path on this machine" in setup("codex", "--project")["warnings"][0]
 
 
 @pytest.mark.slow
@@ -166,7 +207,8 @@ def test_undo_keeps_what_was_added_since(user, setup):
     edited = read(path) | {"model": "opus"}
     edited["hooks"]["SessionEnd"][0]["hooks"].append({"command": "mine"})
     save(path, json.dumps(edited))
-    save(toml, f"[tui]\na = 1\n\n{toml.read_text()}enabled = true\n\n[later]\nb = 2\n")
+    grace, server = toml.read_text().split("\n", 1)
+    save(toml, f"{grace}\n[tui]\na = 1\n\n{server}enabled = true\n\n[later]\nb = 2\n")
     save(notes, f"Before\n\n{notes.read_text()}After\n")
     setup("claude-code", "--undo")
     setup("codex", "--undo")
@@ -180,8 +222,9 @@ def test_undo_keeps_what_was_added_since(user, setup):
 
 @pytest.mark.parametrize("agent", AGENTS)
 def test_a_second_setup_replaces_the_first(user, setup, cli, tmp_path, agent):
-    cli(tmp_path / "old-node", "setup", agent)
+    setup(agent, home=tmp_path / "old-node")
     setup(agent)
+    assert not (tmp_path / "old-node").exists()
     assert not any(content and b"old-node" in content for content in tree(user).values())
     setup(agent, "--undo")
     assert tree(user) == {}
@@ -190,7 +233,9 @@ def test_a_second_setup_replaces_the_first(user, setup, cli, tmp_path, agent):
 def test_a_server_that_the_user_entered_is_theirs(user, setup):
     mine = '{"mcpServers": {"sayso": {"command": "my-wrapper"}}}'
     save(user / ".claude.json", mine)
-    assert "left as it is" in setup("claude-code")["advice"][-1]
+    done = setup("claude-code")
+    assert "left as it is" in done["advice"][-1]
+    assert done["allowed"] == [] and "permissions" not in read(user / ".claude/settings.json")
     for _ in range(2):
         setup("claude-code", "--undo")
         assert tree(user) == {".claude.json": mine.encode()}
@@ -213,10 +258,11 @@ def test_undo_takes_its_own_server_out_even_if_the_record_is_lost(user, setup):
         (".codex/hooks.json", "[" * 100_000, "too deeply"),
         (".codex/config.toml", "model = ", "not TOML"),
         (".codex/config.toml", "mcp_servers = 3", "should be a table"),
+        (".codex/sayso-setup.json", '{"found": {}, "added": 3}', "can be deleted"),
         (".codex/AGENTS.md", "<!-- sayso: begin -->\nhalf", "sayso: end"),
         (".codex/AGENTS.md/file", "", "not an ordinary file"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_a_file_that_cannot_be_read_is_named_and_nothing_changes(user, setup, name, content, cause):
     save(user / name, content)
@@ -226,6 +272,7 @@ def test_a_file_that_cannot_be_read_is_named_and_nothing_changes(user, setup, na
         assert name.removesuffix("/file") in error
         assert cause in error
     assert tree(user) == before
+    assert not (user.parent / "a node").exists()
 
 
 def test_print_changes_nothing_and_shows_no_neighbours_secret(user, cli, tmp_path):
@@ -233,7 +280,9 @@ def test_print_changes_nothing_and_shows_no_neighbours_secret(user, cli, tmp_pat
     before = tree(user)
     printed = cli(tmp_path / "node", "setup", "claude-code", "--print").out
     assert tree(user) == before
+    assert list(tmp_path.iterdir()) == [user]
     assert "hook claude-code" in printed
+    assert all(f"Would {each}" in printed for each in ("create the node", "fetch", "allow these"))
     assert "hunter2" not in printed
 
 
