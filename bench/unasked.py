@@ -31,7 +31,9 @@ def score(node: Node, asked: Sequence[tuple[str, str]], unrelated: Sequence[str]
     """`asked` has each note with the prompt that it bears on."""
 
     def added(prompt: str) -> list[object]:
-        return [each.value for each in memory.for_prompt(node._context, prompt, MEMORY_BUDGET)[0]]
+        return [
+            each.value for each in memory.for_prompt(node._context, prompt, MEMORY_BUDGET).beliefs
+        ]
 
     answers = [(note, added(prompt)) for note, prompt in asked]
     return Score(

@@ -55,7 +55,8 @@ _ROWS = [
         "memory",
         Operation("note", RecallApi.note, shared.show_claim).as_tool(
             "text about area replaces cite",
-            "Use it for what a later session should know.",
+            "Use it for what a later session should know. Here and in claim, leave area out for"
+            " this project, or give general for all.",
         ),
         Operation("recall", RecallApi.recall, recall.show_recall).as_tool(
             "query area budget",

@@ -33,7 +33,7 @@ READS = [
     *("briefing", "episodes", "mechanisms", "procedures", "plans", "digest", "verify", "voices"),
     *("ontology show", "policy export", "quota", "card", "grace", "publish", "token list"),
     *("probe list", "network map", "network custody", "network forks", "network refusals"),
-    *("project", "--session s boot --task kiln", "--session s catchup"),
+    "project",
     *("trust stranger --dry-run", "retract --session gone --dry-run", "consult --dry-run"),
 ]
 WRITES = [
@@ -101,6 +101,8 @@ def test_reads_answer_as_they_do_outside_and_writes_are_refused(kiln, confine, c
                 roster["sessions"] = [each for each in roster["sessions"] if each["registered"]]
         assert found == wanted, line
     assert "hot" in inside(cli, kiln, "recall", "kiln").out
+    assert "runs at night" in inside(cli, kiln, "--session", "s", "boot", "--task", "kiln").out
+    assert "hello" in inside(cli, kiln, "--as", "tester", "catchup").out
     assert inside(cli.json, kiln, "export", "out.jsonl")["exported"] == 2
     inside(cli, kiln, "backup", "backup")
     for line in WRITES:

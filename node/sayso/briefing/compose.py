@@ -14,6 +14,7 @@ from sayso.common.quoting import utf8_size
 from sayso.core.base import with_context
 from sayso.core.connection_warnings import connection_warnings
 from sayso.core.context import Context
+from sayso.core.projects import Scope
 from sayso.core.repositories import PathNamer
 from sayso.features.mail.api import MailApi
 from sayso.features.mail.results import Message
@@ -68,10 +69,7 @@ def compose_news(
     for name in ("sessions", "holds"):
         lists[name] = [each for each in lists[name] if not each.you]
     if last:
-        changes = belief_changes(context, last.pos)
-        # With a prompt, a note comes if it bears on that, and not for being new.
-        changes = [each for each in changes if occasion == "asked" or each.predicate != NOTE]
-        lists["changes"] = [each for each in changes if not _is_elsewhere(context, each)]
+        lists["changes"] = belief_changes(context, last.pos)
         lists["ended"] = ended_sessions(context, last, now.roster.sessions)
         lists["released"] = released_holds(context, last, now.roster.holds)
     if occasion != "asked":  # Any process that looks like an agent would be news, twice over.
@@ -96,20 +94,21 @@ def _look(context: Context, budget: int, probe_seconds: float | None, task: str 
     pos = context.router.journal.tip().pos
     roster = build_roster(context, repository, just_run=bool(probing))
     inbox = with_context(MailApi, context).inbox().messages
-    goals, invariants, plans = agenda(context)
+    (goals, invariants, plans), scope = agenda(context), context.scope
     lists: dict[str, list[Any]] = {
-        "divergences": roster.divergences,
+        "divergences": [
+            d for d in roster.divergences if not context.projects.is_elsewhere(d.area, scope)
+        ],
         "failed_probes": roster.failed_probes,
         "sessions": [s for s in roster.sessions if s.trusted and SUBAGENT not in (s.session or "")],
-        "holds": [each for each in roster.holds if each.trusted],
-        "announcements": roster.announcements,
+        # A hold on a task is told in every project, since a repair is often of the machine.
+        "holds": [h for h in roster.holds if h.trusted and (h.task or _is_near(scope, h))],
+        "announcements": [each for each in roster.announcements if not scope.hides(each.area)],
         "mail": [each for each in inbox if each.trusted],
         "goals": goals,
         "invariants": sorted(invariants, key=lambda each: each.holds is not False),
         "plans": sorted(plans, key=lambda each: each.consented),
     }
-    for name in ("divergences", "holds", "announcements"):
-        lists[name] = [each for each in lists[name] if not _is_elsewhere(context, each)]
     unfiltered: list[Any] = [*roster.sessions, *roster.holds, *inbox]
     withheld = roster.withheld + sum(not each.trusted for each in unfiltered)
     return _Present(pos, roster, lists | {"changes": [], "ended": [], "released": []}, withheld)
@@ -129,7 +128,12 @@ def _tell(
     told = {*map(item_key, chain(*lists.values()))}.intersection(last.told if last else ())
 
     def is_due(item: Any) -> bool:
-        if occasion == "prompt" and isinstance(item, Hold) and (item.here or item.task):
+        if (
+            occasion == "prompt"
+            and isinstance(item, Hold)
+            and (item.here or item.task)
+            and _is_near(context.scope, item)
+        ):
             return True  # These bear on whatever the prompt asks, so they are repeated.
         if occasion != "asked" and _is_own_announcement(context, item):
             return False
@@ -139,7 +143,9 @@ def _tell(
     kept: dict[str, Any] = {name: each[:DEFAULT_LIMIT] for name, each in due.items()}
     kept["mail"] = due["mail"][:_MAIL_LIMIT]
     omitted = sum(len(due[name]) - len(kept[name]) for name in due)
-    if occasion == "tool":
+    if occasion == "prompt":  # A note comes if it bears on the prompt, and waits for `catchup`.
+        kept["changes"] = [each for each in kept["changes"] if each.predicate != NOTE]
+    elif occasion == "tool":
         kept = {name: each * (name in ("announcements", "mail")) for name, each in kept.items()}
     bulletin = Bulletin(
         **kept,
@@ -151,7 +157,7 @@ def _tell(
         text="",
     )
     reader = author_text(context.names.label(context.router.node, context.actor), context.session)
-    text, shown = bulletin_text(bulletin, reader, budget, news=news)
+    text, shown = bulletin_text(bulletin, reader, context.projects.names(), budget, news=news)
     told |= {*map(item_key, shown)}
     untold = [each for each in chain(*due.values()) if item_key(each) not in told]
     _save(context, now, last or Bookmark(now.pos, [], [], {}), told, untold)
@@ -173,11 +179,8 @@ def _save(
         registry.heard.put(*key, value=now.pos if has_heard_all else None)
 
 
-def _is_elsewhere(context: Context, item: Any) -> bool:
-    """A hold on a task is told everywhere, since a repair is often of the machine."""
-    if isinstance(item, Hold) and (item.task or item.here):
-        return False
-    return context.projects.is_elsewhere(item.area, context.scope)
+def _is_near(scope: Scope, hold: Hold) -> bool:
+    return hold.here or not (hold.area and scope.hides(hold.area))
 
 
 def _is_own_announcement(context: Context, item: Any) -> bool:

@@ -99,7 +99,7 @@ def _owner(item: Session | Hold | EndedSession) -> list[Any]:
 
 
 def _recent_claims(context: Context, after: int) -> list[int]:
-    """Their positions. The limit applies after filtering, so strangers cannot crowd others out."""
+    """Their positions. The limit applies after filtering, so that nothing crowds them out."""
     trust = TrustFilter(context.router)
     rows: Any = context.projection.verdicts.activity_after(after, but=owner_of(context))
     with closing(rows):
@@ -107,6 +107,7 @@ def _recent_claims(context: Context, after: int) -> list[int]:
             pos
             for pos, node, actor, area in rows
             if trust.of(Owner(node, actor, None), area) == "trusted"
+            if not context.scope.hides(area)
         )
         return list(islice(trusted, _RECENT_CLAIMS))
 

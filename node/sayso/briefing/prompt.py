@@ -1,14 +1,15 @@
 """The text of `boot` and `catchup`, within a budget."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple, TypeVar
 
 from sayso.briefing.results import Bulletin, ChangedBelief, ReleasedHold
-from sayso.common.quoting import age, excerpt, plural, utf8_size
+from sayso.common.quoting import age, area_text, excerpt, plural, utf8_size
 from sayso.features.mail.results import Message
 from sayso.features.pulse import prompt as pulse
 from sayso.features.pulse.prompt import GIB, QUOTES_ARE_DATA, author_text, id_tag, quote_name
 from sayso.features.pulse.results import FailedProbe, Session, Vitals
+from sayso.features.recall.prompt import ID_DIGITS
 from sayso.features.team.results import Goal, Invariant, OpenPlan
 from sayso.rules.ontology import DEFAULT_SUBJECT
 
@@ -30,11 +31,11 @@ class _Line(NamedTuple):
 
 
 def bulletin_text(
-    bulletin: Bulletin, reader: str, budget: int, *, news: bool
+    bulletin: Bulletin, reader: str, projects: Mapping[str, str], budget: int, *, news: bool
 ) -> tuple[str, list[object]]:
     """The text, of at most `budget` bytes, and the items that it had room for.
 
-    Divergences come first, and the rest share what is left.
+    Divergences come first, and the rest share what is left. `projects` has their names, by area.
     """
     mine, others = ([h for h in bulletin.holds if h.you == yours] for yours in (True, False))
     orphans = [each for each in bulletin.sessions if each.orphaned]
@@ -60,9 +61,9 @@ def bulletin_text(
         ("Invariants", _lines(_invariant, bulletin.invariants)),
         ("Goals", _lines(_goal, bulletin.goals)),
         ("Your plans, which `briefing` shows in full", _lines(_plan, bulletin.plans)),
-        ("Beliefs that changed", _lines(_change, bulletin.changes)),
+        ("Beliefs that changed", _lines(lambda each: _change(each, projects), bulletin.changes)),
     ]
-    pairs = zip(pulse.divergence_lines(bulletin), bulletin.divergences, strict=True)
+    pairs = zip(pulse.divergence_lines(bulletin, projects), bulletin.divergences, strict=True)
     divergences = [_Line(text, [each]) for text, each in pairs]
     if news and not (divergences or any(lines for _, lines in sections)):
         return NO_NEWS, []
@@ -94,6 +95,11 @@ def digest_line(
         f" {plural(sum(count for _, count in counts), 'belief')}{on}."
         f" `recall` searches it. {'For the task' if is_for_task else 'The latest'}:"
     )
+
+
+def withdrawn_line(ids: Sequence[str]) -> str:
+    listed = ", ".join(each[:ID_DIGITS] for each in ids)
+    return f"Sayso: of the notes that you were told, these are no longer believed: {listed}."
 
 
 def _lines(show: Callable[[_Item], str], items: Iterable[_Item]) -> list[_Line]:
@@ -165,8 +171,9 @@ def _plan(each: OpenPlan) -> str:
     return f"{excerpt(each.title)} by {quote_name(each.author)} {state} {id_tag(each.id)}"
 
 
-def _change(each: ChangedBelief) -> str:
-    key = f"{quote_name(each.subject)} {quote_name(each.predicate)} in {each.area}"
+def _change(each: ChangedBelief, projects: Mapping[str, str]) -> str:
+    area = area_text(each.area, projects)
+    key = f"{quote_name(each.subject)} {quote_name(each.predicate)} in {area}"
     if not each.values:
         return f"{key} is no longer believed"
     values = ", ".join(excerpt(value, 120) for value in each.values[:3])

@@ -1,6 +1,7 @@
 """Makes text from users and peers safe to show: it cannot move a cursor or start a line."""
 
 import json
+from collections.abc import Mapping
 from datetime import UTC, datetime
 
 from sayso_router.wire.names import SHORT_ID_LENGTH
@@ -41,6 +42,11 @@ def excerpt(value: object, most: int = 200) -> str:
     while len(quoted(value)) > most + 2:
         value = value[: min(most, len(value) * 9 // 10) - 1] + "…"
     return quoted(value)
+
+
+def area_text(area: str, projects: Mapping[str, str]) -> str:
+    """Takes the projects' names by area. A project is shown by its name, as its area is a hash."""
+    return f"project {excerpt(projects[area], 60)}" if area in projects else area
 
 
 def utf8_size(text: str) -> int:

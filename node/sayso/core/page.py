@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from sayso.common.quoting import printable, quoted
+from sayso.common.quoting import area_text, printable
 from sayso_router.wire.names import SHORT_ID_LENGTH
 
 # rich takes 60 ms to load, so it is imported only when something is printed.
@@ -42,9 +42,7 @@ class Page:
         self._console.print(_text(*spans), soft_wrap=True)
 
     def area(self, area: str) -> str:
-        """A project is shown by its folder's name, since its area is only a hash."""
-        name = self._project_names.get(area)
-        return f"project {quoted(name)}" if name else area
+        return area_text(area, self._project_names)
 
     def hint(self, text: str) -> None:
         self.line((text, FAINT))

@@ -16,7 +16,8 @@ from sayso_router.wire import names
 
 # Both are settings: the setups that asked for projects, and the prefix of each project's record.
 _ASKED_BY, _RECORD = "projects", "project"
-# In the folder `.git`, which all worktrees share, and which goes along when a repository moves.
+# It lists the areas that a repository has had. It is in `.git`, which all worktrees share, and
+# which goes along when the repository moves.
 _AREA_FILE = "sayso-area"
 _MARK_DIGITS = 16
 _MARKED_AREA = re.compile(rf"project\.[0-9a-f]{{{_MARK_DIGITS}}}")
@@ -33,6 +34,10 @@ class Scope(NamedTuple):
     name: str | None = None
     file: Path | None = None
     is_apart: bool = False
+
+    def hides(self, area: str) -> bool:
+        """Whether a session here is not told, unasked, of what happens in that area."""
+        return self.is_apart and not names.carries(self.reads, area)
 
 
 class Projects:
@@ -66,16 +71,22 @@ class Projects:
             return Scope(area, _patterns(area, *file.read), None, file.path, are_on)
         inside = [each for each in (folder, *folder.parents) if each.is_relative_to(checkout.root)]
         file = project_file.first_in((*inside, *checkout.worktrees(), *checkout.root.parents))
-        namer, marked = namer or PathNamer(self._router), _read_area(checkout.git)
+        namer, earlier = namer or PathNamer(self._router), _read_areas(checkout.git)
         _, *marks = namer.marks(checkout)
+        marked = next(filter(_is_marked, earlier), None)
         area = file.area or marked or self._first_area(checkout.git, marks)
-        if not (file.area or marked):
+        # A file in a subfolder, or above the repository, does not name the whole of this one.
+        is_whole = not (file.area and file.path) or file.path.parent in {
+            checkout.root,
+            *checkout.worktrees(),
+        }
+        if is_whole and area not in earlier:
             with suppress(OSError):
-                (checkout.git / _AREA_FILE).write_text(f"{area}\n")
+                (checkout.git / _AREA_FILE).write_text("\n".join([*earlier, area, ""]))
         name = normal_path(checkout.name)
         self._record({"area": area, "name": name, "marks": [] if file.area else marks}, namer)
-        # What was noted before `.sayso.toml` named another area is still this project's.
-        return Scope(area, _patterns(area, marked, *file.read), name, file.path, True)
+        # What was noted in an earlier area, as on a branch without the file, is still read.
+        return Scope(area, _patterns(area, *earlier, *file.read), name, file.path, True)
 
     def names(self) -> dict[str, str]:
         """By area, the folder's name of each project whose area is a mark."""
@@ -87,10 +98,10 @@ class Projects:
         return known["name"] if known else None
 
     def is_elsewhere(self, area: str, scope: Scope) -> bool:
-        """Whether the area is another project's. An area for a topic, such as `ops`, is not."""
-        if not scope.is_apart or names.carries(scope.reads, area):
-            return False
-        return _is_marked(area) or self._settings.get(f"{_RECORD} {area}") is not None
+        """Whether the area is known to be another project's, and not a topic such as `ops`."""
+        return scope.hides(area) and bool(
+            _is_marked(area) or self._settings.get(f"{_RECORD} {area}")
+        )
 
     def _first_area(self, git: Path, marks: Sequence[str]) -> str:
         """That of a clone which this node knows, or else one that other nodes would choose too."""
@@ -115,12 +126,11 @@ class Projects:
                 self._settings.set(name, project)
 
 
-def _read_area(git: Path) -> str | None:
+def _read_areas(git: Path) -> list[str]:
     try:
-        area = (git / _AREA_FILE).read_text(errors="replace").strip()
+        return list(filter(names.AREA, (git / _AREA_FILE).read_text(errors="replace").split()))
     except OSError:
-        return None
-    return area if _is_marked(area) else None
+        return []
 
 
 def _is_marked(area: str) -> bool:

@@ -197,8 +197,8 @@ class PulseApi(NodeBase):
             port: Finds up or down, by whether PORT or HOST:PORT takes a connection.
             http: Finds up or down, by whether this URL answers with a status below 400.
             file: Finds present or absent.
-            area: Check only this area's belief, and record findings there. By default every
-                area's is checked.
+            area: Check only this area's belief, and record findings there. By default this
+                project's is checked, or outside one every area's.
         """
         from sayso.features.pulse import probes  # It is slow to load, and `hold` does not need it.
 

@@ -57,10 +57,12 @@ def add_probe(
         probe_runner.require_url(target[0])
     elif kind == "file":
         target = [str(folder / target[0])]
+    is_projects = area is None and context.scope.name is not None
+    area = context.scope.area if is_projects else area
     areas = area and context.area(area), context.area(area)
     stored = StoredProbe(subject, predicate, *areas, cast(ProbeKind, kind), target, str(folder))
     with context.router.db.writing():
-        _settings(context).put(subject, predicate, value=stored._asdict())
+        _settings(context).put(subject, predicate, *[area] * is_projects, value=stored._asdict())
         if len(_settings(context).all()) > _MOST_PROBES:
             raise SaysoError("too-many", f"the limit is {_MOST_PROBES} probes: remove one")
     return probe_result(context, stored)
@@ -68,15 +70,19 @@ def add_probe(
 
 def remove_probe(context: Context, subject: str, predicate: str) -> Probe:
     with context.projection.writing():
-        stored = _settings(context).get(subject, predicate)
-        if stored is None:
+        key = _key(context, subject, predicate, context.scope.area)
+        if (stored := _settings(context).get(*key)) is None:
             raise SaysoError("unknown-probe", "there is no such probe: see `sayso probe list`")
-        _settings(context).put(subject, predicate, value=None)
+        _settings(context).put(*key, value=None)
         return probe_result(context, StoredProbe(**stored))
 
 
 def stored_probes(context: Context) -> list[StoredProbe]:
-    return [StoredProbe(**each) for each in _settings(context).all()]
+    """Without those of other projects."""
+    stored = (StoredProbe(**each) for each in _settings(context).all())
+    return [
+        p for p in stored if not (p.area and context.projects.is_elsewhere(p.area, context.scope))
+    ]
 
 
 def probe_result(context: Context, stored: StoredProbe) -> Probe:
@@ -101,10 +107,11 @@ def run_probes(context: Context, seconds: float) -> None:
     findings = probe_runner.run_all([each.check for each in listed], seconds)
     with context.projection.writing():
         for ran, finding in zip(listed, findings, strict=True):
-            stored = _settings(context).get(ran.subject, ran.predicate)
+            key = _key(context, ran.subject, ran.predicate, ran.area)
+            stored = _settings(context).get(*key)
             if stored and StoredProbe(**stored).check == ran.check:
                 updated = _with_finding(context, StoredProbe(**stored), finding)
-                _settings(context).put(ran.subject, ran.predicate, value=updated._asdict())
+                _settings(context).put(*key, value=updated._asdict())
 
 
 def failed_probes(context: Context) -> list[FailedProbe]:
@@ -151,6 +158,12 @@ def divergences(context: Context, *, just_run: bool) -> list[Divergence]:
 
 def _settings(context: Context) -> SettingsNamespace:
     return SettingsNamespace(context.router, "probe")
+
+
+def _key(context: Context, subject: str, predicate: str, area: str | None) -> tuple[str, ...]:
+    """Each project may have a probe of its own, beside the node's."""
+    is_projects = area and _settings(context).get(subject, predicate, area)
+    return (subject, predicate, area) if area and is_projects else (subject, predicate)
 
 
 def _last_finding(context: Context, stored: StoredProbe) -> Claim | None:

@@ -1,10 +1,11 @@
 """Phrases about the pulse for prompts and warnings. Others' text is quoted, with its author."""
 
 import re
+from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from sayso.common import times
-from sayso.common.quoting import age, excerpt, plural
+from sayso.common.quoting import age, area_text, excerpt, plural
 from sayso.features.pulse.signals import SUBAGENT, Signal
 
 if TYPE_CHECKING:
@@ -45,12 +46,13 @@ def alert_lines(roster: "Roster") -> list[str]:
     return lines + orphan_lines(roster)
 
 
-def divergence_lines(roster: "Roster") -> list[str]:
+def divergence_lines(roster: "Roster", projects: Mapping[str, str] = {}) -> list[str]:
     return [
         f"{quote_name(each.subject)} {quote_name(each.predicate)} is"
         f" {'contested among' if each.contested else 'believed to be'} {excerpt(each.believed, 80)}"
         f" (by {', '.join(map(quote_name, each.voices[:3]))}, {age(each.stated)},"
-        f" in {each.area}), but the probe found {excerpt(each.found, 80)} {age(each.checked)}"
+        f" in {area_text(each.area, projects)}),"
+        f" but the probe found {excerpt(each.found, 80)} {age(each.checked)}"
         for each in roster.divergences
     ]
 

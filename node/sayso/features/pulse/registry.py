@@ -74,13 +74,13 @@ class Registry:
 
     def remove(self, registration: Registration) -> None:
         self.forget_told(registration.actor, registration.session)
-        others = self.warnings, self.denied, self.delegations, self.compactions
+        others = self.warnings, self.delegations, self.compactions
         for namespace in (self._sessions, *others):
             namespace.put(registration.actor, registration.session, value=None)
 
     def forget_told(self, actor: str, session: str | None) -> None:
         """For a session whose model has lost its context, and so has to be told again."""
-        for namespace in (self.bookmarks, self.heard, self.recalled):
+        for namespace in (self.bookmarks, self.heard, self.recalled, self.denied):
             namespace.put(actor, session, value=None)
 
     def forget_text(self, text: str) -> None:

@@ -38,7 +38,9 @@ def recall(context: Context, query: str, budget: int, area: str | None) -> Recal
     model, amiss = ready_model(context)
     scope, wanted = context.scope, budget // _SHORT_LINE
     with context.projection.reading():
-        hits = find_beliefs(context, query, [pattern] if pattern else [], model, wanted)
+        # A project is shown by its name, so that is what people type.
+        named = [area for area, name in context.projects.names().items() if name == pattern]
+        hits = find_beliefs(context, query, [pattern, *named] if pattern else [], model, wanted)
         if scope.is_apart and not pattern:
             # A search of its own, or a larger project's beliefs could crowd these out.
             here = find_beliefs(context, query, scope.reads, model, wanted)

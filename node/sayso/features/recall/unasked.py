@@ -1,6 +1,6 @@
 """Finds what to tell a model that has not asked. It reads only the areas of the caller's scope."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from sayso.common.passages import passages
@@ -11,6 +11,7 @@ from sayso.features.recall import relevance
 from sayso.features.recall.readiness import ready_model
 from sayso.features.recall.search import Hit, best_first, find_beliefs
 from sayso.projection import cited_paths
+from sayso.projection.beliefs import Held
 from sayso.rules.claims import Observation
 from sayso.rules.fold import Key
 from sayso_router.wire import names
@@ -68,6 +69,32 @@ def citing(context: Context, files: Sequence[Path]) -> list[Hit]:
             if any(targets.get(each.path, set()) & {*each.repository} for each in seen.cites)
         ]
     return best_first(Hit(each.folded.newest.pos, each) for each in notes if each)
+
+
+def without_overridden(context: Context, hits: Sequence[Hit]) -> list[Hit]:
+    """Where the project has a value of its own, another area's is not for this project."""
+    own, beliefs = context.scope.area, context.projection.beliefs
+
+    def is_overridden(held: Held) -> bool:
+        is_other = context.scope.is_apart and held.key.area != own and not held.folded.many
+        return is_other and bool(beliefs.on(held.key._replace(area=own)))
+
+    return [each for each in hits if not is_overridden(each.held)]
+
+
+def withdrawn(context: Context, ids: Iterable[str]) -> list[str]:
+    """Those of these beliefs' ids that were of a note which is now erased, or not believed."""
+    projection = context.projection
+    with projection.reading():
+        return [
+            entry.id.hex()
+            for entry, claim, _ in projection.index.by_id(map(bytes.fromhex, ids))
+            if claim is None
+            or (
+                claim.statement.is_note
+                and not projection.beliefs.holding(Key.of(claim), claim.statement.value)
+            )
+        ]
 
 
 def _ends_of(prompt: str) -> list[str]:

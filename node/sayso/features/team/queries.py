@@ -52,9 +52,7 @@ def agenda(context: Context) -> tuple[list[Goal], list[Invariant], list[OpenPlan
         store, me = TeamStore(context), own_address(context)
         views = {each: AreaView(context, each, store.agenda(each)) for each in store.areas()}
         # A plan asks something of this actor, in whichever project it was made.
-        here = [
-            v for at, v in views.items() if not context.projects.is_elsewhere(at, context.scope)
-        ]
+        here = [v for at, v in views.items() if not context.scope.hides(at)]
         return (
             [each for view in here for each in view.goals()],
             [each for view in here for each in view.invariants()],

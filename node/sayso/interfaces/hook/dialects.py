@@ -98,7 +98,10 @@ class HookCall:
             self.event = event
             name = event["hook_event_name"].lower()
             # Without its id, a subagent's end would be taken for the session's.
-            if self.subagent or not name.startswith("subagent"):
+            is_unnamed = name.startswith("subagent") and not self.subagent
+            # Gemini CLI sends this before every request, and gemini.py finds the real ones.
+            is_idle = name == "precompress" and event.get("trigger") == "auto" and self.transcript
+            if not (is_unnamed or is_idle):
                 self.stage = _STAGES.get(name)
         else:
             self.error = "its input is not a JSON object with `hook_event_name`"

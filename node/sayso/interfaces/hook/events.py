@@ -74,8 +74,7 @@ def _start(call: HookCall, router: Router, me: Owner, process: Process | None) -
                 if each.process == process and each.session != me.session:
                     pulse.end_session(each)
         pulse.register(me, None, process)
-        if call.event.get("source") != "resume":
-            pulse.registry.forget_told(me.actor, me.session)
+        pulse.registry.forget_told(me.actor, me.session)
     telling.at_start(call, _context(call, router, me))
 
 

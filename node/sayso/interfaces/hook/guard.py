@@ -8,9 +8,11 @@ from sayso.features.pulse.registry import Registry
 from sayso.features.pulse.signals import Owner
 from sayso_router.router import Router
 
-# A destructive command is stopped afresh this long after it went through. That is not at once,
-# because an agent that has it in two of its settings runs the hook twice for one attempt.
-_STOPPED_AGAIN_MS = 60_000
+# Leave to destroy runs out, as a model that obeyed a denial would otherwise keep a pass for ever.
+# It outlasts its use a little, as an agent with the hook in two settings runs it twice.
+_UNUSED_LEAVE_MS, _USED_LEAVE_MS = 3_600_000, 60_000
+# So soon after a denial, a retry goes through even if the holder has touched more files meanwhile.
+_RETRY_MS = 60_000
 _MOST_REMEMBERED = 1000
 
 
@@ -27,15 +29,15 @@ def denies(router: Router, me: Owner, attempts: Sequence[Attempt]) -> bool:
     Otherwise a store that cannot be written would deny every attempt.
     """
     denied, now = Registry(router).denied, router.now()
-    # By hash, when the leave for each ends. None is for leave that is unused, or lasts.
+    # By hash, when the leave for each ends. None is for leave that lasts.
     known = denied.get(me.actor, me.session) or {}
     known = {key: end for key, end in known.items() if end is None or end > now}
     keys = {sha256(ascii(each.facts).encode()).hexdigest()[:16]: each for each in attempts}
-    is_first = not known.keys() >= keys.keys()
+    is_retry = any((known.get(key) or 0) > now + _UNUSED_LEAVE_MS - _RETRY_MS for key in keys)
+    is_first = not (is_retry or known.keys() >= keys.keys())
+    end = now + (_UNUSED_LEAVE_MS if is_first else _USED_LEAVE_MS)
     for key, each in keys.items():
-        if is_first or not each.destroys:
-            known[key] = None
-        else:
-            known[key] = known[key] or now + _STOPPED_AGAIN_MS
+        sooner = end if is_first else min(end, known.get(key) or end)
+        known[key] = sooner if each.destroys else None
     denied.put(me.actor, me.session, value=dict([*known.items()][-_MOST_REMEMBERED - len(keys) :]))
     return is_first

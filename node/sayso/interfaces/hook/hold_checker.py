@@ -112,9 +112,20 @@ class HoldChecker:
 
         folder = Path(self._call.command_folder)
         for path in shell.written_paths(self._call.command, folder)[:_MOST_PATHS]:
-            shape = "folder" if os.path.isdir(path) else "file"  # noqa: PTH112  Path's may raise.
-            yield from self._write_warnings(self._namer.target(path, shape))
+            yield from self._shell_write_warnings(Path(os.path.realpath(path)))
         yield from self._git_warnings(folder)
+
+    def _shell_write_warnings(self, path: Path) -> Iterator[_Warning]:
+        """A command may remove the file outright, so leave to edit it is no leave for this."""
+        is_folder = os.path.isdir(path)  # noqa: PTH112  Path's may raise.
+        target = self._namer.target(path, "folder" if is_folder else "file")
+        attempt = ("shell", target["checkout"], target["path"])
+        for hold in self._pulse.collisions(self._others, target):
+            # A folder meets a glob, or a file in another clone, though no held work is in it.
+            is_here = hold.content.get("checkout") == target["checkout"]
+            if not is_folder or (is_here and hold.content["shape"] != "glob"):
+                held = self._held_by(hold, with_path=is_folder)
+                yield _Warning(prompt.write_warning(target["path"], held), hold, attempt)
 
     def _git_warnings(self, folder: Path) -> Iterator[_Warning]:
         from sayso.features.pulse import git
@@ -132,12 +143,12 @@ class HoldChecker:
                     held = self._held_by(hold, with_path=True)
                     yield _Warning(prompt.git_warning(action, None, held), hold)
             destroys = action.effect == "discard"
-            attempt = (place["checkout"], action.verb, action.paths) if destroys else ()
+            attempt = (place["checkout"], action.verb, action.paths)
             names = dict.fromkeys(map(normal_path, files or ()))
             for hold in self._pulse.unblocked(near):
                 for file in _covered(hold, names, place):
                     text = prompt.git_warning(action, file, self._held_by(hold))
-                    yield _Warning(text, hold, attempt, destroys)
+                    yield _Warning(text, hold, (*attempt, file) * destroys, destroys)
 
     def _held_by(self, hold: Signal, *, with_path: bool = False) -> str:
         name, trusted = self._router.directory.name(hold.owner.node), self._pulse.is_trusted(hold)

@@ -96,6 +96,8 @@ def test_a_project_file_names_the_area_in_every_worktree(inside, repo, tmp_path)
     for folder in (repo, repo / "src", tmp_path / "tree"):
         shown = inside(folder).project()
         assert (shown.area, shown.reads) == ("shop", ["shop", earlier, "ops.*", "general"])
+    (tmp_path / "tree" / ".sayso.toml").unlink()  # As on an older branch.
+    assert inside(repo).project().reads == [earlier, "shop", "general"]
 
 
 @pytest.mark.parametrize("text", ["read = 5", 'read = ["Ops"]', "read = [[]]", "area = []"])
@@ -116,6 +118,7 @@ def test_one_projects_fact_neither_replaces_nor_passes_for_anothers(inside, repo
         ("pytest -x", "shop", False)
     ]
     assert {(each.project, each.elsewhere) for each in found.beliefs[1:]} == {("blog", True)}
+    assert [each.value for each in blog.recall("runner", area="shop").beliefs] == ["pytest -x"]
     headings = [each for each in found.text.splitlines() if each.endswith(":")]
     assert headings[0].startswith('project "shop"')
     assert headings[1].startswith(f'ANOTHER project "blog" ({blog.project().area})')
@@ -130,12 +133,36 @@ def test_a_session_hears_nothing_of_another_project(inside, repo, tmp_path):
     blog.announce("xyzzy announcement")
     blog.hold(str(tmp_path / "blog" / "xyzzy.py"))
     blog.goal("xyzzy goal")
-    blog.announce("the database restarts", area="ops")
+    blog.announce("xyzzy, in a teammate's project that was never opened here", area="theirs")
+    blog.announce("the database restarts", area="general")
+    reader.acting_as("cy", session="c").claim("queue", "state", "paused")
+    for number in range(210):  # More than `catchup` looks back over.
+        blog.claim(f"xyzzy {number}", "is", 1)
     blog.hold(task="restart the database")
     for told in (reader.catchup().text, reader.boot(task="xyzzy").text.replace('on "xyzzy"', "")):
-        assert "xyzzy" not in told
+        assert "xyzzy" not in told and '"paused"' in told and "project." not in told
         assert "the database restarts" in told and "restart the database" in told
     assert blog.boot().text.count("xyzzy") >= 5
+
+
+def test_a_projects_own_value_hides_the_general_one(inside, node, repo):
+    node.claim("db", "port", 5432)
+    node.claim("db", "host", "old")
+    inside(repo).claim("db", "port", 6543)
+    assert [each.value for each in inside(repo).boot().beliefs] == [6543, "old"]
+
+
+def test_each_project_has_its_own_probes(inside, repo, tmp_path):
+    shop, blog = inside(repo), inside(repository(tmp_path / "blog"))
+    for each, state in ((shop, "up"), (blog, "down")):
+        each.claim("server", "state", "up")
+        each.probe_add("server", "state", ["echo", state])
+    shop.probe_add("queue", "state", ["no-such-program"])
+    for each, divergences, failures in ((shop, 0, 1), (blog, 1, 0)):
+        told = each.boot()
+        assert (len(told.divergences), len(told.failed_probes)) == (divergences, failures)
+    blog.probe_remove("server", "state")
+    assert [len(each.probe_list().probes) for each in (shop, blog)] == [2, 0]
 
 
 def test_project_says_who_gets_the_area(inside, node, repo, make_node):

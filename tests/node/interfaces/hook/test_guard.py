@@ -12,7 +12,7 @@ import pytest
 from sayso.interfaces.hook import guard
 from sayso.interfaces.hook.dialects import HookCall
 from tests import support
-from tests.node.features.pulse.standins import context, edit, event, hook, shell
+from tests.node.features.pulse.standins import context, edit, event, git, hook, shell
 
 pytestmark = pytest.mark.slow
 
@@ -49,7 +49,7 @@ def test_a_write_is_denied_once(node, held, attempt, agent):
     assert "ann@home" in reason and '"renaming things"' in reason and "try again" in reason
     assert [each.path for each in node.who().holds if each.session == "s"] == ["src/b.py"]
     assert attempt(edit("src/a.py"), agent=agent) is None
-    assert attempt(shell("echo more >> src/a.py"), agent=agent) is None
+    assert attempt(shell("rm src/a.py"), agent=agent)
     assert attempt(edit("src/a.py"), "another", agent)
 
 
@@ -61,19 +61,39 @@ def test_each_harmful_command_is_denied_once_and_no_other(held, attempt):
         assert attempt(shell(command)) is None
 
 
+def test_a_folder_with_no_held_work_in_it_may_go(ann, held, repo, attempt, tmp_path):
+    ann.hold("**/*.md")
+    (repo / "dist").mkdir()
+    git(repo, "worktree", "add", "-q", tmp_path / "tree")
+    assert attempt(shell("rm -rf dist ../tree")) is None
+
+
+def test_a_compacted_session_is_denied_afresh(node, held, repo, attempt):
+    assert attempt(shell("git reset --hard"))
+    hook(node.home, event("SessionStart", "s", repo, source="compact"))
+    assert attempt(shell("git reset --hard"))
+
+
 def test_leave_to_destroy_runs_out_and_leave_to_write_does_not(make_node, clock):
     router = make_node("timed", clock)._context.router
     me = guard.Owner(router.node, "ann", "s")
 
-    def denied(name):
+    def denied(*names):
         with router.db.writing():
-            return guard.denies(router, me, [guard.Attempt((name,), name == "reset")])
+            return guard.denies(router, me, [guard.Attempt((n,), "reset" in n) for n in names])
 
     assert [denied("reset"), denied("write")] == [True, True]
-    clock.now += 3_600_000  # The user took an hour to agree.
+    clock.advance(3000)  # The user was slow to agree.
     assert [denied("reset"), denied("reset"), denied("write")] == [False] * 3
-    clock.now += 61_000
+    clock.advance(61)
     assert [denied("reset"), denied("write")] == [True, False]
+    clock.advance(3601)  # This time the model obeyed.
+    assert denied("reset")
+    assert not denied("reset", "reset of a file that has just been edited")
+    clock.advance(61)
+    assert denied("reset")
+    clock.advance(61)
+    assert denied("reset", "reset of a file that was edited later")
 
 
 def test_without_the_flag_or_from_a_stranger_it_only_warns(node, repo, make_node, attempt):
@@ -109,7 +129,8 @@ def test_subagents_collide_and_hand_their_holds_to_their_session(node, repo, att
     attempt(edit("src/a.py"), agent_id="one")
     hook(node.home, event("SubagentStop", "s", repo, agent_id="one"))
     assert paths() == [("s", "src/a.py"), ("s", "src/b.py")]
-    assert "(session s)" in attempt(shell("git stash"), agent_id="two")
+    for command in ("git stash", "rm -r src"):
+        assert "(session s)" in attempt(shell(command), agent_id="two")
     attempt(edit("README.md"), agent_id="two")
     hook(node.home, event("SessionEnd", "s", repo))
     assert paths() == []

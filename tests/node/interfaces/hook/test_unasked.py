@@ -46,6 +46,18 @@ def test_a_note_is_told_again_once_it_is_challenged(node, ann, bob, tell):
     assert "CHALLENGED" in told and "Six hours" in told
 
 
+def test_a_note_that_was_told_is_taken_back_and_new_ones_wait_for_catchup(node, ann, tell):
+    told = [ann.note(KILN).observation, ann.note("Invoices have no gaps").observation]
+    tell("SessionStart")
+    ann.retract(told[0])
+    node.erase(told[1])
+    ann.note("Glaze goes on last")
+    taken_back = tell("UserPromptSubmit", prompt="go on")
+    assert "no longer believed" in taken_back and all(each[:8] in taken_back for each in told)
+    assert tell("UserPromptSubmit", prompt="go on") == ""
+    assert "Glaze goes on" in node.acting_as("claude-code", session="s").catchup().text
+
+
 def test_only_what_is_believed_here_is_told(node, repo, make_node, tell, tmp_path, cli):
     node._context.projects.ask("test", wanted=True)
     far = make_node("far")
@@ -160,6 +172,8 @@ def test_gemini_has_no_events_for_subagents_or_compaction(node, ann, tell, tmp_p
     told = gemini("AfterTool", **delegating)
     assert "is red" in told and KILN not in told
     assert KILN not in gemini("BeforeAgent", prompt="can I unload the kiln?")
+    gemini("PreCompress", trigger="auto")
+    assert gemini("BeforeAgent", prompt="can I unload the kiln?") == ""
     summary = {"content": [{"text": "Got it. Thanks for the additional context!"}]}
     transcript.write_text(json.dumps(summary, separators=(",", ":")))
     assert KILN in gemini("BeforeAgent", prompt="can I unload the kiln?")
