@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from sayso.briefing.prompt import digest_line, withdrawn_line
+from sayso.briefing.prompt import MOST_COUNTED, digest_line, withdrawn_line
 from sayso.common.quoting import utf8_size
 from sayso.core.context import Context
 from sayso.features.pulse.registry import Registry
@@ -29,11 +29,11 @@ class Memory(NamedTuple):
 def digest(context: Context, budget: int, task: str | None) -> Memory:
     """What there is to recall here, and then what bears on the task, or else the latest."""
     with context.projection.reading():
-        counts = context.projection.beliefs.counts_by_subject(context.scope.reads)
-    if not counts:
+        subjects = context.projection.beliefs.newest(context.scope.reads, MOST_COUNTED + 1)
+    if not subjects:
         return Memory()
     for_task = unasked.for_task(context, task) if task else []
-    line = digest_line(context.scope.name, counts, is_for_task=bool(for_task))
+    line = digest_line(context.scope.name, [*subjects.values()], is_for_task=bool(for_task))
     hits = for_task or unasked.latest(context)
     beliefs, text, _ = _quote(context, hits, task or "", budget - utf8_size(line) - 1, {})
     return Memory(beliefs, f"{line}\n{text}") if text else Memory()

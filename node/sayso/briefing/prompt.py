@@ -1,5 +1,6 @@
 """The text of `boot` and `catchup`, within a budget."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple, TypeVar
 
@@ -14,6 +15,8 @@ from sayso.features.team.results import Goal, Invariant, OpenPlan
 from sayso.rules.ontology import DEFAULT_SUBJECT
 
 NO_NEWS = "Sayso: nothing has changed."
+# So many of the latest beliefs are counted for the digest, which costs no more in a big store.
+MOST_COUNTED = 200
 _DIVERGENCE_TITLE = "!!! DIVERGENCE: beliefs that this machine contradicts"
 # Room in each section for its heading, and the line that says how many were left out.
 _RESERVE = 24
@@ -82,17 +85,16 @@ def bulletin_text(
     return "\n".join(each.text for each in lines), [item for each in lines for item in each.items]
 
 
-def digest_line(
-    project: str | None, counts: Sequence[tuple[str, int]], *, is_for_task: bool
-) -> str:
-    """Takes how many beliefs there are on each subject, the commonest first."""
-    subjects = [excerpt(name, 30) for name, _ in counts if name != DEFAULT_SUBJECT][:_SUBJECTS]
-    on = f", on {', '.join(subjects)}" * bool(subjects) + " and more" * (
-        len(counts) > _SUBJECTS + 1
+def digest_line(project: str | None, subjects: Sequence[str], *, is_for_task: bool) -> str:
+    """Takes the subject of each of the latest beliefs, up to one more than `MOST_COUNTED`."""
+    named = Counter(each for each in subjects if each != DEFAULT_SUBJECT)
+    commonest = ", ".join(excerpt(each, 30) for each, _ in named.most_common(_SUBJECTS))
+    on = f", on {commonest}" * bool(named) + " and more" * (len(named) > _SUBJECTS)
+    count = "over " * (len(subjects) > MOST_COUNTED) + plural(
+        len(subjects[:MOST_COUNTED]), "belief"
     )
     return (
-        f"Memory{f' for the project {excerpt(project, 60)}' if project else ''} has"
-        f" {plural(sum(count for _, count in counts), 'belief')}{on}."
+        f"Memory{f' for the project {excerpt(project, 60)}' if project else ''} has {count}{on}."
         f" `recall` searches it. {'For the task' if is_for_task else 'The latest'}:"
     )
 

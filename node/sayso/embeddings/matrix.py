@@ -70,11 +70,14 @@ class Matrix:
     ) -> Cosines:
         rows, numbers, areas = self._current()
         cosines = _products(numbers, as_numbers(vector))
-        matching = (any(fnmatchcase(each, p) for p in patterns or ["*"]) for each in areas)
-        is_wanted = numpy.array([False, *matching])
-        wanted = is_wanted[rows["area"]]
+        wanted = _in_areas(rows, areas, patterns)
         cosines[~(wanted & rows["note"] if notes_only else wanted)] = -numpy.inf
         return Cosines(rows, cosines)
+
+    def count(self, patterns: Sequence[str]) -> int:
+        """How many passages these areas have vectors for."""
+        rows, _, areas = self._current()
+        return int(_in_areas(rows, areas, patterns).sum())
 
     def near_notes(
         self, positions: Sequence[int], most: int, floor: float
@@ -122,6 +125,13 @@ class Matrix:
         joined = numpy.frombuffer(b"".join(each[-1] for each in batch), numpy.int8)
         self._numbers[start:end] = joined.reshape(-1, DIMENSIONS)
         self._count = end
+
+
+def _in_areas(rows: NDArray[Any], areas: Sequence[str], patterns: Sequence[str]) -> NDArray[Any]:
+    """With no patterns, every row that has not been removed."""
+    matching = (any(fnmatchcase(each, p) for p in patterns or ["*"]) for each in areas)
+    wanted: NDArray[Any] = numpy.array([False, *matching])[rows["area"]]
+    return wanted
 
 
 def _products(

@@ -13,6 +13,7 @@ from sayso.rules import fold
 from sayso.rules.fold import Folded, Key, Tally
 from sayso.rules.ontology import RESERVED
 from sayso_router.store.db import Database
+from sayso_router.wire import names
 
 # The same join twice: SQLite reads the tables of a CROSS JOIN in the order given.
 _FROM_KEYS = "FROM belief_keys k CROSS JOIN beliefs b ON key = k.ref"
@@ -163,20 +164,20 @@ class BeliefTable:
         sql = f"SELECT b.ref {_FROM_BELIEFS} WHERE start NOT NULL AND area GLOB +?"
         return self._db.column(f"{sql} ORDER BY pos DESC LIMIT ?", (pattern or "*", limit))
 
-    def newest(self, patterns: Sequence[str], limit: int) -> list[Held]:
-        """The latest beliefs of these areas, without the team's records."""
-        where = f"{in_areas(patterns)} AND predicate NOT GLOB '{RESERVED}*'"
-        sql = f"SELECT b.ref {_FROM_KEYS} WHERE {where} ORDER BY pos DESC LIMIT ?"
-        refs = self._db.column(sql, (*patterns, limit))
-        return list(map(self.by_ref(refs).__getitem__, refs))
+    def newest(self, patterns: Sequence[str], limit: int) -> dict[int, str]:
+        """The subjects of the latest beliefs in these areas, by ref, without the team's records."""
+        sql = f"SELECT pos, b.ref, subject {_FROM_BELIEFS} WHERE listed_in = ? ORDER BY pos DESC"
+        areas = (each for each in self._areas() if names.carries(tuple(patterns), each))
+        rows = [row for each in areas for row in self._db.rows(f"{sql} LIMIT ?", (each, limit))]
+        return {ref: subject for _, ref, subject in sorted(rows, reverse=True)[:limit]}
 
-    def counts_by_subject(self, patterns: Sequence[str]) -> list[tuple[str, int]]:
-        """The commonest subject first, without the team's records."""
-        return self._db.rows(
-            f"SELECT subject, count(*) {_FROM_KEYS} WHERE {in_areas(patterns)}"
-            f" AND predicate NOT GLOB '{RESERVED}*' GROUP BY 1 ORDER BY 2 DESC, max(pos) DESC",
-            patterns,
-        )
+    def _areas(self) -> Iterator[str]:
+        """It hops along the index, where DISTINCT would read all of it."""
+        area = ""
+        while area := self._db.value(
+            "SELECT min(listed_in) FROM beliefs WHERE listed_in > ?", [area]
+        ):
+            yield area
 
     def neighbours(self, refs: Iterable[int], offsets: Sequence[int]) -> dict[int, dict[int, int]]:
         """For each note that is from a session or a file, the refs of those at these offsets."""

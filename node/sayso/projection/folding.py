@@ -15,7 +15,7 @@ from sayso.projection.vectors import Vectors
 from sayso.rules import fold
 from sayso.rules.claims import value_text
 from sayso.rules.fold import Backing, Folded, Key
-from sayso.rules.ontology import NOTE
+from sayso.rules.ontology import NOTE, RESERVED
 from sayso_router.store.db import Database
 
 # The beliefs on each key that a piece of work touched, as they stood before it.
@@ -222,9 +222,12 @@ class Folding:
             newest, place = folded.newest, sort_key(folded)[:_SORT_KEY_BYTES]
             value = value_checksum(newest.value) if folded.many else None
             origin = origins.get(newest.pos, (None, None))
-            rows.append((ref, key, place, not folded.winner, newest.pos, value, *origin, text))
+            area = None if named[key].predicate.startswith(RESERVED) else named[key].area
+            rows.append(
+                (ref, key, place, not folded.winner, newest.pos, value, *origin, area, text)
+            )
             indexed.append((ref, named[key], folded))
-        self._db.run_many("INSERT INTO beliefs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
+        self._db.run_many("INSERT INTO beliefs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
         self._search.add(indexed)
 
 

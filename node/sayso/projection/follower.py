@@ -26,7 +26,7 @@ from sayso_router.router import Router
 from sayso_router.store.journal import Entry, Point
 
 # Raising this makes every home rebuild its projection on first use.
-_FORMAT = 6
+_FORMAT = 7
 _BATCH = 2048
 _MANY_CLAIMS = 64
 # If the clock is set back further than this, verdicts given "later" no longer hold.

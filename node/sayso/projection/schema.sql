@@ -121,8 +121,10 @@ CREATE TABLE beliefs (
     value INTEGER,             -- As in `claims`, if the key holds many.
     start INTEGER,             -- These two are as in `claims`, if it is a note.
     thread INTEGER,
+    listed_in TEXT,            -- Its key's area, unless it is one of the team's records.
     folded TEXT NOT NULL       -- JSON.
 );
+CREATE INDEX beliefs_listed ON beliefs (listed_in, pos) WHERE listed_in NOT NULL;
 CREATE INDEX beliefs_pos ON beliefs (pos);
 CREATE INDEX beliefs_value ON beliefs (key, value) WHERE value NOT NULL;
 CREATE INDEX beliefs_start ON beliefs (start) WHERE start NOT NULL;

@@ -9,6 +9,7 @@ from itertools import count
 import pytest
 
 from bench.load import make_load
+from sayso.briefing import memory
 from sayso_router import upkeep
 from sayso_router.store.db import Database
 from tests.support import context_of, router_of
@@ -27,6 +28,7 @@ def everyday_acts(node):
         "log": lambda: node.log(limit=5),
         "send": lambda: node.send(node.id, "hello"),
         "hold": lambda: node.hold(f"file-{next(fresh)}"),
+        "idle prompt": lambda: memory.for_prompt(context_of(node), "xyzzy", 1000),
         "note": lambda: node.note("seen"),
         **{
             name: getattr(node, name)

@@ -23,21 +23,19 @@ _MOST_FOR_A_TASK, _MOST_IN_DIGEST = 10, 12
 
 def bearing_on(context: Context, prompt: str) -> list[Hit]:
     """The few beliefs that bear on a prompt, the best first. The prompt is not stored."""
+    reads = context.scope.reads
     parts = [each for each in _ends_of(prompt) if relevance.telling_words(each)]
     with context.projection.reading():
-        counts = context.projection.beliefs.counts_by_subject(context.scope.reads) if parts else ()
-    if not counts:
-        return []  # Without the half second that the model takes to load.
-    model, _ = ready_model(context)
-    found, total = [], sum(count for _, count in counts)
-    for part in parts:
-        floor = None
-        if model and is_readable(part):
-            stock = max(model.similarity(part, each) for each in relevance.STOCK_PROMPTS)
-            floor = relevance.least_cosine(stock, total)
-        with context.projection.reading():
-            hits = find_beliefs(context, part, context.scope.reads, model, 0)
-        found += relevance.chosen(part, hits, floor)
+        if not (parts and context.projection.beliefs.newest(reads, 1)):
+            return []  # Without the half second that the model takes to load.
+    (model, _), found = ready_model(context), []
+    with context.projection.reading():
+        for part in parts:
+            floor = None
+            if model and is_readable(part):
+                stock = max(model.similarity(part, each) for each in relevance.STOCK_PROMPTS)
+                floor = relevance.least_cosine(stock, context.meaning.matrix().count(reads))
+            found += relevance.chosen(part, find_beliefs(context, part, reads, model, 0), floor)
     return best_first(found)
 
 
@@ -52,8 +50,10 @@ def latest(context: Context) -> list[Hit]:
     """The newest beliefs, this project's before those of the other areas."""
     beliefs, scope = context.projection.beliefs, context.scope
     with context.projection.reading():
-        found = [beliefs.newest(each, _MOST_IN_DIGEST) for each in ([scope.area], scope.reads)]
-    return best_first(Hit(0, held) for each in found for held in each)[:_MOST_IN_DIGEST]
+        refs = beliefs.newest([scope.area], _MOST_IN_DIGEST)
+        refs |= beliefs.newest(scope.reads, _MOST_IN_DIGEST)
+        held = beliefs.by_ref(refs)
+    return [Hit(0, held[each]) for each in refs][:_MOST_IN_DIGEST]
 
 
 def citing(context: Context, files: Sequence[Path]) -> list[Hit]:
