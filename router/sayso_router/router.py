@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from sayso_router.errors import Refusal, SaysoError
 from sayso_router.quotas import Limits, RateLimiter
-from sayso_router.store.custody import Custody
 from sayso_router.store.db import Database
 from sayso_router.store.directory import Directory
 from sayso_router.store.erasures import Erasures
@@ -25,6 +24,7 @@ from sayso_router.wire.emission import DUPLICATE, STORED, Emission, Heading, Out
 from sayso_router.wire.verify import Verified
 
 if TYPE_CHECKING:
+    from sayso_router.store.custody import Custody
     from sayso_router.store.links import Link, LinkTable
     from sayso_router.store.mailboxes import Mailboxes
 
@@ -69,11 +69,16 @@ class Router:
         self.revocations = Revocations(db, self.streams)
         self.erasures = Erasures(db, self.journal, self.settings)
         self.directory = Directory(db, self.journal, self.settings)
-        self.custody = Custody(db, self.settings)
         self.quotas = RateLimiter()
-        self.node = self.keyring.signer().node
+        self.node = self.keyring.node()
 
-    # These two are loaded on first use, as the hook before each write of an agent's needs neither.
+    # These are loaded on first use, as the hook before each write of an agent's needs none.
+    @cached_property
+    def custody(self) -> "Custody":
+        from sayso_router.store.custody import Custody
+
+        return Custody(self.db, self.settings)
+
     @cached_property
     def links(self) -> "LinkTable":
         from sayso_router.store.links import LinkTable

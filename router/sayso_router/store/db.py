@@ -366,10 +366,12 @@ class Database:
     def _take_writer(self) -> sqlite3.Connection:
         connection, self._writing_connection = self._writing_connection, None
         if connection is None:
-            connection, self._durable = self._connect(_WRITER_CACHE_KIB), None
+            # A reader has parsed the schema already, which a short process should do only once.
+            connection, self._durable = self._take_reader(), None
+            connection.execute(f"PRAGMA cache_size = -{_WRITER_CACHE_KIB}")
         return connection
 
-    def _connect(self, cache_kib: int = _READER_CACHE_KIB) -> sqlite3.Connection:
+    def _connect(self) -> sqlite3.Connection:
         if self._closed:
             raise StoreError("closed", "this node has been closed: open it again")
         connection = sqlite3.connect(
@@ -382,7 +384,7 @@ class Database:
         )
         try:
             connection.executescript(
-                f"PRAGMA secure_delete = ON; PRAGMA cache_size = -{cache_kib};"
+                f"PRAGMA secure_delete = ON; PRAGMA cache_size = -{_READER_CACHE_KIB};"
                 "PRAGMA temp_store = MEMORY;"
                 "PRAGMA wal_autocheckpoint = 4000; PRAGMA journal_size_limit = 33554432"
             )

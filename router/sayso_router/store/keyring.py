@@ -2,11 +2,9 @@
 
 from functools import lru_cache
 
-from nacl import bindings
-
 from sayso_router.store.db import Database
 from sayso_router.wire.emission import Emission, Heading, Slot
-from sayso_router.wire.keys import KeyPair, NodeSigner
+from sayso_router.wire.keys import KeyPair, NodeSigner, sodium
 
 # MAIL-13 asks for 30 days. A sender may be slow to hear of the new card.
 _OLD_SEALING_KEY_MS = 90 * 86_400_000
@@ -17,6 +15,9 @@ _key_pair = lru_cache(maxsize=64)(KeyPair)
 class Keyring:
     def __init__(self, db: Database) -> None:
         self._db = db
+
+    def node(self) -> bytes:
+        return bytes(self._db.value("SELECT node FROM keys ORDER BY generation DESC LIMIT 1"))
 
     def signer(self) -> NodeSigner:
         """Read afresh each time, as another process may have rotated."""
@@ -45,7 +46,7 @@ class Keyring:
                 signer.node,
                 signer.key.seed,
                 signer.root_signature,
-                bindings.crypto_scalarmult_base(sealing_secret),
+                sodium().crypto_scalarmult_base(sealing_secret),
                 sealing_secret,
             ),
         )

@@ -1,21 +1,27 @@
 """Ed25519 keys and grants. Verification follows SIG-1 to SIG-3, whatever libsodium's version."""
 
 from functools import cache, lru_cache
-from typing import NamedTuple
-
-from nacl import bindings
-from nacl.exceptions import BadSignatureError
+from typing import Any, NamedTuple
 
 from sayso_router.wire import cbor
+
+
+@cache
+def sodium() -> Any:
+    """PyNaCl's bindings. They take 6 ms to load, and most runs of the hook sign nothing."""
+    from nacl import bindings
+
+    return bindings
 
 
 class KeyPair:
     def __init__(self, seed: bytes) -> None:
         self.seed = seed
-        self.public, self._secret = bindings.crypto_sign_seed_keypair(seed)
+        pair: tuple[bytes, bytes] = sodium().crypto_sign_seed_keypair(seed)
+        self.public, self._secret = pair
 
     def sign(self, message: bytes) -> bytes:
-        return bindings.crypto_sign(message, self._secret)[: bindings.crypto_sign_BYTES]
+        return bytes(sodium().crypto_sign(message, self._secret)[: sodium().crypto_sign_BYTES])
 
 
 class NodeSigner(NamedTuple):
@@ -39,10 +45,16 @@ def verify(key: bytes, signature: bytes, message: bytes) -> bool:
 
 def _sodium_accepts(key: bytes, signature: bytes, message: bytes) -> bool:
     try:
-        bindings.crypto_sign_open(signature + message, key)
-    except BadSignatureError:
+        sodium().crypto_sign_open(signature + message, key)
+    except _bad_signature():
         return False
     return True
+
+
+def _bad_signature() -> type[Exception]:
+    from nacl.exceptions import BadSignatureError
+
+    return BadSignatureError
 
 
 @cache

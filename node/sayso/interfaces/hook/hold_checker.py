@@ -69,6 +69,15 @@ class HoldChecker:
                 self._pulse.hold(me, within, target)
 
     def _area(self) -> str:
+        """Finding the project takes milliseconds, so a session's later holds follow its first."""
+        here = self._namer.target(working_folder())["checkout"]
+        for each in self._current.holds:
+            if (
+                each.owner == self._me
+                and each.content.get("checkout") == here
+                and each.area != _PRIVATE_AREA
+            ):
+                return each.area
         from sayso.core.projects import Projects
 
         return Projects(self._router).scope_of(working_folder(), self._namer).area
