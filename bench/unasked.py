@@ -7,6 +7,7 @@ team's notes. The text is that which the hook sends, within its budget.
 import argparse
 import tempfile
 from collections.abc import Sequence
+from itertools import product
 from pathlib import Path
 from statistics import mean
 from typing import NamedTuple
@@ -73,6 +74,18 @@ def main() -> None:
                     f"| {label}, {len(asked)} | {both.brought:.0%} | {both.needless:.0%}"
                     f" | {both.shown:.1f} | {words.brought:.0%}, {words.needless:.0%} |"
                 )
+    if "held-out" in parts:
+        _print_mixed()
+
+
+def _print_mixed() -> None:
+    with tempfile.TemporaryDirectory() as folder, new_node(Path(folder) / "home") as node:
+        sets, unrelated = prompts_of("held-out", "reworded")
+        with using_model(True):
+            for name, part in product(("reworded", "everyday"), ("development", "held-out")):
+                note_all(node, rows_of(f"{name}-{part}"))
+            found = score(node, sets["reworded-held-out"], unrelated)
+    print(f"\nreworded-held-out, among all 500: {found.brought:.0%}, {found.needless:.0%}")
 
 
 if __name__ == "__main__":
