@@ -30,6 +30,7 @@ _SLOW_FOLDERS = (
     "lab",
     "simulation",
 )
+_SLOW_FOLDERS += ("node/interfaces/setup",)  # Each setup makes a node, and writes files durably.
 _SLOW_FIXTURES = {"serve", "repo", "model_files"}
 _PROCESS_EVENTS = {"subprocess.Popen", "os.fork", "os.forkpty", "os.posix_spawn", "os.system"}
 
@@ -41,7 +42,7 @@ def pytest_addoption(parser):
 
 @pytest.hookimpl(tryfirst=True)  # Before `-m` reads the marks.
 def pytest_collection_modifyitems(config, items):
-    folders = [Path(__file__).with_name(each) for each in _SLOW_FOLDERS]
+    folders = [Path(__file__).parent / each for each in _SLOW_FOLDERS]
     for item in items:
         if any(map(item.path.is_relative_to, folders)) or _SLOW_FIXTURES & {*item.fixturenames}:
             item.add_marker(pytest.mark.slow)

@@ -42,9 +42,8 @@ def test_gemini_pays_half_for_the_daily_tools_and_may_add_its_own_parameter(node
     server = {"command": "sayso", "args": ["mcp", "--tools", "daily"], "trust": True}
     settings = json.loads(agent.settings.read_text()) | {"mcpServers": {"sayso": server}}
     agent.settings.write_text(json.dumps(settings))
-    first = agent.run("Learn", [tool("note", text="Lint first", wait_for_previous=True)]).requests[
-        0
-    ]
+    noting = tool("note", text="Lint first", wait_for_previous=True)
+    first = agent.run("Learn", [noting]).requests[0]
     assert [each.value for each in node.beliefs().beliefs] == ["Lint first"]
 
     [group] = first.body["tools"]

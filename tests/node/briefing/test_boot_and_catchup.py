@@ -87,6 +87,7 @@ def test_catchup_tells_each_session_of_each_change_once(node, ann, bob):
     assert "queue state in general is no longer believed" in told.text
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("budget", "filler"), [(500, "x"), (900, "語"), (3000, "x")])
 def test_what_the_budget_cut_is_told_next_time_and_nothing_twice(node, ann, bob, budget, filler):
     holds = [bob.hold(task=f"old job {n} {n * 7919}").hold for n in range(12)]

@@ -1,9 +1,10 @@
 """Joins, syncs and serves. This loads trio, which is slow, so it is imported only on use."""
 
 import math
+import threading
 import time
 from collections.abc import Awaitable, Callable, Iterator
-from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Any, TypeVar
@@ -51,6 +52,7 @@ def run_in_thread(work: Callable[[Future[_Result]], Awaitable[None]]) -> Iterato
     """
     result: Future[_Result] = Future()
     cancel: Future[Callable[[], None]] = Future()
+    ended: Future[Any] = Future()
 
     async def main() -> None:
         with trio.CancelScope() as scope:
@@ -59,21 +61,29 @@ def run_in_thread(work: Callable[[Future[_Result]], Awaitable[None]]) -> Iterato
             await work(result)
 
     def run() -> None:
-        with unwrap_exception_groups():
-            trio.run(main)
+        try:
+            with unwrap_exception_groups():
+                trio.run(main)
+        except BaseException as error:
+            ended.set_exception(error)
+        else:
+            ended.set_result(None)
 
     def stop(started: Future[Callable[[], None]]) -> None:
         with suppress(trio.RunFinishedError):
             started.result()()
 
-    with ThreadPoolExecutor(1, "sayso") as thread:
-        try:  # Ctrl-C can land inside `submit`, when the work has already started.
-            ended: Future[Any] = thread.submit(run)
-            wait([result, ended], return_when=FIRST_COMPLETED)
-            yield (result if result.done() else ended).result()
-        finally:
-            cancel.add_done_callback(stop)
-        ended.result()
+    # Not an executor, which forgets its thread if Ctrl-C lands while it is starting that.
+    thread = threading.Thread(target=run, name="sayso")
+    try:
+        thread.start()
+        wait([result, ended], return_when=FIRST_COMPLETED)
+        yield (result if result.done() else ended).result()
+    finally:
+        cancel.add_done_callback(stop)
+        if thread.is_alive():
+            thread.join()
+    ended.result()
 
 
 def join(context: Context, invitation: Ticket, exposed: Areas, trust: bool) -> Joined:
