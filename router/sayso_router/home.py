@@ -10,7 +10,8 @@ from sayso_router import files, rekey
 from sayso_router.errors import SaysoError, StoreError
 from sayso_router.router import Environment, Router
 from sayso_router.store import serve_lock
-from sayso_router.store.db import FILE_NAME, Database, damaged
+from sayso_router.store.db import FILE_NAME, Database
+from sayso_router.store.failures import damaged
 from sayso_router.store.keyring import Keyring
 from sayso_router.store.settings import Settings
 from sayso_router.wire import keys, names

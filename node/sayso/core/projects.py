@@ -26,18 +26,18 @@ _MARKED_AREA = re.compile(rf"project\.[0-9a-f]{{{_MARK_DIGITS}}}")
 class Scope(NamedTuple):
     """Where work in one folder is written, and the patterns that unasked recall reads there.
 
-    `name` is the repository's folder's. `is_apart` says that other projects are kept out.
+    `name` is that of the repository's folder, and `file` the `.sayso.toml` that applies.
     """
 
     area: str = DEFAULT_AREA
     reads: tuple[str, ...] = (DEFAULT_AREA,)
     name: str | None = None
     file: Path | None = None
-    is_apart: bool = False
+    projects_are_on: bool = False
 
     def hides(self, area: str) -> bool:
         """Whether a session here is not told, unasked, of what happens in that area."""
-        return self.is_apart and not names.carries(self.reads, area)
+        return self.projects_are_on and not names.carries(self.reads, area)
 
 
 class Projects:
@@ -76,10 +76,8 @@ class Projects:
         marked = next(filter(_is_marked, earlier), None)
         area = file.area or marked or self._first_area(checkout.git, marks)
         # A file in a subfolder, or above the repository, does not name the whole of this one.
-        is_whole = not (file.area and file.path) or file.path.parent in {
-            checkout.root,
-            *checkout.worktrees(),
-        }
+        roots = checkout.root, *checkout.worktrees()
+        is_whole = not (file.area and file.path) or file.path.parent in roots
         if is_whole and area not in earlier:
             with suppress(OSError):
                 (checkout.git / _AREA_FILE).write_text("\n".join([*earlier, area, ""]))
@@ -111,7 +109,7 @@ class Projects:
         if marks:
             # The origin's mark comes first. A shallow clone does not know its true first commit.
             chosen = marks[0] if (git / "shallow").exists() else marks[-1]
-        else:  # The time tells it from an earlier repository in the same folder.
+        else:  # With no commit or origin yet, the time tells it from an earlier one in this folder.
             chosen = mark("folder", ascii(f"{git}:{(git / 'HEAD').stat().st_mtime_ns}"))
         return f"project.{chosen[:_MARK_DIGITS]}"
 
@@ -134,6 +132,7 @@ def _read_areas(git: Path) -> list[str]:
 
 
 def _is_marked(area: str) -> bool:
+    """Whether Sayso made this area from a repository's mark, where nobody had named one."""
     return area.startswith("project.") and bool(_MARKED_AREA.fullmatch(area))
 
 

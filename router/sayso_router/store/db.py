@@ -9,7 +9,8 @@ from contextlib import ExitStack, closing, contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from sayso_router.errors import Refusal, StoreError
+from sayso_router.errors import StoreError
+from sayso_router.store import failures
 from sayso_router.store.notifier import CommitNotifier
 
 if TYPE_CHECKING:
@@ -71,7 +72,7 @@ class Database:
 
     @classmethod
     def create(cls, path: Path) -> "Database":
-        with _translating_errors(path):
+        with failures.translated(path):
             # The file holds the signing key. SQLite gives its side files the same mode.
             os.close(os.open(path, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
             connection = sqlite3.connect(path, isolation_level=None)
@@ -101,7 +102,7 @@ class Database:
     def require_writable(self) -> None:
         """For work that has effects outside the store before its first write."""
         if self.is_read_only:
-            raise _failure(_UNWRITABLE, self.path)
+            raise failures.error_for(failures.UNWRITABLE, self.path)
 
     @contextmanager
     def up_to_date(self) -> Iterator[None]:
@@ -110,7 +111,7 @@ class Database:
             yield
             return
         with ExitStack() as stack:
-            with _translating_snapshot_errors(self.path):
+            with failures.translated_for_snapshot(self.path):
                 stack.enter_context(self._snapshot.pinned(renew=True))
             self._check_format()
             yield
@@ -234,7 +235,7 @@ class Database:
         if self.is_read_only:
             with self.up_to_date():
                 return self.snapshot_number
-        with _translating_errors(self.path):
+        with failures.translated(self.path):
             self._version_connection = self._version_connection or self._connect()
             return int(self._version_connection.execute("PRAGMA data_version").fetchone()[0])
 
@@ -275,7 +276,7 @@ class Database:
                 source = stack.enter_context(closing(self._take_snapshot())).connection
             else:
                 source = stack.enter_context(self._borrowed())
-            with _translating_errors(path), closing(sqlite3.connect(path)) as copy:
+            with failures.translated(path), closing(sqlite3.connect(path)) as copy:
                 source.backup(copy)
 
     def _can_write(self) -> bool:
@@ -304,7 +305,7 @@ class Database:
     def _take_snapshot(self) -> "Snapshot":
         from sayso_router.store.snapshot import Snapshot  # Hooks should not pay for loading it.
 
-        with _translating_snapshot_errors(self.path):
+        with failures.translated_for_snapshot(self.path):
             return Snapshot(self.path, self._busy_seconds)
 
     def _close_readers(self) -> None:
@@ -314,7 +315,7 @@ class Database:
     @contextmanager
     def _turn_to_write(self, wait: bool) -> Iterator[None]:
         if not self._writer.acquire(timeout=-1 if wait else _BRIEF_SECONDS):
-            raise _failure(_ERRORS_BY_CODE[sqlite3.SQLITE_BUSY], self.path)
+            raise failures.error_for(failures.BUSY, self.path)
         try:
             yield
         finally:
@@ -337,7 +338,7 @@ class Database:
     @contextmanager
     def _borrowed(self, *, to_write: bool = False) -> Iterator[sqlite3.Connection]:
         shared = self._snapshot and not self._closed and self._snapshot.pinned()
-        with _translating_errors(self.path), shared or nullcontext(None) as in_memory:
+        with failures.translated(self.path), shared or nullcontext(None) as in_memory:
             connection = in_memory or (self._take_writer() if to_write else self._take_reader())
             self._thread.connection = connection
             try:
@@ -396,75 +397,9 @@ class Database:
     def _check_format(self) -> None:
         found = self.value("PRAGMA user_version")
         if self.value("PRAGMA application_id") != _APPLICATION_ID:
-            raise _failure(_FOREIGN, self.path)
+            raise failures.error_for(failures.FOREIGN, self.path)
         if found > FORMAT:
             raise StoreError(
                 "newer-format",
                 f"{self.path} is in format {found}, and this Sayso knows {FORMAT}: upgrade Sayso",
             )
-
-
-_RESTORE = "restore a backup with `sayso restore FILE --force`"
-_DAMAGED = "corrupt", "{path} is damaged: " + _RESTORE
-_FOREIGN = "corrupt", "{path} is not a Sayso store: " + _RESTORE
-_BAD_INDEX = "corrupt-index", "the search index in {path} is damaged: run `sayso rebuild`"
-_UNWRITABLE = (
-    "read-only",
-    "cannot write to {path}: check its owner, mode and file system; in an agent's sandbox, write"
-    " with Sayso's MCP tools, which run outside it",
-)
-_UNREADABLE = "read-only", "cannot read or write {path}: check its owner, mode and file system"
-_FULL = "disk-full", "the disk that holds {path} is full: free some space, then try again"
-_ERRORS_BY_CODE = {
-    sqlite3.SQLITE_FULL: _FULL,
-    sqlite3.SQLITE_IOERR: (
-        "disk-error",
-        "cannot write to {path}: the disk is full or failing; free some space, then try again",
-    ),
-    sqlite3.SQLITE_BUSY: ("busy", "another process has kept {path} locked: stop it, or try again"),
-    sqlite3.SQLITE_CORRUPT: _DAMAGED,
-    sqlite3.SQLITE_CORRUPT_VTAB: _BAD_INDEX,
-    sqlite3.SQLITE_NOTADB: _DAMAGED,
-    sqlite3.SQLITE_READONLY: _UNWRITABLE,
-    sqlite3.SQLITE_CANTOPEN: _UNWRITABLE,
-}
-# These come with no code of their own.
-_ERRORS_BY_TEXT = {"Could not decode to UTF-8": _DAMAGED, "invalid fts5 file format": _BAD_INDEX}
-
-
-def damaged(path: Path) -> StoreError:
-    return _failure(_DAMAGED, path)
-
-
-def _failure(code_and_text: tuple[str, str], path: Path) -> StoreError:
-    return StoreError(code_and_text[0], code_and_text[1].format(path=path))
-
-
-@contextmanager
-def _translating_snapshot_errors(path: Path) -> Iterator[None]:
-    try:
-        with _translating_errors(path):
-            yield
-    except TimeoutError as error:
-        raise _failure(_ERRORS_BY_CODE[sqlite3.SQLITE_BUSY], path) from error
-    except (OSError, StoreError) as error:
-        if isinstance(error, StoreError) and error.code != "read-only":
-            raise
-        raise _failure(_UNREADABLE, path) from error
-
-
-@contextmanager
-def _translating_errors(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except UnicodeEncodeError:  # Half a surrogate pair, given as a parameter.
-        raise Refusal("bad-value", "the text is not valid Unicode") from None
-    except sqlite3.Error as error:
-        code = getattr(error, "sqlite_errorcode", 0)
-        by_text = (each for text, each in _ERRORS_BY_TEXT.items() if str(error).startswith(text))
-        code_and_text = (
-            _ERRORS_BY_CODE.get(code) or _ERRORS_BY_CODE.get(code & 0xFF) or next(by_text, None)
-        )
-        if code_and_text is None:
-            raise
-        raise _failure(code_and_text, path) from error

@@ -3,7 +3,8 @@
 import json
 from typing import Any
 
-from sayso_router.store.db import Database, damaged
+from sayso_router.store.db import Database
+from sayso_router.store.failures import damaged
 
 
 class Settings:

@@ -58,7 +58,7 @@ class PulseApi(NodeBase):
     ) -> Held:
         """Say that you are working on a path or a task, and learn who else is.
 
-        A hold warns and never blocks. It ends with its session.
+        A hold warns, and is no lock. It ends with its session.
 
         Args:
             path: A file, a folder, or a glob with *, ? or **.

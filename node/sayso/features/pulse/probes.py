@@ -57,12 +57,14 @@ def add_probe(
         probe_runner.require_url(target[0])
     elif kind == "file":
         target = [str(folder / target[0])]
-    is_projects = area is None and context.scope.name is not None
-    area = context.scope.area if is_projects else area
+    belongs_to_project = area is None and context.scope.name is not None
+    area = context.scope.area if belongs_to_project else area
     areas = area and context.area(area), context.area(area)
     stored = StoredProbe(subject, predicate, *areas, cast(ProbeKind, kind), target, str(folder))
     with context.router.db.writing():
-        _settings(context).put(subject, predicate, *[area] * is_projects, value=stored._asdict())
+        _settings(context).put(
+            subject, predicate, *[area] * belongs_to_project, value=stored._asdict()
+        )
         if len(_settings(context).all()) > _MOST_PROBES:
             raise SaysoError("too-many", f"the limit is {_MOST_PROBES} probes: remove one")
     return probe_result(context, stored)
@@ -162,8 +164,8 @@ def _settings(context: Context) -> SettingsNamespace:
 
 def _key(context: Context, subject: str, predicate: str, area: str | None) -> tuple[str, ...]:
     """Each project may have a probe of its own, beside the node's."""
-    is_projects = area and _settings(context).get(subject, predicate, area)
-    return (subject, predicate, area) if area and is_projects else (subject, predicate)
+    belongs_to_project = area and _settings(context).get(subject, predicate, area)
+    return (subject, predicate, area) if area and belongs_to_project else (subject, predicate)
 
 
 def _last_finding(context: Context, stored: StoredProbe) -> Claim | None:

@@ -41,7 +41,7 @@ def recall(context: Context, query: str, budget: int, area: str | None) -> Recal
         # A project is shown by its name, so that is what people type.
         named = [area for area, name in context.projects.names().items() if name == pattern]
         hits = find_beliefs(context, query, [pattern, *named] if pattern else [], model, wanted)
-        if scope.is_apart and not pattern:
+        if scope.projects_are_on and not pattern:
             # A search of its own, or a larger project's beliefs could crowd these out.
             here = find_beliefs(context, query, scope.reads, model, wanted)
             first = (each._replace(score=math.inf) for each in here[:_ALWAYS_FROM_HERE])
@@ -98,5 +98,5 @@ def _item(
     is_long = hit.passage and isinstance(belief.value, str)
     nearest = embedded_passages(belief.value)[hit.passage].start if is_long else 0
     gone = list({path: None for path, state in states if state == "gone"})
-    is_ours = scope.is_apart and belief.area == scope.area
+    is_ours = scope.projects_are_on and belief.area == scope.area
     return prompt.Item(recalled, gone, nearest, place=0 if is_ours else 2 if is_elsewhere else 1)

@@ -76,7 +76,7 @@ def without_overridden(context: Context, hits: Sequence[Hit]) -> list[Hit]:
     own, beliefs = context.scope.area, context.projection.beliefs
 
     def is_overridden(held: Held) -> bool:
-        is_other = context.scope.is_apart and held.key.area != own and not held.folded.many
+        is_other = context.scope.projects_are_on and held.key.area != own and not held.folded.many
         return is_other and bool(beliefs.on(held.key._replace(area=own)))
 
     return [each for each in hits if not is_overridden(each.held)]
