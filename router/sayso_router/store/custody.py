@@ -4,7 +4,8 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from sayso_router import quotas
-from sayso_router.store.db import Database, Parameters
+from sayso_router.store.db import Database
+from sayso_router.store.queries import Parameters
 from sayso_router.store.settings import Settings
 from sayso_router.wire.emission import MAX_BYTES, SKEW_MS, Emission, Item, Parcel
 

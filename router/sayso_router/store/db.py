@@ -4,7 +4,7 @@ import os
 import sqlite3
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from sayso_router.errors import StoreError
 from sayso_router.store import failures
 from sayso_router.store.notifier import CommitNotifier
+from sayso_router.store.queries import Parameters, Queries
 
 if TYPE_CHECKING:
     from sayso_router.store.snapshot import Snapshot
@@ -23,10 +24,11 @@ _BUSY_SECONDS, _BRIEF_SECONDS = 60.0, 0.2
 _IDLE_READERS = 8
 # A connection drops its cache whenever another commits, so only the writer gets a big one.
 _WRITER_CACHE_KIB, _READER_CACHE_KIB = 24_000, 2000
-# Below the 999 variables that the oldest SQLite builds allow.
-_CHUNK = 512
-
-Parameters = Sequence[Any] | dict[str, Any]
+# SQLite's own wait for a lock sleeps up to 100 ms at a time, and would miss the gap that long work
+# leaves between its steps. So a writer waits this long at most, and then asks again.
+_POLL_SECONDS = 0.003
+_GAP_SECONDS = 0.006
+_OLDEST_SQLITE = (3, 35)
 
 
 class Damage(NamedTuple):
@@ -34,18 +36,25 @@ class Damage(NamedTuple):
     in_index: bool
 
 
+class NotDurable(Exception):
+    """Something that will leave the node was signed in a transaction that a power cut can undo."""
+
+
 class _ThreadState(threading.local):
     connection: sqlite3.Connection | None = None
     writing = False
+    skips_fsync = False
+    rehearsing = False
 
 
-class Database:
+class Database(Queries):
     """A transaction belongs to its thread, and nests: an inner block joins the outer one.
 
     A store that this process cannot write is read through a snapshot, and `is_read_only`.
     """
 
     def __init__(self, path: Path, *, busy_seconds: float = _BUSY_SECONDS) -> None:
+        _require_recent_sqlite()
         self.path = path
         self._busy_seconds = busy_seconds
         self._idle: list[sqlite3.Connection] = []
@@ -72,6 +81,7 @@ class Database:
 
     @classmethod
     def create(cls, path: Path) -> "Database":
+        _require_recent_sqlite()
         with failures.translated(path):
             # The file holds the signing key. SQLite gives its side files the same mode.
             os.close(os.open(path, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
@@ -116,6 +126,19 @@ class Database:
             self._check_format()
             yield
 
+    def require_durable(self) -> None:
+        if self._thread.skips_fsync:
+            raise NotDurable
+
+    @property
+    def in_transaction(self) -> bool:
+        return self._thread.connection is not None
+
+    @property
+    def is_private(self) -> bool:
+        """Whether this thread's writes go to a copy, which nobody else sees or waits for."""
+        return self.is_read_only or self._thread.rehearsing
+
     @property
     def snapshot_number(self) -> int:
         """When this changes, all that was written `for_reading` to a read-only store is gone."""
@@ -152,15 +175,8 @@ class Database:
             return
         self.require_writable()
         with self._turn_to_write(wait), self._borrowed(to_write=True) as connection:
-            if durable != self._durable:
-                connection.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
-                self._durable = durable
-            if wait:
-                connection.execute("BEGIN IMMEDIATE")
-            else:
-                with self._waiting_briefly(connection):
-                    connection.execute("BEGIN IMMEDIATE")
-            self._thread.writing = True
+            self._begin_write(connection, durable, self._busy_seconds if wait else _BRIEF_SECONDS)
+            self._thread.writing, self._thread.skips_fsync = True, not durable
             self._check_format()  # A newer program may have migrated the file since we opened it.
             before = connection.total_changes
             yield
@@ -170,65 +186,50 @@ class Database:
             self.notifier.notify()
             self.on_commit()
 
+    @contextmanager
+    def rehearsing(self) -> Iterator[None]:
+        """Sends the block's reads and writes to a copy that is then thrown away, and locks nothing.
+
+        SQLite keeps the copy in memory while it is small, and else in a nameless temporary file.
+        """
+        assert not self.in_transaction, "the copy would lack what the transaction has written"
+        with (
+            failures.translated("the temporary folder"),
+            closing(sqlite3.connect("", isolation_level=None, cached_statements=256)) as copy,
+        ):
+            copy.executescript(
+                f"PRAGMA journal_mode = OFF; PRAGMA cache_size = -{_WRITER_CACHE_KIB}"
+            )
+            with self._borrowed() as source:
+                source.backup(copy)
+            copy.execute("BEGIN")
+            thread = self._thread
+            thread.connection, thread.writing, thread.rehearsing = copy, True, True
+            try:
+                yield
+            finally:
+                thread.connection, thread.writing, thread.rehearsing = None, False, False
+
+    def let_others_write(self) -> None:
+        """Long work calls this between its steps, or it would take the lock again at once."""
+        if not self.in_transaction and not self.is_read_only:
+            time.sleep(_GAP_SECONDS)
+
     def rows(self, sql: str, parameters: Parameters = ()) -> list[Any]:
         if self._thread.connection:
             return self._thread.connection.execute(sql, parameters).fetchall()
         with self._borrowed() as connection:
             return connection.execute(sql, parameters).fetchall()
 
-    def row(self, sql: str, parameters: Parameters = ()) -> Any:
-        rows = self.rows(sql, parameters)
-        return rows[0] if rows else None
-
-    def value(self, sql: str, parameters: Parameters = ()) -> Any:
-        row = self.row(sql, parameters)
-        return None if row is None else row[0]
-
-    def column(self, sql: str, parameters: Parameters = ()) -> list[Any]:
-        return [row[0] for row in self.rows(sql, parameters)]
-
-    def rows_for(self, sql: str, members: Iterable[Any]) -> list[Any]:
-        """Runs a statement whose one `IN (?)` stands for any number of members."""
-        found: list[Any] = []
-        listed = list(members)
-        for start in range(0, len(listed), _CHUNK):
-            chunk = listed[start : start + _CHUNK]
-            # Pad to a power of two, as SQLite compiles and caches a statement for each length.
-            chunk += chunk[-1:] * ((1 << (len(chunk) - 1).bit_length()) - len(chunk))
-            found += self.rows(sql.replace("IN (?)", f"IN ({','.join('?' * len(chunk))})"), chunk)
-        return found
-
-    def set_for(self, sql: str, members: Iterable[Any]) -> set[Any]:
-        """Like `rows_for`, for a statement that gives one column."""
-        return {each for (each,) in self.rows_for(sql, members)}
-
-    def has_table(self, name: str) -> bool:
-        return bool(self.value("SELECT 1 FROM sqlite_master WHERE name = ?", (name,)))
-
-    def has_rows(self, table: str) -> bool:
-        """For a table that is usually empty, asking this first saves a lookup for every row."""
-        return bool(self.rows(f"SELECT 1 FROM {table} LIMIT 1"))
-
     def scan(self, sql: str, parameters: Parameters = ()) -> Iterator[Any]:
-        """Rows one by one, for results too big to hold. Needs an open transaction."""
         assert self._thread.connection, "scan needs a transaction"
         return self._thread.connection.execute(sql, parameters)
 
     def run(self, sql: str, parameters: Parameters = ()) -> int:
-        """Changes the store, and returns how many rows it touched."""
         return self._write_connection().execute(sql, parameters).rowcount
 
     def run_many(self, sql: str, rows: Iterable[Parameters]) -> None:
         self._write_connection().executemany(sql, rows)
-
-    def run_script(self, script: str) -> None:
-        """Unlike `executescript`, this stays inside the open transaction."""
-        statement = ""
-        for line in script.splitlines(keepends=True):
-            statement += line
-            if sqlite3.complete_statement(statement):
-                self.run(statement)
-                statement = ""
 
     def version(self) -> int:
         """Changes whenever anyone commits. For one caller at a time; it takes microseconds."""
@@ -331,6 +332,21 @@ class Database:
         finally:
             connection.execute(f"PRAGMA busy_timeout = {int(self._busy_seconds * 1000)}")
 
+    def _begin_write(self, connection: sqlite3.Connection, durable: bool, seconds: float) -> None:
+        give_up = time.monotonic() + seconds
+        while True:
+            try:
+                if durable != self._durable:
+                    connection.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
+                    self._durable = durable
+                connection.execute("BEGIN IMMEDIATE")
+            except sqlite3.OperationalError as error:
+                is_busy = error.sqlite_errorcode & 0xFF == sqlite3.SQLITE_BUSY
+                if not is_busy or time.monotonic() > give_up:
+                    raise
+            else:
+                return
+
     def _write_connection(self) -> sqlite3.Connection:
         assert self._thread.connection and self._thread.writing, "a change needs `writing`"
         return self._thread.connection
@@ -344,7 +360,8 @@ class Database:
             try:
                 yield connection
             finally:
-                self._thread.connection, self._thread.writing = None, False
+                self._thread.connection = None
+                self._thread.writing = self._thread.skips_fsync = False
                 if connection.in_transaction:
                     connection.execute("ROLLBACK")
                 if not in_memory:
@@ -369,7 +386,10 @@ class Database:
         if connection is None:
             # A reader has parsed the schema already, which a short process should do only once.
             connection, self._durable = self._take_reader(), None
-            connection.execute(f"PRAGMA cache_size = -{_WRITER_CACHE_KIB}")
+            connection.executescript(
+                f"PRAGMA cache_size = -{_WRITER_CACHE_KIB};"
+                f"PRAGMA busy_timeout = {int(_POLL_SECONDS * 1000)}"
+            )
         return connection
 
     def _connect(self) -> sqlite3.Connection:
@@ -386,7 +406,8 @@ class Database:
         try:
             connection.executescript(
                 f"PRAGMA secure_delete = ON; PRAGMA cache_size = -{_READER_CACHE_KIB};"
-                "PRAGMA temp_store = MEMORY;"
+                # On macOS a plain fsync leaves the data in the drive's cache.
+                "PRAGMA fullfsync = ON; PRAGMA temp_store = MEMORY;"
                 "PRAGMA wal_autocheckpoint = 4000; PRAGMA journal_size_limit = 33554432"
             )
         except BaseException:
@@ -403,3 +424,13 @@ class Database:
                 "newer-format",
                 f"{self.path} is in format {found}, and this Sayso knows {FORMAT}: upgrade Sayso",
             )
+
+
+def _require_recent_sqlite() -> None:
+    """Older versions lack RETURNING, and would fail later with a syntax error."""
+    if sqlite3.sqlite_version_info < _OLDEST_SQLITE:
+        raise StoreError(
+            "old-sqlite",
+            f"this Python has SQLite {sqlite3.sqlite_version}, and Sayso needs 3.35 or later:"
+            " install Sayso under a newer Python, such as one from python.org or `uv`",
+        )

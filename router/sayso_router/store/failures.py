@@ -40,7 +40,7 @@ def damaged(path: Path) -> StoreError:
     return error_for(_DAMAGED, path)
 
 
-def error_for(code_and_text: tuple[str, str], path: Path) -> StoreError:
+def error_for(code_and_text: tuple[str, str], path: Path | str) -> StoreError:
     return StoreError(code_and_text[0], code_and_text[1].format(path=path))
 
 
@@ -58,7 +58,7 @@ def translated_for_snapshot(path: Path) -> Iterator[None]:
 
 
 @contextmanager
-def translated(path: Path) -> Iterator[None]:
+def translated(path: Path | str) -> Iterator[None]:
     try:
         yield
     except UnicodeEncodeError:  # Half a surrogate pair, given as a parameter.

@@ -4,7 +4,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from hashlib import sha256
 from typing import NamedTuple
 
-from sayso_router.store.db import Database, Parameters
+from sayso_router.store.db import Database
+from sayso_router.store.queries import Parameters
 from sayso_router.wire import emission as envelopes
 from sayso_router.wire.emission import Emission, Item
 

@@ -15,7 +15,7 @@ from sayso.core.results import Fault, Fork
 from sayso.features.admin import results
 from sayso.features.admin.revocation import first_lost_position, keys_to_revoke, revoke_key
 from sayso.features.admin.tokens import StoredToken, TokenStore
-from sayso_router import audit, files, rekey, upkeep
+from sayso_router import audit, files, rekey, scrubber
 from sayso_router.errors import SaysoError
 from sayso_router.home import Home
 from sayso_router.progress import Progress, quiet
@@ -144,7 +144,7 @@ class AdminApi(NodeBase):
             old = router.keyring.signer().key.public
             foreign = rekey.rotate(router, root_key)
             new = router.keyring.signer()
-        upkeep.scrub(router)
+        scrubber.scrub(router)
         return results.Rotated(
             key=new.key.public.hex(), generation=new.generation, revoked=old.hex(), foreign=foreign
         )

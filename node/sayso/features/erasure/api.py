@@ -6,7 +6,7 @@ from sayso.common import times
 from sayso.core.base import NodeBase, operator_only
 from sayso.features.erasure import eraser
 from sayso.features.erasure.results import Erased, Grace
-from sayso_router import upkeep
+from sayso_router import scrubber, upkeep
 from sayso_router.store.erasures import DEFAULT_GRACE_MS
 
 
@@ -49,5 +49,5 @@ class ErasureApi(NodeBase):
             with context.router.db.writing():
                 settings.set("grace", times.span(period, least=0))
             upkeep.run_maintenance(context.router, context.mailer)
-            upkeep.scrub(context.router)
+            scrubber.scrub(context.router)
         return Grace(seconds=settings.get("grace", DEFAULT_GRACE_MS) // 1000)

@@ -13,7 +13,7 @@ from sayso.projection.config import CONFIG_AREA, DECISIONS_AREA
 from sayso.projection.contents import may_cite, may_contain, open_entry
 from sayso.projection.verdicts import VERDICTS_AREA
 from sayso.rules.claims import CLAIM_KINDS, Adjudication, Author, Claim, Observation, Proposal
-from sayso_router import upkeep
+from sayso_router import scrubber
 from sayso_router.errors import SaysoError, StoreError
 from sayso_router.store.journal import Entry
 from sayso_router.wire import names
@@ -87,7 +87,7 @@ def _erase_copies(context: Context, entries: Sequence[Entry]) -> bool:
     with context.writing():
         copies = context.router.journal.entries_for([each.id for each in entries])
         erase_entries(context, copies, local=True)
-    return upkeep.scrub(context.router)
+    return scrubber.scrub(context.router)
 
 
 def _finish(
@@ -134,7 +134,7 @@ def _halves_on_hub(context: Context, claims: Sequence[Claim]) -> Iterator[bytes]
 
 def _scrub_stores(context: Context, repeat: Callable[[Context], bool]) -> tuple[bool, list[str]]:
     """`restore --force` leaves the store that it replaced in the folder, text and all."""
-    scrubbed, unopened = upkeep.scrub(context.router), []
+    scrubbed, unopened = scrubber.scrub(context.router), []
     for home in context.home.replaced():
         try:
             with closing(Context(context.caller._replace(home=home.path))) as old:

@@ -10,7 +10,7 @@ from functools import partial
 from sayso.common.caller import Caller
 from sayso.common.quoting import plural
 from sayso.core.page import BAD, FAINT, GOOD, STRONG, WARN, Page
-from sayso.interfaces.doctor import Check, folder, links, node
+from sayso.interfaces.doctor import Check, clock, folder, links, node
 from sayso_router.errors import SaysoError
 from sayso_router.home import Home
 from sayso_router.router import Router
@@ -53,7 +53,7 @@ def _run_checks(caller: Caller, offline: bool) -> Iterator[Check]:
     on_store: dict[str, Callable[[Router], Iterator[Check]]] = {
         "store": node.store,
         "keys": partial(node.keys, home),
-        "clock": node.clock,
+        "clock": clock.clock,
         "links": partial(links.links, home, dial=not offline),
         "connection": partial(links.connection, caller),
     }

@@ -1,4 +1,4 @@
-"""Checks of the store, the keys and the clock."""
+"""Checks of the store and the keys."""
 
 from collections.abc import Iterator
 
@@ -10,15 +10,11 @@ from sayso_router.errors import SaysoError
 from sayso_router.home import Home
 from sayso_router.router import Router
 from sayso_router.wire import names
-from sayso_router.wire.emission import SKEW_MS
 from sayso_router.wire.keys import verify_grant
 
 RESTORE = "stop any server, then `sayso restore FILE --force`; peers supply what happened since"
 
 _ROTATE = "run `sayso key rotate`"
-_SET_CLOCK = "set it, best by turning on network time"
-# A clock that has been put right stops being reported after this.
-_RECENT_MS = 86_400_000
 
 
 def store(router: Router) -> Iterator[Check]:
@@ -71,29 +67,3 @@ def _root(home: Home, node: bytes) -> Check:
         other = names.short_node_text(root.public)
         return Check("keys", "failed", f"{home.root_file} is the root of node {other}", remedy)
     return Check("keys", "ok", "the root key is here; `sayso key export-root FILE` moves it off")
-
-
-def clock(router: Router) -> Iterator[Check]:
-    """No time server is asked. The evidence is when emissions were dated and when they came."""
-    now = router.now()
-    latest = router.journal.last_received() or now
-    if latest > now + SKEW_MS:
-        text = f"the journal was written {_span(latest - now)} from now, so the clock has gone back"
-        yield Check("clock", "failed", text, _SET_CLOCK)
-        return
-    # Only each node's newest emission is compared: an older one may just have been slow to come.
-    newest = router.journal.newest_of_each_peer(now - _RECENT_MS)
-    ahead = [(e.node, lead) for e in newest if (lead := e.time - e.received) > SKEW_MS]
-    for node, lead in ahead:
-        name = router.directory.name(node)
-        text = f"{name}'s clock is {_span(lead)} ahead of this one, so its claims are deferred"
-        yield Check("clock", "warning", text, f"find which is wrong, and {_SET_CLOCK}")
-    if not ahead:
-        yield Check("clock", "ok", "it has not gone back, and no other node's is ahead of it")
-
-
-def _span(milliseconds: int) -> str:
-    minutes = round(milliseconds / 60_000)
-    if minutes < 120:
-        return plural(minutes, "minute")
-    return plural(minutes // 60, "hour") if minutes < 2880 else plural(minutes // 1440, "day")
