@@ -9,7 +9,7 @@ from pathlib import Path
 from sayso_router import files, rekey
 from sayso_router.errors import SaysoError, StoreError
 from sayso_router.router import Environment, Router
-from sayso_router.store import serve_lock
+from sayso_router.store import file_lock
 from sayso_router.store.db import FILE_NAME, Database
 from sayso_router.store.failures import damaged
 from sayso_router.store.keyring import Keyring
@@ -158,11 +158,11 @@ class Home:
         with files.explained("open", self._lock_file):
             if not self._lock_file.exists():
                 self._lock_file.touch(mode=0o600)
-        with serve_lock.holding(self._lock_file):
+        with file_lock.holding(self._lock_file):
             yield
 
     def is_served(self) -> bool:
-        return serve_lock.is_held(self._lock_file)
+        return file_lock.is_held(self._lock_file)
 
 
 def _is_intact(copy: Path) -> bool:

@@ -117,6 +117,8 @@ class Router:
                 "this node's signing key has been revoked, so nobody would accept what it signs:"
                 " run `sayso key rotate`",
             )
+        if is_shared:  # After a power cut its slot would be signed again, which forks the stream.
+            self.db.require_durable()
         body = bodies.write(self.random(bodies.SALT_BYTES), content)
         return envelopes.sign(signer, heading, slot, self.now(), body)
 

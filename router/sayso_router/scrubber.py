@@ -1,47 +1,77 @@
-"""Clears destroyed text out of the store's files."""
+"""Clears destroyed text out of the store's files, in steps that keep no writer waiting."""
+
+import math
+import time
+from contextlib import suppress
 
 from sayso_router.errors import StoreError
 from sayso_router.router import Router
+from sayso_router.store import gaps
 
-# Code that destroys text sets the setting `scrub_due` to True. `scrub` takes it through these
-# stages: the store's file is being rewritten, and then only its write-ahead log is left to empty.
-_REWRITING, _ONLY_LOG_LEFT = "rewriting", "log"
-_REWRITE_PAUSE_MS = 3_600_000
+# Code that destroys text sets the first of these. A pass over the file clears it as it begins, and
+# keeps its offset in the second. At the end only the write-ahead log is left to empty.
+_DUE, _OFFSET, _ONLY_LOG_LEFT = "scrub_due", "scrubbed up to", -1
+_RETRY_SECONDS = 0.02
+_STEPS_IN_PASSING = 4
+
+
+def request(router: Router) -> None:
+    router.settings.set(_DUE, True)
 
 
 def scrub_in_passing(router: Router) -> None:
-    if router.settings.get("scrub_due") == _ONLY_LOG_LEFT or not _rewritten_lately(router):
-        scrub(router, timeout=0)
+    scrub(router, timeout=0, steps=_STEPS_IN_PASSING)
 
 
-def scrub(router: Router, timeout: float = 10.0) -> bool:
-    """Clears destroyed text out of the files. False if it has to be tried again later."""
-    due = router.settings.get("scrub_due")
-    if not due:
+def scrub(router: Router, timeout: float = 10.0, steps: float = math.inf) -> bool:
+    """False if some is left for later: a reader is in the way, the disk full, or the steps used up.
+
+    A pass that is under way ends before the next begins, so a stream of erasures cannot starve it.
+    """
+    db, settings = router.db, router.settings
+    give_up = time.monotonic() + timeout
+    with suppress(StoreError):
+        while (offset := settings.get(_OFFSET)) is not None or settings.get(_DUE):
+            if steps < 1:
+                return False
+            # This comes first too, since it makes room on a full disk.
+            if offset in (None, _ONLY_LOG_LEFT) and not db.truncate_log(timeout):
+                return False
+            if offset is None and not gaps.can_clear(db):
+                _rewrite(router)
+            elif _take_step(router, offset, wait=timeout > 0):
+                steps, give_up = steps - (offset != _ONLY_LOG_LEFT), time.monotonic() + timeout
+                db.let_others_write()
+            elif time.monotonic() < give_up:
+                time.sleep(_RETRY_SECONDS)
+            else:
+                return False
         return True
-    if due != _ONLY_LOG_LEFT:
-        with router.db.writing(durable=False):
-            router.settings.set("scrub_due", _REWRITING)
-            router.settings.set("rewritten", router.now())
-        try:
-            router.db.vacuum()
-        except StoreError:  # VACUUM needs disk space for a second copy of the store.
-            router.db.truncate_log(timeout)
+    return False
+
+
+def _take_step(router: Router, offset: int | None, *, wait: bool) -> bool:
+    db, settings = router.db, router.settings
+    with db.writing(durable=False, wait=wait):
+        if settings.get(_OFFSET) != offset:  # Another process has taken this step.
+            return True
+        if offset == _ONLY_LOG_LEFT:
+            settings.set(_OFFSET, None)
+            return True
+        if not db.flush_log():
             return False
-        _set_stage(router, _REWRITING, _ONLY_LOG_LEFT)
-    if not router.db.truncate_log(timeout):
-        return False
-    _set_stage(router, _ONLY_LOG_LEFT, None)
+        following = gaps.clear(db, offset or 0)
+        if offset is None:
+            settings.set(_DUE, None)
+        settings.set(_OFFSET, following or _ONLY_LOG_LEFT)
     return True
 
 
-def _set_stage(router: Router, done: str, following: str | None) -> None:
-    """Does nothing if more text was destroyed meanwhile, as the scrub must then start over."""
+def _rewrite(router: Router) -> None:
     with router.db.writing(durable=False):
-        if router.settings.get("scrub_due") == done:
-            router.settings.set("scrub_due", following)
-
-
-def _rewritten_lately(router: Router) -> bool:
-    """Peers can ask for any number of erasures, and must not keep the store busy with rewrites."""
-    return bool(0 <= router.now() - router.settings.get("rewritten", 0) < _REWRITE_PAUSE_MS)
+        router.settings.set(_DUE, "rewriting")
+    router.db.vacuum()
+    with router.db.writing(durable=False):
+        if router.settings.get(_DUE) == "rewriting":  # Else more was destroyed meanwhile.
+            router.settings.set(_DUE, None)
+        router.settings.set(_OFFSET, _ONLY_LOG_LEFT)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from sayso.projection.follower import Projection
+from sayso.projection.updater import Updater
 from sayso_router import rekey
 from sayso_router.link_host import LinkStoreView
 from sayso_router.mailer import Mailer
@@ -41,12 +41,12 @@ def prunes_retractions(patch):
 
 
 def believes_only_its_own(patch):
-    take_in = Projection._take_in
+    take_in = Updater._take_in
 
     def own(self, new, *arguments, **options):
-        take_in(self, [each for each in new if each.here], *arguments, **options)
+        return take_in(self, [each for each in new if each.here], *arguments, **options)
 
-    patch(Projection, "_take_in", own)
+    patch(Updater, "_take_in", own)
 
 
 def spares_late_arrivals(patch):

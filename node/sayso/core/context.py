@@ -115,10 +115,10 @@ class Context:
             if not self.is_hub:
                 self.router.settings.set("hub", True)
                 self._keep_only_configuration()
+        self.projection.tidy()
 
     def _keep_only_configuration(self) -> None:
         """A hub's projection holds only what its operator has set."""
         self.projection.clear()
-        self.router.settings.set("projection", None)
         for area in (CONFIG_AREA, DECISIONS_AREA):
             self.projection.config.apply(self.router.journal.written_here(self.router.node, area))

@@ -10,15 +10,14 @@ from sayso.core.challenges import opponents_of
 from sayso.core.context import Context
 from sayso.core.results import Belief, Change, Dissent, Effect, LogEntry, Related
 from sayso.projection.beliefs import Held
+from sayso.projection.changes import ChangeLog, Difference
 from sayso.projection.contents import open_entry
-from sayso.projection.folding import Before
 from sayso.rules.fold import Folded, Key
+from sayso_router.progress import Progress, quiet
 from sayso_router.store.journal import Entry
 from sayso_router.wire import names
 
-_CHANGES_SHOWN = 100
 # A key, with its beliefs before and after.
-BeforeAndAfter = tuple[Key, Sequence[Folded], Sequence[Folded]]
 
 
 def belief_results(context: Context, rows: Iterable[tuple[Key, Folded]]) -> list[Belief]:
@@ -94,17 +93,10 @@ def beliefs_on(context: Context, subject: str, predicate: str, pattern: str | No
     return belief_results(context, rows)
 
 
-def changed_beliefs(
-    context: Context, transitions: Iterable[BeforeAndAfter], limit: int | None = None
-) -> tuple[list[Change], int]:
-    """The beliefs whose value or status differs, and how many there are in all."""
-    pairs = [
-        (key, *pair) for key, before, after in transitions for pair in _differing(before, after)
-    ]
-    shown = pairs[:limit]
+def changed_beliefs(context: Context, shown: Sequence[Difference]) -> list[Change]:
     rows = ((key, each) for key, *both in shown for each in both if each)
     sides = iter(belief_results(context, rows))
-    changes = [
+    return [
         Change(
             area=area,
             subject=subject,
@@ -114,16 +106,17 @@ def changed_beliefs(
         )
         for (area, subject, predicate), before, after in shown
     ]
-    return changes, len(pairs)
 
 
-def effect_of(context: Context, before: Before, dry_run: bool) -> Effect:
-    """Which beliefs have changed. Call it in `Projection.tracking_changes`, after the writes."""
-    projection = context.projection
-    projection.catch_up()
-    transitions = ((key, before[key], projection.beliefs.on(key)) for key in sorted(before))
-    changes, total = changed_beliefs(context, transitions, _CHANGES_SHOWN)
-    return replace(no_effect(context), changes=changes, total_changes=total, dry_run=dry_run)
+def effect_of(
+    context: Context, log: ChangeLog, dry_run: bool, progress: Progress = quiet
+) -> Effect:
+    """Which beliefs have changed. Call it in `Projection.tracking_changes`, after the commit."""
+    context.projection.finish_judging(progress)
+    first, total = log.summary()
+    with context.projection.reading():
+        changes = changed_beliefs(context, first)
+        return replace(no_effect(context), changes=changes, total_changes=total, dry_run=dry_run)
 
 
 def no_effect(context: Context) -> Effect:
@@ -157,15 +150,3 @@ def log_entry(context: Context, entry: Entry) -> LogEntry:
         withdraws=[each.hex() for each in entry.withdraws],
         content=open_entry(entry).content,
     )
-
-
-def _differing(
-    before: Sequence[Folded], after: Sequence[Folded]
-) -> list[tuple[Folded | None, Folded | None]]:
-    was = {each.winner and each.winner.value: each for each in before}
-    now = {each.winner and each.winner.value: each for each in after}
-    gone = [each for value, each in was.items() if value not in now]
-    new = [each for value, each in now.items() if value not in was]
-    if gone and new and not (gone[0].many or new[0].many):
-        return [(gone[0], new[0])]
-    return [*((each, None) for each in gone), *((None, each) for each in new)]

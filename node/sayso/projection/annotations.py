@@ -10,7 +10,7 @@ from sayso.rules.claims import Observation, Proposal, Verdict
 from sayso.rules.ontology import NOTE
 from sayso.rules.policy import Evidence
 from sayso.rules.trust import REASONER
-from sayso_router.store.db import Database
+from sayso_router.store.queries import Queries
 
 
 class Annotated(NamedTuple):
@@ -39,7 +39,7 @@ def annotated(
 
 
 class Annotations:
-    def __init__(self, db: Database) -> None:
+    def __init__(self, db: Queries) -> None:
         self._db = db
 
     def replace(self, judged: Collection[int], found: Sequence[Annotated]) -> None:

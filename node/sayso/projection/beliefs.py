@@ -6,13 +6,14 @@ from itertools import groupby
 from operator import itemgetter
 from typing import Any, NamedTuple, TypedDict, Unpack
 
+from sayso.projection import totals
 from sayso.projection.index import Index, value_checksum
 from sayso.projection.merges import OTHER_AREAS, Merges
 from sayso.projection.search import all_of, in_areas
 from sayso.rules import fold
 from sayso.rules.fold import Folded, Key, Tally
 from sayso.rules.ontology import RESERVED
-from sayso_router.store.db import Database
+from sayso_router.store.queries import Queries
 from sayso_router.wire import names
 
 # The same join twice: SQLite reads the tables of a CROSS JOIN in the order given.
@@ -42,7 +43,7 @@ class Held(NamedTuple):
 
 
 class BeliefTable:
-    def __init__(self, db: Database, index: Index, merges: Merges) -> None:
+    def __init__(self, db: Queries, index: Index, merges: Merges) -> None:
         self._db = db
         self._index = index
         self._merges = merges
@@ -195,8 +196,7 @@ class BeliefTable:
 
     def counts(self) -> tuple[int, int]:
         """How many are believed, and how many contested."""
-        contested = self._db.value("SELECT count(*) FROM beliefs WHERE contested")
-        return self._db.value("SELECT count(*) FROM beliefs") - contested, contested
+        return totals.get(self._db, "believed"), totals.get(self._db, "contested")
 
     def in_digest_order(self) -> Iterator[tuple[Key, Folded]]:
         rows = self._db.scan(f"SELECT {_COLUMNS} {_FROM_KEYS} ORDER BY area, subject, predicate")

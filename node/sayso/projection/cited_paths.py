@@ -11,8 +11,8 @@ def path_checksum(path: str) -> int:
 
 
 def any_cited(db: Database) -> bool:
-    """False too if the projection has yet to be built in a format that has paths."""
-    return db.has_table("citing_notes_path") and db.has_rows("citing_notes")
+    """False too if the projection has yet to be built by this release."""
+    return db.has_table("citing_notes") and db.has_rows("citing_notes")
 
 
 def citing(db: Database, paths: Iterable[str]) -> set[int]:

@@ -15,6 +15,7 @@ from sayso.rules.items import Fields, LocalPolicy, Name
 from sayso.rules.trust import Trust, TrustSetting
 from sayso_router.router import Router
 from sayso_router.store.journal import Entry
+from sayso_router.store.queries import Queries
 from sayso_router.wire import bodies, cbor
 from sayso_router.wire.emission import Heading
 
@@ -23,10 +24,10 @@ DECISIONS_AREA = "local.decisions"
 
 
 class Config:
-    def __init__(self, router: Router) -> None:
+    def __init__(self, router: Router, db: Queries) -> None:
         self._router = router
-        self._db = router.db
-        self.items = local_items.LocalItems(router.db)
+        self._db = db
+        self.items = local_items.LocalItems(db)
 
     def trust_own_node(self) -> None:
         self._put(TrustSetting(self._router.node, None, "*", 1))

@@ -2,13 +2,16 @@
 
 import json
 import threading
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from sayso.projection.beliefs import read_folded, sort_key
+from sayso.projection import totals
+from sayso.projection.beliefs import sort_key
+from sayso.projection.changes import ChangeLog
 from sayso.projection.config import Config
-from sayso.projection.index import Index, value_checksum
+from sayso.projection.index import Index, Place, value_checksum
 from sayso.projection.merges import MergedSubjects, Merges
 from sayso.projection.search import Search
 from sayso.projection.vectors import Vectors
@@ -16,23 +19,23 @@ from sayso.rules import fold
 from sayso.rules.claims import value_text
 from sayso.rules.fold import Backing, Folded, Key
 from sayso.rules.ontology import NOTE, RESERVED
-from sayso_router.store.db import Database
+from sayso_router.store.queries import Queries
 
-# The beliefs on each key that a piece of work touched, as they stood before it.
-Before = dict[Key, list[Folded]]
 # The accepted support on each key, each with the position of its proposal.
 _Accepted = dict[int, list[tuple[int, Backing]]]
 # The keys that count under each canonical key.
 _Groups = dict[int, Sequence[int]]
 
+_STATUS: tuple[fold.Status, ...] = ("believed", "contested")
 _ALIASES_SHOWN = 16
 _SORT_KEY_BYTES = 32
 # With less support than this, it is quicker to fold a key whole, in one batch with other keys.
 _BY_VALUE_FROM = 16
+_IS_MARKED = "SELECT 1 FROM belief_keys WHERE ref = ? AND by_value NOT NULL"
 
 
 class _Scope(NamedTuple):
-    """Which rows of `claims` and `beliefs` are folded, as arguments for `Database.rows_for`."""
+    """Which rows of `claims` and `beliefs` are folded, as arguments for `Queries.rows_for`."""
 
     where: str
     members: Collection[int]
@@ -47,13 +50,13 @@ class _Scope(NamedTuple):
 
 
 class _Recording(threading.local):
-    before: Before | None = None
+    log: ChangeLog | None = None
 
 
 class Folding:
     def __init__(
         self,
-        db: Database,
+        db: Queries,
         index: Index,
         config: Config,
         merges: Merges,
@@ -68,8 +71,21 @@ class Folding:
         self._vectors = vectors
         self._recording = _Recording()
 
-    def due(self, now: int) -> list[int]:
-        return self._db.column("SELECT ref FROM belief_keys WHERE recheck <= ?", (now,))
+    def due(self, now: int, limit: int) -> list[int]:
+        """The keys whose beliefs the clock may have changed, by going on or going back."""
+        return self._db.column(
+            "SELECT ref FROM belief_keys WHERE recheck <= ?1"
+            " UNION ALL SELECT ref FROM belief_keys WHERE passed > ?1 LIMIT ?2",
+            (now, limit),
+        )
+
+    def merged_with(self, keys: Iterable[int]) -> set[int]:
+        """The keys that are folded together with any of these."""
+        if not (merged := self._merges.current()):
+            return set()
+        canonical = set(map(merged.canonical, self._index.named(keys).values()))
+        names = ((key, (key.subject, *each)) for key in canonical if (each := merged.aliases(key)))
+        return {ref for key, subjects in names for ref in self._index.sharing(key, subjects)}
 
     def postpone(self, keys: Iterable[int]) -> None:
         """Marks these keys as due, so that a later pass folds them."""
@@ -81,21 +97,23 @@ class Folding:
         return {key: [each for _, each in pairs] for key, pairs in accepted.items()}
 
     @contextmanager
-    def recording(self) -> Iterator[Before]:
+    def recording(self) -> Iterator[ChangeLog]:
         """Collects what this thread's work changes."""
-        before = self._recording.before = {}
+        log = self._recording.log = ChangeLog()
         try:
-            yield before
+            yield log
         finally:
-            self._recording.before = None
+            self._recording.log = None
 
     def refold(self, keys: Iterable[int], now: int) -> None:
-        named, merged = self._index.named(sorted(keys)), self._merges.current()
+        if not (named := self._index.named(sorted(keys))):
+            return
+        merged = self._merges.current()
         groups = self._groups(named, merged)
         scope, local = _Scope.whole(named), self._config.local()
         self._db.rows_for(
-            "UPDATE belief_keys SET recheck = NULL, by_value = NULL"
-            " WHERE ref IN (?) AND coalesce(recheck, by_value) NOT NULL",
+            "UPDATE belief_keys SET recheck = NULL, passed = NULL, by_value = NULL"
+            " WHERE ref IN (?) AND coalesce(recheck, passed, by_value) NOT NULL",
             scope.members,
         )
         self._db.rows_for("DELETE FROM short_of_voices WHERE key IN (?)", scope.members)
@@ -104,46 +122,59 @@ class Folding:
             backings = _backings_of(members, held)
             if len(backings) >= _BY_VALUE_FROM:
                 meaning = local.predicate(named[canonical].predicate)
-                if fold.values_are_independent(backings, meaning):
-                    sql = "UPDATE belief_keys SET by_value = 1 WHERE ref IN (?)"
-                    self._db.rows_for(sql, members)
+                self._mark(members, by_value=fold.values_are_independent(backings, meaning))
         self._fold(scope, named, groups, held, now)
         if merged:
             self._index.drop_unused(groups)
 
-    def refold_values(self, revised: Mapping[int, int], now: int) -> set[int]:
-        """Folds only the values of these proposals, so a note costs no more among thousands.
+    def refold_values(self, revised: Mapping[int, Place], now: int) -> set[int]:
+        """Folds only the values of these claims, so a note costs no more among thousands.
 
-        Takes the key of each proposal by position. Returns the keys that have to be folded whole.
+        Returns the keys that have to be folded whole.
         """
-        keys = set(revised.values())
-        if self._recording.before is not None:  # It has to see every belief on the key.
-            return keys
+        keys = {each.key for each in revised.values()}
         plural = self._db.set_for("SELECT ref FROM belief_keys WHERE ref IN (?) AND by_value", keys)
-        by_key: dict[int, list[int]] = {}
-        for pos, key in revised.items():
+        by_key: dict[int, dict[int, int]] = {}
+        for pos, (key, value) in revised.items():
             if key in plural:
-                by_key.setdefault(key, []).append(pos)
+                by_key.setdefault(key, {})[pos] = value
         return keys - {key for key, at in by_key.items() if self._refold_some(key, at, now)}
 
-    def _refold_some(self, key: int, positions: Sequence[int], now: int) -> bool:
-        sql = "SELECT pos, value FROM claims WHERE pos IN (?)"
-        checksums = dict(self._db.rows_for(sql, positions))
-        if len(checksums) < len(positions):  # One is erased, so its value is not known.
+    def start_by_value(self, key: int, revised: Mapping[int, Place], now: int) -> bool:
+        """Folds a key that is still filling up, if all the rest can then go value by value."""
+        named = self._index.named([key])
+        if not named or self._db.rows(_IS_MARKED, (key,)):
             return False
+        values = {each.value for each in revised.values() if each.key == key}
+        backings = _backings_of(named, self._accepted(_Scope.values(named, values)))
+        meaning = self._config.local().predicate(named[key].predicate)
+        if not (backings and fold.values_are_independent(backings, meaning)):
+            return False
+        self.refold([key], now)
+        return True
+
+    def _refold_some(self, key: int, values: Mapping[int, int], now: int) -> bool:
+        """Takes the checksum of each claim's value, by its position."""
         named = self._index.named([key])
         groups = self._groups(named, self._merges.current())
-        scope = _Scope.values(named, set(checksums.values()))
+        scope = _Scope.values(named, set(values.values()))
         held, meaning = self._accepted(scope), self._config.local().predicate(named[key].predicate)
         if not fold.values_are_independent(_backings_of(named, held), meaning):
+            self._mark(named, by_value=False)
             return False
         self._db.rows_for(
             "DELETE FROM short_of_voices WHERE (key, proposal) IN"
             f" (SELECT key, pos FROM claims WHERE live IN (0, 1) AND {scope.where})",
             scope.members,
         )
+        # An erased proposal is no longer among the claims.
+        sql = f"DELETE FROM short_of_voices WHERE key = {key} AND proposal IN (?)"
+        self._db.rows_for(sql, values)
         self._fold(scope, named, groups, held, now)
         return True
+
+    def _mark(self, keys: Iterable[int], *, by_value: bool) -> None:
+        self._db.rows_for(f"UPDATE belief_keys SET by_value = {by_value:d} WHERE ref IN (?)", keys)
 
     def _accepted(self, scope: _Scope) -> _Accepted:
         found: _Accepted = {}
@@ -172,7 +203,7 @@ class Folding:
     ) -> None:
         local, merged = self._config.local(), self._merges.current()
         beliefs: dict[tuple[int, str], Folded] = {}
-        rechecks, short = [], []
+        rechecks, passed, short = [], [], []
         for canonical, members in groups.items():
             key, backings = named[canonical], _backings_of(members, held)
             meaning, aliases = local.predicate(key.predicate), merged.aliases(key)[:_ALIASES_SHOWN]
@@ -180,14 +211,19 @@ class Folding:
                 folded = folded._replace(aliases=aliases) if aliases else folded
                 beliefs[canonical, value_text(folded)] = folded
             # Set on every member, since a canonical key with no claim or belief is deleted.
-            if (recheck := fold.next_change(backings, now, meaning)) is not None:
-                rechecks += [(recheck, ref) for ref in members]
+            edges = list(fold.edges(backings, meaning))
+            if coming := [each for each in edges if each > now]:
+                rechecks += [(min(coming), ref) for ref in members]
+            if past := [each for each in edges if each <= now]:
+                passed += [(max(past), ref) for ref in members]
             if local.rules.all:
                 lacking = fold.short_of_voices(backings, now, meaning)
                 short += [(r, pos) for r in members for pos, b in held.get(r, ()) if b in lacking]
         self._replace(scope, beliefs, named)
         sql = "UPDATE belief_keys SET recheck = min(?1, coalesce(recheck, ?1)) WHERE ref = ?2"
         self._db.run_many(sql, rechecks)
+        sql = "UPDATE belief_keys SET passed = max(?1, coalesce(passed, ?1)) WHERE ref = ?2"
+        self._db.run_many(sql, passed)
         self._db.run_many("INSERT OR IGNORE INTO short_of_voices VALUES (?, ?)", short)
 
     def _replace(
@@ -199,17 +235,16 @@ class Folding:
         gone = {row: ref for row, ref in old.items() if row not in beliefs}
         new = {row: folded for row, folded in beliefs.items() if row not in old}
         changed = {key for key, _ in (*gone, *new)}
-        if (before := self._recording.before) is not None:
-            unseen = {key for key in changed if named[key] not in before}
-            before.update((named[key], []) for key in unseen)
-            for key, text in old:
-                if key in unseen:
-                    before[named[key]].append(read_folded(text))
-        sql = "DELETE FROM beliefs WHERE ref IN (?) RETURNING pos"
-        left = self._db.set_for(sql, gone.values())
+        if log := self._recording.log:
+            log.add(*(((named[key], text) for key, text in each) for each in (gone, new)))
+        sql = "DELETE FROM beliefs WHERE ref IN (?) RETURNING pos, key, contested"
+        deleted = self._db.rows_for(sql, gone.values())
+        counts = Counter((folded.status, named[key].area) for (key, _), folded in new.items())
+        counts.subtract((_STATUS[contested], named[key].area) for _, key, contested in deleted)
+        totals.add(self._db, counts.items())
         self._search.remove(gone.values())
         self._insert(new, named)
-        self._vectors.remove_unused(left)
+        self._vectors.remove_unused({pos for pos, *_ in deleted})
         self._db.run_many("REPLACE INTO feed (key) VALUES (?)", [(key,) for key in sorted(changed)])
 
     def _insert(self, new: dict[tuple[int, str], Folded], named: dict[int, Key]) -> None:

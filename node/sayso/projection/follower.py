@@ -1,46 +1,30 @@
-"""Follows the journal: indexes what is new, judges what that touches, and folds again.
+"""The projection, as the rest of the node uses it: its transactions, and who waits for what.
 
 The router calls nobody. This keeps its own position, and catches up after writes and before reads.
+All long work is done in short transactions, which any process can carry on.
 """
 
-import re
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
-from pathlib import Path
-from typing import NamedTuple
+import math
+import time
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import cached_property
+from typing import TypeVar
 
-from sayso.projection.beliefs import BeliefTable
-from sayso.projection.config import CONFIG_AREA, Config
-from sayso.projection.folding import Before, Folding
-from sayso.projection.index import Index
-from sayso.projection.merges import Merges
-from sayso.projection.search import Search
-from sayso.projection.vectors import Vectors
-from sayso.projection.verdicts import Verdicts
+from sayso.projection import tables
+from sayso.projection.changes import ChangeLog
+from sayso.projection.search_renewal import SearchRenewal
+from sayso.projection.updater import Position, Updater
 from sayso.rules.fold import Key
-from sayso.rules.items import LocalPolicy
+from sayso_router import scrubber
 from sayso_router.errors import SaysoError
 from sayso_router.progress import Progress, quiet
 from sayso_router.router import Router
-from sayso_router.store.journal import Entry, Point
+from sayso_router.store import file_lock
+from sayso_router.store.db import NotDurable
 
-# Raising this makes every home rebuild its projection on first use.
-_FORMAT = 7
-_BATCH = 2048
-_MANY_CLAIMS = 64
-# If the clock is set back further than this, verdicts given "later" no longer hold.
-_CLOCK_SLACK_MS = 60_000
-
-
-class _RollBack(Exception):
-    pass
-
-
-class _Position(NamedTuple):
-    point: Point
-    change: int
-    time: int
+_POLL_SECONDS = 0.05
+_Result = TypeVar("_Result")
 
 
 class Projection:
@@ -48,44 +32,57 @@ class Projection:
         self._router = router
         self._db = router.db
         self._journal = router.journal
-        self.config = Config(router)
-        self.index = Index(router, self.config)
-        self.merges = Merges(router)
-        self.verdicts = Verdicts(router, self.index, self.config)
-        self.beliefs = BeliefTable(router.db, self.index, self.merges)
-        self.search = Search(router.db)
-        self.vectors = Vectors(router)
-        self.folding = Folding(
-            router.db, self.index, self.config, self.merges, self.search, self.vectors
-        )
+        # Held by whoever is seeing an edit of the policy through, so that readers need not.
+        self._judging_lock = router.db.path.with_name("judging.lock")
+        self._publishes = False
+        # A hook sets this, as it has no time to finish what a killed process left.
+        self.is_hurried = False
+        live = self._live = Updater(router)
+        self.config, self.index, self.merges = live.config, live.index, live.merges
+        self.verdicts, self.folding, self.beliefs = live.verdicts, live.folding, live.beliefs
+        self.search, self.vectors = live.search, live.vectors
+
+    @cached_property
+    def _draft(self) -> Updater:
+        return Updater(self._router, is_draft=True)
 
     @contextmanager
-    def reading(self) -> Iterator[None]:
-        """A view that takes in at least everything committed before the call."""
-        self.catch_up()
-        with self._db.reading():
-            yield
+    def reading(self, *, settled: bool = False) -> Iterator[None]:
+        """A view that takes in at least everything committed before the call.
+
+        While another process applies an edit of the policy, each key is as it was before the edit
+        or as it will be after. A reader of all keys asks for `settled`, and waits until it is done.
+        """
+        is_nested = self._db.in_transaction
+        while True:
+            if self.catch_up().is_judging and not is_nested:
+                while settled and self._is_being_judged():
+                    time.sleep(_POLL_SECONDS)
+                if settled or not (self.is_hurried or self._is_being_judged()):
+                    self.finish_judging()
+            with self._db.reading():
+                if is_nested or not (settled and self.is_judging()):
+                    yield
+                    return
 
     @contextmanager
-    def writing(self, *, for_reading: bool = False) -> Iterator[None]:
+    def writing(self) -> Iterator[None]:
         """One durable transaction, which starts from an up-to-date projection and leaves one."""
         self.catch_up()
-        with self._db.writing(for_reading=for_reading):
+        with self._db.writing():
             self.catch_up()
             yield
             self.catch_up()
 
     @contextmanager
-    def tracking_changes(self, *, dry_run: bool) -> Iterator[Before]:
-        """Like `writing`, and collects the beliefs that change. A dry run is rolled back."""
-        with (
-            suppress(_RollBack),
-            self.writing(for_reading=dry_run),
-            self.folding.recording() as before,
-        ):
-            yield before
-            if dry_run:
-                raise _RollBack
+    def tracking_changes(self, *, dry_run: bool) -> Iterator[ChangeLog]:
+        """Collects the beliefs that the block's writes change. A dry run works on a copy."""
+        if not dry_run:
+            self._db.require_writable()
+        with self.reading(settled=dry_run):
+            pass  # What was left to do before is no effect of this block.
+        with self._db.rehearsing() if dry_run else self._judging(), self.folding.recording() as log:
+            yield log
 
     def keys_behind(self, subject: str, predicate: str) -> dict[str, list[int]]:
         """By area, the keys whose claims count toward this belief, whatever name they used."""
@@ -97,178 +94,156 @@ class Projection:
                     found.setdefault(area, []).append(ref)
         return found
 
-    def catch_up(self, progress: Progress = quiet) -> None:
-        """Commits a batch at a time, so that a long backlog does not keep other writers out."""
+    def is_judging(self) -> bool:
+        """Whether an edit of the policy has yet to reach some beliefs."""
+        position = self._live.position()
+        return position is not None and position.is_judging
+
+    def catch_up(self, progress: Progress = quiet) -> Position:
+        """Takes in the journal up to its present end, and whatever the clock has changed."""
+        live = self._live
         with self._db.reading():
             end, change = self._journal.tip(), self._journal.last_change()
-            position = self._position(end)
-            is_current = position and (position.point, position.change) == (end, change)
-            if is_current and not self._work_is_due():
-                return
-        start, tip = position.point.pos if position else 0, end.pos
+
+            def is_done(at: Position) -> bool:
+                is_behind = at.is_building or at.point.pos < end.pos or at.change < change
+                return not (is_behind or live.is_work_due())
+
+            if (first := live.position(end)) and is_done(first):
+                return first
+
+        def step() -> tuple[Position, bool]:
+            position = live.position() or self._start(live)
+            if position.is_building:
+                position = self._build(live, position)
+            elif not is_done(position):  # Another process may have done the work meanwhile.
+                position = live.follow(position, end.pos)
+            return position, is_done(position)
+
+        start = min(first.point.pos, end.pos) if first else 0
         while True:
-            # All of this can be computed again, so it needs no fsync.
-            with self._db.writing(durable=False, for_reading=True):
-                position = self._position()
-                if not position:
-                    position = self._rebuild(progress)
-                # While this waited for the lock, another reader may have done the work.
-                elif position.point.pos < tip or position.change < change or self._work_is_due():
-                    position = self._advance(position, tip)
-            progress(min(position.point.pos, tip) - min(start, tip), max(0, tip - start))
-            if position.point.pos >= tip and position.change >= change:
-                return
+            position, is_last = self._in_step(step)
+            if position.is_building:
+                self._report(live, progress)
+            else:
+                progress(min(position.point.pos, end.pos) - start, end.pos - start)
+            if is_last:
+                return position
+            self._db.let_others_write()
+
+    def finish_judging(self, progress: Progress = quiet) -> None:
+        """Sees the edits of the policy through to the last belief."""
+        if not self.is_judging():
+            return
+        with self._judging():
+            while (position := self._in_step(self._judge_again)) and position.is_judging:
+                self._report(self._live, progress)
+                self._db.let_others_write()
 
     def rebuild(self, progress: Progress = quiet) -> None:
-        with self._db.writing():
-            self._rebuild(progress)
-
-    def _work_is_due(self) -> bool:
-        """Whether the passing of time alone may have changed a verdict or a belief."""
-        now = self._router.now()
-        return bool(self.verdicts.due(now) or self.folding.due(now))
-
-    def _position(self, tip: Point | None = None) -> _Position | None:
-        """None if it has to be rebuilt: it is absent or old, or journal or clock has gone back."""
-        saved = self._router.settings.get("projection")
-        if not saved or saved["format"] != _FORMAT:
-            return None
-        point = Point.read(bytes.fromhex(saved["point"]))
-        in_time = saved["time"] <= self._router.now() + _CLOCK_SLACK_MS
-        is_ours = point == tip or self._journal.has(point)
-        return _Position(point, saved["change"], saved["time"]) if in_time and is_ours else None
-
-    def _save(self, position: _Position) -> _Position:
-        point, change, time = position
-        saved = {"format": _FORMAT, "point": bytes(point).hex(), "change": change, "time": time}
-        self._router.settings.set("projection", saved)
-        return position
-
-    def _advance(self, position: _Position, goal: int) -> _Position:
-        """Takes in one batch of the rows that are new, or whose body or standing has changed."""
-        now = self._router.now()
-        new = self._journal.after(position.point.pos, _BATCH)
-        changes = self._journal.changes(position.change, _BATCH)
-        changed = self._journal.entries_for(
-            sorted({each for _, each in changes}.difference(entry.id for entry in new))
-        )
-        if any(each.here and each.area == CONFIG_AREA and each.erased for each in changed):
-            return self._rebuild(quiet)  # Any verdict may have rested on the erased setting.
-        self._take_in(new, changed, now, more_to_come=len(new) == _BATCH and new[-1].pos < goal)
-        # At the end of the journal, the only rows after `new` are the verdicts just written.
-        point = self._journal.point(new[-1].pos) if len(new) == _BATCH else self._journal.tip()
-        return self._save(_Position(point, changes[-1][0] if changes else position.change, now))
-
-    def _take_in(
-        self, new: list[Entry], changed: list[Entry], now: int, *, more_to_come: bool
-    ) -> None:
-        # The operator's settings come first, since all else depends on them.
-        was = self.config.local()
-        retrusted, decided = self.config.apply(new)
-        local = self.config.local()
-        edited = was.fingerprint != local.fingerprint
-        to_judge, to_fold = self._affected_by_edit(was, local) if edited else (set(), set())
-        if retrusted or (edited and was.rules.all != local.rules.all):
-            seen = {entry.id for entry in (*new, *changed)}
-            changed += [e for e in self.index.conditionally_withdrawn() if e.id not in seen]
-
-        # Index the rows. Judge those that are proposals, and then the others that they affect.
-        records, keys = self.index.update([*new, *changed])
-        to_judge |= self.verdicts.depending_on(records)
-        to_judge |= self.verdicts.affected_by_trust_in(retrusted)
-        to_judge |= {*self.verdicts.due(now), *(e.pos for e in self._journal.entries_for(decided))}
-        revised = {pos: keys[pos] for pos in self.verdicts.revise(records, now) if pos in keys}
-        revised |= self._revise(to_judge.difference(each.entry.pos for each in records), now)
-
-        # Fold the keys whose support or name has changed, or on which time has had an effect.
-        due = set(self.folding.due(now))
-        renamed = self._merge(local, now, None if edited else {*revised.values(), *due})
-        to_fold |= self.folding.refold_values(revised, now)
-        erased = [r.entry.pos for r in records if r.entry.erased is not None]
-        if more_to_come and not erased:
-            # Folding a key with many claims after every batch would take quadratic time.
-            large = {key for key, count in Counter(keys.values()).items() if count > _MANY_CLAIMS}
-            self.folding.postpone(large & to_fold)
-            to_fold -= large
+        """Builds new tables beside those in use, or carries on with those of a killed rebuild."""
+        self._db.require_writable()
+        if not self._live.position():
+            self.catch_up(progress)
         else:
-            to_fold |= due
-        for batch in _batches(sorted(to_fold | renamed)):
-            self.folding.refold(batch, now)
-        if emptied := {keys[pos] for pos in erased if pos in keys}:
-            self.search.forget_removed()
-        self.index.drop_unused(emptied | renamed)
+            self._in_step(lambda: self._draft.position() or self._start(self._draft))
+        self.tidy(progress=progress)
 
-    def _affected_by_edit(self, old: LocalPolicy, new: LocalPolicy) -> tuple[set[int], set[int]]:
-        """The proposals to judge again and the keys to fold again, after an edit of the policy."""
-        names = [
-            name
-            for name in {*old.predicates, *new.predicates}
-            if old.predicate(name)._replace(note=None) != new.predicate(name)._replace(note=None)
-        ]
-        areas = {a for a in old.learned | new.learned if old.learned.get(a) != new.learned.get(a)}
-        redefined = self._db.set_for("SELECT ref FROM belief_keys WHERE predicate IN (?)", names)
-        keys = redefined | self._db.set_for("SELECT ref FROM belief_keys WHERE area IN (?)", areas)
-        if old.rules.all != new.rules.all:
-            return set(self._db.column("SELECT proposal FROM verdicts")), keys
-        sql = "SELECT pos FROM claims CROSS JOIN verdicts ON proposal = pos WHERE key IN (?)"
-        return self._db.set_for(sql, redefined), keys
-
-    def _merge(self, local: LocalPolicy, now: int, touched: set[int] | None = None) -> set[int]:
-        """Computes the merges again, and returns the keys to fold again."""
-        merge_keys = self.index.merge_keys() if local.claimed_corrections else {}
-        if touched is not None and touched.isdisjoint(merge_keys):  # No merge can have changed.
-            return set()
-        claimed = self.folding.backings(merge_keys).items()
-        merged = self.merges.compute(local, ((merge_keys[k], b) for k, b in claimed), now)
-        return set(self.index.about(self.merges.store(merged)))
-
-    def _revise(self, proposals: Iterable[int], now: int) -> dict[int, int]:
-        """Judges proposals again. Returns the key of each whose support may have changed."""
-        keys: dict[int, int] = {}
-        for batch in _batches(sorted(proposals)):
-            keys |= self.index.keys_at(self.verdicts.revise(self.index.by_position(batch), now))
-        return keys
+    def tidy(
+        self,
+        *,
+        steps: float = math.inf,
+        seconds: float = math.inf,
+        wait: bool = True,
+        progress: Progress = quiet,
+    ) -> bool:
+        """Carries on with the work that no reader needs. Returns whether none is left."""
+        stop_at = time.monotonic() + seconds
+        while self._next_chore():
+            if steps < 1 or time.monotonic() > stop_at:
+                return False
+            steps -= 1
+            position = self._in_step(lambda: (self._next_chore() or _nothing)(), wait=wait)
+            if position and position.is_building:
+                self._report(self._draft, progress)
+            self._db.let_others_write()
+        return True
 
     def clear(self) -> None:
-        self._empty_tables()
+        """Leaves empty tables, for a hub. `tidy` then drops the old ones."""
+        self._draft.remove()
+        self._live.empty()
         self.vectors.remove_unused()
 
-    def _empty_tables(self) -> None:
-        """All but `vectors`, whose definition starts with IF NOT EXISTS."""
-        schema = Path(__file__).with_name("schema.sql").read_text()
-        self.search.drop()
-        for table in re.findall(r"CREATE (?:VIRTUAL )?TABLE (\w+) (?:\(|USING)", schema):
-            self._db.run(f"DROP TABLE IF EXISTS {table}")
-        self._db.run_script(schema)
-        self.config.trust_own_node()
+    def _next_chore(self) -> Callable[[], Position | None] | None:
+        if self._draft.exists():
+            return self._build_draft
+        if self.is_judging() and not self._is_being_judged():
+            return self._judge_again
+        if (renewal := SearchRenewal(self._router)).is_due() and self._db.has_table("search"):
+            return renewal.step
+        return self._drop_retired if tables.retired(self._db) else None
 
-    def _rebuild(self, progress: Progress) -> _Position:
-        """The journal alone is enough (spec/README.md, law 5). No verdict is written twice."""
+    def _judge_again(self) -> Position | None:
+        position = self._live.position()
+        if position and position.is_building:
+            return self._build(self._live, position)
+        return self._live.judge_again(position) if position and position.is_judging else None
+
+    def _start(self, updater: Updater) -> Position:
         if self._router.settings.get("hub"):
             raise SaysoError("hub", "a hub keeps no beliefs: serve it without --router-only first")
-        self._empty_tables()
-        now, total, pos = self._router.now(), self._journal.tip().pos, 0
-        while entries := self._journal.after(pos, _BATCH):
-            self.config.apply(entries)
-            self.index.update(entries)
-            self.verdicts.replay(entries)
-            pos = entries[-1].pos
-            progress(pos // 2, total)
-        for batch in self._pages("SELECT pos FROM journal WHERE kind = 'proposal' AND pos > ?"):
-            self._revise(batch, now)
-            progress((total + batch[-1]) // 2, total)
-        self._merge(self.config.local(), now)
-        for batch in self._pages("SELECT ref FROM belief_keys WHERE ref > ?"):
-            self.folding.refold(batch, now)
-        self.vectors.remove_unused()
-        return self._save(_Position(self._journal.tip(), self._journal.last_change(), now))
+        return updater.start()
 
-    def _pages(self, select: str) -> Iterator[list[int]]:
-        """A query's numbers in rising order, without ever holding them all."""
-        page = [0]
-        while page := self._db.column(f"{select} ORDER BY 1 LIMIT ?", (page[-1], _BATCH)):
-            yield page
+    def _build(self, updater: Updater, position: Position) -> Position:
+        def is_current() -> bool:
+            return position[:2] == (self._journal.tip(), self._journal.last_change())
+
+        if not is_current():
+            position = updater.follow(position, 0)
+        return updater.judge_again(position) if is_current() else position
+
+    def _build_draft(self) -> Position:
+        draft = self._draft
+        position = self._build(draft, draft.position() or self._start(draft))
+        if not position.is_building:
+            tables.put_draft_in_use(self._db)
+            draft.remove()
+            self._live.save(position)
+        return position
+
+    def _drop_retired(self) -> None:
+        first, *rest = tables.retired(self._db)
+        tables.shrink(self._db, first)
+        if not (rest or self._db.has_table(first)):
+            scrubber.request(self._router)  # The write-ahead log may still have their text.
+
+    def _report(self, updater: Updater, progress: Progress) -> None:
+        """In a rebuild, reading the journal counts as the first third, and judging as the rest."""
+        with self._db.reading():
+            total, position = self._journal.tip().pos, updater.position()
+            if not position:  # Another process has just put the draft in use.
+                return
+            done = total * updater.stale.share_done()
+        progress(int((position.point.pos + 2 * done) / 3 if position.is_building else done), total)
+
+    def _in_step(self, work: Callable[[], _Result], *, wait: bool = True) -> _Result:
+        """It needs no fsync, as it can be done again, unless it signs verdicts that others get."""
+        try:
+            with self._db.writing(durable=self._publishes, wait=wait, for_reading=True):
+                return work()
+        except NotDurable:
+            if self._db.in_transaction:
+                raise
+            self._publishes = True
+            return self._in_step(work, wait=wait)
+
+    def _judging(self) -> AbstractContextManager[None]:
+        return nullcontext() if self._db.is_private else file_lock.sharing(self._judging_lock)
+
+    def _is_being_judged(self) -> bool:
+        return not self._db.is_private and file_lock.is_shared(self._judging_lock)
 
 
-def _batches(members: Sequence[int]) -> Iterator[Sequence[int]]:
-    return (members[start : start + _BATCH] for start in range(0, len(members), _BATCH))
+def _nothing() -> None:
+    """For when another process has done the last chore meanwhile."""

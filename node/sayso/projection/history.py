@@ -74,7 +74,7 @@ class History:
             filters.append((f"(SELECT count(*) {_PROPOSALS}) >= ?", 2 if contested else None))
             if longest := max(filter(str.isascii, terms), key=len, default=None):
                 positions = may_contain(self._router.journal, longest, any_case=True)
-                candidates = set(self.index.keys_at(positions).values())
+                candidates = {each.key for each in self.index.places(positions).values()}
         done: set[Key] = set()
         for ref, stated in self._keys(
             clocks, merged.all_names(subject) if subject else [], filters

@@ -16,6 +16,7 @@ from sayso.rules.trust import Voice
 from sayso_router.errors import Refusal
 from sayso_router.router import Router
 from sayso_router.store.journal import Entry
+from sayso_router.store.queries import Queries
 
 _KEYS_AT_ONCE = 128
 _CHECKSUM_BITS = 31
@@ -37,6 +38,13 @@ class ClaimEntry(NamedTuple):
         return self.claim if self.entry.standing and not self.withdrawn else None
 
 
+class Place(NamedTuple):
+    """Where a claim counts: the ref of its key, and the checksum of its value."""
+
+    key: int
+    value: int
+
+
 class Withdrawal(NamedTuple):
     """The emission that withdraws another."""
 
@@ -48,8 +56,8 @@ class Withdrawal(NamedTuple):
 
 
 class Index:
-    def __init__(self, router: Router, config: Config) -> None:
-        self._db = router.db
+    def __init__(self, router: Router, db: Queries, config: Config) -> None:
+        self._db = db
         self._journal = router.journal
         self._config = config
 
@@ -86,16 +94,6 @@ class Index:
                 found.setdefault(target, []).append(Withdrawal(pos, author, *rest))
         return found
 
-    def conditionally_withdrawn(self) -> list[Entry]:
-        """The claims that a change of trust or of a rule could withdraw, or bring back."""
-        positions = self._db.column(
-            """SELECT DISTINCT t.pos FROM withdrawals w CROSS JOIN journal t ON t.id = target
-               CROSS JOIN claims c ON c.pos = t.pos CROSS JOIN journal b ON b.pos = w.pos
-               WHERE c.live OR b.node != t.node
-               OR w.pos > (SELECT min(after) FROM trust WHERE after)"""
-        )
-        return self._journal.entries_at(sorted(positions))
-
     def by_id(self, ids: Iterable[bytes]) -> list[ClaimEntry]:
         return self.records(self._journal.entries_for(ids))
 
@@ -130,10 +128,10 @@ class Index:
         sql = "SELECT area, ref FROM belief_keys WHERE subject = ? AND predicate = ? ORDER BY area"
         return dict(self._db.rows(sql, (subject, predicate)))
 
-    def update(self, entries: Sequence[Entry]) -> tuple[list[ClaimEntry], dict[int, int]]:
+    def update(self, entries: Sequence[Entry]) -> tuple[list[ClaimEntry], dict[int, Place]]:
         """Takes in new or changed rows.
 
-        Returns them and all that they withdraw, and the key of each claim among those by position.
+        Returns them and all that they withdraw, and the place of each claim among those.
         """
         withdrawing = [e for e in entries if e.joined_withdraws and e.expires is None]
         pairs = [(target, entry.pos) for entry in withdrawing for target in entry.withdraws]
@@ -150,10 +148,17 @@ class Index:
             rows.append((claim.pos, refs[key], live, *checksums, start, _thread(record)))
         self._db.run_many("REPLACE INTO claims VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
         unreadable = self._db.rows_for(
-            "DELETE FROM claims WHERE pos IN (?) RETURNING pos, key",
+            "DELETE FROM claims WHERE pos IN (?) RETURNING pos, key, value",
             (r.entry.pos for r in records if r.entry.kind in CLAIM_KINDS and not r.claim),
         )
-        return records, {pos: ref for pos, ref, *_ in (*rows, *unreadable)}
+        places = {pos: Place(ref, value) for pos, ref, _, _, value, *_ in rows}
+        return records, places | {pos: Place(*place) for pos, *place in unreadable}
+
+    def store_liveness(self, records: Sequence[ClaimEntry]) -> None:
+        """Whether a withdrawal applies can depend on trust and on rules."""
+        if self._db.has_rows("withdrawals"):
+            rows = ((each.entry.pos, each.live is not None) for each in records)
+            self._db.run_many("UPDATE claims SET live = ?2 WHERE pos = ?1 AND live != ?2", rows)
 
     def key_ref(self, key: Key) -> int:
         return self._key_refs([key])[key]
@@ -190,9 +195,7 @@ class Index:
         """Other keys of its area that may mean the same, and then some whose subject may."""
         spelling = _spelling(key)
         first = spelling >> _CHECKSUM_BITS << _CHECKSUM_BITS
-        sql = (
-            f"{_SELECT_KEYS} INDEXED BY belief_keys_spelling WHERE spelling BETWEEN ? AND ? LIMIT ?"
-        )
+        sql = f"{_SELECT_KEYS} WHERE spelling BETWEEN ? AND ? ORDER BY spelling LIMIT ?"
         twins = _by_ref(self._db.rows(sql, (spelling, spelling, most)))
         others = _by_ref(self._db.rows(sql, (first, first + 2**_CHECKSUM_BITS - 1, most)))
         return [
@@ -209,8 +212,9 @@ class Index:
         where = "predicate IN ('same_as', 'distinct_from')"
         return _by_ref(self._db.rows(f"{_SELECT_KEYS} WHERE {where}"))
 
-    def keys_at(self, positions: Iterable[int]) -> dict[int, int]:
-        return dict(self._db.rows_for("SELECT pos, key FROM claims WHERE pos IN (?)", positions))
+    def places(self, positions: Iterable[int]) -> dict[int, Place]:
+        rows = self._db.rows_for("SELECT pos, key, value FROM claims WHERE pos IN (?)", positions)
+        return {pos: Place(*place) for pos, *place in rows}
 
     def drop_unused(self, keys: Iterable[int]) -> None:
         """A subject can be a secret too, so its key is deleted with the last claim on it."""

@@ -9,8 +9,8 @@ from sayso.rules import policy
 from sayso.rules.claims import value_text
 from sayso.rules.items import EMPTY, Fields, LocalPolicy, Name, item_id
 from sayso_router.errors import SaysoError
-from sayso_router.store.db import Database
 from sayso_router.store.journal import Entry
+from sayso_router.store.queries import Queries
 from sayso_router.wire.bodies import Content
 
 # The most that one edit holds, which leaves room to spare in an emission.
@@ -50,7 +50,7 @@ def _bodies(texts: Mapping[str, str | None]) -> Iterator[Content]:
 
 
 class LocalItems:
-    def __init__(self, db: Database) -> None:
+    def __init__(self, db: Queries) -> None:
         self._db = db
         self._cached = EMPTY
 

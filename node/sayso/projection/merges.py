@@ -11,6 +11,7 @@ from sayso.rules.merges import MergeConflict, Merger, Pair
 from sayso.rules.ontology import CORRECTIONS, RESERVED, SAME_AS
 from sayso.rules.trust import REASONER
 from sayso_router.router import Router
+from sayso_router.store.queries import Queries
 
 # Stands for every area with no `same_as` or `distinct_from` claims: only the policy merges there.
 OTHER_AREAS = ""
@@ -68,9 +69,9 @@ class MergedSubjects(dict[str, AreaMerges]):
 
 
 class Merges:
-    def __init__(self, router: Router) -> None:
+    def __init__(self, router: Router, db: Queries) -> None:
         self._router = router
-        self._db = router.db
+        self._db = db
         self._cached: tuple[bytes | None, MergedSubjects] = (None, MergedSubjects())
 
     def current(self) -> MergedSubjects:

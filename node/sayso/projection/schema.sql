@@ -1,4 +1,5 @@
 -- `pos`, `proposal`, `evidence` and `adjudication` are positions in the journal, unless they are blobs.
+-- No column may be named like a table: see `tables.py`.
 
 CREATE TABLE belief_keys (
     ref INTEGER PRIMARY KEY,
@@ -7,11 +8,13 @@ CREATE TABLE belief_keys (
     area TEXT NOT NULL,
     spelling INTEGER NOT NULL, -- Checksums of subject and predicate, however they are spelled.
     recheck INTEGER,           -- When some support next starts or stops counting.
-    by_value INTEGER,          -- Set if it holds many values, each of which can be folded alone.
+    passed INTEGER,            -- When some last did, in case the clock is set back.
+    by_value INTEGER,          -- 1 if each of its values can be folded alone, and 0 if known not to.
     UNIQUE (subject, predicate, area)
 );
 CREATE INDEX belief_keys_spelling ON belief_keys (spelling);
 CREATE INDEX belief_keys_recheck ON belief_keys (recheck) WHERE recheck IS NOT NULL;
+CREATE INDEX belief_keys_passed ON belief_keys (passed) WHERE passed IS NOT NULL;
 CREATE INDEX belief_keys_correcting ON belief_keys (ref)
     WHERE predicate IN ('same_as', 'distinct_from');
 CREATE INDEX belief_keys_reserved ON belief_keys (ref) WHERE predicate GLOB 'sayso.*';
@@ -76,10 +79,22 @@ CREATE TABLE verdicts (
     support TEXT NOT NULL,     -- JSON, as recorded in the adjudication.
     backing TEXT,              -- JSON, as the fold takes it.
     adjudication INTEGER NOT NULL,
-    recheck INTEGER
+    recheck INTEGER,           -- When a claim behind it stops being dated in the future.
+    passed INTEGER             -- When one last did, in case the clock is set back.
 );
 CREATE INDEX verdicts_deferred ON verdicts (proposal) WHERE decision = 'defer';
 CREATE INDEX verdicts_recheck ON verdicts (recheck) WHERE recheck IS NOT NULL;
+CREATE INDEX verdicts_passed ON verdicts (passed) WHERE passed IS NOT NULL;
+
+-- The claims that are waiting to be judged again. `key` and `value` are as in `claims`.
+CREATE TABLE stale (
+    key INTEGER NOT NULL, value INTEGER NOT NULL, pos INTEGER NOT NULL,
+    PRIMARY KEY (key, value, pos)
+) WITHOUT ROWID;
+
+CREATE TABLE totals (
+    counted TEXT NOT NULL, area TEXT NOT NULL, total INTEGER NOT NULL, PRIMARY KEY (counted, area)
+) WITHOUT ROWID;
 
 -- The observations of accepted notes that challenge others, or cite files. `value` is their own.
 CREATE TABLE challenges (

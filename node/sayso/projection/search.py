@@ -17,7 +17,7 @@ from sayso.projection import search_terms
 from sayso.projection.search_terms import Term
 from sayso.rules.fold import Folded, Key
 from sayso.rules.ontology import RESERVED
-from sayso_router.store.db import Database
+from sayso_router.store.queries import Queries
 
 # A word's newest matches only, if it has more. The best candidates are then tested for it.
 _MOST_MATCHES = 1000
@@ -27,6 +27,9 @@ _FEW_MATCHES = 40
 _KEY_BOOST = 1.4
 # What a word that only begins alike counts for.
 _KIN_SHARE = 0.5
+
+# The index that is being filled to replace this one, after an erasure.
+FRESH = "fresh_search"
 
 _WITH_KEYS = "CROSS JOIN beliefs b ON b.ref = search.rowid CROSS JOIN belief_keys k ON k.ref = key"
 
@@ -50,8 +53,14 @@ def all_of(query: str) -> str:
     return " ".join(f'"{word}"' for word in words or [""]) + "*"
 
 
+def definition(db: Queries, name: str) -> str:
+    """The statement that makes an empty index like the one in use."""
+    sql: str = db.value("SELECT sql FROM sqlite_master WHERE name = 'search'")
+    return f"CREATE VIRTUAL TABLE {name} {sql[sql.index('USING') :]}"
+
+
 class Search:
-    def __init__(self, db: Database) -> None:
+    def __init__(self, db: Queries) -> None:
         self._db = db
 
     def add(self, beliefs: Iterable[tuple[int, Key, Folded]]) -> None:
@@ -73,50 +82,14 @@ class Search:
         )
 
     def remove(self, refs: Iterable[int]) -> None:
-        self._db.run_many("DELETE FROM search WHERE rowid = ?", ((ref,) for ref in sorted(refs)))
-
-    def forget_removed(self) -> None:
-        """Indexes the remaining rows afresh, because the index keeps the words of removed ones.
-
-        FTS5's `optimize` is quicker, but on newer SQLite it can leave such words behind, and on
-        3.40 about a thousand calls corrupt the index. Its `secure-delete` option needs 3.42, and
-        makes an index that older versions cannot read.
-        """
-        self._db.run("INSERT INTO search (search) VALUES ('rebuild')")
+        if rows := [(ref,) for ref in sorted(refs)]:
+            for table in ("search", FRESH) if self._db.has_table(FRESH) else ("search",):
+                self._db.run_many(f"DELETE FROM {table} WHERE rowid = ?", rows)
 
     def check(self) -> None:
         """Raises if the index is damaged, which SQLite's `quick_check` may overlook."""
         if self._db.has_table("search"):
             self._db.run("INSERT INTO search (search) VALUES ('integrity-check')")
-
-    def drop(self) -> None:
-        """Removes the index, even if it is damaged."""
-        try:
-            self._db.run("DROP TABLE IF EXISTS search")
-        except sqlite3.DatabaseError as error:
-            # Other errors, such as a full disk, are no damage and may have ended the transaction.
-            if error.sqlite_errorcode not in (sqlite3.SQLITE_ERROR, sqlite3.SQLITE_CORRUPT_VTAB):
-                raise
-            self._drop_unreadable()
-
-    def _drop_unreadable(self) -> None:
-        """SQLite has to open a virtual table to drop it, and offers no way to force the drop.
-
-        A virtual table owns no pages, so its row can safely be deleted from the schema. The tables
-        that held its data are then ordinary ones. The steps are those that SQLite gives for editing
-        the schema, in https://sqlite.org/lang_altertable.html.
-        """
-        version = self._db.value("PRAGMA schema_version")
-        self._db.run("PRAGMA writable_schema = ON")
-        try:
-            self._db.run("DELETE FROM sqlite_master WHERE name = 'search'")
-            self._db.run(f"PRAGMA schema_version = {version + 1}")  # Makes connections reload it.
-        finally:
-            self._db.run("PRAGMA writable_schema = OFF")
-        for table in self._db.column(
-            "SELECT name FROM sqlite_master WHERE type = 'table' AND name GLOB 'search_*'"
-        ):
-            self._db.run(f"DROP TABLE {table}")
 
     def matches(self, query: str, patterns: Sequence[str]) -> Matches:
         """The beliefs that match any of the words best."""
@@ -191,7 +164,7 @@ class Search:
             sorted(refs),
         )
         with closing(sqlite3.connect(":memory:")) as copy:
-            copy.execute(self._db.value("SELECT sql FROM sqlite_master WHERE name = 'search'"))
+            copy.execute(definition(self._db, "search"))
             copy.executemany("INSERT INTO search (rowid, about, says) VALUES (?, ?, ?)", rows)
             yield lambda query: {
                 r for (r,) in copy.execute("SELECT rowid FROM search(?)", (query,))

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from sayso_router.store.db import Database
+from sayso_router.store.queries import Queries
 
 
-def trust_rows(db: Database) -> list[Any]:
+def trust_rows(db: Queries) -> list[Any]:
     """Each row has the fields of a `TrustSetting`, in order."""
     return db.rows(
         "SELECT node, nullif(actor, ''), pattern, weight, voice, each_actor, nullif(after, 0)"
@@ -13,6 +13,6 @@ def trust_rows(db: Database) -> list[Any]:
     )
 
 
-def is_built(db: Database) -> bool:
+def is_built(db: Queries) -> bool:
     """The projection has no tables until it is first used."""
     return db.has_table("trust")

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from sayso.rules.ontology import RESERVED
 from sayso_router.router import Router
+from sayso_router.store.queries import Queries
 
 # How many vectors have been removed, and the ids of the last few, for a copy in memory to follow.
 _REMOVALS, _REMOVALS_KEPT = "vectors removed", 64
@@ -25,8 +26,8 @@ class Vector(NamedTuple):
 
 
 class Vectors:
-    def __init__(self, router: Router) -> None:
-        self._db = router.db
+    def __init__(self, router: Router, db: Queries) -> None:
+        self._db = db
         self._settings = router.settings
 
     def is_behind(self) -> bool:

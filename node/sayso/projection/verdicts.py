@@ -1,10 +1,12 @@
 """Runs the policy over proposals, and journals each verdict that differs from the last."""
 
 import json
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
+from sayso.projection import totals
 from sayso.projection.annotations import Annotations, annotated
 from sayso.projection.config import Config
 from sayso.projection.contents import open_entry
@@ -15,13 +17,12 @@ from sayso.rules.ontology import RESERVED
 from sayso.rules.policy import Evidence
 from sayso_router.router import NODE_ACTOR, Router
 from sayso_router.store.journal import Entry
+from sayso_router.store.queries import Queries
 from sayso_router.wire import names
-from sayso_router.wire.emission import Heading
+from sayso_router.wire.emission import SKEW_MS, Heading
 
 VERDICTS_AREA = "local.verdicts"
-
-# A proposal, its verdict, its backing, the adjudication, and when to judge it again.
-_VerdictRow = tuple[int, Verdict, str | None, int, int | None]
+_IN_AREA = "CROSS JOIN journal ON pos = proposal AND area GLOB :pattern"
 
 
 class StoredVerdict(NamedTuple):
@@ -46,15 +47,16 @@ class _Judged(NamedTuple):
     verdict: Verdict
     backing: str | None = None
     recheck: int | None = None
+    passed: int | None = None
 
 
 class Verdicts:
-    def __init__(self, router: Router, index: Index, config: Config) -> None:
+    def __init__(self, router: Router, db: Queries, index: Index, config: Config) -> None:
         self._router = router
-        self._db = router.db
+        self._db = db
         self._index = index
         self._config = config
-        self.annotations = Annotations(router.db)
+        self.annotations = Annotations(db)
 
     def recorded(self, positions: Iterable[int]) -> dict[int, StoredVerdict]:
         rows = self._db.rows_for(
@@ -66,12 +68,18 @@ class Verdicts:
 
     def deferred(self, pattern: str | None, limit: int | None, offset: int = 0) -> dict[int, str]:
         """The oldest deferred proposals by position, each with the rule that deferred it."""
-        sql = f"SELECT proposal, rule {_deferred(pattern)} ORDER BY 1 LIMIT :limit OFFSET :offset"
+        sql = (
+            "SELECT proposal, rule FROM (SELECT proposal, rule FROM verdicts"
+            " WHERE decision = 'defer' UNION ALL SELECT proposal, 'quorum' FROM short_of_voices)"
+            f" {_IN_AREA if pattern else ''} ORDER BY 1 LIMIT :limit OFFSET :offset"
+        )
         given = {"pattern": pattern, "limit": -1 if limit is None else limit, "offset": offset}
         return dict(self._db.rows(sql, given))
 
     def count_deferred(self, pattern: str | None = None) -> int:
-        return int(self._db.value(f"SELECT count(*) {_deferred(pattern)}", {"pattern": pattern}))
+        sql = f"SELECT count(*) FROM short_of_voices {_IN_AREA if pattern else ''}"
+        short_of_voices = self._db.value(sql, {"pattern": pattern})
+        return totals.get(self._db, "deferred", pattern) + int(short_of_voices)
 
     def short_of_voices(self, keys: Iterable[int]) -> set[int]:
         return self._db.set_for("SELECT proposal FROM short_of_voices WHERE key IN (?)", keys)
@@ -120,23 +128,16 @@ class Verdicts:
         """The proposals that cite any of these rows."""
         ids = [each.entry.id for each in records] if self._db.has_rows("awaited") else []
         arrived = self._db.set_for("DELETE FROM awaited WHERE id IN (?) RETURNING proposal", ids)
-        return arrived | self._citing(r.entry.pos for r in records)
+        sql = "SELECT proposal FROM citations WHERE evidence IN (?)"
+        return arrived | self._db.set_for(sql, (each.entry.pos for each in records))
 
-    def affected_by_trust_in(self, nodes: Iterable[bytes]) -> set[int]:
-        """The proposals whose verdicts a change of trust in these nodes could alter."""
-        rows = self._db.rows_for(
-            "SELECT pos, kind FROM claims CROSS JOIN journal USING (pos)"
-            " WHERE live AND node IN (?)",
-            nodes,
+    def due(self, now: int, limit: int) -> list[int]:
+        """The proposals whose verdicts the clock may have changed, by going on or going back."""
+        return self._db.column(
+            "SELECT proposal FROM verdicts WHERE recheck <= ?1"
+            " UNION ALL SELECT proposal FROM verdicts WHERE passed > ?1 LIMIT ?2",
+            (now, limit),
         )
-        proposals = {pos for pos, kind in rows if kind == "proposal"}
-        return proposals | self._citing(pos for pos, _ in rows)
-
-    def _citing(self, positions: Iterable[int]) -> set[int]:
-        return self._db.set_for("SELECT proposal FROM citations WHERE evidence IN (?)", positions)
-
-    def due(self, now: int) -> list[int]:
-        return self._db.column("SELECT proposal FROM verdicts WHERE recheck <= ?", (now,))
 
     def revise(self, records: Sequence[ClaimEntry], now: int) -> list[int]:
         """Judges the proposals among the records. Returns those whose support may have changed."""
@@ -158,7 +159,9 @@ class Verdicts:
                 backings = fold.backings(claim, evidence, verdict, local)
                 backing = value_text(backings) if backings else None
                 recheck = policy.next_change(claim, evidence, now)
-                judged.append(_Judged(record.entry, verdict, backing, recheck))
+                behind = (known[e].entry for e in (claim.id, *claim.evidence) if e in known)
+                passed = _stopped_being_future(behind, now)
+                judged.append(_Judged(record.entry, verdict, backing, recheck, passed))
                 annotations += annotated(claim, evidence, verdict)
             elif record.entry.pos in before:
                 judged.append(_Judged(record.entry, policy.LAPSED))
@@ -183,12 +186,10 @@ class Verdicts:
         changed = [each for each in judged if each.verdict != old.get(each.entry.pos)]
         written = self._emit(VERDICTS_AREA, {each.entry.id: each.verdict for each in changed})
         self._publish(changed)
-        rows = []
-        for entry, verdict, backing, recheck in judged:
-            adjudication = written.get(entry.id) or before[entry.pos].adjudication
-            rows.append((entry.pos, verdict, backing, adjudication, recheck))
-        self._archive([row for row in rows if row[0] in before])
-        self._store(rows)
+        adjudications = [
+            written.get(e.entry.id) or before[e.entry.pos].adjudication for e in judged
+        ]
+        self._store(list(zip(judged, adjudications, strict=True)), before)
 
     def _emit(self, area: str, verdicts: Mapping[bytes, Verdict]) -> dict[bytes, int]:
         """Returns the position of the adjudication that holds each verdict."""
@@ -230,45 +231,52 @@ class Verdicts:
             for pos, rule, support, *rest in (*former, *present)
         ]
 
-    def replay(self, entries: Iterable[Entry]) -> None:
-        """Reads back the verdicts that this node journalled, so that a rebuild repeats none."""
+    def replay(self, entries: Iterable[Entry]) -> set[int]:
+        """Reads back the verdicts that this node journalled. Returns their proposals."""
+        proposals: set[int] = set()
         for entry in entries:
             is_verdict = (entry.kind, entry.area) == ("adjudication", VERDICTS_AREA)
             if is_verdict and entry.here and entry.body:
                 verdicts = Adjudication.read(open_entry(entry).content).verdicts
-                found = self._db.rows_for("SELECT id, pos FROM journal WHERE id IN (?)", verdicts)
-                rows = [(pos, verdicts[each], None, entry.pos, None) for each, pos in found]
-                self._archive(rows)
-                self._store(rows)
+                found = self._router.journal.entries_for(verdicts)
+                before = self.recorded(each.pos for each in found)
+                self._store([(_Judged(e, verdicts[e.id]), entry.pos) for e in found], before)
+                proposals.update(each.pos for each in found)
+        return proposals
 
-    def _archive(self, rows: Sequence[_VerdictRow]) -> None:
-        """Copies the acceptances that these rows will replace, for questions about the past."""
+    def _store(
+        self, rows: Sequence[tuple[_Judged, int]], before: Mapping[int, StoredVerdict]
+    ) -> None:
+        """Takes each verdict with the position of its adjudication."""
+        replaced, lapsed, stored = [], [], []
+        counts: Counter[tuple[totals.Counted, str]] = Counter()
+        for (entry, verdict, backing, *times), at in rows:
+            if old := before.get(entry.pos):
+                replaced.append((entry.pos, at, verdict == policy.LAPSED))
+            is_deferred = verdict.decision == "defer"
+            if change := is_deferred - bool(old and old.verdict.decision == "defer"):
+                counts["deferred", entry.area or ""] += change
+            if verdict == policy.LAPSED:
+                lapsed.append(entry.pos)
+            else:
+                support = _support_text(verdict.support)
+                stored.append((entry.pos, *verdict[:2], support, backing, at, *times))
+        # The acceptances that end here are kept, for questions about the past.
         self._db.run_many(
             "INSERT OR IGNORE INTO former_verdicts"
             " SELECT proposal, adjudication, ?2, rule, support, ?3"
             " FROM verdicts WHERE proposal = ?1 AND decision = 'accept' AND adjudication != ?2",
-            [(pos, at, verdict == policy.LAPSED) for pos, verdict, _, at, _ in rows],
+            replaced,
         )
-
-    def _store(self, rows: Sequence[_VerdictRow]) -> None:
-        lapsed = (pos for pos, verdict, *_ in rows if verdict == policy.LAPSED)
         self._db.rows_for("DELETE FROM verdicts WHERE proposal IN (?)", lapsed)
-        self._db.run_many(
-            "REPLACE INTO verdicts VALUES (?, ?, ?, ?, ?, ?, ?)",
-            [
-                (pos, verdict.decision, verdict.rule, _support_text(verdict.support), *rest)
-                for pos, verdict, *rest in rows
-                if verdict != policy.LAPSED
-            ],
-        )
+        self._db.run_many("REPLACE INTO verdicts VALUES (?, ?, ?, ?, ?, ?, ?, ?)", stored)
+        totals.add(self._db, counts.items())
 
 
-def _deferred(pattern: str | None) -> str:
-    in_area = "CROSS JOIN journal ON pos = proposal AND area GLOB :pattern" if pattern else ""
-    return (
-        "FROM (SELECT proposal, rule FROM verdicts WHERE decision = 'defer'"
-        f" UNION ALL SELECT proposal, 'quorum' FROM short_of_voices) {in_area}"
-    )
+def _stopped_being_future(entries: Iterable[Entry], now: int) -> int | None:
+    """When the last of those that were dated in the future as they arrived ceased to be."""
+    edges = ((each.time - SKEW_MS, each.received) for each in entries)
+    return max((edge for edge, received in edges if received < edge <= now), default=None)
 
 
 def _as_evidence(record: ClaimEntry | None, area: str) -> Evidence:

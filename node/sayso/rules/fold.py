@@ -155,12 +155,6 @@ def deciding(backings: Iterable[Backing], now: int, meaning: Predicate) -> list[
     return [] if _holds_many(counting, meaning) else counting
 
 
-def next_change(
-    backings: Iterable[Backing], now: int, meaning: Predicate = UNDECLARED
-) -> int | None:
-    return min((edge for edge in edges(backings, meaning) if edge > now), default=None)
-
-
 def edges(backings: Iterable[Backing], meaning: Predicate) -> Iterator[int]:
     """The times at which some support starts or stops counting, or goes stale."""
     for each in backings:

@@ -249,13 +249,22 @@ class Database(Queries):
         return [Damage(line, in_index="fts5" in line.lower()) for line in lines]
 
     def vacuum(self) -> None:
-        """Rewrites the file, as `secure_delete` misses the copies left when rows are moved."""
+        """Rewrites the file without its unused space. Other writers wait until it is done."""
         self.require_writable()
         with self._writer, self._borrowed() as connection:
             try:
                 connection.executescript("PRAGMA temp_store = FILE; VACUUM")
             finally:
                 connection.execute("PRAGMA temp_store = MEMORY")
+
+    def flush_log(self) -> bool:
+        """Under the write lock: whether the file itself could be brought fully up to date."""
+        other = self._take_reader()
+        try:
+            is_busy, frames, copied = other.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchone()
+        finally:
+            self._put_back(other, False)
+        return not is_busy and bool(frames == copied)
 
     def truncate_log(self, timeout: float = 10.0) -> bool:
         """Empties the write-ahead log, which keeps deleted text. False if a reader prevents it."""

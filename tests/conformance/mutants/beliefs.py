@@ -138,7 +138,7 @@ def keeps_a_conclusion_without_grounds(real, proposal, evidence, trust, *argumen
 returning(
     "never-revises-for-trust",
     "POL-13",
-    "sayso.projection.verdicts:Verdicts.affected_by_trust_in",
+    "sayso.projection.stale:StaleClaims.affected",
     set(),
 )
 returning("ignores-validity-times", "FOLD-1", "sayso.rules.fold:Backing.holds", True)

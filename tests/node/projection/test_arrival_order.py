@@ -87,6 +87,6 @@ def test_a_rebuild_in_many_batches_misses_no_belief(node, monkeypatch):
     for number in range(10):
         node.claim(f"subject-{number}", "state", number)
     before = node.digest()
-    monkeypatch.setattr("sayso.projection.follower._BATCH", 3)
+    monkeypatch.setattr("sayso.projection.updater._BATCH", 3)
     node.rebuild()
     assert node.digest() == before and len(node.beliefs().beliefs) == 10

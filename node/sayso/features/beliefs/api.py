@@ -15,6 +15,7 @@ from sayso.features.beliefs import results
 from sayso.features.beliefs.explanation import explain
 from sayso.features.beliefs.watch import Watch
 from sayso.projection.beliefs import BeliefFilter
+from sayso.projection.changes import differences
 from sayso.projection.feed import Cursor, Feed
 from sayso.projection.history import Clocks, History
 from sayso.projection.transitions import State, TransitionFinder
@@ -72,7 +73,7 @@ class BeliefsApi(NodeBase):
             search=search or None,
             reserved=False if hide_records else None,
         )
-        with context.projection.reading():
+        with context.projection.reading(settled=subject is None):
             if at or known_at:
                 clocks = Clocks(*(times.instant(t) if t else None for t in (at, known_at)))
                 found = History(context.router, context.projection).beliefs(clocks, wanted)
@@ -152,7 +153,7 @@ class BeliefsApi(NodeBase):
     def digest(self) -> results.Digest:
         """Hash all beliefs, to compare them with another node's."""
         beliefs = self._context.projection.beliefs
-        with self._context.projection.reading():
+        with self._context.projection.reading(settled=True):
             believed, contested = beliefs.counts()
             digest = fold.digest(beliefs.in_digest_order())
         return results.Digest(digest=digest, believed=believed, contested=contested)
@@ -255,7 +256,8 @@ class BeliefsApi(NodeBase):
 
 def _frame_result(context: Context, time: int, before: State, after: State) -> results.Frame:
     keys = sorted({*before, *after})
-    changes, _ = changed_beliefs(context, [(k, before.get(k, []), after.get(k, [])) for k in keys])
+    found = [d for k in keys for d in differences(k, before.get(k, []), after.get(k, []))]
+    changes = changed_beliefs(context, found)
     beliefs = unmarked_results(
         context, ((key, each) for key in sorted(after) for each in after[key])
     )

@@ -20,28 +20,29 @@ def retract_session(context: Context, session: str, reason: str | None, dry_run:
     # The retractions must not carry the id of the session that they retract.
     outside = context.acting_as(context.actor, None) if context.session == session else context
     index = context.projection.index
-    with context.projection.tracking_changes(dry_run=dry_run) as before:
-        emitted = _emitted_by(context, names.require("session", session))
-        replaced, lost = _replaced_proposals(context, emitted, session)
-        made = [each for each in emitted if each.entry.kind in CLAIM_KINDS]
-        withdrawals = index.withdrawals(made)
-        # Its claims that were only replaced are retracted too, or they would still count for
-        # the time before they were replaced.
-        to_retract = [
-            each
-            for each in made
-            if all(w.kind == "proposal" for w in withdrawals.get(each.entry.id, ()))
-        ]
-        by_area: dict[str, list[bytes]] = {}
-        for each in to_retract:
-            by_area.setdefault(context.area(each.entry.area), []).append(each.entry.id)
-        for area, ids in by_area.items():
-            emit(outside, "retraction", area, content, ids)
-        for proposal, its_session in replaced.items():
-            require_own(context, proposal.author, "restore")
-            # The new claim keeps the original's session, so that session can be retracted too.
-            _claim_again(context.acting_as(proposal.author.actor, its_session), proposal)
-        effect = effect_of(context, before, dry_run)
+    with context.projection.tracking_changes(dry_run=dry_run) as changes:
+        with context.projection.writing():
+            emitted = _emitted_by(context, names.require("session", session))
+            replaced, lost = _replaced_proposals(context, emitted, session)
+            made = [each for each in emitted if each.entry.kind in CLAIM_KINDS]
+            withdrawals = index.withdrawals(made)
+            # Its claims that were only replaced are retracted too, or they would still count for
+            # the time before they were replaced.
+            to_retract = [
+                each
+                for each in made
+                if all(w.kind == "proposal" for w in withdrawals.get(each.entry.id, ()))
+            ]
+            by_area: dict[str, list[bytes]] = {}
+            for each in to_retract:
+                by_area.setdefault(context.area(each.entry.area), []).append(each.entry.id)
+            for area, ids in by_area.items():
+                emit(outside, "retraction", area, content, ids)
+            for proposal, its_session in replaced.items():
+                require_own(context, proposal.author, "restore")
+                # The new claim keeps the original's session, so that session can be retracted too.
+                _claim_again(context.acting_as(proposal.author.actor, its_session), proposal)
+        effect = effect_of(context, changes, dry_run)
     return Cleaned(
         session=session,
         retracted=[_statement_result(r.claim) for r in to_retract if isinstance(r.claim, Proposal)],

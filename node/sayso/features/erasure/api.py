@@ -6,7 +6,8 @@ from sayso.common import times
 from sayso.core.base import NodeBase, operator_only
 from sayso.features.erasure import eraser
 from sayso.features.erasure.results import Erased, Grace
-from sayso_router import scrubber, upkeep
+from sayso_router import upkeep
+from sayso_router.progress import Progress, quiet
 from sayso_router.store.erasures import DEFAULT_GRACE_MS
 
 
@@ -23,7 +24,9 @@ class ErasureApi(NodeBase):
         return eraser.erase_one(self._context, id, local)
 
     @operator_only
-    def erase_matching(self, text: str, *, local: bool = False) -> Erased:
+    def erase_matching(
+        self, text: str, *, local: bool = False, progress: Progress = quiet
+    ) -> Erased:
         """Erase every claim and message that holds a text.
 
         This node's own are erased everywhere, and the others here. An entry of the policy that
@@ -33,7 +36,7 @@ class ErasureApi(NodeBase):
             text: What to look for, exactly.
             local: Ask no other node to erase anything.
         """
-        return eraser.erase_matching(self._context, text, local)
+        return eraser.erase_matching(self._context, text, local, progress)
 
     def grace(self, *, period: timedelta | None = None) -> Grace:
         """Show or set how long erased text stays, hidden.
@@ -49,5 +52,5 @@ class ErasureApi(NodeBase):
             with context.router.db.writing():
                 settings.set("grace", times.span(period, least=0))
             upkeep.run_maintenance(context.router, context.mailer)
-            scrubber.scrub(context.router)
+            eraser.clear_files(context)
         return Grace(seconds=settings.get("grace", DEFAULT_GRACE_MS) // 1000)

@@ -12,22 +12,23 @@ from sayso.rules.claims import Adjudication
 from sayso_router.store.journal import Entry
 
 
-def redact_config(context: Context, text: str, candidates: Sequence[Entry]) -> list[Entry]:
-    """Returns the rows to erase. Erasing them makes the projection judge everything again.
-
-    `candidates` are the journal's rows that may hold the text.
-    """
+def redact_config(context: Context, text: str) -> list[Entry]:
+    """Returns the rows to erase. Erasing them starts a rebuild of the projection."""
     for extension in extensions():
         extension.forget_text(context, text)
     items = context.projection.config.redact(context.caller, text)
-    verdicts = [
+    return [*context.router.journal.entries_for(items), *_rename_voices(context, text)]
+
+
+def verdicts_naming(text: str, candidates: Sequence[Entry]) -> list[Entry]:
+    """Those that are this node's verdicts by a rule or a voice with the text in its name."""
+    return [
         row
         for row in candidates
         if row.here and row.erased is None
         if (row.kind, row.area) == ("adjudication", VERDICTS_AREA)
         if any(text in name for name in _names_in(row))
     ]
-    return [*context.router.journal.entries_for(items), *_rename_voices(context, text), *verdicts]
 
 
 def _rename_voices(context: Context, text: str) -> list[Entry]:

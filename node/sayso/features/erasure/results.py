@@ -7,8 +7,8 @@ class Erased(Result):
     """`erased` is gone here and asked to be removed everywhere; `erased_here` only here.
 
     `peers` may have had the text already, and so may a packet if `packed`. `scrubbed` is False
-    if the text may still be in the node's files: for now, as another process is reading them or the
-    disk is full, or for good in `unopened`, the stores set aside by a restore that cannot be read.
+    if the text may still be in the node's files: for now, as the store is very big or busy, or
+    the disk full; or for good in `unopened`, the stores that were set aside and cannot be read.
     """
 
     erased: list[str]

@@ -19,7 +19,8 @@ def show_erase(page: Page, result: Erased) -> None:
     for each in result.unopened:
         page.warn(f"{each} in the node's folder cannot be read, and may hold it: delete it.")
     if not (result.scrubbed or result.unopened):
-        page.warn("The store is busy or the disk full, so the text leaves its files later.")
+        cause = "The store is very big or busy, or the disk full"
+        page.warn(f"{cause}, so the text leaves its files later. `sayso compact` sees to it now.")
 
 
 def show_grace(page: Page, result: Grace) -> None:

@@ -39,7 +39,7 @@ class FilesApi(NodeBase):
         self._context.home.refuse_own_file(path)
         chosen = choose_format(path, format)
         pattern = names.require("pattern", area) if area else None
-        with files.replacing(path) as draft, projection.reading():
+        with files.replacing(path) as draft, projection.reading(settled=True):
             held = projection.beliefs.page(subject=subject, pattern=pattern)
             pending = projection.verdicts.count_deferred(pattern)
             with draft.open("w", encoding="utf-8", newline="") as opened:

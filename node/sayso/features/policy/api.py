@@ -40,6 +40,7 @@ class PolicyApi(NodeBase):
         voice: str | None = None,
         each_actor: bool = False,
         dry_run: bool = False,
+        progress: Progress = quiet,
     ) -> TrustList:
         """Count what a node, or one actor on it, claims.
 
@@ -58,7 +59,14 @@ class PolicyApi(NodeBase):
             raise SaysoError("bad-voice", rule)
         refuse_credentials(voice)
         return set_trust(
-            self._context, who, areas, dry_run, weight=weight, voice=voice, each_actor=each_actor
+            self._context,
+            who,
+            areas,
+            dry_run,
+            progress,
+            weight=weight,
+            voice=voice,
+            each_actor=each_actor,
         )
 
     @operator_only
@@ -69,6 +77,7 @@ class PolicyApi(NodeBase):
         areas: Sequence[str] = ("*",),
         keep_existing: bool = False,
         dry_run: bool = False,
+        progress: Progress = quiet,
     ) -> TrustList:
         """Reject all that a node, or one actor on it, claims.
 
@@ -78,10 +87,17 @@ class PolicyApi(NodeBase):
             keep_existing: Keep what it has claimed so far, which it can then no longer withdraw.
             dry_run: Only show which beliefs would change.
         """
-        return set_trust(self._context, who, areas, dry_run, keep_existing=keep_existing)
+        return set_trust(self._context, who, areas, dry_run, progress, keep_existing=keep_existing)
 
     @operator_only
-    def untrust(self, who: str, *, areas: Sequence[str] = (), dry_run: bool = False) -> TrustList:
+    def untrust(
+        self,
+        who: str,
+        *,
+        areas: Sequence[str] = (),
+        dry_run: bool = False,
+        progress: Progress = quiet,
+    ) -> TrustList:
         """Make a node or an actor a stranger again.
 
         It lifts a block as well.
@@ -93,25 +109,29 @@ class PolicyApi(NodeBase):
         """
         context, config = self._context, self._context.projection.config
         patterns = names.require_patterns(areas)
-        with context.projection.tracking_changes(dry_run=dry_run) as before:
-            node, actor = context.names.address(who)
-            of_node = [each for each in config.trust().entries if each.node == node]
-            # Untrusting a whole node also removes trust in its actors, but keeps blocks on them.
-            removed = [
-                each
-                for each in of_node
-                if (each.actor == actor or not (actor or patterns or each.weight is None))
-                and (not patterns or each.pattern in patterns)
-            ]
-            if not removed and any(each.weight and each.actor in (None, actor) for each in of_node):
-                raise SaysoError(
-                    "no-entry",
-                    f"{context.names.label(node, actor)} is trusted by a wider entry, which"
-                    " `sayso voices` shows: remove that, or make an exception with `sayso block`",
-                )
-            for each in removed:
-                config.write_trust(context.caller, each, remove=True)
-            return trust_list(context, node, effect_of(context, before, dry_run))
+        with context.projection.tracking_changes(dry_run=dry_run) as changes:
+            with context.projection.writing():
+                node, actor = context.names.address(who)
+                of_node = [each for each in config.trust().entries if each.node == node]
+                # Untrusting a node also removes trust in its actors, but keeps blocks on them.
+                removed = [
+                    each
+                    for each in of_node
+                    if (each.actor == actor or not (actor or patterns or each.weight is None))
+                    and (not patterns or each.pattern in patterns)
+                ]
+                if not removed and any(
+                    each.weight and each.actor in (None, actor) for each in of_node
+                ):
+                    raise SaysoError(
+                        "no-entry",
+                        f"{context.names.label(node, actor)} is trusted by a wider entry, which"
+                        " `sayso voices` shows: remove that, or make an exception with"
+                        " `sayso block`",
+                    )
+                for each in removed:
+                    config.write_trust(context.caller, each, remove=True)
+            return trust_list(context, node, effect_of(context, changes, dry_run, progress))
 
     def voices(self) -> TrustList:
         """List who is trusted and who is blocked."""
@@ -307,14 +327,15 @@ class PolicyApi(NodeBase):
             raise SaysoError("too-large", f"{file} is over 16 MiB, so it is hardly a policy")
         with context.router.db.reading():
             document = reading.read_toml(text, str(file), context.names.address)
-        with context.projection.tracking_changes(dry_run=dry_run) as before:
-            held = context.projection.config.local().items()
-            made = edits.write_edit(context, dict.fromkeys(held) | document.items)
-            words = edits.describe_edit(made)
-            if document.trust is not None:
-                for change, entries in replace_trust(context, document.trust).items():
-                    words[change] += entries
-            effect = effect_of(context, before, dry_run)
+        with context.projection.tracking_changes(dry_run=dry_run) as changes:
+            with context.projection.writing():
+                held = context.projection.config.local().items()
+                made = edits.write_edit(context, dict.fromkeys(held) | document.items)
+                words = edits.describe_edit(made)
+                if document.trust is not None:
+                    for change, entries in replace_trust(context, document.trust).items():
+                        words[change] += entries
+            effect = effect_of(context, changes, dry_run)
         return Revised(**vars(effect), set=words["set"], removed=words["removed"])
 
     def policy_schema(self) -> PolicyText:

@@ -101,11 +101,13 @@ def revise(
     dry_run: bool,
     check: Callable[[], None] = lambda: None,
 ) -> Revised:
-    """Applies an edit in one transaction. `check` runs after it, and can undo it by raising."""
-    with context.projection.tracking_changes(dry_run=dry_run) as before:
-        made = write_edit(context, edit(context.projection.config.local()))
-        effect = effect_of(context, before, dry_run)
-        check()
+    """`check` runs in the transaction that makes the edit, and can undo it by raising."""
+    with context.projection.tracking_changes(dry_run=dry_run) as changes:
+        with context.projection.writing():
+            made = write_edit(context, edit(context.projection.config.local()))
+            context.projection.catch_up()
+            check()
+        effect = effect_of(context, changes, dry_run)
     words = describe_edit(made)
     return Revised(**vars(effect), set=words["set"], removed=words["removed"])
 

@@ -31,12 +31,13 @@ def learn_trust(
         at: learning.learn(asked, lambda: progress(next(rounds), total))
         for at, asked in questions.items()
     }
-    with context.projection.tracking_changes(dry_run=dry_run) as before:
-        held = context.projection.config.local().items("learned")
-        outdated = dict.fromkeys(name for name in held if names.matches(pattern, name[1]))
-        items = (item for at, each in learned.items() for item in learned_items(at, each))
-        write_edit(context, outdated | dict(items))
-        effect, keys = effect_of(context, before, dry_run), sum(map(len, questions.values()))
+    with context.projection.tracking_changes(dry_run=dry_run) as changes:
+        with context.projection.writing():
+            held = context.projection.config.local().items("learned")
+            outdated = dict.fromkeys(name for name in held if names.matches(pattern, name[1]))
+            items = (item for at, each in learned.items() for item in learned_items(at, each))
+            write_edit(context, outdated | dict(items))
+        effect, keys = effect_of(context, changes, dry_run), sum(map(len, questions.values()))
         records = (_voice_records(context, a, learned[a], questions[a]) for a in sorted(learned))
         return Learned(**vars(effect), keys=keys, undone=undo, voices=list(chain(*records)))
 

@@ -7,6 +7,7 @@ from sayso.core.results import Effect
 from sayso.core.to_results import effect_of
 from sayso.features.policy.results import TrustEntry, TrustList
 from sayso.rules.trust import TrustSetting
+from sayso_router.progress import Progress
 from sayso_router.wire import names
 
 
@@ -15,6 +16,7 @@ def set_trust(
     who: str,
     areas: Sequence[str],
     dry_run: bool,
+    progress: Progress,
     *,
     weight: int | None = None,
     voice: str | None = None,
@@ -23,16 +25,17 @@ def set_trust(
 ) -> TrustList:
     """With no weight, the entry is a block."""
     config = context.projection.config
-    with context.projection.tracking_changes(dry_run=dry_run) as before:
-        node, actor = context.names.address(who)
-        # A repeated block keeps its first cut-off, so that claims made since stay rejected.
-        cuts = {each.scope: each.after for each in config.trust().entries if each.after}
-        tip = max(1, context.router.journal.tip().pos)
-        for pattern in names.require_patterns(areas):
-            after = cuts.get((node, actor, pattern), tip) if keep_existing else None
-            entry = TrustSetting(node, actor, pattern, weight, voice, each_actor, after)
-            config.write_trust(context.caller, entry)
-        return trust_list(context, node, effect_of(context, before, dry_run))
+    with context.projection.tracking_changes(dry_run=dry_run) as changes:
+        with context.projection.writing():
+            node, actor = context.names.address(who)
+            # A repeated block keeps its first cut-off, so that claims made since stay rejected.
+            cuts = {each.scope: each.after for each in config.trust().entries if each.after}
+            tip = max(1, context.router.journal.tip().pos)
+            for pattern in names.require_patterns(areas):
+                after = cuts.get((node, actor, pattern), tip) if keep_existing else None
+                entry = TrustSetting(node, actor, pattern, weight, voice, each_actor, after)
+                config.write_trust(context.caller, entry)
+        return trust_list(context, node, effect_of(context, changes, dry_run, progress))
 
 
 def trust_list(context: Context, node: bytes | None, effect: Effect) -> TrustList:

@@ -288,15 +288,18 @@ class ReviewApi(NodeBase):
         if all == (name is not None):
             raise SaysoError("usage", "give either a reasoner's name or --all")
         pattern = names.require("pattern", area or "*")
-        with context.projection.tracking_changes(dry_run=dry_run) as before:
-            deciders = consultation.reasoner_names(context, pattern)
-            chosen = [each for each, decider in deciders.items() if name in (None, decider)]
-            had_opinions = Opinions(context).forget(name, pattern)
-            if name is not None and not (chosen or had_opinions):
-                known = ", ".join(map(repr, sorted({*deciders.values()} - {""})[:_NAMES_SHOWN]))
-                others = f": there are some by {known}" if known else ""
-                raise SaysoError("no-entry", f"no verdict in force is by {name[:100]!r}{others}")
-            reopened = dict.fromkeys(chosen, Verdict("defer", "reasoner"))
-            context.projection.config.write_decisions(context.caller, reopened)
-            effect = effect_of(context, before, dry_run)
+        with context.projection.tracking_changes(dry_run=dry_run) as changes:
+            with context.projection.writing():
+                deciders = consultation.reasoner_names(context, pattern)
+                chosen = [each for each, decider in deciders.items() if name in (None, decider)]
+                had_opinions = Opinions(context).forget(name, pattern)
+                if name is not None and not (chosen or had_opinions):
+                    known = ", ".join(map(repr, sorted({*deciders.values()} - {""})[:_NAMES_SHOWN]))
+                    others = f": there are some by {known}" if known else ""
+                    raise SaysoError(
+                        "no-entry", f"no verdict in force is by {name[:100]!r}{others}"
+                    )
+                reopened = dict.fromkeys(chosen, Verdict("defer", "reasoner"))
+                context.projection.config.write_decisions(context.caller, reopened)
+            effect = effect_of(context, changes, dry_run)
         return Unconsulted(**vars(effect), reopened=[each.hex() for each in chosen])

@@ -65,7 +65,12 @@ def verify(
 
 
 def erase(
-    caller: Caller, id: str | None = None, *, local: bool = False, matching: bool = False
+    caller: Caller,
+    id: str | None = None,
+    *,
+    local: bool = False,
+    matching: bool = False,
+    progress: Progress = quiet,
 ) -> Erased:
     """Remove the text of a claim, here and on other nodes.
 
@@ -83,7 +88,7 @@ def erase(
         if sys.stdin.isatty():
             print("Type the text to erase, then Enter and Ctrl-D:", file=sys.stderr)
         text = decode(sys.stdin.buffer.read(4 * MAX_BYTES), "standard input")
-        return node.erase_matching(text.strip(), local=local)
+        return node.erase_matching(text.strip(), local=local, progress=progress)
 
 
 def retract(

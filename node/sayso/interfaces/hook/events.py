@@ -159,5 +159,6 @@ def _context(call: HookCall, router: Router, me: Owner) -> "Context":
     if call.sender == "gemini-cli":
         gemini.notice_compaction(call, router, me)
     context = Context(Caller(router.db.path.parent, me.actor, me.session, "agent"), router)
+    context.projection.is_hurried = True
     context.work_in(working_folder())
     return context

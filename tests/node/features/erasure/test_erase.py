@@ -1,6 +1,5 @@
 import io
 import sys
-from contextlib import closing
 from dataclasses import replace
 from datetime import timedelta
 
@@ -8,9 +7,9 @@ import pytest
 
 from sayso import Node, SaysoError
 from sayso.projection.search import Search
-from sayso_router.store.db import Database
+from sayso.projection.search_renewal import SearchRenewal
 from tests.node.features.refusals import refusal
-from tests.support import carry, files_holding, import_rows
+from tests.support import carry, files_holding, import_rows, router_of
 
 SECRET = "correct-horse-battery"
 
@@ -62,15 +61,17 @@ def test_no_erased_word_stays_in_the_search_index(ann):
         assert files_holding(ann.home, word[1:]) == []  # The index omits a shared beginning.
 
 
+@pytest.mark.slow
 def test_the_search_index_outlasts_a_thousand_erasures(ann):
-    """It drives the index alone, as each whole erasure would also rewrite the file."""
+    """It drives the index alone, as each whole erasure would also pass over the file."""
     ann.claim("db", "has", " ".join(f"word{number}" for number in range(900)))
-    with closing(Database(ann.home / "sayso.db")) as db, db.writing():
-        search = Search(db)
+    router = router_of(ann)
+    db, search = router.db, Search(router.db)
+    with db.writing():
         for _ in range(1100):
             db.run("INSERT INTO search (rowid, about) VALUES (99, 'erased')")
             search.remove([99])
-            search.forget_removed()
+            SearchRenewal(router).request(now_if_small=True)
     assert ann.beliefs(search="word7").beliefs
 
 
