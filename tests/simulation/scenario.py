@@ -3,7 +3,7 @@
 from sayso_router.quotas import Limits
 from tests.simulation.cluster import cluster
 from tests.simulation.machine import EVERYTHING
-from tests.simulation.storm import Storm, random_areas
+from tests.simulation.storm import MOST_SKEW, Storm, random_areas
 from tests.simulation.timeline import SECOND
 
 _MOST_WRITERS = 4
@@ -87,7 +87,18 @@ class Scenario:
                 if machine.links.get(peer.name, EVERYTHING) != EVERYTHING and not peer.liar:
                     world.set_link(machine, peer, EVERYTHING)
         world.record.opened = self._settle(final=True)
+        self._digest_later()
         self._search_files()
+
+    def _digest_later(self):
+        """Nodes may differ on a claim from a fast clock until its time has come (POL-7)."""
+        views = self._world.record.opened
+        for machine in self._world.honest:
+            if not machine.hub:
+                machine.skew = MOST_SKEW
+                digest = machine.node.digest().digest
+                views[machine.name] = views[machine.name]._replace(digest=digest)
+                machine.skew = 0
 
     def _heal(self):
         world = self._world

@@ -6,6 +6,7 @@ from tests.simulation import thief
 from tests.simulation.timeline import DAY, HOUR, MINUTE, SECOND
 
 AREAS = ("general", "general", "ops.db", "ops.web", "hr")
+MOST_SKEW = 2 * HOUR
 _PATTERNS = (("*",), ("*",), ("*",), ("general", "ops.*"), ("general", "hr"), ("*.db",), ())
 # What a user can be told in the course of a storm, and rightly.
 _REFUSALS = ("no-card", "revoked", "unknown-id")
@@ -106,7 +107,7 @@ class Storm:
         self._for_a_while(lambda: setattr(machine, "disk_fails", False))
 
     def _skew(self, machine):
-        most = self._chance.choice((2 * MINUTE, 2 * HOUR))
+        most = self._chance.choice((2 * MINUTE, MOST_SKEW))
         machine.skew = self._chance.choice((0, self._chance.randint(-most, most)))
         self._cluster.tell(f"{machine.name}'s clock is off by {machine.skew / SECOND} s")
         self._cluster.network.wake(machine)

@@ -91,6 +91,7 @@ class Policy:
         return Verdict("accept", "concluded", (own,))
 
     def _is_future_dated(self, emission: Emission) -> bool:
+        """No case sets a node's clock back, so when the node stored it makes no difference."""
         return bool(emission.payload["time"] > self._time + SKEW_MARGIN)
 
     def _entries(self, emission: Emission) -> list[Entry]:

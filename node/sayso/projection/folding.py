@@ -211,7 +211,7 @@ class Folding:
                 folded = folded._replace(aliases=aliases) if aliases else folded
                 beliefs[canonical, value_text(folded)] = folded
             # Set on every member, since a canonical key with no claim or belief is deleted.
-            edges = list(fold.edges(backings, meaning))
+            edges = fold.turning_times(backings, meaning)
             if coming := [each for each in edges if each > now]:
                 rechecks += [(min(coming), ref) for ref in members]
             if past := [each for each in edges if each <= now]:

@@ -270,6 +270,8 @@ def _claim(entry: Entry) -> Claim | None:
     _, kind, content = open_entry(entry)
     author = Author(entry.node, entry.actor)
     try:
-        return read_claim(kind, entry.id, author, entry.area, entry.time, content, entry.pos)
+        return read_claim(
+            kind, entry.id, author, entry.area, entry.time, content, entry.pos, entry.received
+        )
     except Refusal:
         return None

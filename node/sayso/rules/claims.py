@@ -77,6 +77,7 @@ class Observation(NamedTuple):
     pos: int = 0
     cites: tuple[Citation, ...] = ()
     challenges: tuple[bytes, ...] = ()
+    received: int = 0  # When this node stored it.
 
 
 class Proposal(NamedTuple):
@@ -89,6 +90,7 @@ class Proposal(NamedTuple):
     statement: Statement
     evidence: tuple[bytes, ...]
     pos: int = 0
+    received: int = 0
 
 
 Claim = Observation | Proposal
@@ -112,7 +114,7 @@ def remainder(new: Statement, earlier: Proposal, now: int) -> Statement | None:
     old = earlier.statement
     if old.end is not None and old.end <= now:
         return None
-    start = earlier.time if old.start is None else old.start
+    start = min(earlier.time, now) if old.start is None else old.start
     if new.start is not None and max(now, start) < new.start:
         return old._replace(start=start, end=new.start)
     if new.end is not None and new.end <= now:
@@ -121,16 +123,23 @@ def remainder(new: Statement, earlier: Proposal, now: int) -> Statement | None:
 
 
 def read_claim(
-    kind: str, id: bytes, author: Author, area: str, time: int, content: Any, pos: int
+    kind: str,
+    id: bytes,
+    author: Author,
+    area: str,
+    time: int,
+    content: Any,
+    pos: int,
+    received: int = 0,
 ) -> Claim:
     """Raises a Refusal unless the content meets the schema of its kind."""
     bodies.validate(kind, content)
     statement = Statement.read(content["statement"])
     if kind == "proposal":
         evidence = tuple(map(bytes.fromhex, content["evidence"]))
-        return Proposal(id, author, area, time, statement, evidence, pos)
+        return Proposal(id, author, area, time, statement, evidence, pos, received)
     how = content["method"], content.get("source"), content["confidence"]
-    observation = Observation(id, author, area, time, statement, *how, pos)
+    observation = Observation(id, author, area, time, statement, *how, pos, received=received)
     if "cites" not in content and "challenges" not in content:
         return observation
     cites = map(Citation.read, _annotation(content, "cites"))

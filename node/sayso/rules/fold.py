@@ -12,6 +12,7 @@ from sayso.rules.ontology import UNDECLARED, Predicate
 from sayso.rules.policy import Evidence, source
 from sayso.rules.reliability import Votes, chances
 from sayso_router.wire import cbor
+from sayso_router.wire.emission import SKEW_MS
 
 Status = Literal["believed", "contested"]
 Scorer = Callable[[Votes], dict[str, int]]
@@ -155,6 +156,12 @@ def deciding(backings: Iterable[Backing], now: int, meaning: Predicate) -> list[
     return [] if _holds_many(counting, meaning) else counting
 
 
+def turning_times(backings: Sequence[Backing], meaning: Predicate) -> list[int]:
+    """The times at which the clock alone can change the beliefs."""
+    no_longer_ahead = [each.time - SKEW_MS for each in backings] if meaning.latest else []
+    return [*edges(backings, meaning), *no_longer_ahead]
+
+
 def edges(backings: Iterable[Backing], meaning: Predicate) -> Iterator[int]:
     """The times at which some support starts or stops counting, or goes stale."""
     for each in backings:
@@ -167,6 +174,10 @@ def _current(backings: Iterable[Backing], now: int, meaning: Predicate) -> list[
     if not meaning.latest:
         return holding
     # A voice is compared only with itself, so no sender outranks another by its clock.
+    # What a fast clock dated ahead gives way to whatever its voice has said since.
+    horizon = now + SKEW_MS
+    last = {b.voice: b.pos for b in sorted(holding, key=lambda b: b.pos) if b.time <= horizon}
+    holding = [b for b in holding if b.time <= horizon or b.pos > last.get(b.voice, -1)]
     newest = {each.voice: each.time for each in sorted(holding, key=lambda each: each.time)}
     return [each for each in holding if each.time == newest[each.voice]]
 

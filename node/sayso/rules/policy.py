@@ -173,4 +173,5 @@ def _witnesses(
 
 
 def _is_future(claim: Claim, now: int) -> bool:
-    return claim.time > now + SKEW_MS
+    """What was not ahead when it was stored stays valid, even if the clock has since gone back."""
+    return claim.time > max(now, claim.received) + SKEW_MS
