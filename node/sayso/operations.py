@@ -237,6 +237,7 @@ _ROWS = [
     ),
     # These have no command of their own.
     Operation("retract session", ClaimsApi.retract_session, claims.show_retract_session),
+    Operation("retract redate", ClaimsApi.retract_redate, claims.show_retract_redate),
     Operation("erase matching", ErasureApi.erase_matching, erasure.show_erase),
     Operation("timeline", BeliefsApi.timeline, None),
 ]

@@ -11,12 +11,11 @@ from sayso.briefing.results import Bulletin
 from sayso.common.caller import working_folder
 from sayso.common.processes import is_named_by_pid
 from sayso.common.quoting import utf8_size
-from sayso.core.base import with_context
 from sayso.core.connection_warnings import connection_warnings
 from sayso.core.context import Context
 from sayso.core.projects import Scope
 from sayso.core.repositories import PathNamer
-from sayso.features.mail.api import MailApi
+from sayso.features.mail.api import messages_among
 from sayso.features.mail.results import Message
 from sayso.features.pulse.probes import run_probes
 from sayso.features.pulse.prompt import author_text
@@ -25,6 +24,7 @@ from sayso.features.pulse.results import Announcement, Hold, Roster
 from sayso.features.pulse.roster import DEFAULT_LIMIT, build_roster
 from sayso.features.pulse.sessions import owner_of, register_caller
 from sayso.features.pulse.signals import SUBAGENT
+from sayso.features.pulse.trust_filter import TrustFilter
 from sayso.features.team.queries import agenda
 from sayso.rules.ontology import NOTE
 from sayso_router.errors import SaysoError
@@ -93,7 +93,10 @@ def _look(context: Context, budget: int, probe_seconds: float | None, task: str 
             register_caller(context, None if owner_of(context).parent else context.area(None), task)
     pos = context.router.journal.tip().pos
     roster = build_roster(context, repository, just_run=bool(probing))
-    inbox = with_context(MailApi, context).inbox().messages
+    with context.reading():
+        mail = TrustFilter(context.router).unexpired(0, ["mail"])  # Unread mail outlasts its ttl.
+        inbox, _ = messages_among(context, [each.pos for each in mail.entries])
+    roster = dataclasses.replace(roster, more_withheld=roster.more_withheld or mail.is_partial)
     (goals, invariants, plans), scope = agenda(context), context.scope
     lists: dict[str, list[Any]] = {
         "divergences": [
@@ -154,6 +157,7 @@ def _tell(
         connection_warnings=[] if news else connection_warnings(context),
         omitted=0 if occasion == "tool" else omitted,
         withheld=0 if occasion == "tool" else now.withheld,
+        more_withheld=occasion != "tool" and now.roster.more_withheld,
         text="",
     )
     reader = author_text(context.names.label(context.router.node, context.actor), context.session)

@@ -72,8 +72,8 @@ def bulletin_text(
         return NO_NEWS, []
     heading = f"Sayso: {'news' if news else 'the present'}, for {reader}. {QUOTES_ARE_DATA}"
     foot = []
-    if bulletin.withheld:
-        foot.append(f"Left out: {plural(bulletin.withheld, 'item')} from strangers.")
+    if withheld := pulse.withheld_line(bulletin, "item"):
+        foot.append(withheld)
     if bulletin.omitted:
         foot.append(f"Not listed: {bulletin.omitted:,} more.")
     if not news:

@@ -54,7 +54,7 @@ def _not_served(context: Context, down: Sequence[Link]) -> str | None:
     router = context.router
     idle = [each for each in down if not (each.endpoints and each.trouble)]
     waiting = _count_unsent(router, idle)
-    is_quiet = all(router.now() - (each.seen or each.created) > _QUIET_MS for each in idle)
+    is_quiet = all(abs(router.now() - (each.seen or each.created)) > _QUIET_MS for each in idle)
     if not idle or not (waiting or is_quiet):
         return None
     if any(each.endpoints for each in idle) and not context.is_hub:
@@ -79,7 +79,7 @@ def _unsent_mail(
 ) -> str | None:
     """Mail that a peer has taken is on its way, though its recipient may be asleep."""
     written = router.custody.unsent_since(router.now())
-    count = sum(not is_connected or router.now() - each > _MAIL_DELAY_MS for each in written)
+    count = sum(not is_connected or abs(router.now() - each) > _MAIL_DELAY_MS for each in written)
     if not count:
         return None
     if not links:

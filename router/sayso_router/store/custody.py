@@ -94,8 +94,9 @@ class Custody:
 
     def unsent_since(self, now: int) -> list[int]:
         """When each message of our own was written that no peer has answered for yet."""
+        # It starts from the outbox, as custody may hold a receipt for each message of a flood.
         return self._db.column(
-            "SELECT time FROM custody CROSS JOIN journal USING (id)"
+            "SELECT time FROM outbox CROSS JOIN custody USING (id) CROSS JOIN journal USING (id)"
             " WHERE custody.via IS NULL AND retry AND attempt = 0 AND until >= ?",
             (now,),
         )

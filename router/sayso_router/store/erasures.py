@@ -68,6 +68,9 @@ class Erasures:
 
     def destroy_hidden(self, now: int) -> None:
         """Destroys the hidden bodies whose grace period is over (ERA-6)."""
+        # If the clock has gone back since a body was hidden, its grace period starts again.
+        sql = "UPDATE journal SET erased = ?1 WHERE erased > ?1 AND body IS NOT NULL"
+        self._db.run(sql, (now,))
         self._destroy("erased <= ?", now - self._settings.get("grace", DEFAULT_GRACE_MS))
 
     def _destroy(self, where: str, parameter: object) -> None:

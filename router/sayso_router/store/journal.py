@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from hashlib import sha256
+from pathlib import Path
 from typing import NamedTuple
 
 from sayso_router.store.db import Database
@@ -212,35 +213,29 @@ class Journal:
             (node, area),
         )
 
+    def add_indexes(self) -> None:
+        """Adds those that a store from an earlier release lacks. That release can still use it."""
+        if not (self._db.is_read_only or self._db.has_table("journal_by_kind")):
+            with self._db.writing():
+                for line in Path(__file__).with_name("schema.sql").read_text().splitlines():
+                    if line.startswith("CREATE INDEX IF NOT EXISTS"):
+                        self._db.run(line)
+
     def unexpired(
-        self,
-        now: int,
-        kinds: Sequence[str],
-        author: tuple[bytes, str, str | None] | None = None,
-        *,
-        node_wide_kind: str | None = None,
-        after: int = 0,
+        self, now: int, kind: str, node: bytes, *, after: int = 0, limit: int = -1
     ) -> list[Entry]:
-        """The rows of these kinds that have standing and will expire after now, oldest first.
-
-        `author` narrows them to one node, actor and session, except that rows of `node_wide_kind`
-        may be by any actor of that node. `after` is a position.
-        """
+        """A node's rows of one kind that expire after now, last first. `after` is a position."""
         return self._entries(
-            "pos IN (SELECT pos FROM journal INDEXED BY journal_expiring WHERE expires > ?1"
-            " AND +pos > ?6)"
-            " AND (?2 IS NULL OR (node = ?2 AND (kind = ?5 OR (actor = ?3 AND session IS ?4))))"
-            f" AND standing AND kind IN ({','.join('?' * len(kinds))}) ORDER BY pos",
-            (now, *(author or (None, None, None)), node_wide_kind, after, *kinds),
+            "kind = ? AND node = ? AND expires > ? AND +pos > ? ORDER BY expires DESC LIMIT ?",
+            (kind, node, now, after, limit),
         )
 
-    def erased_and_expiring(self, after: int) -> list[Entry]:
-        """The erased rows that were emitted here, and expire after this time."""
-        return self._entries(
-            "pos IN (SELECT pos FROM journal INDEXED BY journal_expiring WHERE expires > ?)"
-            " AND erased AND here",
-            (after,),
-        )
+    def nodes_with_expiring(self, kind: str) -> Iterator[bytes]:
+        """The nodes that wrote such rows. Each takes one look-up, however many rows it has."""
+        sql = "SELECT node FROM journal WHERE kind = ? AND node > ? AND expires > 0 ORDER BY node"
+        node = b""
+        while node := self._db.value(f"{sql} LIMIT 1", (kind, node)):
+            yield node
 
     def authors(self, positions: Iterable[int]) -> list[tuple[int, bytes, bytes, str]]:
         """The position, id, node and actor of each row, which is quicker than reading it whole."""
@@ -274,10 +269,6 @@ class Journal:
         """When the first row at or after this position was stored."""
         sql = "SELECT received FROM journal WHERE pos >= ? LIMIT 1"
         received: int | None = self._db.value(sql, (pos,))
-        return received
-
-    def last_received(self) -> int | None:
-        received: int | None = self._db.value("SELECT max(received) FROM journal")
         return received
 
     def first_received_after(self, node: bytes, time: int) -> list[Entry]:

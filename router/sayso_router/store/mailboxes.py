@@ -3,6 +3,7 @@
 `CROSS JOIN` fixes the order of a join. Left to choose, SQLite walks the whole journal.
 """
 
+import json
 from collections import defaultdict, deque
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -89,8 +90,12 @@ class Mailboxes:
             (receipt.mail, receipt_id, receipt.outcome),
         )
 
-    def inbox(self, actor: str) -> list[Incoming]:
-        """In order of arrival, except that each sender's messages are in the order written."""
+    def inbox(self, actor: str, among: list[int] | None = None) -> list[Incoming]:
+        """In order of arrival, except that each sender's messages are in the order written.
+
+        `among` narrows it to these positions in the journal.
+        """
+        listed = "SELECT j.id FROM json_each(:among) CROSS JOIN journal j ON pos = value"
         rows = self._db.rows(
             f"""SELECT generation, stream, seq,
                        j.id, j.node, j.actor, to_actor, time, text, standing, {_ACKNOWLEDGED},
@@ -99,8 +104,9 @@ class Mailboxes:
                             WHERE e.stream = j.stream AND e.seq < j.seq),
                            0)))
                 FROM inbox CROSS JOIN journal j USING (id) CROSS JOIN streams ON ref = stream
-                WHERE text IS NOT NULL AND coalesce(to_actor, :actor) = :actor ORDER BY pos""",
-            {"actor": actor},
+                WHERE text IS NOT NULL AND coalesce(to_actor, :actor) = :actor
+                {"" if among is None else f"AND inbox.id IN ({listed})"} ORDER BY pos""",
+            {"actor": actor, "among": json.dumps(among)},
         )
         slots = {Incoming(*fields): (gen, stream, seq) for gen, stream, seq, *fields in rows}
         queues: dict[object, deque[Incoming]] = defaultdict(deque)

@@ -56,6 +56,9 @@ CREATE INDEX journal_slot ON journal (stream, seq);
 CREATE INDEX journal_expiring ON journal (expires) WHERE expires IS NOT NULL;
 CREATE INDEX journal_hidden ON journal (erased) WHERE erased IS NOT NULL AND body IS NOT NULL;
 CREATE INDEX journal_missing ON journal (area) WHERE erased IS NULL AND body IS NULL;
+-- A store from release 1.0.0 lacks these until `Journal.add_indexes` has run. No query needs them.
+CREATE INDEX IF NOT EXISTS journal_by_kind ON journal (kind, node, expires) WHERE expires IS NOT NULL;
+CREATE INDEX IF NOT EXISTS journal_proposed_here ON journal (time) WHERE here AND kind = 'proposal';
 
 -- A cursor may point at a row that has since been pruned.
 CREATE TABLE pruned (pos INTEGER PRIMARY KEY, chain BLOB NOT NULL);

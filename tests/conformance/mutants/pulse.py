@@ -26,9 +26,10 @@ def counts_a_text_of_any_length(real, kind, content):
     return real(kind, content)
 
 
-@mutant("PULSE-4", f"{STORE}._unexpired")
-def counts_signals_within_the_skew_margin(real, pulse, *arguments):
-    return signals.current(pulse._router.journal.unexpired(0, signals.KINDS))
+@mutant("PULSE-4", f"{STORE}.current")
+def counts_signals_within_the_skew_margin(real, pulse):
+    found = signals.current(pulse.trust.unexpired(0, signals.KINDS).entries)
+    return real(pulse)._replace(announcements=[it for it in found if it.kind == "announcement"])
 
 
 @mutant("PULSE-5", CURRENT)
@@ -51,7 +52,8 @@ def shows_the_last_presence_to_arrive(real, found):
 
 @mutant("PULSE-8", f"{STORE}.current")
 def keeps_the_holds_of_the_departed(real, pulse):
-    return real(pulse)._replace(holds=[it for it in pulse._unexpired() if it.kind == "hold"])
+    found = signals.current(pulse.trust.unexpired(pulse._router.now(), signals.KINDS).entries)
+    return real(pulse)._replace(holds=[it for it in found if it.kind == "hold"])
 
 
 @mutant("PULSE-10", "sayso.features.pulse.trust_filter:TrustFilter.of")

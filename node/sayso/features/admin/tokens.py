@@ -12,6 +12,7 @@ from typing import Literal, NamedTuple
 from sayso.common.caller import Role
 from sayso_router import files
 from sayso_router.router import Router
+from sayso_router.wire.emission import SKEW_MS
 
 TokenKind = Literal["token", "code"]
 
@@ -75,8 +76,9 @@ class TokenStore:
 
     def _is_valid(self, token: StoredToken) -> bool:
         # Another node may have been restored into this folder.
-        is_ours = token.node == self._router.node.hex()
-        return is_ours and (token.expires is None or self._router.now() < token.expires)
+        is_ours, now = token.node == self._router.node.hex(), self._router.now()
+        # One that a fast clock issued would otherwise last until that clock's time has come.
+        return is_ours and (token.expires is None or token.created - SKEW_MS <= now < token.expires)
 
     def _stored(self) -> list[StoredToken]:
         return [token for path in self._folder.glob(f"*.{self._kind}") if (token := _read(path))]

@@ -239,17 +239,24 @@ class BeliefsApi(NodeBase):
         router = self._context.router
         end = router.now()
 
-        def received(pos: int) -> int:
-            found = router.journal.received_at(pos)
-            return end if found is None else found
+        def received(pos: int, start: int = 0) -> int:
+            """A row that a wrong clock put outside the timeline counts with a later row."""
+            step = 1
+            while (found := router.journal.received_at(pos)) is not None:
+                if start <= found <= end:
+                    return found
+                pos, step = pos + step, 2 * step
+            return end
 
         # The journal is in order of receipt, so it can be bisected and need not be read.
         with router.db.reading():
-            positions, start = range(1, router.journal.tip().pos + 1), min(received(1), end)
+            positions, start = range(1, router.journal.tip().pos + 1), received(1)
             edges = [0]
             for span in range(1, spans + 1):
                 until = start + (end - start) * span // spans
-                edges.append(bisect_right(positions, until, edges[-1], key=received))
+                edges.append(
+                    bisect_right(positions, until, edges[-1], key=lambda pos: received(pos, start))
+                )
         counts = [later - earlier for earlier, later in pairwise(edges)]
         return results.Timeline(start=times.moment(start), end=times.moment(end), counts=counts)
 

@@ -10,13 +10,14 @@ from sayso.common.quoting import short
 from sayso.common.spelling import bare_name
 from sayso.core import drafts
 from sayso.core.arguments import as_list
-from sayso.core.base import NodeBase
+from sayso.core.base import NodeBase, operator_only
 from sayso.core.claim_writer import both_halves, emit, make_claim, require_own
 from sayso.core.context import Context
 from sayso.core.drafts import DEFAULT_CONFIDENCE, DEFAULT_METHOD, make_draft, make_statement
 from sayso.core.results import Claimed, Related
 from sayso.core.to_results import related_results
-from sayso.features.claims.results import Cleaned, Observed, Proposed, Retracted
+from sayso.features.claims.redating import redate
+from sayso.features.claims.results import Cleaned, Observed, Proposed, Redated, Retracted
 from sayso.features.claims.session_cleanup import retract_session
 from sayso.projection.index import ClaimEntry
 from sayso.rules import policy
@@ -194,6 +195,17 @@ class ClaimsApi(NodeBase):
             dry_run: Only show what would happen.
         """
         return retract_session(self._context, session, reason, dry_run)
+
+    @operator_only
+    def retract_redate(self, *, dry_run: bool = False) -> Redated:
+        """Withdraw this node's claims that are dated ahead of its clock, and claim them again.
+
+        Peers defer what was claimed while the clock was fast. Check that it is right now.
+
+        Args:
+            dry_run: Only show what would happen.
+        """
+        return redate(self._context, dry_run)
 
 
 def _spelled_otherwise(context: Context, key: Key) -> list[Related]:

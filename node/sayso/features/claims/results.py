@@ -43,3 +43,10 @@ class Cleaned(Effect):
     retracted: list[Statement]
     restored: list[Statement]
     lost: int
+
+
+class Redated(Result):
+    """The claims that were dated ahead."""
+
+    claims: list[Statement]
+    dry_run: bool

@@ -45,8 +45,8 @@ def retract_session(context: Context, session: str, reason: str | None, dry_run:
         effect = effect_of(context, changes, dry_run)
     return Cleaned(
         session=session,
-        retracted=[_statement_result(r.claim) for r in to_retract if isinstance(r.claim, Proposal)],
-        restored=list(map(_statement_result, replaced)),
+        retracted=[statement_result(r.claim) for r in to_retract if isinstance(r.claim, Proposal)],
+        restored=list(map(statement_result, replaced)),
         lost=lost,
         **vars(effect),
     )
@@ -136,14 +136,16 @@ def _claim_again(context: Context, proposal: Proposal) -> None:
     for each in proposal.evidence:
         seen = cited[each].claim if each in cited and cited[each].withdrawn else None
         if isinstance(seen, Observation) and seen.author == proposal.author:
-            content = claims.observation_content(
-                seen.statement, seen.method, seen.source, seen.confidence
-            )
-            content = {**content, **claims.annotations_content(seen.cites, seen.challenges)}
-            each = emit(context, "observation", seen.area, content, ())
+            each = observe_again(context, seen)
         evidence.append(each)
     content = claims.proposal_content(proposal.statement, evidence)
     emit(context, "proposal", proposal.area, content, ())
+
+
+def observe_again(context: Context, seen: Observation) -> bytes:
+    content = claims.observation_content(seen.statement, seen.method, seen.source, seen.confidence)
+    content = {**content, **claims.annotations_content(seen.cites, seen.challenges)}
+    return emit(context, "observation", seen.area, content, ())
 
 
 def _was_cleaned_up(
@@ -156,7 +158,7 @@ def _was_cleaned_up(
     )
 
 
-def _statement_result(claim: Claim) -> Statement:
+def statement_result(claim: Claim) -> Statement:
     subject, predicate, value, *_ = claim.statement
     return Statement(
         area=claim.area,

@@ -1,9 +1,11 @@
 """What the commands for claiming print."""
 
-from sayso.common.quoting import plural, short
+from sayso.common.quoting import plural, quoted, short
 from sayso.core.page import GOOD, Page
 from sayso.core.text import change_table
-from sayso.features.claims.results import Cleaned, Observed, Proposed, Retracted
+from sayso.features.claims.results import Cleaned, Observed, Proposed, Redated, Retracted
+
+_SHOWN = 20
 
 
 def show_observe(page: Page, result: Observed) -> None:
@@ -38,8 +40,19 @@ def show_retract_session(page: Page, result: Cleaned) -> None:
         page.hint("This was a dry run: nothing has changed.")
 
 
-def show_retracted(page: Page, result: Retracted | Cleaned) -> None:
+def show_retract_redate(page: Page, result: Redated) -> None:
+    verb = "Would give" if result.dry_run else "Gave"
+    page.line((f"{verb} {plural(len(result.claims), 'claim')}", GOOD), " today's date.")
+    rows = ([e.actor, e.subject, e.predicate, quoted(e.value, 60)] for e in result.claims[:_SHOWN])
+    page.table(("actor", "subject", "predicate", "value"), rows)
+    if len(result.claims) > _SHOWN:
+        page.hint("`--json` lists them all.")
+
+
+def show_retracted(page: Page, result: Retracted | Cleaned | Redated) -> None:
     if isinstance(result, Cleaned):
         show_retract_session(page, result)
+    elif isinstance(result, Redated):
+        show_retract_redate(page, result)
     else:
         show_retract(page, result)

@@ -10,7 +10,15 @@ from sayso.common.quoting import short
 from sayso.core.arguments import as_list, checked_limit
 from sayso.core.base import NodeBase
 from sayso.core.context import Context
-from sayso.features.mail.results import Acknowledged, Inbox, Message, Outbox, Route, Sent
+from sayso.features.mail.results import (
+    MOST_WITHHELD,
+    Acknowledged,
+    Inbox,
+    Message,
+    Outbox,
+    Route,
+    Sent,
+)
 from sayso.rules.claims import Author
 from sayso_router.errors import SaysoError
 from sayso_router.routes import Topology
@@ -66,29 +74,17 @@ class MailApi(NodeBase):
         """
         context, router = self._context, self._context.router
         with context.reading():
-            trust = context.projection.config.trust()
-            waiting = [m for m in router.mailboxes.inbox(self.actor) if all or not m.acknowledged]
-            shown = [
-                Message(
-                    id=each.id.hex(),
-                    from_=context.names.label(each.node, each.actor),
-                    node=names.node_text(each.node),
-                    text=each.text,
-                    time=times.moment(each.time),
-                    trusted=level == "trusted",
-                    acknowledged=bool(each.acknowledged),
-                    missing_before=each.missing_before,
-                )
-                for each in waiting
-                if each.standing
-                and (level := trust.overall(Author(each.node, each.actor))) != "blocked"
-            ]
+            trust, among = context.projection.config.trust(), list[int]()
+            for node in router.journal.nodes_with_expiring("mail"):
+                most = MOST_WITHHELD if trust.overall(Author(node, "")) == "blocked" else -1
+                among += (e.pos for e in router.journal.unexpired(0, "mail", node, limit=most))
+            shown, withheld = messages_among(context, among, all=all)
             notices = [
                 _sent_result(context, each)
                 for each in router.mailboxes.outbox(self.actor, router.now())
                 if each.status in ("expired", "unreadable") and (all or not each.acknowledged)
             ]
-        return Inbox(messages=shown, notices=notices, withheld=len(waiting) - len(shown))
+        return Inbox(messages=shown, notices=notices, withheld=withheld)
 
     def ack(self, ids: Sequence[str] = (), *, all: bool = False) -> Acknowledged:
         """Mark messages as dealt with, so that they leave the inbox.
@@ -153,6 +149,29 @@ class MailApi(NodeBase):
                 reason=reason,
                 alternatives=paths[1:],
             )
+
+
+def messages_among(
+    context: Context, positions: list[int], *, all: bool = False
+) -> tuple[list[Message], int]:
+    """The caller's mail at these positions in the journal, and how much more is withheld."""
+    trust, inbox = context.projection.config.trust(), context.router.mailboxes.inbox
+    waiting = [each for each in inbox(context.actor, positions) if all or not each.acknowledged]
+    shown = [
+        Message(
+            id=each.id.hex(),
+            from_=context.names.label(each.node, each.actor),
+            node=names.node_text(each.node),
+            text=each.text,
+            time=times.moment(each.time),
+            trusted=level == "trusted",
+            acknowledged=bool(each.acknowledged),
+            missing_before=each.missing_before,
+        )
+        for each in waiting
+        if each.standing and (level := trust.overall(Author(each.node, each.actor))) != "blocked"
+    ]
+    return shown, len(waiting) - len(shown)
 
 
 def _why_no_route(context: Context, recipient: bytes) -> str:

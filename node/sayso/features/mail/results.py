@@ -5,6 +5,8 @@ from typing import Literal
 
 from sayso.core.result_base import Result
 
+MOST_WITHHELD = 100
+
 
 class Sent(Result):
     id: str
@@ -30,7 +32,7 @@ class Message(Result):
 
 class Inbox(Result):
     """`notices` is this actor's own mail that failed. `withheld` counts the messages left out
-    because their author is blocked or their key revoked.
+    because their author is blocked or their key revoked, up to 100 from a blocked node.
     """
 
     messages: list[Message]

@@ -2,7 +2,7 @@
 
 from sayso.common.quoting import age, plural, quoted, short
 from sayso.core.page import BAD, FAINT, GOOD, STRONG, WARN, Page, Span
-from sayso.features.mail.results import Acknowledged, Inbox, Outbox, Route, Sent
+from sayso.features.mail.results import MOST_WITHHELD, Acknowledged, Inbox, Outbox, Route, Sent
 
 _STYLES = {"queued": WARN, "delivered": GOOD, "unreadable": BAD, "expired": BAD}
 
@@ -30,7 +30,8 @@ def show_inbox(page: Page, result: Inbox) -> None:
         fate = "expired undelivered" if expired else "could not be opened: send it again"
         page.line((f"{short(notice.id)}  ", FAINT), (f"Your message to {notice.to} {fate}.", BAD))
     if result.withheld:
-        page.hint(f"{result.withheld:,} withheld: the author is blocked, or the key revoked.")
+        count = f"{result.withheld:,}" + " or more" * (result.withheld >= MOST_WITHHELD)
+        page.hint(f"{count} withheld: the author is blocked, or the key revoked.")
     if result.messages or result.notices:
         page.hint("These stay until `sayso ack ID` or `sayso ack --all`.")
     else:

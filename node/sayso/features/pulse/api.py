@@ -15,7 +15,7 @@ from sayso.core.repositories import PathNamer
 from sayso.features.pulse import holds, signals
 from sayso.features.pulse.results import Announced, Held, Probe, Probes, Promoted, Released, Roster
 from sayso.features.pulse.roster import DEFAULT_LIMIT, build_roster
-from sayso.features.pulse.sessions import checked_text, owner_of, register_caller
+from sayso.features.pulse.sessions import checked_text, maintain, owner_of, register_caller
 from sayso.features.pulse.signal_journal import HOLD_MS, SignalJournal
 from sayso.rules.ontology import NOTE
 from sayso_router.errors import SaysoError
@@ -38,7 +38,7 @@ class PulseApi(NodeBase):
             all: No limit.
         """
         context, most = self._context, checked_limit(limit, all)
-        SignalJournal(context.router).run_maintenance()
+        maintain(context)
         repository = PathNamer(context.router).target(working_folder())["repository"]
         roster = build_roster(context, repository, just_run=False)
         lists = {name: getattr(roster, name) for name in ("sessions", "holds", "announcements")}

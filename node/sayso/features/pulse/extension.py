@@ -3,8 +3,7 @@
 from sayso.core.context import Context
 from sayso.core.extensions import Extension
 from sayso.features.pulse.registry import Registry
-from sayso.features.pulse.sessions import register_caller
-from sayso.features.pulse.signal_journal import SignalJournal
+from sayso.features.pulse.sessions import maintain, register_caller
 
 
 class PulseExtension(Extension):
@@ -21,4 +20,4 @@ class PulseExtension(Extension):
 
     def run_maintenance(self, context: Context) -> None:
         """While no command runs, only this tells peers that a session has died."""
-        SignalJournal(context.router).run_maintenance()
+        maintain(context)

@@ -18,6 +18,7 @@ from sayso.features.pulse.registry import SettingsNamespace
 from sayso.features.pulse.results import Divergence, FailedProbe, Probe, ProbeKind
 from sayso.rules.claims import Claim
 from sayso_router.errors import SaysoError
+from sayso_router.wire.emission import SKEW_MS
 
 _MOST_PROBES = 64
 # A finding that has not changed is recorded again only after this long.
@@ -126,7 +127,8 @@ def failed_probes(context: Context) -> list[FailedProbe]:
 
 def divergences(context: Context, *, just_run: bool) -> list[Divergence]:
     """Beliefs that the last findings contradict. Unless `just_run`, newer beliefs are left out."""
-    found = []
+    # A belief that a fast clock dated ahead is not known to be newer than the finding.
+    found, horizon = [], times.moment(context.router.now() + SKEW_MS)
     for stored in stored_probes(context):
         probe = probe_result(context, stored)
         if probe.found is None or probe.checked is None or stored.observation is None:
@@ -135,7 +137,7 @@ def divergences(context: Context, *, just_run: bool) -> list[Divergence]:
         believed = (each for each in beliefs if each.status == "believed")
         confirmed = {each.area for each in believed if agrees(probe.kind, probe.found, each.value)}
         for area, belief in {each.area: each for each in beliefs}.items():
-            if area in confirmed or not (just_run or belief.time <= probe.checked):
+            if area in confirmed or (not just_run and probe.checked < belief.time <= horizon):
                 continue
             contested = belief.status == "contested"
             rivals = [each.value for each in belief.dissent]
@@ -182,7 +184,7 @@ def _with_finding(context: Context, stored: StoredProbe, finding: ProbeFinding) 
         return stored
     stated = make_statement(stored.subject, stored.predicate, finding.value)
     last = _last_finding(context, stored)
-    if last and last.statement.agrees(stated) and now - last.time < _REPEAT_MS:
+    if last and last.statement.agrees(stated) and 0 <= now - last.time < _REPEAT_MS:
         return stored
     try:
         drafted = make_draft(stated, "probe", stored.kind)

@@ -69,6 +69,13 @@ def orphan_lines(roster: "Roster") -> list[str]:
     ]
 
 
+def withheld_line(roster: "Roster", noun: str) -> str | None:
+    if not roster.withheld:
+        return "Left out: more from strangers than is read." if roster.more_withheld else None
+    at_least = "at least " * roster.more_withheld
+    return f"Left out: {at_least}{plural(roster.withheld, noun)} from strangers."
+
+
 def hold_line(each: "Hold") -> str:
     """A hold as an item of a list. `held_by` words one for the hook's warnings."""
     what = each.task or each.path
@@ -82,7 +89,7 @@ def hold_line(each: "Hold") -> str:
 
 def held_by(hold: Signal, node_name: str, *, trusted: bool, with_path: bool) -> str:
     """Ends a warning that has named a file, so by default only a wider path is repeated."""
-    since, said = age(times.moment(hold.time)), hold.content
+    since, said = age(times.moment(hold.since)), hold.content
     author = f"{hold.owner.actor}@{node_name}" if trusted else node_name
     held = f"held by {author_text(author, hold.owner.session, trusted)}"
     if not trusted:

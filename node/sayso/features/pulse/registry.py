@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from sayso.common.processes import Process
 from sayso_router.router import Router
+from sayso_router.wire.emission import SKEW_MS
 
 # How long a presence lasts. A session with no process to watch ends after this long unused.
 LEASE_MS = 3_600_000
@@ -25,7 +26,16 @@ class Registration(NamedTuple):
 
     def is_live(self, now: int) -> bool:
         running = self.process.is_running() if self.process else None
-        return now < self.until if running is None else running
+        return _is_running(self.until, now) if running is None else running
+
+
+def _is_running(lease_end: int, now: int) -> bool:
+    """A lease that ends later than a new one would was given before the clock went back."""
+    return now < lease_end <= now + LEASE_MS + SKEW_MS
+
+
+def is_renewal_due(lease_end: int, now: int) -> bool:
+    return lease_end - now < LEASE_MS // 2 or not _is_running(lease_end, now)
 
 
 class SettingsNamespace:

@@ -140,7 +140,10 @@ class Vitals(Result):
 
 
 class Roster(Result):
-    """`omitted` counts what is beyond the limit, and `withheld` strangers' announcements."""
+    """`omitted` counts what is beyond the limit, and `withheld` strangers' announcements.
+
+    With `more_withheld`, strangers have written more than was read, counted or listed.
+    """
 
     divergences: list[Divergence]
     failed_probes: list[FailedProbe]
@@ -151,3 +154,4 @@ class Roster(Result):
     vitals: Vitals
     omitted: int
     withheld: int
+    more_withheld: bool = False

@@ -36,6 +36,7 @@ def build_roster(context: Context, repository: list[str], *, just_run: bool) -> 
             vitals=machine.vitals(context.home.path),
             omitted=0,
             withheld=sum(not pulse.is_trusted(each) for each in announced),
+            more_withheld=now.is_partial,
         )
 
 
@@ -62,8 +63,8 @@ def hold_results(
                 task=content.get("task"),
                 note=content.get("note"),
                 here=not marks.isdisjoint(each.content.get("repository", ())),
-                time=times.moment(each.time),
-                expires=times.moment(each.expires),
+                time=times.moment(each.since),
+                expires=times.moment(each.until),
             )
         )
     return holds
@@ -112,7 +113,7 @@ def _remote_sessions(context: Context, pulse: SignalJournal, now: CurrentSignals
                 task=content.get("task"),
                 project=content.get("project"),
                 started=times.optional_moment(content.get("started")),
-                reported=times.moment(each.time),
+                reported=times.moment(each.since),
             )
         )
     return sessions
@@ -125,8 +126,8 @@ def _announcement(context: Context, signal: Signal) -> Announcement:
         area=signal.area,
         text=signal.content["text"],
         handoff=signal.content.get("handoff", False),
-        time=times.moment(signal.time),
-        expires=times.moment(signal.expires),
+        time=times.moment(signal.since),
+        expires=times.moment(signal.until),
     )
 
 

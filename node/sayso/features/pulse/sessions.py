@@ -4,6 +4,7 @@ from sayso.common import agents, caller
 from sayso.common.processes import Process
 from sayso.core.context import Context
 from sayso.core.repositories import project_name
+from sayso.features.pulse import misdated
 from sayso.features.pulse.registry import Registry
 from sayso.features.pulse.signal_journal import CurrentSignals, SignalJournal
 from sayso.features.pulse.signals import Owner, Signal
@@ -34,10 +35,17 @@ def own_holds(context: Context, pulse: SignalJournal, now: CurrentSignals) -> li
     return [each for each in now.holds if each.id not in others]
 
 
-def register_caller(context: Context, area: str | None, task: str | None = None) -> SignalJournal:
-    """Inside a write transaction, ends dead sessions and registers the caller's."""
+def maintain(context: Context) -> SignalJournal:
+    """Ends the sessions that have died, and then clears up after a wrong clock."""
     pulse = SignalJournal(context.router)
     pulse.run_maintenance()
+    misdated.clear_up(context.router)
+    return pulse
+
+
+def register_caller(context: Context, area: str | None, task: str | None = None) -> SignalJournal:
+    """Inside a write transaction, ends dead sessions and registers the caller's."""
+    pulse = maintain(context)
     process = session_process(context)
     known = pulse.registry.get(context.actor, context.session)
     project = None

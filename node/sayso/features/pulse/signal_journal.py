@@ -9,7 +9,7 @@ from typing import NamedTuple
 from sayso.common.caller import forget_session
 from sayso.common.processes import Process
 from sayso.features.pulse import overlap, signals
-from sayso.features.pulse.registry import LEASE_MS, Registration, Registry
+from sayso.features.pulse.registry import LEASE_MS, Registration, Registry, is_renewal_due
 from sayso.features.pulse.signals import Owner, Signal
 from sayso.features.pulse.trust_filter import TrustFilter
 from sayso_router.errors import SaysoError
@@ -26,6 +26,7 @@ class CurrentSignals(NamedTuple):
     remote: list[Signal]  # The presences of all other sessions.
     holds: list[Signal]
     announcements: list[Signal]
+    is_partial: bool  # Strangers have written more than was read.
 
 
 class SignalJournal:
@@ -36,9 +37,10 @@ class SignalJournal:
 
     def current(self) -> CurrentSignals:
         """Leaves out a session that has crashed, even before its end has been written."""
-        with self._router.db.reading():
-            current, known = self._unexpired(), self.registry.all()
         now = self._router.now()
+        with self._router.db.reading():
+            rows, known = self.trust.unexpired(now, signals.KINDS), self.registry.all()
+        current = signals.counted(rows.entries, now)
         live = [each for each in known if each.is_live(now)]
         ours = {self._owner(each) for each in known}
         remote = [each for each in current if each.kind == "presence" and each.owner not in ours]
@@ -48,7 +50,7 @@ class SignalJournal:
         # PULSE-8: a session's hold counts only while the session is present in the hold's area.
         holds = [h for h in holds if not h.owner.session or (h.owner, h.area) in awake]
         announcements = [each for each in current if each.kind == "announcement"]
-        return CurrentSignals(live, remote, holds, announcements)
+        return CurrentSignals(live, remote, holds, announcements, rows.is_partial)
 
     def is_trusted(self, signal: Signal) -> bool:
         return self.trust.of(signal.owner, signal.area) == "trusted"
@@ -108,9 +110,6 @@ class SignalJournal:
                 for each in self._unexpired(me)
                 if (each.kind, each.area) == ("hold", area) and same_target(each.content, content)
             ]
-            if any(each.expires > self._router.now() + lifetime for each in same):
-                self.release(me, same)  # What withdraws a hold must not expire before it.
-                same = []
             return self.emit("hold", me, area, content, lifetime, same)
 
     def release(self, me: Owner, ended: Sequence[Signal]) -> None:
@@ -151,11 +150,14 @@ class SignalJournal:
             for area in other.areas:
                 self.register(me, area, process, task=_presence(other, area).get("task"))
             for each in holds:
-                self.hold(me, each.area, each.content, each.expires - self._router.now())
+                self.hold(
+                    me, each.area, each.content, each.until - max(each.since, self._router.now())
+                )
 
     def run_maintenance(self) -> None:
         """Ends the sessions that have died, and renews the presences of idle ones."""
         now = self._router.now()
+        self._router.journal.add_indexes()
 
         def overdue(each: Registration) -> list[str]:
             is_running = each.process and each.process.is_running()
@@ -184,36 +186,48 @@ class SignalJournal:
         lifetime: int,
         ends: Sequence[Signal] = (),
     ) -> bytes:
-        """PULSE-1, PULSE-2: it expires after `lifetime`, but no sooner than what it `ends`."""
+        """PULSE-1, PULSE-2: a release lasts as long as what it `ends`, and a signal `lifetime`."""
         if problem := signals.fault(kind, content):
             raise SaysoError(f"bad-{kind}", f"in the {kind}, {problem}")
-        expires = max([self._router.now() + lifetime, *(each.expires for each in ends)])
+        expires = self._router.now() + lifetime
+        if kind == "release":
+            expires = max(expires, *(each.expires for each in ends))
+        elif any(each.expires > expires for each in ends):
+            self.release(me, ends)
+            ends = ()
         withdraws = tuple(each.id for each in ends[:MAX_WITHDRAWS])
         heading = Heading(kind, me.actor, me.session, area, expires=expires, withdraws=withdraws)
         return self._router.emit(heading, content).id
 
     def _save_and_publish(self, entry: Registration, areas: Sequence[str]) -> None:
         """Saves the entry, and renews its presence in these areas."""
-        owner = self._owner(entry)
+        owner, now = self._owner(entry), self._router.now()
+        # Either is later than now only if the clock has gone back.
+        entry = entry._replace(started=min(entry.started, now))
+        entry = entry._replace(task_since=min(entry.task_since, now))
         earlier = self._unexpired(owner) if areas else []
         for area in areas:
             ends = [each for each in earlier if (each.kind, each.area) == ("presence", area)]
             self.emit("presence", owner, area, _presence(entry, area), LEASE_MS, ends)
-        renewed = dict.fromkeys(areas, self._router.now() + LEASE_MS)
-        self.registry.put(entry._replace(areas=entry.areas | renewed))
+        self.registry.put(entry._replace(areas=entry.areas | dict.fromkeys(areas, now + LEASE_MS)))
 
     def _task_erased(self, entry: Registration) -> bool:
+        journal, node = self._router.journal, self._router.node
         return bool(entry.task) and any(
-            (each.kind, each.actor, each.session) == ("presence", entry.actor, entry.session)
-            and each.time >= entry.task_since
-            for each in self._router.journal.erased_and_expiring(entry.task_since)
+            each.erased and each.here and each.time >= entry.task_since
+            for each in journal.unexpired(entry.task_since, "presence", node)
+            if (each.actor, each.session) == (entry.actor, entry.session)
         )
 
-    def _unexpired(self, owner: Owner | None = None) -> list[Signal]:
-        """Signals that nothing has ended, not even another actor. With an owner, only theirs."""
+    def _unexpired(self, owner: Owner) -> list[Signal]:
+        """The owner's signals that nothing has ended, not even another actor.
+
+        It includes those that do not count here because of a wrong clock, as they may elsewhere.
+        """
         journal, now = self._router.journal, self._router.now()
-        entries = journal.unexpired(now, signals.KINDS, owner, node_wide_kind="release")
-        return signals.current(entries)
+        rows = (row for kind in signals.KINDS for row in journal.unexpired(now, kind, owner.node))
+        ours = (e for e in rows if e.kind == "release" or (e.actor, e.session) == owner[1:])
+        return signals.current(sorted(each for each in ours if each.standing))
 
     def _owner(self, entry: Registration) -> Owner:
         return Owner(self._router.node, entry.actor, entry.session)
@@ -231,4 +245,4 @@ def _presence(entry: Registration, area: str) -> Content:
 
 
 def _areas_to_renew(areas: dict[str, int], now: int) -> list[str]:
-    return [area for area, expires in areas.items() if expires - now < LEASE_MS // 2]
+    return [area for area, expires in areas.items() if is_renewal_due(expires, now)]

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from sayso.projection.contents import open_entry
 from sayso_router.wire import bodies, shapes
+from sayso_router.wire.emission import SKEW_MS
 
 if TYPE_CHECKING:
     from sayso_router.store.journal import Entry
@@ -61,7 +62,7 @@ class Owner(NamedTuple):
 
 
 class Signal(NamedTuple):
-    """A presence, hold or announcement."""
+    """A presence, hold or announcement. `time` and `expires` are by its author's clock."""
 
     id: bytes
     kind: str
@@ -70,6 +71,21 @@ class Signal(NamedTuple):
     time: int
     expires: int
     content: bodies.Content
+    received: int
+
+    @property
+    def since(self) -> int:
+        """When it began. However it is dated, that was not after this node stored it."""
+        return self.received if self.time > self.received + SKEW_MS else self.time
+
+    @property
+    def until(self) -> int:
+        """PULSE-4: a wrong clock does not make it last longer than its author meant."""
+        return self.since + self.expires - self.time
+
+    def has_unknown_age(self, now: int) -> bool:
+        """Whether this node's clock has gone back since it was stored."""
+        return self.received > now + SKEW_MS
 
 
 def fault(kind: str, content: Any) -> str | None:
@@ -91,6 +107,11 @@ def current(entries: Sequence["Entry"]) -> list[Signal]:
     return [signal for each in remaining if (signal := read(each))]
 
 
+def counted(entries: Sequence["Entry"], now: int) -> list[Signal]:
+    """Like `current`, without the signals that only a wrong clock has kept from expiring."""
+    return [each for each in current(entries) if now < each.until and not each.has_unknown_age(now)]
+
+
 def read(entry: "Entry") -> Signal | None:
     """Takes a row of one of the pulse's kinds. None for a release, or if it breaks PULSE-1."""
     area, kind, content = open_entry(entry)
@@ -99,7 +120,7 @@ def read(entry: "Entry") -> Signal | None:
     if fault(kind, content) or (kind == "presence" and not entry.session):
         return None
     owner = Owner(entry.node, entry.actor, entry.session)
-    return Signal(entry.id, kind, area, owner, entry.time, entry.expires, content)
+    return Signal(entry.id, kind, area, owner, entry.time, entry.expires, content, entry.received)
 
 
 def listed_presences(presences: Iterable[Signal]) -> dict[Owner, Signal]:

@@ -16,8 +16,8 @@ def show_who(page: Page, result: results.Roster) -> None:
         page.line(("Hold: ", STRONG), prompt.hold_line(hold))
     for said in result.announcements:
         page.line(("Announcement: ", STRONG), prompt.announcement_line(said))
-    if result.withheld:
-        page.hint(f"Left out: {plural(result.withheld, 'announcement')} from strangers.")
+    if withheld := prompt.withheld_line(result, "announcement"):
+        page.hint(withheld)
     if result.omitted:
         page.hint(f"There are {result.omitted:,} more: add --all.")
 

@@ -1,16 +1,31 @@
-"""Says whether a signal's owner is trusted, a stranger, or blocked (PULSE-10)."""
+"""Says who is trusted, a stranger, or blocked, and reads only a little of strangers (PULSE-10)."""
 
+from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal
+from itertools import accumulate
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from sayso.features.pulse.signals import Owner
 from sayso.projection.trust_entries import is_built, trust_rows
 from sayso_router.router import Router
+from sayso_router.store.journal import Entry
 
 if TYPE_CHECKING:
     from sayso.rules.trust import Trust
 
 OwnerTrust = Literal["trusted", "stranger", "blocked"]
+
+# So many strangers' nodes are read. They get equal shares of so many bytes of each kind's bodies.
+_MOST_STRANGERS, _STRANGERS_BYTES = 64, 65_536
+# A shorter body counts as this long.
+_ROW_BYTES = 256
+
+
+class Rows(NamedTuple):
+    """`is_partial` says that strangers have written more than was read."""
+
+    entries: list[Entry]
+    is_partial: bool
 
 
 class TrustFilter:
@@ -31,6 +46,49 @@ class TrustFilter:
         if found == "blocked":
             return "blocked"
         return "stranger" if found == "stranger" and not is_ours else "trusted"
+
+    def unexpired(self, now: int, kinds: Sequence[str]) -> Rows:
+        """The rows of these kinds, oldest first: all of trusted nodes', and none of blocked nodes'.
+
+        Anyone can write as a stranger, under any number of ids, so only a share of that is read.
+        """
+        journal = self._router.journal
+        found = [e for n in self.trusted_nodes for k in kinds for e in journal.unexpired(now, k, n)]
+        strangers = list(self._strangers(kinds))
+        is_partial = len(strangers) > _MOST_STRANGERS
+        del strangers[_MOST_STRANGERS:]
+        for node in strangers:
+            share = _STRANGERS_BYTES // len(strangers)
+            for kind in kinds:
+                rows = journal.unexpired(now, kind, node, limit=share // _ROW_BYTES + 1)
+                sizes = accumulate(max(len(each.body or b""), _ROW_BYTES) for each in rows)
+                fitting = sum(size <= share for size in sizes)
+                found += rows[:fitting]
+                is_partial |= fitting < len(rows)
+        return Rows(sorted(each for each in found if each.standing), is_partial)
+
+    def _strangers(self, kinds: Sequence[str]) -> Iterator[bytes]:
+        """It stops at one more than are read."""
+        seen = self.trusted_nodes | self._blocked_nodes
+        most = len(seen) + _MOST_STRANGERS
+        for kind in kinds:
+            for node in self._router.journal.nodes_with_expiring(kind):
+                if node not in seen:
+                    seen.add(node)
+                    yield node
+                if len(seen) > most:
+                    return
+
+    @cached_property
+    def trusted_nodes(self) -> set[bytes]:
+        """This node, and those on which some actor is trusted in some area."""
+        weighed = {node for node, *_, weight in self._entries if weight}
+        return (weighed - self._blocked_nodes) | {self._router.node}
+
+    @cached_property
+    def _blocked_nodes(self) -> set[bytes]:
+        """Those on which every actor is blocked in every area."""
+        return {node for node, *rest in self._entries if rest == [None, "*", None]}
 
     @cached_property
     def _entries(self) -> list[Any]:

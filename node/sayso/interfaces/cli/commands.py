@@ -11,7 +11,7 @@ from sayso.core.context import Context
 from sayso.features.admin.api import AdminApi
 from sayso.features.admin.results import Identity, Verification
 from sayso.features.claims.api import ClaimsApi
-from sayso.features.claims.results import Cleaned, Retracted
+from sayso.features.claims.results import Cleaned, Redated, Retracted
 from sayso.features.erasure.api import ErasureApi
 from sayso.features.erasure.results import Erased
 from sayso.features.recall import model
@@ -97,8 +97,9 @@ def retract(
     *,
     reason: str | None = None,
     dry_run: bool = False,
+    redate: bool = False,
     named_session: str | None,
-) -> Retracted | Cleaned:
+) -> Retracted | Cleaned | Redated:
     """Withdraw a claim, or with --session all that a session claimed.
 
     What is withdrawn stays on record, and nothing earlier comes back, except that the values which
@@ -107,8 +108,14 @@ def retract(
     Args:
         id: The claim's observation or proposal.
         reason: Why, for others to read.
-        dry_run: With --session, only show what would happen.
+        dry_run: With --session or --redate, only show what would happen.
+        redate: Withdraw what this node claimed while its clock was fast, and claim it again now.
     """
+    if redate:
+        if id is not None or named_session or reason:
+            raise UsageError("--redate takes no id, session or reason")
+        with ClaimsApi(**caller._asdict()) as node:
+            return node.retract_redate(dry_run=dry_run)
     if id is not None and not dry_run:
         with ClaimsApi(**caller._asdict()) as node:
             return node.retract(id, reason=reason)

@@ -12,7 +12,7 @@ from sayso.common import agents, caller
 from sayso.common.caller import ACTOR_VARIABLE, SESSION_VARIABLE, Caller, working_folder
 from sayso.common.processes import Process
 from sayso.core.repositories import PathNamer
-from sayso.features.pulse.registry import LEASE_MS
+from sayso.features.pulse.registry import is_renewal_due
 from sayso.features.pulse.signal_journal import SignalJournal
 from sayso.features.pulse.signals import Owner
 from sayso.interfaces.hook.dialects import HookCall
@@ -97,10 +97,14 @@ def _after(call: HookCall, router: Router, me: Owner, process: Process | None) -
     pulse, now = SignalJournal(router), router.now()
     known = pulse.registry.get(me.actor, me.session)
     heard = pulse.registry.heard.get(me.actor, me.session) or 0
-    has_news = bool(router.journal.unexpired(now, ("announcement", "mail"), after=heard))
+    has_news = any(
+        router.journal.unexpired(now, kind, node, after=heard, limit=1)
+        for node in pulse.trust.trusted_nodes
+        for kind in ("announcement", "mail")
+    )
     # Some subagents have no event for their start, and some none for their compaction.
     is_starting = bool(me.parent) and not pulse.registry.bookmarks.get(me.actor, me.session)
-    is_lapsing = known and not known.process and known.until - now < LEASE_MS // 2
+    is_lapsing = known and not known.process and is_renewal_due(known.until, now)
     cited = _cited_files(call, router)
     if cited or has_news or is_starting or is_lapsing:
         from sayso.interfaces.hook import telling

@@ -31,9 +31,10 @@ def denies(router: Router, me: Owner, attempts: Sequence[Attempt]) -> bool:
     denied, now = Registry(router).denied, router.now()
     # By hash, when the leave for each ends. None is for leave that lasts.
     known = denied.get(me.actor, me.session) or {}
-    known = {key: end for key, end in known.items() if end is None or end > now}
+    latest = now + _UNUSED_LEAVE_MS  # Any later end was set before the clock went back.
+    known = {key: end for key, end in known.items() if end is None or now < end <= latest}
     keys = {sha256(ascii(each.facts).encode()).hexdigest()[:16]: each for each in attempts}
-    is_retry = any((known.get(key) or 0) > now + _UNUSED_LEAVE_MS - _RETRY_MS for key in keys)
+    is_retry = any((known.get(key) or 0) > latest - _RETRY_MS for key in keys)
     is_first = not (is_retry or known.keys() >= keys.keys())
     end = now + (_UNUSED_LEAVE_MS if is_first else _USED_LEAVE_MS)
     for key, each in keys.items():

@@ -26,6 +26,7 @@ _PASSING_KINDS = {"card", "presence", "release"}
 _PASSING_SETTINGS = {
     *(_SETUPS, _CREATED, "name", "topology", "projection", "projects", "project", "repository"),
     *("host", "told", "session", "bookmark", "heard", "recalled", "delegations", "compaction"),
+    *("clock", "swept"),
 }
 _LONGEST_NAME = 32
 

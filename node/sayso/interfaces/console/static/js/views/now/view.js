@@ -146,7 +146,11 @@ export function now({ signal }) {
             "Tell every session something with `sayso announce TEXT`.",
           ]),
           found.withheld > 0 &&
-            h("small", `${plural(found.withheld, "announcement")} from untrusted nodes not shown.`),
+            h(
+              "small",
+              found.more_withheld ? "At least " : "",
+              `${plural(found.withheld, "announcement")} from untrusted nodes not shown.`,
+            ),
           listing(
             "Open plans",
             found.plans,
