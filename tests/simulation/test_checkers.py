@@ -86,7 +86,7 @@ def forgets_acknowledgements(patch):
 
 def lists_the_newest_first(patch):
     inbox = Mailboxes.inbox
-    patch(Mailboxes, "inbox", lambda self, actor: inbox(self, actor)[::-1])
+    patch(Mailboxes, "inbox", lambda *given: inbox(*given)[::-1])
 
 
 def leaves_the_text_beside_the_seal(patch):
