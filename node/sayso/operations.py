@@ -228,6 +228,7 @@ _ROWS = [
         Operation("digest", BeliefsApi.digest, beliefs.show_digest),
         Operation("rebuild", BeliefsApi.rebuild, beliefs.show_digest),
         Operation("verify", AdminApi.verify, admin.show_verify),
+        Operation("compact", AdminApi.compact, admin.show_compact),
         Operation("backup", AdminApi.backup, admin.show_backup, local_only=True),
         Operation("key rotate", AdminApi.key_rotate, admin.show_key_rotate, local_only=True),
         Operation(

@@ -38,7 +38,8 @@ class Mailer:
         with router.db.reading(), self._lock:
             version = router.settings.get("topology")
             if self._cached is None or self._cached[0] != version:
-                links, cards = router.links, router.directory.cards()
+                links = router.links
+                cards = router.directory.reachable_cards(links.peers())
                 self._cached = (
                     version,
                     routes.Topology(router.node, links.peers(), links.uplink(), cards),

@@ -23,7 +23,7 @@ class Route(NamedTuple):
 
 
 class Topology:
-    """The network as one node sees it: its own links, and everyone's best card."""
+    """The network as one node sees it: its own links, and the best cards of those it can reach."""
 
     def __init__(
         self, node: bytes, peers: Sequence[bytes], uplink: bytes | None, cards: Mapping[bytes, Card]
@@ -48,11 +48,12 @@ class Topology:
     def _search(self, recipient: bytes, avoid: bytes | None) -> list[Route]:
         onward: dict[bytes, tuple[bytes, ...]] = {recipient: (recipient,)}
         frontier = deque([recipient])
+        unvisited = set(self._transit) - {self._node, avoid, recipient}
         while frontier:
             nearer = frontier.popleft()
-            for node in sorted(self._listed.get(nearer, frozenset()) & self._transit):
-                usable = node not in (self._node, avoid) and nearer in self._listed[node]
-                if usable and node not in onward:
+            for node in sorted(unvisited & self._listed.get(nearer, frozenset())):
+                if nearer in self._listed[node]:
+                    unvisited.remove(node)
                     onward[node] = (node, *onward[nearer])
                     frontier.append(node)
         found = [Route(path) for hop, path in onward.items() if hop in self._peers]

@@ -16,6 +16,7 @@ Role = Literal["agent", "operator"]
 
 DEFAULT_AREA = "general"
 ACTOR_VARIABLE, SESSION_VARIABLE = "SAYSO_ACTOR", "SAYSO_SESSION"
+_STALE_FILE_MS, _FILES_PER_STEP = 86_400_000, 512
 
 
 class Caller(NamedTuple):
@@ -96,6 +97,19 @@ def forget_session(home: Path, process: Process, session: str) -> None:
     if _read_session(path) == session:
         with suppress(OSError):
             path.unlink()
+
+
+def forget_other_sessions(home: Path, kept: list[Process], now: int) -> bool:
+    """Removes the old records of all other processes. Returns whether more may be left."""
+    spared, removed = {each.session for each in kept}, 0
+    for path in (home / "sessions").glob("pid*"):
+        with suppress(OSError):
+            if path.name not in spared and path.stat().st_mtime * 1000 < now - _STALE_FILE_MS:
+                path.unlink()
+                removed += 1
+        if removed == _FILES_PER_STEP:
+            return True
+    return False
 
 
 def _recorded_session(home: Path, within: EnclosingAgent) -> str | None:

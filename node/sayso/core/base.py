@@ -10,11 +10,12 @@ from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 from sayso.common.caller import Caller, Role
 from sayso.core.arguments import StrPath
 from sayso.core.context import Context
+from sayso.core.upkeep import upkeep_afterwards
 
 
 class NodeBase:
     def __init_subclass__(cls) -> None:
-        """A read-only home is read through a snapshot, which every call has to renew first."""
+        """Every call first renews a read-only home's snapshot, and may end with some upkeep."""
         for name, member in list(vars(cls).items()):
             is_plain = inspect.isfunction(member) and not inspect.iscoroutinefunction(member)
             if is_plain and not name.startswith("_"):
@@ -105,7 +106,7 @@ def with_context(cls: type[_Node], context: Context) -> _Node:
 def _up_to_date(method: Callable[..., _Result]) -> Callable[..., _Result]:
     @functools.wraps(method)
     def renewing(self: NodeBase, /, *args: Any, **kwargs: Any) -> _Result:
-        with self._context.router.db.up_to_date():
+        with upkeep_afterwards(self._context), self._context.router.db.up_to_date():
             return method(self, *args, **kwargs)
 
     return renewing

@@ -28,6 +28,10 @@ class Extension:
     def forget_text(self, context: Context, text: str) -> None:
         """Called inside the transaction that erases a text, to remove any other copy of it."""
 
+    def drop_unused(self, context: Context) -> bool:
+        """Called now and then inside a transaction, to drop a few records. Says if more are due."""
+        return False
+
     def run_maintenance(self, context: Context) -> None:
         """Called every few seconds while the node is served, outside any transaction."""
 

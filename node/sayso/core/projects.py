@@ -2,16 +2,17 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from sayso.common.caller import DEFAULT_AREA
 from sayso.core import project_file
-from sayso.core.repositories import Checkout, PathNamer, mark, normal_path
+from sayso.core.repositories import MARKS, Checkout, PathNamer, mark, normal_path
 from sayso_router.errors import StoreError
 from sayso_router.router import Router
+from sayso_router.store.queries import ROWS_PER_STEP
 from sayso_router.wire import names
 
 # Both are settings: the setups that asked for projects, and the prefix of each project's record.
@@ -20,6 +21,7 @@ _ASKED_BY, _RECORD = "projects", "project"
 # which goes along when the repository moves.
 _AREA_FILE = "sayso-area"
 _MARK_DIGITS = 16
+_MOST_SPARE_RECORDS = 200
 _MARKED_AREA = re.compile(rf"project\.[0-9a-f]{{{_MARK_DIGITS}}}")
 
 
@@ -100,6 +102,20 @@ class Projects:
         return scope.hides(area) and bool(
             _is_marked(area) or self._settings.get(f"{_RECORD} {area}")
         )
+
+    def drop_unused(self, has_beliefs: Callable[[str], bool]) -> bool:
+        """Forgets repositories and empty projects if there are many, as after throw-away clones.
+
+        The next command in a folder records it again. Returns whether more may be left.
+        """
+        repositories, projects = self._settings.names(MARKS), self._settings.names(_RECORD)
+        if len(projects) > _MOST_SPARE_RECORDS:
+            projects = [each for each in projects if not has_beliefs(each.partition(" ")[2])]
+        too_many = (each for each in (repositories, projects) if len(each) > _MOST_SPARE_RECORDS)
+        spare = [name for each in too_many for name in each]
+        for name in spare[:ROWS_PER_STEP]:
+            self._settings.set(name, None)
+        return len(spare) > ROWS_PER_STEP
 
     def _first_area(self, git: Path, marks: Sequence[str]) -> str:
         """That of a clone which this node knows, or else one that other nodes would choose too."""

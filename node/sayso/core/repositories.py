@@ -11,6 +11,8 @@ from typing import Any, NamedTuple
 from sayso_router.router import Router
 from sayso_router.wire import cbor
 
+# The prefix of the settings that cache each repository's marks.
+MARKS = "repository"
 _HOST = "host name"
 _URL = r"(?:[a-z+]+://)?(?:[^/]*@)?([^/:]{2,})(?::\d+(?=/))?[:/]+(.+?)(?:\.git)?/*"
 
@@ -93,7 +95,7 @@ class PathNamer:
         if checkout.git is None:
             return [self._folder_mark(checkout.root)]
         own = self._folder_mark(checkout.git)
-        name = f"repository {own}"
+        name = f"{MARKS} {own}"
         try:
             stamp = (checkout.git / "config").stat().st_mtime_ns
         except OSError:

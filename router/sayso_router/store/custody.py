@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from sayso_router import quotas
 from sayso_router.store.db import Database
-from sayso_router.store.queries import Parameters
+from sayso_router.store.queries import ROWS_PER_STEP, Parameters
 from sayso_router.store.settings import Settings
 from sayso_router.wire.emission import MAX_BYTES, SKEW_MS, Emission, Item, Parcel
 
@@ -177,5 +177,8 @@ class Custody:
     def release(self, parcel_id: bytes) -> None:
         self._db.run("DELETE FROM custody WHERE id = ?", (parcel_id,))
 
-    def drop_expired(self, now: int) -> None:
-        self._db.run("DELETE FROM custody WHERE until < ?", (now,))
+    def drop_expired(self, now: int) -> bool:
+        """Returns whether more may have expired than one step could take."""
+        expired = f"SELECT number FROM custody WHERE until < ? LIMIT {ROWS_PER_STEP}"
+        dropped = self._db.run(f"DELETE FROM custody WHERE number IN ({expired})", (now,))
+        return dropped == ROWS_PER_STEP

@@ -45,6 +45,7 @@ class _ThreadState(threading.local):
     writing = False
     skips_fsync = False
     rehearsing = False
+    may_wait = True
 
 
 class Database(Queries):
@@ -215,6 +216,15 @@ class Database(Queries):
         if not self.in_transaction and not self.is_read_only:
             time.sleep(_GAP_SECONDS)
 
+    @contextmanager
+    def without_waiting(self) -> Iterator[None]:
+        """Makes each write in the block fail at once as `busy` if someone else is writing."""
+        could_wait, self._thread.may_wait = self._thread.may_wait, False
+        try:
+            yield
+        finally:
+            self._thread.may_wait = could_wait
+
     def rows(self, sql: str, parameters: Parameters = ()) -> list[Any]:
         if self._thread.connection:
             return self._thread.connection.execute(sql, parameters).fetchall()
@@ -324,7 +334,8 @@ class Database(Queries):
 
     @contextmanager
     def _turn_to_write(self, wait: bool) -> Iterator[None]:
-        if not self._writer.acquire(timeout=-1 if wait else _BRIEF_SECONDS):
+        seconds = -1 if wait else _BRIEF_SECONDS
+        if not self._writer.acquire(timeout=seconds if self._thread.may_wait else 0):
             raise failures.error_for(failures.BUSY, self.path)
         try:
             yield
@@ -351,7 +362,7 @@ class Database(Queries):
                 connection.execute("BEGIN IMMEDIATE")
             except sqlite3.OperationalError as error:
                 is_busy = error.sqlite_errorcode & 0xFF == sqlite3.SQLITE_BUSY
-                if not is_busy or time.monotonic() > give_up:
+                if not (is_busy and self._thread.may_wait) or time.monotonic() > give_up:
                     raise
             else:
                 return

@@ -1,17 +1,22 @@
 """The nodes heard of: each one's best card, and its nickname here."""
 
+from collections.abc import Iterable
 from itertools import count
 from typing import NamedTuple
 
 from sayso_router.errors import Refusal, SaysoError
 from sayso_router.store.db import Database
 from sayso_router.store.journal import Journal
+from sayso_router.store.queries import ROWS_PER_STEP
 from sayso_router.store.settings import Settings
 from sayso_router.wire import names
 from sayso_router.wire.control import Card
 from sayso_router.wire.emission import Emission
 
 SHORTEST_PREFIX = 4
+# The room for the cards of nodes that no chain of links leads to, in bytes of their bodies. Some
+# are honest: a hub need not list its peers, and mail can go by packet. It fits about 5,000 such.
+_UNREACHABLE_BYTES = 1 << 20
 
 
 class HeldCard(NamedTuple):
@@ -38,6 +43,55 @@ class Directory:
     def cards(self) -> dict[bytes, Card]:
         rows = self._db.rows("SELECT cards.node, body FROM cards JOIN journal USING (id)")
         return {node: Card.read(body) for node, body in rows}
+
+    def reachable_cards(self, starts: Iterable[bytes]) -> dict[bytes, Card]:
+        """The cards of these nodes, of the neighbours that those list, and so on."""
+        sql = "SELECT cards.node, body FROM cards JOIN journal USING (id) WHERE cards.node IN (?)"
+        found: dict[bytes, Card] = {}
+        unread = set(self._db.column("SELECT node FROM cards"))
+        frontier = unread.intersection(starts)
+        while frontier:
+            unread -= frontier
+            cards = {node: Card.read(body) for node, body in self._db.rows_for(sql, frontier)}
+            frontier = {n for card in cards.values() for n in unread.intersection(card.neighbours)}
+            found |= cards
+        return found
+
+    def spare_cards(self, starts: Iterable[bytes]) -> list[bytes]:
+        """The ids of a step's worth of the cards that are unreachable, and find no room.
+
+        The largest go first, and then the oldest. That of a node which we have mailed stays.
+        """
+        held = self._db.rows(
+            "SELECT cards.node, id, length(body) FROM cards CROSS JOIN journal USING (id)"
+            " WHERE cards.node NOT IN (SELECT recipient FROM outbox)"
+            " ORDER BY length(body) / 1024 DESC, pos"
+        )
+        if sum(size for *_, size in held) <= _UNREACHABLE_BYTES:
+            return []
+        reachable = self.reachable_cards(starts)
+        unreachable = [(card, size) for node, card, size in held if node not in reachable]
+        excess = sum(size for _, size in unreachable) - _UNREACHABLE_BYTES
+        to_free, spare = min(excess, 2 * _UNREACHABLE_BYTES), []
+        for card, size in unreachable[:ROWS_PER_STEP]:
+            if to_free > 0:
+                spare.append(card)
+            to_free -= size
+        return spare
+
+    def forget(self, card_ids: Iterable[bytes]) -> None:
+        """Drops cards, and the nicknames that they suggested if nothing else knows their nodes."""
+        for entry in self._journal.entries_for(card_ids):
+            self._db.run("DELETE FROM cards WHERE node = ?", (entry.node,))
+            self._journal.prune([entry.id])
+            name = Card.read(entry.body).name
+            self._db.run(
+                "DELETE FROM nicknames WHERE node = ?1 AND (name = ?2 OR name GLOB ?3 || '*')"
+                " AND NOT EXISTS (SELECT 1 FROM streams WHERE node = ?1)"
+                " AND NOT EXISTS (SELECT 1 FROM reached WHERE peer = ?1)",
+                (entry.node, name, _suffixed(name, entry.node)),
+            )
+            self._settings.touch("topology")
 
     def replace_card(self, emission: Emission) -> None:
         """Drops the node's old card, or refuses a worse one (CARD-2). The caller then appends."""
@@ -100,7 +154,7 @@ class Directory:
         """Adds a suffix if the name is taken, or is a prefix of another node's id (ID-4)."""
         if self.nickname(node):
             return
-        suffixed = f"{name[:23]}-{names.node_text(node)[:4]}"
+        suffixed = _suffixed(name, node)
         for number in count():
             choice = name if number == 0 else suffixed if number == 1 else f"{suffixed}-{number}"
             if not self._taken(choice, node) and self.starting_with(choice) in ([], [node]):
@@ -114,3 +168,7 @@ class Directory:
 
     def _taken(self, name: str, node: bytes) -> bool:
         return name.lower() == "self" or self.named(name) not in (None, node)
+
+
+def _suffixed(name: str, node: bytes) -> str:
+    return f"{name[:23]}-{names.node_text(node)[:4]}"

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from sayso_router.store.db import Database
 from sayso_router.store.journal import Journal
+from sayso_router.store.queries import ROWS_PER_STEP
 from sayso_router.store.settings import Settings
 from sayso_router.wire import control
 from sayso_router.wire.emission import CONTROL_KINDS
@@ -66,17 +67,19 @@ class Erasures:
             if ours:
                 self._destroy("id = ?", target)
 
-    def destroy_hidden(self, now: int) -> None:
-        """Destroys the hidden bodies whose grace period is over (ERA-6)."""
+    def destroy_hidden(self, now: int) -> bool:
+        """Destroys hidden bodies whose grace period is over (ERA-6). Says if more may be due."""
         # If the clock has gone back since a body was hidden, its grace period starts again.
         sql = "UPDATE journal SET erased = ?1 WHERE erased > ?1 AND body IS NOT NULL"
         self._db.run(sql, (now,))
-        self._destroy("erased <= ?", now - self._settings.get("grace", DEFAULT_GRACE_MS))
+        before = now - self._settings.get("grace", DEFAULT_GRACE_MS)
+        return self._destroy("erased <= ?", before) == ROWS_PER_STEP
 
-    def _destroy(self, where: str, parameter: object) -> None:
-        if self._db.run(
-            "UPDATE journal SET body = NULL"
-            f" WHERE erased IS NOT NULL AND body IS NOT NULL AND {where}",
+    def _destroy(self, where: str, parameter: object) -> int:
+        if destroyed := self._db.run(
+            "UPDATE journal SET body = NULL WHERE pos IN (SELECT pos FROM journal"
+            f" WHERE erased IS NOT NULL AND body IS NOT NULL AND {where} LIMIT {ROWS_PER_STEP})",
             (parameter,),
         ):
             self._settings.set("scrub_due", True)
+        return destroyed

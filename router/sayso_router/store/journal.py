@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from sayso_router.store.db import Database
-from sayso_router.store.queries import Parameters
+from sayso_router.store.queries import ROWS_PER_STEP, Parameters
 from sayso_router.wire import emission as envelopes
 from sayso_router.wire.emission import Emission, Item
 
@@ -263,7 +263,9 @@ class Journal:
         )
 
     def count(self) -> int:
-        return int(self._db.value("SELECT count(*) FROM journal"))
+        from sayso_router.store import totals  # Hooks should not pay for loading it.
+
+        return totals.current(self._db).rows
 
     def received_at(self, pos: int) -> int | None:
         """When the first row at or after this position was stored."""
@@ -298,22 +300,26 @@ class Journal:
         ]
 
     def expired(self, before: int, sender: bytes, sent_before: int) -> list[bytes]:
-        """The ids of the rows that expired before a time.
+        """The ids of a step's worth of the rows that expired before a time.
 
         The mail and receipts that `sender` wrote count only if they expired before `sent_before`.
+        Rows that a mailbox refers to never do, as they hold the author and standing of its mail.
         """
         return self._db.column(
             "SELECT id FROM journal WHERE expires < ?"
-            " AND (expires < ? OR area IS NOT NULL OR node != ?)",
-            (before, sent_before, sender),
+            " AND (expires < ? OR area IS NOT NULL OR node != ?)"
+            " AND id NOT IN (SELECT id FROM inbox) AND id NOT IN (SELECT id FROM outbox)"
+            " AND id NOT IN (SELECT id FROM receipts) LIMIT ?",
+            (before, sent_before, sender, ROWS_PER_STEP),
         )
 
     def prune(self, ids: Iterable[bytes]) -> None:
         """Forgets rows, but keeps their hashes for cursors, and seqs to count missing mail."""
-        for pos, chain, stream, seq, kind in self._db.rows_for(
-            "DELETE FROM journal WHERE id IN (?) RETURNING pos, chain, stream, seq, kind", ids
+        for pos, gone, chain, stream, seq, kind in self._db.rows_for(
+            "DELETE FROM journal WHERE id IN (?) RETURNING pos, id, chain, stream, seq, kind", ids
         ):
             self._db.run("INSERT INTO pruned VALUES (?, ?)", (pos, chain))
+            self._db.run("DELETE FROM erasures WHERE target = ? AND erasure = x''", (gone,))
             self._db.run(
                 "UPDATE streams SET pruned_seq = max(pruned_seq, ?) WHERE ref = ?", (seq, stream)
             )

@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from sayso_router.store.db import Database
+from sayso_router.store.queries import ROWS_PER_STEP
 from sayso_router.wire.control import Receipt
 from sayso_router.wire.emission import SKEW_MS, Emission
 
@@ -22,6 +23,19 @@ _STATUS = """coalesce(
      WHERE r.mail = outbox.id AND rj.standing),
     CASE WHEN j.expires < :now THEN 'expired' ELSE 'queued' END)"""
 _ACKNOWLEDGED = "EXISTS (SELECT 1 FROM acknowledged a WHERE a.id = j.id AND a.actor = :actor)"
+# Each ends inside its last subquery, to which `forget_old` adds a limit.
+_FORGETTING = (
+    """UPDATE inbox SET text = NULL WHERE id IN (SELECT id FROM inbox CROSS JOIN journal USING (id)
+       WHERE text IS NOT NULL AND expires < :expired AND id IN (SELECT id FROM acknowledged)""",
+    """DELETE FROM inbox WHERE id IN (SELECT id FROM inbox CROSS JOIN journal USING (id)
+       WHERE text IS NULL AND expires < :forgotten""",
+    """DELETE FROM outbox WHERE id IN (SELECT id FROM outbox CROSS JOIN journal USING (id)
+       WHERE expires < :forgotten""",
+    """DELETE FROM receipts WHERE id IN (SELECT id FROM receipts
+       WHERE mail NOT IN (SELECT id FROM outbox)""",
+    """DELETE FROM acknowledged WHERE id IN (SELECT id FROM acknowledged
+       WHERE id NOT IN (SELECT id FROM inbox) AND id NOT IN (SELECT id FROM outbox)""",
+)
 
 
 class Incoming(NamedTuple):
@@ -152,36 +166,12 @@ class Mailboxes:
             self._db.run("UPDATE inbox SET text = NULL WHERE id = ?", (each,))
             self._db.run("DELETE FROM outbox WHERE id = ?", (each,))
 
-    def forget_old(self, now: int) -> None:
+    def forget_old(self, now: int) -> bool:
         """Drops expired mail, unless it is unread: the sender was told that it arrived.
 
         Read mail leaves its id behind for a while, or a clock that ran fast and was put right
-        would let a repeat in as new.
+        would let a repeat in as new. Returns whether more may be due than one step could take.
         """
-        self._db.run(
-            """UPDATE inbox SET text = NULL WHERE text IS NOT NULL
-               AND id IN (SELECT id FROM journal JOIN acknowledged USING (id) WHERE expires < ?)""",
-            (now - SKEW_MS,),
-        )
-        self._db.run(
-            "DELETE FROM inbox WHERE text IS NULL"
-            " AND id IN (SELECT id FROM journal WHERE expires < ?)",
-            (now - REMEMBERED_MS,),
-        )
-        self._db.run(
-            "DELETE FROM outbox WHERE id IN (SELECT id FROM journal WHERE expires < ?)",
-            (now - REMEMBERED_MS,),
-        )
-        self._db.run("DELETE FROM receipts WHERE mail NOT IN (SELECT id FROM outbox)")
-        self._db.run(
-            "DELETE FROM acknowledged"
-            " WHERE id NOT IN (SELECT id FROM inbox UNION SELECT id FROM outbox)"
-        )
-
-    def in_use(self) -> set[bytes]:
-        """Journal rows that have to stay, as they hold the author and standing of what is shown."""
-        return set(
-            self._db.column(
-                "SELECT id FROM inbox UNION SELECT id FROM outbox UNION SELECT id FROM receipts"
-            )
-        )
+        times = {"expired": now - SKEW_MS, "forgotten": now - REMEMBERED_MS}
+        counts = [self._db.run(f"{each} LIMIT {ROWS_PER_STEP})", times) for each in _FORGETTING]
+        return max(counts) >= ROWS_PER_STEP

@@ -7,6 +7,8 @@ from typing import Any
 
 # Below the 999 variables that the oldest SQLite builds allow.
 _CHUNK = 512
+# How many rows of one table a step of upkeep drops.
+ROWS_PER_STEP = 512
 
 Parameters = Sequence[Any] | dict[str, Any]
 

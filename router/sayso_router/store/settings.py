@@ -25,8 +25,10 @@ class Settings:
         )
         return [json.loads(each) for each in stored]
 
-    def names(self) -> list[str]:
-        return self._db.column("SELECT name FROM settings")
+    def names(self, prefix: str | None = None) -> list[str]:
+        """All of them, or those that start with this word and a space."""
+        pattern = f"{prefix} *" if prefix else "*"
+        return self._db.column("SELECT name FROM settings WHERE name GLOB ?", (pattern,))
 
     def check(self) -> None:
         """Raises if any value is not valid JSON, which SQLite's own checks cannot tell."""

@@ -77,12 +77,14 @@ class Streams:
         return map(FilledSlot._make, self._db.scan(sql))
 
     def count_forks(self) -> int:
-        """Reads only an index, so it is cheap enough for `status`."""
-        forks = "SELECT 1 FROM journal GROUP BY stream, seq HAVING count(*) > 1"
-        return int(self._db.value(f"SELECT count(*) FROM ({forks})"))
+        from sayso_router.store import totals  # Hooks should not pay for loading it.
+
+        return totals.current(self._db).forks
 
     def forked_slots(self) -> list[tuple[int, int]]:
         """Each stream and seq that holds more than one emission, latest first."""
+        if not self.count_forks():
+            return []
         return self._db.rows(
             "SELECT stream, seq FROM journal GROUP BY stream, seq HAVING count(*) > 1"
             " ORDER BY max(pos) DESC"

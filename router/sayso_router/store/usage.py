@@ -2,9 +2,9 @@
 
 from sayso_router.store.db import Database
 
-_TABLES = ("pruned", "links", "reached", "tickets", "custody", "inbox", "outbox")
+_TABLES = ("links", "reached", "tickets", "custody", "inbox", "outbox")
 
 
 def has_traces(db: Database) -> bool:
-    """Whether it has had a link, a ticket or mail, or has dropped anything from its journal."""
+    """Whether it has had a link, a ticket or mail."""
     return any(map(db.has_rows, _TABLES))

@@ -76,7 +76,8 @@ def node_text(node: bytes) -> str:
 
 
 def short_node_text(node: bytes) -> str:
-    return node_text(node)[:SHORT_ID_LENGTH]
+    """The start of `node_text`, which needs neither the checksum nor most of the key."""
+    return base64.b32encode(node[:10]).decode()[:SHORT_ID_LENGTH].lower()
 
 
 def node_bounds(prefix: str) -> list[bytes]:

@@ -32,7 +32,7 @@ def everyday_acts(node):
         "note": lambda: node.note("seen"),
         **{
             name: getattr(node, name)
-            for name in ("inbox", "outbox", "pending", "who", "boot", "plans", "links")
+            for name in ("inbox", "outbox", "pending", "who", "boot", "plans", "links", "status")
         },
     }
 

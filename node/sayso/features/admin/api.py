@@ -12,11 +12,12 @@ from sayso.core.connection_warnings import connection_warnings
 from sayso.core.context import Context
 from sayso.core.link_status import link_states, recent_refusals
 from sayso.core.results import Fault, Fork
+from sayso.core.upkeep import drop_unused
 from sayso.features.admin import results
 from sayso.features.admin.revocation import first_lost_position, keys_to_revoke, revoke_key
 from sayso.features.admin.tokens import StoredToken, TokenStore
-from sayso_router import audit, files, rekey, scrubber
-from sayso_router.errors import SaysoError
+from sayso_router import audit, files, rekey, scrubber, upkeep
+from sayso_router.errors import SaysoError, StoreError
 from sayso_router.home import Home
 from sayso_router.progress import Progress, quiet
 from sayso_router.wire import names
@@ -88,6 +89,28 @@ class AdminApi(NodeBase):
         context = self._context
         context.home.backup(context.router, Path(file))
         return results.Saved(file=str(file), has_root=context.home.root_file.exists())
+
+    @operator_only
+    def compact(self) -> results.Compacted:
+        """Drop what has expired, and give the space back.
+
+        It rewrites the store, which takes free space of up to twice its size. Other writers wait.
+        """
+        context, before = self._context, _bytes_on_disk(self._context.home.store)
+        try:
+            while drop_unused(context):
+                context.router.db.let_others_write()
+            upkeep.compact(context.router, context.mailer)
+        except StoreError as error:
+            if error.code not in ("disk-full", "disk-error"):
+                raise
+            raise StoreError(
+                error.code,
+                f"cannot rewrite {context.home.store}, as a disk is full or failing. Nothing is"
+                f" lost: free up to {before / 1e6:,.1f} MB both beside it and in the temporary"
+                " folder, then try again",
+            ) from error
+        return results.Compacted(before=before, after=_bytes_on_disk(context.home.store))
 
     def status(self) -> results.Status:
         """Show how the node and its links are."""
@@ -244,6 +267,10 @@ class AdminApi(NodeBase):
         self._context.router.db.require_writable()
         store.revoke(found[0])
         return _token_result(found[0])
+
+
+def _bytes_on_disk(store: Path) -> int:
+    return sum(each.stat().st_size for each in (store, Path(f"{store}-wal")) if each.exists())
 
 
 def _warnings(context: Context, forks: int) -> list[str]:

@@ -74,6 +74,13 @@ class Saved(Result):
     has_root: bool
 
 
+class Compacted(Result):
+    """The bytes that the store and its write-ahead log took."""
+
+    before: int
+    after: int
+
+
 class Rotated(Result):
     """`foreign` counts the emissions kept under the old key that were not written here."""
 

@@ -71,6 +71,11 @@ def show_backup(page: Page, result: results.Saved) -> None:
     page.line(("Backed up", GOOD), f" to {result.file}. Keep it private: it holds {keys}.")
 
 
+def show_compact(page: Page, result: results.Compacted) -> None:
+    before, after = (f"{each / 1e6:,.1f} MB" for each in (result.before, result.after))
+    page.line(("Compacted", GOOD), f" the store from {before} to {after}.")
+
+
 def show_key_export_root(page: Page, result: results.Saved) -> None:
     page.line(("Wrote the root key", GOOD), f" to {result.file}. Keep it off this machine.")
     page.hint("`sayso key rotate`, `sayso key revoke` and `sayso init` take it as --root FILE.")

@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Mapping, Set
+from functools import lru_cache
 
 from sayso.common import times
 from sayso.core.arguments import checked_limit, checked_offset, page_of
@@ -17,18 +18,19 @@ _UNREACHABLE = 2**31
 
 def known_nodes(context: Context, nodes: set[bytes]) -> results.Nodes:
     router, listed = context.router, []
-    peers = set(router.links.peers())
+    peers, nicknames = set(router.links.peers()), router.directory.nicknames()
+    name = lru_cache(maxsize=4096)(lambda node: nicknames.get(node) or names.short_node_text(node))
     for node in nodes:
         card = held.card if (held := router.directory.card(node)) else None
         listed.append(
             results.KnownNode(
                 node=names.node_text(node),
-                name=router.directory.nickname(node),
+                name=nicknames.get(node),
                 is_self=node == router.node,
                 linked=node in peers,
                 has_card=card is not None,
                 transit=card is not None and card.transit,
-                neighbours=[context.names.name(each) for each in card.neighbours] if card else [],
+                neighbours=list(map(name, card.neighbours)) if card else [],
                 endpoints=list(card.endpoints) if card else [],
             )
         )

@@ -177,7 +177,7 @@ def messages_among(
 def _why_no_route(context: Context, recipient: bytes) -> str:
     if not context.router.links.peers():
         return "this node has no links: join a hub, or carry the mail with `sayso pack`"
-    cards = context.router.directory.cards()
+    cards = context.router.directory.reachable_cards(context.router.links.peers())
     all_transit = {node: card._replace(transit=True) for node, card in cards.items()}
     ideal = Topology(context.router.node, context.router.links.peers(), None, all_transit)
     for route in ideal.routes(recipient):

@@ -1,5 +1,6 @@
-"""Where the pulse takes part in claiming, erasing and serving."""
+"""Where the pulse takes part in claiming, erasing, upkeep and serving."""
 
+from sayso.common.caller import forget_other_sessions
 from sayso.core.context import Context
 from sayso.core.extensions import Extension
 from sayso.features.pulse.registry import Registry
@@ -17,6 +18,12 @@ class PulseExtension(Extension):
 
     def forget_text(self, context: Context, text: str) -> None:
         Registry(context.router).forget_text(text)
+
+    def drop_unused(self, context: Context) -> bool:
+        registry = Registry(context.router)
+        processes = [each.process for each in registry.all() if each.process]
+        has_more_files = forget_other_sessions(context.home.path, processes, context.router.now())
+        return registry.forget_unregistered() or has_more_files
 
     def run_maintenance(self, context: Context) -> None:
         """While no command runs, only this tells peers that a session has died."""

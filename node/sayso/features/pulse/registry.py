@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from sayso.common.processes import Process
 from sayso_router.router import Router
 from sayso_router.wire.emission import SKEW_MS
+from sayso_router.store.queries import ROWS_PER_STEP
 
 # How long a presence lasts. A session with no process to watch ends after this long unused.
 LEASE_MS = 3_600_000
@@ -47,6 +48,10 @@ class SettingsNamespace:
     def all(self) -> list[Any]:
         return self._settings.under(self._prefix)
 
+    def keys(self) -> list[list[str | None]]:
+        names = self._settings.names(self._prefix)
+        return [json.loads(each.removeprefix(self._prefix)) for each in names]
+
     def get(self, *key: str | None) -> Any:
         return self._settings.get(f"{self._prefix} {json.dumps(key)}")
 
@@ -83,10 +88,24 @@ class Registry:
         self._sessions.put(registration.actor, registration.session, value=registration._asdict())
 
     def remove(self, registration: Registration) -> None:
-        self.forget_told(registration.actor, registration.session)
-        others = self.warnings, self.delegations, self.compactions
-        for namespace in (self._sessions, *others):
+        for namespace in self._namespaces():
             namespace.put(registration.actor, registration.session, value=None)
+
+    def forget_unregistered(self) -> bool:
+        """Drops what was recorded for sessions after their end. Says if more may be left."""
+        registered = self._sessions.keys()
+        left = [
+            (namespace, key)
+            for namespace in self._namespaces()
+            for key in namespace.keys()  # noqa: SIM118
+            if key[1] and key not in registered
+        ]
+        for namespace, key in left[:ROWS_PER_STEP]:
+            namespace.put(*key, value=None)
+        return len(left) > ROWS_PER_STEP
+
+    def _namespaces(self) -> list[SettingsNamespace]:
+        return [each for each in vars(self).values() if isinstance(each, SettingsNamespace)]
 
     def forget_told(self, actor: str, session: str | None) -> None:
         """For a session whose model has lost its context, and so has to be told again."""

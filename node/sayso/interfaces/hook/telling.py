@@ -7,6 +7,7 @@ from sayso.briefing.compose import compose_news, compose_start
 from sayso.briefing.prompt import NO_NEWS
 from sayso.briefing.results import Bulletin
 from sayso.core.context import Context
+from sayso.core.upkeep import upkeep_afterwards
 from sayso.features.pulse.prompt import alert_lines
 from sayso.features.pulse.sessions import owner_of
 from sayso.interfaces.hook.dialects import HookCall
@@ -20,24 +21,27 @@ _LONGEST_PROBE = 2.0
 
 
 def at_start(call: HookCall, context: Context) -> None:
-    if owner_of(context).parent:
-        call.tell(compose_start(context, SUBAGENT_BUDGET, None).text)
-    else:
-        probe_seconds = min(_LONGEST_PROBE, call.time_left() * _PROBES_SHARE)
-        _tell_bulletin(call, compose_start(context, START_BUDGET, probe_seconds))
+    with upkeep_afterwards(context):
+        if owner_of(context).parent:
+            call.tell(compose_start(context, SUBAGENT_BUDGET, None).text)
+        else:
+            probe_seconds = min(_LONGEST_PROBE, call.time_left() * _PROBES_SHARE)
+            _tell_bulletin(call, compose_start(context, START_BUDGET, probe_seconds))
 
 
 def with_prompt(call: HookCall, context: Context) -> None:
     """The news comes first, so that it is told even if the model does not load in time."""
-    _tell_bulletin(call, compose_news(context, NEWS_BUDGET, None, "prompt"))
-    _tell_memory(call, context, memory.for_prompt(context, call.prompt, MEMORY_BUDGET))
+    with upkeep_afterwards(context):
+        _tell_bulletin(call, compose_news(context, NEWS_BUDGET, None, "prompt"))
+        _tell_memory(call, context, memory.for_prompt(context, call.prompt, MEMORY_BUDGET))
 
 
 def after_tool(call: HookCall, context: Context, cited: list[Path], *, has_news: bool) -> None:
-    if has_news:
-        _tell_bulletin(call, compose_news(context, NEWS_BUDGET, None, "tool"))
-    if cited:
-        _tell_memory(call, context, memory.for_files(context, cited, MEMORY_BUDGET))
+    with upkeep_afterwards(context):
+        if has_news:
+            _tell_bulletin(call, compose_news(context, NEWS_BUDGET, None, "tool"))
+        if cited:
+            _tell_memory(call, context, memory.for_files(context, cited, MEMORY_BUDGET))
 
 
 def _tell_bulletin(call: HookCall, bulletin: Bulletin) -> None:

@@ -26,7 +26,7 @@ _PASSING_KINDS = {"card", "presence", "release"}
 _PASSING_SETTINGS = {
     *(_SETUPS, _CREATED, "name", "topology", "projection", "projects", "project", "repository"),
     *("host", "told", "session", "bookmark", "heard", "recalled", "delegations", "compaction"),
-    *("clock", "swept"),
+    *("clock", "swept", "upkeep"),
 }
 _LONGEST_NAME = 32
 
@@ -122,11 +122,13 @@ def _why_keep(home: Home, router: Router, others: Sequence[str]) -> str | None:
     if others:
         return f"the setup in {others[0]} uses it"
     settings = {each.partition(" ")[0] for each in router.settings.names()}
+    own_card = router.directory.card(router.node)
     if (
         {*router.journal.kinds_after(0, addressed=True)} - _PASSING_KINDS
         or router.journal.newest_of_each_peer(0)
         or settings - _PASSING_SETTINGS
         or usage.has_traces(router.db)
+        or (own_card is None or own_card.card.counter > 1)
         or (home.path / "tokens").exists()
         or not home.root_file.exists()
     ):
