@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from bench import links, mcp, ours, rivals, scale
+from bench import links, mcp, ours, rivals, scale, year
 from bench.load import make_load
 from tests.support import LONG, command
 
@@ -27,6 +27,13 @@ def test_live(tmp_path, embedded):
 
 def test_rivals(tmp_path):
     assert "rebuild" in rivals.measure(tmp_path, 20)
+
+
+def test_year(tmp_path):
+    first, last = (year.play(tmp_path / f"{days}", days, people=2) for days in (1, 2))
+    assert last.months[-1]["beliefs"] > first.months[-1]["beliefs"] > 0
+    taken = year.measure(first, last, rounds=1)
+    assert len(taken) == 9 and all(min(each) > 0 for each in taken.values())
 
 
 def test_mcp(tmp_path):
