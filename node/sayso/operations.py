@@ -226,7 +226,7 @@ _ROWS = [
         Operation("status", AdminApi.status, admin.show_status),
         Operation("log", BeliefsApi.log, beliefs.show_log),
         Operation("digest", BeliefsApi.digest, beliefs.show_digest),
-        Operation("rebuild", BeliefsApi.rebuild, beliefs.show_digest),
+        Operation("rebuild", BeliefsApi.rebuild, beliefs.show_rebuild),
         Operation("verify", AdminApi.verify, admin.show_verify),
         Operation("compact", AdminApi.compact, admin.show_compact),
         Operation("backup", AdminApi.backup, admin.show_backup, local_only=True),

@@ -1,20 +1,27 @@
-"""Checks a journal or a packet from scratch, and finds its gaps and forks (EM-22)."""
+"""Checks a store or a packet from scratch, and finds its gaps and forks (EM-22)."""
 
+import sqlite3
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
 from sayso_router import packet
-from sayso_router.errors import Refusal
-from sayso_router.progress import Progress
+from sayso_router.errors import Refusal, StoreError
+from sayso_router.progress import Progress, quiet
 from sayso_router.router import Router
+from sayso_router.store.db import Database
 from sayso_router.store.journal import Journal, Point, next_chain
 from sayso_router.store.streams import FilledSlot
 from sayso_router.verifier import Verifier
+from sayso_router.wire.emission import Item
+from sayso_router.wire.verify import Verified, verify_all
 
 _BATCH = 1024
+_DAMAGE_CODES = ("corrupt", "corrupt-index")
 
 
 class Fault(NamedTuple):
@@ -64,16 +71,64 @@ def audit_journal(router: Router, progress: Progress) -> Audit:
     with db.reading():
         damage = sorted(db.damage(), key=lambda each: each.in_index)
         total = router.journal.count()
-        faults = list(_check_rows(router.journal, total, progress))
+        verify = partial(Verifier().verify, allow_local=True)
+        faults = list(_check_rows(router.journal, verify, total, progress))
         valid = total - len(faults)
+        faults += faults_in(partial(check_records, router))
         faults += [Fault(0, "corrupt-index" if d.in_index else "corrupt", d.text) for d in damage]
         return Audit(valid, faults, *_forks_and_gaps(router.streams.filled_slots()))
 
 
-def _check_rows(journal: Journal, total: int, progress: Progress) -> Iterator[Fault]:
+def faults_in(check: Callable[[], None]) -> list[Fault]:
+    """The damage that a check raises, as a fault."""
+    try:
+        check()
+    except StoreError as error:
+        if error.code not in _DAMAGE_CODES:
+            raise
+        return [Fault(0, error.code, error.text.rpartition(": ")[0])]
+    return []
+
+
+def check_records(router: Router) -> None:
+    """Raises on damage outside the journal that SQLite's own check cannot tell."""
+    router.db.check_tables()
+    router.settings.check()
+
+
+def is_sound(store: Path) -> bool:
+    """Reads the whole store and takes no lock. A damaged search index alone does not count.
+
+    It opens the store anew, as pages in a cache would hide damage on the disk. It checks hashes and
+    no signatures, which were checked when the rows were stored.
+    """
+    verify = partial(verify_all, allow_local=True, is_known_good=lambda each: True)
+    try:
+        with closing(Database(store)) as db, db.reading():
+            router = Router(db)
+            check_records(router)
+            router.links.all()  # It raises if a link's lists are garbled.
+            if not router.keyring.can_sign():
+                return False
+            faults = _check_rows(router.journal, verify, None, quiet)
+            return all(each.in_index for each in db.damage()) and not any(faults)
+    except StoreError as error:
+        if error.code not in _DAMAGE_CODES:
+            raise
+    except (sqlite3.OperationalError, TypeError, ValueError):
+        pass  # Tables and rows that are missing or garbled surface as any of these.
+    return False
+
+
+def _check_rows(
+    journal: Journal,
+    verify: Callable[[Sequence[Item]], list[Verified | Refusal]],
+    total: int | None,
+    progress: Progress,
+) -> Iterator[Fault]:
     before, done = Point(), 0
     while rows := journal.stored_rows(before.pos, _BATCH):
-        checked = Verifier().verify([row.item for row in rows], allow_local=True)
+        checked = verify([row.item for row in rows])
         for row, each in zip(rows, checked, strict=True):
             if before.pos != row.pos - 1:
                 before = Point(row.pos - 1, journal.chain_at(row.pos - 1) or b"")

@@ -1,21 +1,31 @@
-"""A node's folder: creating it, opening it, backing it up and restoring it."""
+"""A node's folder: creating it, opening it, mending it, backing it up and restoring it."""
 
+import json
 import os
 import shutil
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from sayso_router import files, rekey
 from sayso_router.errors import SaysoError, StoreError
+from sayso_router.progress import Progress, quiet
 from sayso_router.router import Environment, Router
 from sayso_router.store import file_lock
 from sayso_router.store.db import FILE_NAME, Database
-from sayso_router.store.failures import damaged
+from sayso_router.store.failures import FOREIGN, RESTORE, damaged, error_for
 from sayso_router.store.keyring import Keyring
 from sayso_router.store.settings import Settings
 from sayso_router.wire import keys, names
 from sayso_router.wire.keys import KeyPair
+
+if TYPE_CHECKING:  # Hooks open a home, and should not pay for loading what mends one.
+    from sayso_router.salvage import Loss
+
+# Under this name no program takes it for a node, and so none signs with its keys again.
+_DAMAGED_FILE = "damaged.db"
+_ACCOUNT_FILE = "lost.json"
 
 
 class Home:
@@ -26,14 +36,22 @@ class Home:
         self._lock_file = path / "serve.lock"
 
     def open(self, environment: Environment | None = None) -> Router:
-        with files.explained("open", self.path):
-            if not self.store.exists():
-                raise SaysoError(
-                    "no-node",
-                    f"there is no node in {self.path}: create one with `sayso init --name NAME`,"
-                    " or point --home at one",
-                )
+        self._require_node()
         return Router(Database(self.store), environment)
+
+    def _require_node(self) -> None:
+        with files.explained("open", self.path):
+            if self.store.exists():
+                return
+            if (self.path / _DAMAGED_FILE).exists():
+                raise StoreError(
+                    "corrupt", f"{self.path} holds only a store that was damaged: open its parent"
+                )
+        raise SaysoError(
+            "no-node",
+            f"there is no node in {self.path}: create one with `sayso init --name NAME`,"
+            " or point --home at one",
+        )
 
     def create(
         self, name: str, root: KeyPair | None = None, environment: Environment | None = None
@@ -65,17 +83,75 @@ class Home:
             )
         return rekey.read_root(given or self.root_file)
 
+    def mend(
+        self, environment: Environment, before_new_keys: Callable[[], None], progress: Progress
+    ) -> "tuple[Path, Loss] | None":
+        """If the store is damaged, returns where that file is now kept, and what is gone."""
+        from dataclasses import asdict
+
+        from sayso_router.audit import is_sound
+        from sayso_router.salvage import salvage
+        from sayso_router.store.overwriting import overwrite
+
+        def root() -> KeyPair:
+            before_new_keys()
+            if not self.root_file.exists():
+                cause = f"the signing key in {self.store} is lost"
+                remedy = f"put the root key back as {self.root_file} and try again, or {RESTORE}"
+                raise SaysoError("no-root", f"{cause}: {remedy}")
+            return self.root(None)
+
+        def fill() -> "Loss":
+            if not (loss := salvage(kept, draft, environment, root, progress)):
+                raise error_for(FOREIGN, self.store)
+            with files.replacing(aside / _ACCOUNT_FILE) as account:
+                account.write_text(json.dumps(asdict(loss), default=bytes.hex, indent=1))
+            files.flush(self.path)
+            return loss
+
+        self._require_node()
+        if is_sound(self.store):
+            return None
+        with files.explained("mend", self.store):
+            aside = self._make_aside()
+            kept, draft = aside / _DAMAGED_FILE, aside / "draft.db"
+            try:
+                kept.touch(mode=0o600)
+                Database.create(draft).close()
+                return kept, overwrite(self.store, kept, draft, fill)
+            except BaseException as error:
+                # After a late Ctrl-C the store may be the new one, and then the old has to stay.
+                if isinstance(error, SaysoError) or not (aside / _ACCOUNT_FILE).exists():
+                    shutil.rmtree(aside)
+                raise
+            finally:
+                draft.unlink(missing_ok=True)
+
     def backup(self, router: Router, target: Path) -> None:
         """Writes one file that holds the store and, if it is here, the root key."""
+        from sayso_router.audit import is_sound
+
         self.refuse_own_file(target)
         with files.replacing(target) as draft:
             router.db.copy_to(draft)
-            # A damaged copy must never replace the last good backup.
-            if not _is_intact(draft):
-                raise damaged(self.store)
+            if not is_sound(draft):
+                self._mend_copy(draft, Environment(router.now, router.random))
             with closing(Database(draft)) as copy, copy.writing():
                 if self.root_file.exists():
                     Settings(copy).set("backed_up_root", self.root(None).seed.hex())
+
+    def _mend_copy(self, copy: Path, environment: Environment) -> None:
+        """Raises if anything is gone, as such a copy must never replace the last good backup."""
+        from sayso_router.salvage import Loss, salvage
+
+        def refuse_new_keys() -> KeyPair:
+            raise damaged(self.store)
+
+        with files.replacing(copy) as draft:
+            draft.unlink()
+            Database.create(draft).close()
+            if salvage(copy, draft, environment, refuse_new_keys, quiet) != Loss([], {}, []):
+                raise damaged(self.store)
 
     def restore(
         self,
@@ -116,10 +192,15 @@ class Home:
         return [Path(f"{self.store}{suffix}") for suffix in ("-wal", "-shm")]
 
     def replaced(self) -> "list[Home]":
-        """The nodes that a restore has moved into subfolders."""
+        """The subfolders that hold a store which a restore or a mend has replaced."""
         return [
-            Home(each.parent) for each in sorted(self.path.glob(f"replaced-*/{self.store.name}"))
+            Home(each) for each in sorted({e.parent for e in self.path.glob("replaced-*/*.db")})
         ]
+
+    def _make_aside(self) -> Path:
+        aside = self.path / f"replaced-{os.urandom(4).hex()}"
+        aside.mkdir(mode=0o700)
+        return aside
 
     def _set_aside(self, given: KeyPair | None) -> None:
         """Moves an earlier node's files into a subfolder. Its root key stays if it is `given`.
@@ -131,8 +212,7 @@ class Home:
             if given and self.root(None).public == given.public:
                 present.remove(self.root_file)
         if present:
-            aside = self.path / f"replaced-{os.urandom(4).hex()}"
-            aside.mkdir(mode=0o700)
+            aside = self._make_aside()
             for each in present:
                 each.rename(aside / each.name)
 

@@ -90,6 +90,7 @@ class LinkStoreView:
         # Set once too many items were refused for now to remember them all. See `_postpone`.
         self._cursor_held = False
         self._missing_after = 0
+        self._mended = router.settings.get("mended")
         self._verifier = Verifier()
 
     def snapshot(self) -> AbstractContextManager[None]:
@@ -99,6 +100,9 @@ class LinkStoreView:
         self._check_link()
         if self._router.revocations.number(self._peer, self._key):  # REV-8
             raise LinkFailure("revoked", "the signing key has been revoked")
+        # This connection's next cursor would cover whatever the store has lost (SYNC-21).
+        if self._router.settings.get("mended") != self._mended:
+            raise LinkFailure("link-changed", "the store has been mended")
 
     def _check_link(self) -> None:
         link = self._router.links.get(self._peer)

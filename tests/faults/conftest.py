@@ -5,6 +5,7 @@ from contextlib import ExitStack
 import pytest
 
 from tests.faults.rig import Rig
+from tests.faults.small_disk import mounted
 
 
 @pytest.fixture(scope="module")
@@ -26,3 +27,9 @@ def rig(capped_server):
     """One server takes all the tests of a file, so that a leak adds up."""
     yield capped_server
     capped_server.assert_unharmed()
+
+
+@pytest.fixture
+def small_disk(tmp_path):
+    with mounted(tmp_path / "disk", 16 << 20) as disk:
+        yield disk

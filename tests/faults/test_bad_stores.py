@@ -70,15 +70,15 @@ class Fault(NamedTuple):
     remedy: str
 
 
-RESTORE = "`sayso restore FILE --force`"
+RESTORE, REBUILD = "`sayso restore FILE --force`", "`sayso rebuild`"
 FAULTS = {
     "read-only": Fault(make_read_only, "read-only", "check its owner"),
-    "truncated": Fault(rewritten(lambda data: data[: len(data) // 2]), "corrupt", RESTORE),
+    "truncated": Fault(rewritten(lambda data: data[: len(data) // 2]), "corrupt", REBUILD),
     "emptied": Fault(rewritten(lambda data: b""), "corrupt", RESTORE),
-    "not SQLite": Fault(rewritten(lambda data: b"a,b\n" * 5000), "corrupt", RESTORE),
-    "overwritten": Fault(lambda home: overwrite(home, "journal"), "corrupt", RESTORE),
+    "not SQLite": Fault(rewritten(lambda data: b"a,b\n" * 5000), "corrupt", REBUILD),
+    "overwritten": Fault(lambda home: overwrite(home, "journal"), "corrupt", REBUILD),
     "garbled": Fault(
-        rewritten(lambda data: data.replace(b'{"format"', b'{"form\0\0\0')), "corrupt", RESTORE
+        rewritten(lambda data: data.replace(b'{"format"', b'{"form\0\0\0')), "corrupt", REBUILD
     ),
     "newer": Fault(
         lambda home: execute(home, f"PRAGMA user_version = {FORMAT + 1}"),
@@ -105,12 +105,12 @@ def test_the_library_and_the_command_line_explain_and_change_nothing(name, home,
     fault.cause(home)
     before = files_of(home)
     # test_read_only.py has the reads of a read-only store, which work.
-    reads = name != "read-only"
+    reads, refuses = name != "read-only", fault.remedy != REBUILD
     for action in [Node.beliefs] * reads + [lambda node: node.claim("s", "p", "v")]:
         error = privilege.without(failure_of, home, action)
         assert error.code == fault.code
         assert_explained(error.text, home, fault.remedy)
-    for command in ["status"] * reads + ["claim s p v", "rebuild", "note text"]:
+    for command in ["status"] * reads + ["claim s p v", "note text"] + ["rebuild"] * refuses:
         printed = privilege.without(cli, home, "--json", *command.split(), status=1)
         assert json.loads(printed.out)["code"] == fault.code
         assert_explained(printed.err, home, fault.remedy)
@@ -145,7 +145,7 @@ def test_a_store_that_is_made_writable_again_works(home):
 
 
 @pytest.mark.parametrize("name", [name for name in FAULTS if FAULTS[name].code == "corrupt"])
-def test_the_remedy_brings_the_node_back_and_keeps_the_damaged_file(name, home, cli, tmp_path):
+def test_a_restore_brings_the_node_back_and_keeps_the_damaged_file(name, home, cli, tmp_path):
     FAULTS[name].cause(home)
     damaged = (home / "sayso.db").read_bytes()
     cli(home, "restore", tmp_path / "backup", "--force")
@@ -154,12 +154,12 @@ def test_the_remedy_brings_the_node_back_and_keeps_the_damaged_file(name, home, 
     assert [each.read_bytes() for each in home.glob("replaced-*/sayso.db")] == [damaged]
 
 
-@pytest.mark.parametrize("table", ["journal", "inbox", "journal_expiring"])
+@pytest.mark.parametrize("table", ["links", "keys"])
 def test_a_backup_of_a_damaged_store_does_not_replace_a_good_one(table, home, tmp_path):
     good = (tmp_path / "backup").read_bytes()
     overwrite(home, table)
     error = failure_of(home, lambda node: node.backup(tmp_path / "backup"))
-    assert_explained(error.text, home, RESTORE)
+    assert_explained(error.text, home, REBUILD)
     assert (tmp_path / "backup").read_bytes() == good
     assert sorted(each.name for each in tmp_path.iterdir()) == ["backup", "home"]
 
@@ -198,11 +198,8 @@ def test_verify_and_backup_do_not_take_a_damaged_index_for_a_damaged_store(home,
     with opened(home) as node:
         codes = {each.code for each in node.verify().faults}
         node.backup(tmp_path / "backup")
-    # An older SQLite does not look into the index.
-    assert codes == {"corrupt-index"} or (not codes and sqlite3.sqlite_version_info < (3, 46))
-    if codes:
-        advice = cli(home, "verify", status=1).err
-        assert "`sayso rebuild`" in advice and "restore" not in advice
+    assert codes == {"corrupt-index"}
+    assert "only the search index" in cli(home, "verify", status=1).err
     with Node.restore(tmp_path / "backup", tmp_path / "restored", role="operator") as restored:
         restored.rebuild()
         assert len(restored.recall("value").beliefs) == len(CLAIMS)
@@ -274,7 +271,7 @@ def test_http_explains_damage_and_a_folder_that_turned_read_only(home, serve):
     client = Client(server.ready["http"], token)
     for answer in client.post("beliefs"), client.post("claim", subject="s", predicate="p", value=1):
         assert answer.failure == (503, "corrupt")
-        assert_explained(answer.json["error"], home, RESTORE)
+        assert_explained(answer.json["error"], home, REBUILD)
     (home / "tokens").chmod(0o500)
     answer = client.post("sign-out")
     assert answer.failure == (503, "file")

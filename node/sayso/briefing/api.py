@@ -1,6 +1,7 @@
 """`boot` and `catchup`."""
 
 from datetime import timedelta
+from functools import partial
 
 from sayso.briefing.compose import compose_news, compose_start
 from sayso.briefing.results import Bulletin
@@ -35,7 +36,8 @@ class BriefingApi(NodeBase):
         if task is not None:
             task = checked_text("task", task, signals.MAX_LINE)
         refuse_credentials(task, unless=allow_secret)
-        return compose_start(self._context, budget, _seconds(timeout), task)
+        compose = partial(compose_start, self._context, budget, _seconds(timeout), task)
+        return self._context.router.db.even_if_full(compose)
 
     def catchup(self, *, budget: int = 6000, timeout: timedelta = timedelta(seconds=5)) -> Bulletin:
         """Learn what has changed since this session last asked.
@@ -44,7 +46,8 @@ class BriefingApi(NodeBase):
             budget: The most characters in the text.
             timeout: How long the probes may take.
         """
-        return compose_news(self._context, budget, _seconds(timeout), "asked")
+        compose = partial(compose_news, self._context, budget, _seconds(timeout), "asked")
+        return self._context.router.db.even_if_full(compose)
 
 
 def _seconds(timeout: timedelta) -> float:

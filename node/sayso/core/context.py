@@ -117,6 +117,12 @@ class Context:
                 self._keep_only_configuration()
         self.projection.tidy()
 
+    def index_hub_configuration(self) -> None:
+        """For a store that has been mended. Any other node builds its projection on first use."""
+        if self.is_hub:
+            with self.router.db.writing():
+                self._keep_only_configuration()
+
     def _keep_only_configuration(self) -> None:
         """A hub's projection holds only what its operator has set."""
         self.projection.clear()

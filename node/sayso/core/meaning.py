@@ -33,7 +33,8 @@ class Meaning:
         self._db = router.db
         self._projection = projection
         self._matrix: Matrix | None = None
-        self._snapshot_number = self._db.snapshot_number
+        self._settings = router.settings
+        self._source: object = None
 
     def model(self) -> "Model | None":
         """None if it cannot be had, for the reason that `embeddings.files.load` raises."""
@@ -47,8 +48,9 @@ class Meaning:
         """Only for a caller who has the model."""
         from sayso.embeddings.matrix import Matrix
 
-        if self._snapshot_number != self._db.snapshot_number:  # Vectors may have other ids now.
-            self._matrix, self._snapshot_number = None, self._db.snapshot_number
+        source = self._db.snapshot_number, self._settings.get("mended")
+        if source != self._source:  # Vectors may have other ids now.
+            self._matrix, self._source = None, source
         self._matrix = self._matrix or Matrix(self._projection.vectors)
         return self._matrix
 

@@ -54,12 +54,16 @@ class Projection:
         or as it will be after. A reader of all keys asks for `settled`, and waits until it is done.
         """
         is_nested = self._db.in_transaction
-        while True:
+
+        def prepare() -> None:
             if self.catch_up().is_judging and not is_nested:
                 while settled and self._is_being_judged():
                     time.sleep(_POLL_SECONDS)
                 if settled or not (self.is_hurried or self._is_being_judged()):
                     self.finish_judging()
+
+        while True:
+            self._db.even_if_full(prepare)
             with self._db.reading():
                 if is_nested or not (settled and self.is_judging()):
                     yield
@@ -149,21 +153,14 @@ class Projection:
             self._in_step(lambda: self._draft.position() or self._start(self._draft))
         self.tidy(progress=progress)
 
-    def tidy(
-        self,
-        *,
-        steps: float = math.inf,
-        seconds: float = math.inf,
-        wait: bool = True,
-        progress: Progress = quiet,
-    ) -> bool:
+    def tidy(self, *, steps: float = math.inf, seconds: float = math.inf, progress: Progress = quiet) -> bool:
         """Carries on with the work that no reader needs. Returns whether none is left."""
         stop_at = time.monotonic() + seconds
         while self._next_chore():
             if steps < 1 or time.monotonic() > stop_at:
                 return False
             steps -= 1
-            position = self._in_step(lambda: (self._next_chore() or _nothing)(), wait=wait)
+            position = self._in_step(lambda: (self._next_chore() or _nothing)())
             if position and position.is_building:
                 self._report(self._draft, progress)
             self._db.let_others_write()
@@ -227,16 +224,16 @@ class Projection:
             done = total * updater.stale.share_done()
         progress(int((position.point.pos + 2 * done) / 3 if position.is_building else done), total)
 
-    def _in_step(self, work: Callable[[], _Result], *, wait: bool = True) -> _Result:
+    def _in_step(self, work: Callable[[], _Result]) -> _Result:
         """It needs no fsync, as it can be done again, unless it signs verdicts that others get."""
         try:
-            with self._db.writing(durable=self._publishes, wait=wait, for_reading=True):
+            with self._db.writing(durable=self._publishes, for_reading=True):
                 return work()
         except NotDurable:
             if self._db.in_transaction:
                 raise
             self._publishes = True
-            return self._in_step(work, wait=wait)
+            return self._in_step(work)
 
     def _judging(self) -> AbstractContextManager[None]:
         return nullcontext() if self._db.is_private else file_lock.sharing(self._judging_lock)

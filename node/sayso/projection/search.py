@@ -87,9 +87,14 @@ class Search:
                 self._db.run_many(f"DELETE FROM {table} WHERE rowid = ?", rows)
 
     def check(self) -> None:
-        """Raises if the index is damaged, which SQLite's `quick_check` may overlook."""
-        if self._db.has_table("search"):
-            self._db.run("INSERT INTO search (search) VALUES ('integrity-check')")
+        """Raises if the index is damaged, which SQLite's own check may overlook.
+
+        FTS5 takes this command for a write, so it is given a copy of the store.
+        """
+        db = self._db
+        with db.writing(for_reading=True) if db.is_read_only else db.rehearsing():
+            if db.has_table("search"):
+                db.run("INSERT INTO search (search) VALUES ('integrity-check')")
 
     def matches(self, query: str, patterns: Sequence[str]) -> Matches:
         """The beliefs that match any of the words best."""

@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager, nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from sayso_router.errors import StoreError
 from sayso_router.store import failures
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 FORMAT = 1
 FILE_NAME = "sayso.db"
 _APPLICATION_ID = 0x5341_5953  # "SAYS"
-_BUSY_SECONDS, _BRIEF_SECONDS = 60.0, 0.2
+BUSY_SECONDS, _BRIEF_SECONDS = 60.0, 0.2
 _IDLE_READERS = 8
 # A connection drops its cache whenever another commits, so only the writer gets a big one.
 _WRITER_CACHE_KIB, _READER_CACHE_KIB = 24_000, 2000
@@ -29,6 +29,8 @@ _WRITER_CACHE_KIB, _READER_CACHE_KIB = 24_000, 2000
 _POLL_SECONDS = 0.003
 _GAP_SECONDS = 0.006
 _OLDEST_SQLITE = (3, 35)
+
+_Result = TypeVar("_Result")
 
 
 class Damage(NamedTuple):
@@ -40,7 +42,17 @@ class NotDurable(Exception):
     """Something that will leave the node was signed in a transaction that a power cut can undo."""
 
 
+class _StandIn(NamedTuple):
+    """A snapshot that is read in place of the store, and why the store cannot be written."""
+
+    snapshot: "Snapshot"
+    cause: StoreError
+
+
 class _ThreadState(threading.local):
+    # The outermost `up_to_date` block, and the snapshot that serves for the rest of it.
+    call: ExitStack | None = None
+    stand_in: _StandIn | None = None
     connection: sqlite3.Connection | None = None
     writing = False
     skips_fsync = False
@@ -51,10 +63,11 @@ class _ThreadState(threading.local):
 class Database(Queries):
     """A transaction belongs to its thread, and nests: an inner block joins the outer one.
 
-    A store that this process cannot write is read through a snapshot, and `is_read_only`.
+    A store that this process cannot write is read through a snapshot, and `is_read_only`. So is
+    one on a full disk, until there is room again.
     """
 
-    def __init__(self, path: Path, *, busy_seconds: float = _BUSY_SECONDS) -> None:
+    def __init__(self, path: Path, *, busy_seconds: float = BUSY_SECONDS) -> None:
         _require_recent_sqlite()
         self.path = path
         self._busy_seconds = busy_seconds
@@ -68,11 +81,10 @@ class Database(Queries):
         self._closed = False
         # Called after each commit that changed something. The simulator sets it.
         self.on_commit: Callable[[], None] = lambda: None
-        self._snapshot: Snapshot | None = None
+        self._stand_in: _StandIn | None = None
         try:
-            self.is_read_only = not self._can_write()
-            if self.is_read_only:
-                self._snapshot = self._take_snapshot()
+            if cause := self._why_unwritable():
+                self._stand_in = _StandIn(self._take_snapshot(), cause)
             with self.reading():
                 self._check_format()
         except BaseException:
@@ -91,7 +103,7 @@ class Database(Queries):
                 connection.executescript(
                     f"PRAGMA journal_mode = WAL; BEGIN; PRAGMA application_id = {_APPLICATION_ID};"
                     f"PRAGMA user_version = {FORMAT};"
-                    f"{Path(__file__).with_name('schema.sql').read_text()} COMMIT;"
+                    f"{_schema()} COMMIT;"
                 )
             finally:
                 connection.close()
@@ -100,8 +112,8 @@ class Database(Queries):
     def close(self) -> None:
         self._closed = True
         self._close_readers()
-        if self._snapshot:
-            self._snapshot.close()
+        if self._stand_in:
+            self._stand_in.snapshot.close()
         if self._version_connection:
             self._version_connection.close()
         if self._writer.acquire(blocking=False):  # Else the write in progress closes it.
@@ -112,20 +124,62 @@ class Database(Queries):
 
     def require_writable(self) -> None:
         """For work that has effects outside the store before its first write."""
-        if self.is_read_only:
-            raise failures.error_for(failures.UNWRITABLE, self.path)
+        if stand_in := self._thread.stand_in or self._stand_in:
+            raise StoreError(stand_in.cause.code, stand_in.cause.text)
+
+    @property
+    def is_read_only(self) -> bool:
+        return self._snapshot is not None
+
+    @property
+    def _snapshot(self) -> "Snapshot | None":
+        stand_in = self._thread.stand_in or self._stand_in
+        return stand_in.snapshot if stand_in else None
 
     @contextmanager
     def up_to_date(self) -> Iterator[None]:
-        """Renews a read-only store's snapshot, and keeps it for the block. Others need nothing."""
-        if self._snapshot is None or self._closed:
+        """Renews a read-only store's snapshot, and keeps it for the block."""
+        thread = self._thread
+        if thread.call or thread.connection or self._closed:
             yield
             return
-        with ExitStack() as stack:
-            with failures.translated_for_snapshot(self.path):
-                stack.enter_context(self._snapshot.pinned(renew=True))
-            self._check_format()
-            yield
+        with ExitStack() as call:
+            self._return_to_store()
+            if snapshot := self._snapshot:
+                with failures.translated_for_snapshot(self.path):
+                    call.enter_context(snapshot.pinned(renew=True))
+                self._check_format()
+            thread.call = call
+            try:
+                yield
+            finally:
+                thread.call = thread.stand_in = None
+
+    def even_if_full(self, work: Callable[[], _Result]) -> _Result:
+        """For work that writes only in order to read, and that may be repeated.
+
+        If the disk has no room, it runs again with the store read-only, which that then stays for
+        the rest of this thread's `up_to_date` block.
+        """
+        try:
+            return work()
+        except StoreError as error:
+            call = self._thread.call
+            if error.code not in failures.NO_ROOM or not call or self.in_transaction:
+                raise
+            snapshot = call.enter_context(closing(self._take_snapshot()))
+            self._thread.stand_in = _StandIn(snapshot, error)
+        return work()
+
+    def _return_to_store(self) -> None:
+        """Drops the snapshot of a store that had no room to open, if it now has."""
+        stand_in = self._stand_in
+        if stand_in and stand_in.cause.code in failures.NO_ROOM:
+            with stand_in.snapshot.pinned():
+                has_room = self._stand_in and stand_in.snapshot.let_go_if_room()
+                if has_room and not self._why_unwritable():
+                    self._stand_in = None
+                    stand_in.snapshot.close()
 
     def require_durable(self) -> None:
         if self._thread.skips_fsync:
@@ -251,12 +305,26 @@ class Database(Queries):
             return int(self._version_connection.execute("PRAGMA data_version").fetchone()[0])
 
     def damage(self) -> list[Damage]:
-        """The first ten things that SQLite's own quick check finds wrong.
+        """The first ten things that SQLite's own check finds wrong. It reads the whole file.
 
-        Newer versions also check the search index, which a rebuild mends without a backup.
+        Newer versions also check the search index, which is mended without touching the rest.
         """
-        lines = (line for line in self.column("PRAGMA quick_check(10)") if line != "ok")
+        lines = (line for line in self.column("PRAGMA integrity_check(10)") if line != "ok")
         return [Damage(line, in_index="fts5" in line.lower()) for line in lines]
+
+    def size(self) -> int:
+        """In bytes, with what is still in the write-ahead log."""
+        return int(self.value("PRAGMA page_count") * self.value("PRAGMA page_size"))
+
+    def check_tables(self) -> None:
+        """Raises if one of the router's tables is missing, or any table's first row is damaged."""
+        with self.reading():
+            tables = self.column("SELECT name FROM sqlite_master WHERE type = 'table' AND rootpage")
+            created = (line.split() for line in _schema().splitlines())
+            if any(w[:2] == ["CREATE", "TABLE"] and w[2] not in ("IF", *tables) for w in created):
+                raise failures.damaged(self.path)
+            for table in tables:
+                self.rows(f'SELECT * FROM "{table}" LIMIT 1')
 
     def vacuum(self) -> None:
         """Rewrites the file without its unused space. Other writers wait until it is done."""
@@ -299,14 +367,14 @@ class Database(Queries):
             with failures.translated(path), closing(sqlite3.connect(path)) as copy:
                 source.backup(copy)
 
-    def _can_write(self) -> bool:
+    def _why_unwritable(self) -> StoreError | None:
         # SQLite would create its -wal and -shm files read-only too, and they would still block
         # writes after the user had made the store writable.
         if not os.access(self.path, os.W_OK):
-            return False
+            return failures.error_for(failures.UNWRITABLE, self.path)
         # A sandbox may deny what the file's mode allows, and then only an attempt tells.
         try:
-            with self._borrowed() as connection:
+            with self._borrowed(past_snapshot=True) as connection:
                 self._check_format()
                 with self._waiting_briefly(connection, seconds=0):
                     try:
@@ -316,11 +384,11 @@ class Database(Queries):
                         if error.sqlite_errorcode & 0xFF == sqlite3.SQLITE_READONLY:
                             raise
         except StoreError as error:
-            if error.code != "read-only":
+            if error.code not in ("read-only", *failures.NO_ROOM):
                 raise
             self._close_readers()
-            return False
-        return True
+            return error
+        return None
 
     def _take_snapshot(self) -> "Snapshot":
         from sayso_router.store.snapshot import Snapshot  # Hooks should not pay for loading it.
@@ -372,8 +440,11 @@ class Database(Queries):
         return self._thread.connection
 
     @contextmanager
-    def _borrowed(self, *, to_write: bool = False) -> Iterator[sqlite3.Connection]:
-        shared = self._snapshot and not self._closed and self._snapshot.pinned()
+    def _borrowed(
+        self, *, to_write: bool = False, past_snapshot: bool = False
+    ) -> Iterator[sqlite3.Connection]:
+        snapshot = None if past_snapshot or self._closed else self._snapshot
+        shared = snapshot and snapshot.pinned()
         with failures.translated(self.path), shared or nullcontext(None) as in_memory:
             connection = in_memory or (self._take_writer() if to_write else self._take_reader())
             self._thread.connection = connection
@@ -436,14 +507,22 @@ class Database(Queries):
         return connection
 
     def _check_format(self) -> None:
-        found = self.value("PRAGMA user_version")
-        if self.value("PRAGMA application_id") != _APPLICATION_ID:
-            raise failures.error_for(failures.FOREIGN, self.path)
-        if found > FORMAT:
-            raise StoreError(
-                "newer-format",
-                f"{self.path} is in format {found}, and this Sayso knows {FORMAT}: upgrade Sayso",
-            )
+        check_format(self.path, self.value)
+
+
+def check_format(path: Path, value_of: Callable[[str], Any]) -> None:
+    found = value_of("PRAGMA user_version")
+    if value_of("PRAGMA application_id") != _APPLICATION_ID:
+        raise failures.error_for(failures.FOREIGN, path)
+    if found > FORMAT:
+        raise StoreError(
+            "newer-format",
+            f"{path} is in format {found}, and this Sayso knows {FORMAT}: upgrade Sayso",
+        )
+
+
+def _schema() -> str:
+    return Path(__file__).with_name("schema.sql").read_text()
 
 
 def _require_recent_sqlite() -> None:

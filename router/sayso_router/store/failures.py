@@ -7,9 +7,10 @@ from pathlib import Path
 
 from sayso_router.errors import Refusal, StoreError
 
-_RESTORE = "restore a backup with `sayso restore FILE --force`"
-_DAMAGED = "corrupt", "{path} is damaged: " + _RESTORE
-FOREIGN = "corrupt", "{path} is not a Sayso store: " + _RESTORE
+REBUILD = "run `sayso rebuild`, which saves all that is sound and keeps the damaged file"
+RESTORE = "restore a backup with `sayso restore FILE --force`"
+_DAMAGED = "corrupt", "{path} is damaged: " + REBUILD
+FOREIGN = "corrupt", "{path} is not a Sayso store: " + RESTORE
 _BAD_INDEX = "corrupt-index", "the search index in {path} is damaged: run `sayso rebuild`"
 UNWRITABLE = (
     "read-only",
@@ -19,8 +20,11 @@ UNWRITABLE = (
 _UNREADABLE = "read-only", "cannot read or write {path}: check its owner, mode and file system"
 BUSY = "busy", "another process has kept {path} locked: stop it, or try again"
 _FULL = "disk-full", "the disk that holds {path} is full: free some space, then try again"
+# A quota or a limit on the size of files gives the second.
+NO_ROOM = ("disk-full", "disk-error")
 _ERRORS_BY_CODE = {
     sqlite3.SQLITE_FULL: _FULL,
+    sqlite3.SQLITE_IOERR_SHMSIZE: _FULL,
     sqlite3.SQLITE_IOERR: (
         "disk-error",
         "cannot write to {path}: the disk is full or failing; free some space, then try again",

@@ -4,7 +4,7 @@ from functools import lru_cache
 
 from sayso_router.store.db import Database
 from sayso_router.wire.emission import Emission, Heading, Slot
-from sayso_router.wire.keys import KeyPair, NodeSigner, sodium
+from sayso_router.wire.keys import KeyPair, NodeSigner, sodium, verify_grant
 
 # MAIL-13 asks for 30 days. A sender may be slow to hear of the new card.
 _OLD_SEALING_KEY_MS = 90 * 86_400_000
@@ -26,6 +26,14 @@ class Keyring:
             " ORDER BY generation DESC LIMIT 1"
         )
         return NodeSigner(node, _key_pair(secret), generation, signature)
+
+    def can_sign(self) -> bool:
+        """False if the key in use is gone, or is not the one that the root granted."""
+        sql = "SELECT length(signing_secret) FROM keys ORDER BY generation DESC LIMIT 1"
+        if self._db.value(sql) != 32:
+            return False
+        node, key, generation, signature = self.signer()
+        return verify_grant(node, key.public, generation, signature)
 
     def sealing_key(self) -> bytes:
         return bytes(

@@ -1,4 +1,4 @@
-"""A copy in memory of a store that this process may read but not write.
+"""A copy in memory of a store that this process may not write, or whose disk is full.
 
 Reading can need writes, such as dropping a claim that has expired, and a copy can take those.
 Other processes may be writing to the store while it is copied. SQLite's locks guard against them
@@ -12,6 +12,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,6 +22,9 @@ _PAGES_PER_STEP = 1024
 _RETRY_SECONDS = 0.002
 # What SQLite answers while a writer is setting up or clearing away the side files.
 _PASSING = (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_BUSY, sqlite3.SQLITE_PROTOCOL)
+# What SQLite needs to open a store, for the index of its log.
+_ROOM_TO_OPEN = 32 * 1024
+_numbers = count(1)
 
 
 class _Stamp(NamedTuple):
@@ -51,7 +55,7 @@ class Snapshot:
         self._depth = 0
         self._source: sqlite3.Connection | None = None
         self._copied: _Files | int | None = None
-        # How many copies have been made.
+        # Each copy that this process makes has its own.
         self.number = 0
         self.connection = self._copy()
 
@@ -72,6 +76,17 @@ class Snapshot:
         with self._lock:
             self._close_source()
             self.connection.close()
+
+    def let_go_if_room(self) -> bool:
+        """Whether the disk has room to open the store. If so, this stops holding it open.
+
+        While it does, every connection of this process shares its read-only view of the log.
+        """
+        import shutil
+
+        if has_room := shutil.disk_usage(self._path.parent).free >= _ROOM_TO_OPEN:
+            self._close_source()
+        return has_room
 
     def _is_current(self) -> bool:
         try:
@@ -102,7 +117,7 @@ class Snapshot:
                 time.sleep(_RETRY_SECONDS)
             else:
                 copy.execute("PRAGMA temp_store = MEMORY")
-                self.number += 1
+                self.number = next(_numbers)
                 return copy
 
     def _copy_under_locks(self, copy: sqlite3.Connection) -> int:

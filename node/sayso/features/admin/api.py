@@ -1,6 +1,7 @@
 """The methods of `Node` for looking after a node."""
 
 from datetime import datetime, timedelta
+from functools import partial
 from pathlib import Path
 from typing import Self
 
@@ -70,7 +71,9 @@ class AdminApi(NodeBase):
         caller = Caller.resolve(home, actor, session, role)
         caller.require_operator("`restore`")
         router = Home(caller.home).restore(Path(file), Path(root) if root else None, replace=force)
-        return with_context(cls, Context(caller, router))
+        context = Context(caller, router)
+        context.index_hub_configuration()
+        return with_context(cls, context)
 
     def identity(self) -> results.Identity:
         """Say which node this is."""
@@ -140,8 +143,13 @@ class AdminApi(NodeBase):
             )
 
     def verify(self, *, progress: Progress = quiet) -> results.Verification:
-        """Check every signature and hash in the journal, and look for forks and gaps."""
-        return _verification_result(audit.audit_journal(self._context.router, progress))
+        """Check the whole store, with every signature and hash, and look for forks and gaps."""
+        context = self._context
+        found = audit.audit_journal(context.router, progress)
+        if not found.faults:
+            check = partial(context.router.db.even_if_full, context.projection.search.check)
+            found.faults.extend(audit.faults_in(check))
+        return _verification_result(found)
 
     @staticmethod
     def verify_packet(file: StrPath, *, progress: Progress = quiet) -> results.Verification:

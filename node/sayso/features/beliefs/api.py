@@ -11,7 +11,7 @@ from sayso.core.arguments import as_list, checked_limit, checked_offset
 from sayso.core.base import NodeBase
 from sayso.core.context import Context
 from sayso.core.to_results import belief_results, changed_beliefs, log_entry, unmarked_results
-from sayso.features.beliefs import results
+from sayso.features.beliefs import rebuilding, results
 from sayso.features.beliefs.explanation import explain
 from sayso.features.beliefs.watch import Watch
 from sayso.projection.beliefs import BeliefFilter
@@ -22,6 +22,7 @@ from sayso.projection.transitions import State, TransitionFinder
 from sayso.rules import fold
 from sayso_router.errors import SaysoError
 from sayso_router.progress import Progress, quiet
+from sayso_router.router import Environment
 from sayso_router.wire import names
 
 _MAX_SUBJECTS = 32
@@ -159,9 +160,10 @@ class BeliefsApi(NodeBase):
         return results.Digest(digest=digest, believed=believed, contested=contested)
 
     def rebuild(self, *, progress: Progress = quiet) -> results.Digest:
-        """Throw the projection away, and build it again from the journal."""
-        self._context.projection.rebuild(progress)
-        return self.digest()
+        """Mend a damaged store, and build the beliefs again from the journal."""
+        context, router = self._context, self._context.router
+        mended = rebuilding.mend(context.caller, Environment(router.now, router.random), progress)
+        return rebuilding.rebuild(context, mended, progress)
 
     def flipbook(
         self,

@@ -1,5 +1,6 @@
 """What the methods for reading beliefs return."""
 
+from dataclasses import field
 from datetime import datetime
 from typing import Any, Literal
 
@@ -92,10 +93,39 @@ class Log(Result):
     more: bool
 
 
+class LostEmission(Result):
+    """`seq` is its number in its stream. A field is None if nothing that survived tells it."""
+
+    position: int
+    id: str | None
+    node: str | None
+    area: str | None
+    seq: int | None
+
+
+class DamagedTable(Result):
+    """A table that may have lost rows which nothing can replace. `held` says what those were."""
+
+    name: str
+    held: str
+
+
+class Mended(Result):
+    """`kept` is the damaged file. `lost_links` are the nodes that have to be paired with again."""
+
+    kept: str
+    lost: list[LostEmission]
+    lost_links: list[str]
+    tables: list[DamagedTable]
+
+
 class Digest(Result):
+    """`mended` is set by a `rebuild` that found damage. Comparisons leave it out."""
+
     digest: str
     believed: int
     contested: int
+    mended: Mended | None = field(default=None, compare=False)
 
 
 class Frame(Result):

@@ -10,6 +10,11 @@ from sayso.features.beliefs import results
 
 _VERDICT_STYLES = {"accept": GOOD, "reject": BAD, "defer": WARN}
 _MAX_COLUMNS = 8
+_LOST_SHOWN = 20
+_AFTER_LOSS_IN = {
+    "local.config": "check trust, blocks and rules with `sayso policy export`",
+    "local.decisions": "verdicts by hand or by a reasoner may be undone; see `sayso pending`",
+}
 
 
 def show_beliefs(page: Page, result: results.Beliefs) -> None:
@@ -97,6 +102,34 @@ def _signer(signer: results.Signer) -> list[Span]:
 def show_digest(page: Page, result: results.Digest) -> None:
     page.line(result.digest)
     page.hint(f"{result.believed:,} believed, {result.contested:,} contested")
+
+
+def show_rebuild(page: Page, result: results.Digest) -> None:
+    if result.mended:
+        _show_mended(page, result.mended)
+    show_digest(page, result)
+
+
+def _show_mended(page: Page, mended: results.Mended) -> None:
+    is_whole = not (mended.lost or mended.tables)
+    page.line(("Mended", GOOD), " a damaged store.", " Nothing is lost." * is_whole)
+    if mended.lost:
+        page.warn(f"Gone: {plural(len(mended.lost), 'emission')}.")
+        rows = (
+            (short(e.id or "?"), short(e.node or "?"), e.area or "-", str(e.seq or "?"))
+            for e in mended.lost[:_LOST_SHOWN]
+        )
+        page.table(("id", "node", "area", "number"), rows)
+        if len(mended.lost) > _LOST_SHOWN:
+            page.hint("lost.json, beside the damaged file, lists them all.")
+        page.line("`sayso sync`, or a running server, fetches again all that a peer has.")
+    for area in sorted({each.area or "" for each in mended.lost} & _AFTER_LOSS_IN.keys()):
+        page.warn(f"No peer has {area}: {_AFTER_LOSS_IN[area]}.")
+    for table in mended.tables:
+        page.warn(f"May be gone: {table.held}.")
+    for node in mended.lost_links:
+        page.warn(f"Gone: the link to {node}.")
+    page.hint(f"The damaged file is {mended.kept}. `erase` cannot clean it, so delete it soon.")
 
 
 def show_log(page: Page, result: results.Log) -> None:

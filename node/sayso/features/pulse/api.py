@@ -38,7 +38,7 @@ class PulseApi(NodeBase):
             all: No limit.
         """
         context, most = self._context, checked_limit(limit, all)
-        maintain(context)
+        context.router.db.even_if_full(lambda: maintain(context))
         repository = PathNamer(context.router).target(working_folder())["repository"]
         roster = build_roster(context, repository, just_run=False)
         lists = {name: getattr(roster, name) for name in ("sessions", "holds", "announcements")}

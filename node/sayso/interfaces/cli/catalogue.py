@@ -7,6 +7,7 @@ from sayso.operations import OPERATIONS
 
 if TYPE_CHECKING:
     from sayso.features.admin import text as admin_text
+    from sayso.features.beliefs import text as beliefs_text
     from sayso.features.claims import text as claims_text
     from sayso.features.erasure import text as erasure_text
     from sayso.features.recall import text as recall_text
@@ -18,8 +19,9 @@ if TYPE_CHECKING:
     from sayso.interfaces.setup import command as setup
     from sayso.interfaces.setup import report as setup_report
 else:  # As in `sayso.operations`, nothing is imported until it is called.
-    admin_text, claims_text, erasure_text, recall_text = (
-        lazily(f"sayso.features.{each}.text") for each in ("admin", "claims", "erasure", "recall")
+    admin_text, beliefs_text, claims_text, erasure_text, recall_text = (
+        lazily(f"sayso.features.{each}.text")
+        for each in ("admin", "beliefs", "claims", "erasure", "recall")
     )
     mcp = lazily("sayso.interfaces.mcp")
     setup_report = lazily("sayso.interfaces.setup.report")
@@ -77,6 +79,7 @@ _OWN = [
         Operation("init", commands.init, admin_text.show_init),
         Operation("doctor", doctor.doctor, doctor.show_doctor),
         Operation("verify", commands.verify, admin_text.show_verify),
+        Operation("rebuild", commands.rebuild, beliefs_text.show_rebuild),
         Operation("restore", commands.restore, admin_text.show_restore),
         Operation("completion", completion.completion, None),
         Operation("help", help.help, None),

@@ -10,6 +10,8 @@ from sayso.core.arguments import StrPath
 from sayso.core.context import Context
 from sayso.features.admin.api import AdminApi
 from sayso.features.admin.results import Identity, Verification
+from sayso.features.beliefs import rebuilding
+from sayso.features.beliefs.results import Digest
 from sayso.features.claims.api import ClaimsApi
 from sayso.features.claims.results import Cleaned, Redated, Retracted
 from sayso.features.erasure.api import ErasureApi
@@ -20,6 +22,7 @@ from sayso.interfaces.cli.parsing import UsageError
 from sayso.interfaces.hook import run as run_hook
 from sayso_router.home import Home
 from sayso_router.progress import Progress, quiet
+from sayso_router.router import Environment
 from sayso_router.wire.emission import MAX_BYTES
 
 
@@ -62,6 +65,13 @@ def verify(
         return AdminApi.verify_packet(file, progress=progress)
     with AdminApi(**caller._asdict()) as node:
         return node.verify(progress=progress)
+
+
+def rebuild(caller: Caller, *, progress: Progress = quiet) -> Digest:
+    """Mend a damaged store, and build the beliefs again from the journal."""
+    mended = rebuilding.mend(caller, Environment(), progress)  # It may not open until then.
+    with closing(Context(caller)) as context:
+        return rebuilding.rebuild(context, mended, progress)
 
 
 def erase(

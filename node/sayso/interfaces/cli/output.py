@@ -42,7 +42,7 @@ def failure_in(command: str, result: Any) -> SaysoError | None:
         remedy = "the rest were kept, so ask for a fresh packet to get these"
         return _bad_items(f"{result.refused:,} refused", result.refusals[0], remedy)
     if command == "verify" and result.invalid:
-        remedy = "get a fresh packet, or restore the node from a backup"
+        remedy = "get a fresh packet, or mend the node with `sayso rebuild`"
         if result.faults[0].code == "corrupt-index":  # It comes last, so nothing else is wrong.
             remedy = "only the search index is damaged, so run `sayso rebuild`"
         return _bad_items(f"{result.invalid:,} invalid", result.faults[0], remedy)

@@ -15,6 +15,7 @@ from sayso_router.errors import SaysoError
 from sayso_router.home import Home
 from sayso_router.router import Router
 from sayso_router.store.db import Database
+from sayso_router.store.failures import REBUILD
 
 # Longer than any healthy transaction, and short enough to wait for.
 _BUSY_SECONDS = 5.0
@@ -78,15 +79,13 @@ def _guarded(name: str, check: Callable[[], Iterator[Check]]) -> Iterator[Check]
     except (sqlite3.Error, LookupError, TypeError, ValueError) as error:
         # Tables and rows that are missing or garbled surface as any of these.
         text = f"the store does not hold what it should ({error})"
-        yield Check(name, "failed", text, node.RESTORE)
+        yield Check(name, "failed", text, REBUILD)
 
 
 def _failure(name: str, error: SaysoError) -> Check:
     """Every error is worded as a cause, a colon and a remedy."""
     cause, colon, remedy = error.text.rpartition(": ")
-    if error.code == "corrupt" or not colon:
-        return Check(name, "failed", cause or remedy, node.RESTORE)
-    return Check(name, "failed", cause, remedy)
+    return Check(name, "failed", cause, remedy) if colon else Check(name, "failed", remedy, REBUILD)
 
 
 def show_doctor(page: Page, result: Diagnosis) -> None:

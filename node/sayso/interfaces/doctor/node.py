@@ -5,36 +5,45 @@ from collections.abc import Iterator
 from sayso.common.quoting import plural, short
 from sayso.interfaces.doctor import Check
 from sayso.projection.search import Search
-from sayso_router import rekey
+from sayso_router import audit, rekey
 from sayso_router.errors import SaysoError
 from sayso_router.home import Home
 from sayso_router.router import Router
+from sayso_router.store.failures import REBUILD
 from sayso_router.wire import names
 from sayso_router.wire.keys import verify_grant
 
-RESTORE = "stop any server, then `sayso restore FILE --force`; peers supply what happened since"
-
+# A store of this size takes under a second to check in full.
+_MOST_BYTES_READ = 32 * 1024 * 1024
 _ROTATE = "run `sayso key rotate`"
 
 
 def store(router: Router) -> Iterator[Check]:
     db = router.db
-    # The index goes first, since a rebuild mends it, and `damage` may report it too.
     with db.writing(for_reading=True):
+        pass  # It fails if another process keeps the store locked.
+    audit.check_records(router)
+    if is_small := db.size() <= _MOST_BYTES_READ:
         Search(db).check()
-    if damage := db.damage():
-        yield Check("store", "failed", f"it is damaged: {damage[0].text.splitlines()[-1]}", RESTORE)
-        return
-    router.settings.check()
+        if damage := db.damage():
+            cause = damage[0].text.splitlines()[-1]
+            yield Check("store", "failed", f"it is damaged: {cause}", REBUILD)
+            return
     emissions = plural(router.journal.count(), "emission")
+    state = "sound" if is_small else "readable"
+    if not is_small:
+        text = "it is large, so only the start of each table was read: `sayso verify` reads it all"
+        yield Check("store", "skipped", text)
     if db.is_read_only:
         remedy = (
-            "in an agent's sandbox, write with Sayso's MCP tools; elsewhere, check its owner, mode"
-            " and file system"
+            "in an agent's sandbox, write with Sayso's MCP tools; elsewhere, check its owner, mode,"
+            " file system and free space"
         )
-        yield Check("store", "warning", f"sound, with {emissions}, but read-only from here", remedy)
+        yield Check(
+            "store", "warning", f"{state}, with {emissions}, but read-only from here", remedy
+        )
     else:
-        yield Check("store", "ok", f"sound and writable, with {emissions}")
+        yield Check("store", "ok", f"{state} and writable, with {emissions}")
     if forks := router.streams.count_forks():
         text = f"it holds {plural(forks, 'fork')}, as after a rollback or a stolen key"
         remedy = "if it restored no backup, it should revoke that key"
