@@ -38,8 +38,9 @@ class DamagedStore:
         self._trees = {_SCHEMA: schema} | {
             name: pages.tree(roots.get(name, 0)) for name in dict.fromkeys([*self._kinds, *roots])
         }
-        self._cut = {name for name, tree in self._trees.items() if not tree.is_whole}
-        self.broken = set(self._cut)
+        self.broken = {name for name, tree in self._trees.items() if not tree.is_whole}
+        # An older store may never have had some index, and then no stray page is that one's.
+        self._cut = self.broken & {_SCHEMA, *self.tables, *roots}
 
     def _add_usual_roots(self, roots: dict[str, int], names: list[str]) -> None:
         """Stands in for a lost schema. It takes the tables and their constraints' indexes in order.
