@@ -65,9 +65,16 @@ def vocabulary() -> list[str]:
     return ["".join(chance.choices(letters, k=chance.randint(2, 9))) for _ in range(_VOCABULARY)]
 
 
-def make_load(folder: Path, emissions: int, *, first: int = 0, subject: str | None = None) -> Load:
+def make_load(
+    folder: Path,
+    emissions: int,
+    *,
+    first: int = 0,
+    subject: str | None = None,
+    authors: int = AUTHORS,
+) -> Load:
     """Subjects are numbered from `first`. With `subject`, all claims are rivals on that one."""
-    authors, claims = list(map(Author, range(AUTHORS))), emissions // EMISSIONS_PER_CLAIM
+    signers, claims = list(map(Author, range(authors))), emissions // EMISSIONS_PER_CLAIM
     chance, words = random.Random(first), vocabulary()
     packet = folder / f"load-{first}-{emissions}.packet"
     with packet.open("wb") as file:
@@ -75,6 +82,6 @@ def make_load(folder: Path, emissions: int, *, first: int = 0, subject: str | No
         for number in range(first, first + claims):
             value = " ".join(chance.choices(words, k=40))[:_VALUE_CHARACTERS]
             about = (subject, value, f"a{number}") if subject else (f"subject-{number}", value)
-            signed = authors[number % AUTHORS].claim(*about)
+            signed = signers[number % authors].claim(*about)
             file.writelines(packets.write_item(each.item) for each in signed)
-    return Load([each.id for each in authors], [packet], claims)
+    return Load([each.id for each in signers], [packet], claims)

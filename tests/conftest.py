@@ -116,6 +116,22 @@ def model(model_files, monkeypatch):
 
 
 @pytest.fixture
+def tiny_steps(monkeypatch):
+    """Makes long work of what a few claims need."""
+    for name, size in {
+        "projection.updater._BATCH": 7,
+        "projection.updater._MANY_CLAIMS": 2,
+        "projection.stale._SEARCHED_PER_STEP": 40,
+        "projection.stale._TAKEN_PER_STEP": 5,
+        "projection.tables._ROWS_PER_STEP": 20,
+        "projection.search_renewal._ROWS_PER_STEP": 10,
+        "features.erasure.eraser._CLAIMS_PER_STEP": 3,
+    }.items():
+        monkeypatch.setattr(f"sayso.{name}", size)
+    monkeypatch.setattr("sayso_router.store.db._GAP_SECONDS", 0)
+
+
+@pytest.fixture
 def cli(capsys):
     return support.Cli(capsys)
 

@@ -19,8 +19,8 @@ def request(router: Router) -> None:
     router.settings.set(_DUE, True)
 
 
-def scrub_in_passing(router: Router) -> None:
-    scrub(router, timeout=0, steps=_STEPS_IN_PASSING)
+def scrub_in_passing(router: Router) -> bool:
+    return scrub(router, timeout=0, steps=_STEPS_IN_PASSING)
 
 
 def scrub(router: Router, timeout: float = 10.0, steps: float = math.inf) -> bool:
@@ -38,7 +38,7 @@ def scrub(router: Router, timeout: float = 10.0, steps: float = math.inf) -> boo
             if offset in (None, _ONLY_LOG_LEFT) and not db.truncate_log(timeout):
                 return False
             if offset is None and not gaps.can_clear(db):
-                _rewrite(router)
+                rewrite(router)
             elif _take_step(router, offset, wait=timeout > 0):
                 steps, give_up = steps - (offset != _ONLY_LOG_LEFT), time.monotonic() + timeout
                 db.let_others_write()
@@ -67,11 +67,16 @@ def _take_step(router: Router, offset: int | None, *, wait: bool) -> bool:
     return True
 
 
-def _rewrite(router: Router) -> None:
-    with router.db.writing(durable=False):
-        router.settings.set(_DUE, "rewriting")
-    router.db.vacuum()
-    with router.db.writing(durable=False):
-        if router.settings.get(_DUE) == "rewriting":  # Else more was destroyed meanwhile.
-            router.settings.set(_DUE, None)
-        router.settings.set(_OFFSET, _ONLY_LOG_LEFT)
+def rewrite(router: Router) -> None:
+    """Makes the file anew, which leaves no old text in it. Other writers wait until it is done."""
+    db, settings = router.db, router.settings
+    with db.writing(durable=False):
+        settings.set(_DUE, "rewriting" if settings.get(_DUE) else None)
+    try:
+        db.vacuum()
+    finally:  # After a failure too, as the half-written copy may have filled the disk.
+        is_log_empty = db.truncate_log()
+    with db.writing(durable=False):
+        if settings.get(_DUE) == "rewriting":  # Else more was destroyed meanwhile.
+            settings.set(_DUE, None)
+        settings.set(_OFFSET, None if is_log_empty else _ONLY_LOG_LEFT)

@@ -7,8 +7,8 @@ do commands such as `sync`. Any other use of the node takes one now and then.
 from sayso_router import scrubber
 from sayso_router.mailer import Mailer
 from sayso_router.router import Router
-from sayso_router.store.clock import ClockRecord
 from sayso_router.store import totals
+from sayso_router.store.clock import ClockRecord
 from sayso_router.store.leftovers import Leftovers
 from sayso_router.store.mailboxes import REMEMBERED_MS
 from sayso_router.store.queries import ROWS_PER_STEP
@@ -48,10 +48,7 @@ def compact(router: Router, mailer: Mailer) -> None:
     with router.db.writing(durable=False):
         Leftovers(router.db, router.journal, router.settings).start_again()
     run_maintenance(router, mailer)
-    try:
-        router.db.vacuum()
-    finally:  # After a failure too, as the half-written copy may have filled the disk.
-        router.db.truncate_log()
+    scrubber.rewrite(router)
 
 
 def _prune_expired(router: Router, now: int) -> bool:

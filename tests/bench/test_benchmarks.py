@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from bench import links, mcp, ours, rivals, scale, year
+from bench import links, long_work, mcp, ours, rivals, scale, year
 from bench.load import make_load
 from tests.support import LONG, command
 
@@ -45,6 +45,12 @@ async def test_links(tmp_path):
 
 
 @pytest.mark.skipif(not LONG, reason="it takes hundreds of samples")
+def test_long_work(tmp_path):
+    runs = long_work.measure(tmp_path, 400)
+    assert [*runs] == ["trust", "rebuild", "erase --matching"]
+    assert all(each.claims and each.longest_wait > 0 for each in runs.values())
+
+
 def test_scale(tmp_path):
     figures = scale.measure(tmp_path, [200, 400], idle_seconds=0.1)
     assert all(min(each) > 0 for name, each in figures.items() if "idle" not in name)

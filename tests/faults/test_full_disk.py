@@ -13,7 +13,7 @@ from sayso_router.mailer import Mailer
 from sayso_router.progress import quiet
 from tests.faults.full_store import opened, pages_of, zero
 from tests.faults.test_read_only import READS
-from tests.support import held, router_of, run, run_json
+from tests.support import files_holding, held, import_rows, router_of, run, run_json
 
 BELIEVED = [("kiln", "owner", "me"), ("kiln", "state", "hot")]
 
@@ -93,3 +93,31 @@ def test_a_mend_that_does_not_fit_changes_nothing(source, small_disk, cli):
         assert cli.json(home, "rebuild")["believed"] == len(BELIEVED)
 
     small_disk.run(on_small_disk)
+
+
+@pytest.mark.parametrize("kib", [0, 100, 200, 400, 800])
+def test_erase_says_what_it_did_and_who_had_it(kib, make_node, small_disk):
+    with make_node("home") as made, make_node("peer") as peer:
+        import_rows(made, [(f"s{n}", "p", "hush-hush" if n % 2 else "v") for n in range(300)])
+        with peer.serving(listen="127.0.0.1:0"):
+            made.join(peer.invite().ticket)
+            made.sync()
+
+    def erase_twice():
+        with opened(shutil.copytree(made.home, small_disk.path / "home")) as node:
+            small_disk.leave_free(kib * 1024)
+            try:
+                assert node.erase_matching("hush-hush").peers == ["peer"]
+                assert len(held(node)) == 150
+            except SaysoError as error:
+                gone = 300 - len(held(node))
+                assert gone < 150 and "free some space" in error.text
+                assert (f"erased {2 * gone} emissions (already had by peer)" in error.text) == (
+                    gone > 0
+                )
+            (small_disk.path / "filler").unlink()
+            is_unfinished, again = len(held(node)) > 150, node.erase_matching("hush-hush")
+            assert (again.peers, again.scrubbed) == (["peer"] * is_unfinished, True)
+            assert files_holding(node.home, "hush-hush") == []
+
+    small_disk.run(erase_twice)

@@ -11,6 +11,7 @@ from sayso_router import scrubber, upkeep
 # The setting that says when the next step is due. It comes sooner while work is left.
 _DUE = "upkeep due"
 _PAUSE_MS, _SHORT_PAUSE_MS = 600_000, 5000
+_TIDY_SECONDS = 0.1
 
 
 class _ThreadState(threading.local):
@@ -52,7 +53,8 @@ def _step_if_due(context: Context) -> None:
         return
     _plan_next(context, now + _PAUSE_MS)  # First, so that not every call repeats a step that fails.
     unfinished = [upkeep.take_step(router, context.mailer), drop_unused(context)]
-    scrubber.scrub_in_passing(router)
+    unfinished.append(not context.projection.tidy(seconds=_TIDY_SECONDS))
+    unfinished.append(not scrubber.scrub_in_passing(router))
     if any(unfinished):
         _plan_next(context, now + _SHORT_PAUSE_MS)
 

@@ -153,7 +153,9 @@ class Projection:
             self._in_step(lambda: self._draft.position() or self._start(self._draft))
         self.tidy(progress=progress)
 
-    def tidy(self, *, steps: float = math.inf, seconds: float = math.inf, progress: Progress = quiet) -> bool:
+    def tidy(
+        self, *, steps: float = math.inf, seconds: float = math.inf, progress: Progress = quiet
+    ) -> bool:
         """Carries on with the work that no reader needs. Returns whether none is left."""
         stop_at = time.monotonic() + seconds
         while self._next_chore():

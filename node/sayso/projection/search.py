@@ -17,6 +17,7 @@ from sayso.projection import search_terms
 from sayso.projection.search_terms import Term
 from sayso.rules.fold import Folded, Key
 from sayso.rules.ontology import RESERVED
+from sayso_router.store.db import Database
 from sayso_router.store.queries import Queries
 
 # A word's newest matches only, if it has more. The best candidates are then tested for it.
@@ -59,6 +60,16 @@ def definition(db: Queries, name: str) -> str:
     return f"CREATE VIRTUAL TABLE {name} {sql[sql.index('USING') :]}"
 
 
+def check_index(db: Database) -> None:
+    """Raises if the index is damaged, which SQLite's own check may overlook.
+
+    FTS5 takes this command for a write, so it is given a copy of the store.
+    """
+    with db.writing(for_reading=True) if db.is_read_only else db.rehearsing():
+        if db.has_table("search"):
+            db.run("INSERT INTO search (search) VALUES ('integrity-check')")
+
+
 class Search:
     def __init__(self, db: Queries) -> None:
         self._db = db
@@ -85,16 +96,6 @@ class Search:
         if rows := [(ref,) for ref in sorted(refs)]:
             for table in ("search", FRESH) if self._db.has_table(FRESH) else ("search",):
                 self._db.run_many(f"DELETE FROM {table} WHERE rowid = ?", rows)
-
-    def check(self) -> None:
-        """Raises if the index is damaged, which SQLite's own check may overlook.
-
-        FTS5 takes this command for a write, so it is given a copy of the store.
-        """
-        db = self._db
-        with db.writing(for_reading=True) if db.is_read_only else db.rehearsing():
-            if db.has_table("search"):
-                db.run("INSERT INTO search (search) VALUES ('integrity-check')")
 
     def matches(self, query: str, patterns: Sequence[str]) -> Matches:
         """The beliefs that match any of the words best."""

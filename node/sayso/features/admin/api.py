@@ -17,6 +17,7 @@ from sayso.core.upkeep import drop_unused
 from sayso.features.admin import results
 from sayso.features.admin.revocation import first_lost_position, keys_to_revoke, revoke_key
 from sayso.features.admin.tokens import StoredToken, TokenStore
+from sayso.projection.search import check_index
 from sayso_router import audit, files, rekey, scrubber, upkeep
 from sayso_router.errors import SaysoError, StoreError
 from sayso_router.home import Home
@@ -101,6 +102,7 @@ class AdminApi(NodeBase):
         """
         context, before = self._context, _bytes_on_disk(self._context.home.store)
         try:
+            context.projection.tidy()
             while drop_unused(context):
                 context.router.db.let_others_write()
             upkeep.compact(context.router, context.mailer)
@@ -134,6 +136,7 @@ class AdminApi(NodeBase):
                 believed=believed,
                 contested=contested,
                 pending=None if hub else projection.verdicts.count_deferred(),
+                judging=projection.is_judging(),
                 in_custody=sum(router.custody.counts().values()),
                 forks=forks,
                 links=link_states(context).links,
@@ -147,7 +150,8 @@ class AdminApi(NodeBase):
         context = self._context
         found = audit.audit_journal(context.router, progress)
         if not found.faults:
-            check = partial(context.router.db.even_if_full, context.projection.search.check)
+            db = context.router.db
+            check = partial(db.even_if_full, partial(check_index, db))
             found.faults.extend(audit.faults_in(check))
         return _verification_result(found)
 
@@ -224,7 +228,7 @@ class AdminApi(NodeBase):
         """
         context = self._context
         router, root_key = context.router, rekey.read_root(Path(root))
-        with router.db.writing(for_reading=dry_run):
+        with router.db.reading() if dry_run else router.db.writing():
             first_lost = first_lost_position(context, root_key.public, cut, received_after)
             keys = [
                 revoke_key(context, root_key, each, first_lost, dry_run)

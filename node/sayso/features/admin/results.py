@@ -32,7 +32,10 @@ class Identity(Result):
 
 
 class Status(Result):
-    """A hub keeps no beliefs, so its counts of them are None."""
+    """A hub keeps no beliefs, so its counts of them are None.
+
+    `judging` is set while an edit of the policy has yet to reach some beliefs.
+    """
 
     node: str
     name: str
@@ -44,6 +47,7 @@ class Status(Result):
     believed: int | None
     contested: int | None
     pending: int | None
+    judging: bool
     in_custody: int
     forks: int
     links: list[LinkState]

@@ -42,6 +42,8 @@ def show_status(page: Page, result: results.Status) -> None:
     if result.in_custody:
         counts.append(f"{plural(result.in_custody, 'parcel')} waiting")
     page.line(", ".join(counts))
+    if result.judging:
+        page.warn("These counts will change: an edit of the policy is still being applied.")
     page.line()
     link_table(page, result.links)
     for each in result.refusals:

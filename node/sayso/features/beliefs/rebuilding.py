@@ -42,7 +42,7 @@ def rebuild(context: Context, mended: results.Mended | None, progress: Progress)
         return results.Digest(digest=fold.digest(()), believed=0, contested=0, mended=mended)
     beliefs = context.projection.beliefs
     context.projection.rebuild(progress)
-    with context.projection.reading():
+    with context.projection.reading(settled=True):
         believed, contested = beliefs.counts()
         digest = fold.digest(beliefs.in_digest_order())
     return results.Digest(digest=digest, believed=believed, contested=contested, mended=mended)

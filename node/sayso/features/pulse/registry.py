@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 from sayso.common.processes import Process
 from sayso_router.router import Router
-from sayso_router.wire.emission import SKEW_MS
 from sayso_router.store.queries import ROWS_PER_STEP
+from sayso_router.wire.emission import SKEW_MS
 
 # How long a presence lasts. A session with no process to watch ends after this long unused.
 LEASE_MS = 3_600_000

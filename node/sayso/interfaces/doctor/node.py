@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from sayso.common.quoting import plural, short
 from sayso.interfaces.doctor import Check
-from sayso.projection.search import Search
+from sayso.projection.search import check_index
 from sayso_router import audit, rekey
 from sayso_router.errors import SaysoError
 from sayso_router.home import Home
@@ -24,7 +24,7 @@ def store(router: Router) -> Iterator[Check]:
         pass  # It fails if another process keeps the store locked.
     audit.check_records(router)
     if is_small := db.size() <= _MOST_BYTES_READ:
-        Search(db).check()
+        check_index(db)
         if damage := db.damage():
             cause = damage[0].text.splitlines()[-1]
             yield Check("store", "failed", f"it is damaged: {cause}", REBUILD)
