@@ -12,7 +12,7 @@ from sayso_router.store import gaps
 # keeps its offset in the second. At the end only the write-ahead log is left to empty.
 _DUE, _OFFSET, _ONLY_LOG_LEFT = "scrub_due", "scrubbed up to", -1
 _RETRY_SECONDS = 0.02
-_STEPS_IN_PASSING = 4
+_STEPS_IN_PASSING = 2
 
 
 def request(router: Router) -> None:

@@ -53,9 +53,8 @@ def _step_if_due(context: Context) -> None:
         return
     _plan_next(context, now + _PAUSE_MS)  # First, so that not every call repeats a step that fails.
     unfinished = [upkeep.take_step(router, context.mailer), drop_unused(context)]
-    unfinished.append(not context.projection.tidy(seconds=_TIDY_SECONDS))
-    unfinished.append(not scrubber.scrub_in_passing(router))
-    if any(unfinished):
+    is_tidy = context.projection.tidy_in_passing(_TIDY_SECONDS)
+    if not (is_tidy and scrubber.scrub_in_passing(router)) or any(unfinished):
         _plan_next(context, now + _SHORT_PAUSE_MS)
 
 

@@ -11,7 +11,7 @@ Difference = tuple[Key, Folded | None, Folded | None]
 
 _KEPT = 100
 # Among so many changes, one that is undone again does not count.
-_REMEMBERED = 20_000
+_REMEMBERED = 5000
 
 
 class ChangeLog:

@@ -8,7 +8,7 @@ import math
 import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TypeVar
 
 from sayso.projection import tables
@@ -32,8 +32,8 @@ class Projection:
         self._router = router
         self._db = router.db
         self._journal = router.journal
-        # Held by whoever is seeing an edit of the policy through, so that readers need not.
-        self._judging_lock = router.db.path.with_name("judging.lock")
+        # Held by whoever is seeing long work through, so that others need not.
+        self._work_lock = router.db.path.with_name("work.lock")
         self._publishes = False
         # A hook sets this, as it has no time to finish what a killed process left.
         self.is_hurried = False
@@ -57,9 +57,9 @@ class Projection:
 
         def prepare() -> None:
             if self.catch_up().is_judging and not is_nested:
-                while settled and self._is_being_judged():
+                while settled and self._is_another_working():
                     time.sleep(_POLL_SECONDS)
-                if settled or not (self.is_hurried or self._is_being_judged()):
+                if settled or not (self.is_hurried or self._is_another_working()):
                     self.finish_judging()
 
         while True:
@@ -85,7 +85,7 @@ class Projection:
             self._db.require_writable()
         with self.reading(settled=dry_run):
             pass  # What was left to do before is no effect of this block.
-        with self._db.rehearsing() if dry_run else self._judging(), self.folding.recording() as log:
+        with self._db.rehearsing() if dry_run else self._working(), self.folding.recording() as log:
             yield log
 
     def keys_behind(self, subject: str, predicate: str) -> dict[str, list[int]]:
@@ -139,7 +139,7 @@ class Projection:
         """Sees the edits of the policy through to the last belief."""
         if not self.is_judging():
             return
-        with self._judging():
+        with self._working():
             while (position := self._in_step(self._judge_again)) and position.is_judging:
                 self._report(self._live, progress)
                 self._db.let_others_write()
@@ -153,20 +153,13 @@ class Projection:
             self._in_step(lambda: self._draft.position() or self._start(self._draft))
         self.tidy(progress=progress)
 
-    def tidy(
-        self, *, steps: float = math.inf, seconds: float = math.inf, progress: Progress = quiet
-    ) -> bool:
+    def tidy(self, *, steps: float = math.inf, progress: Progress = quiet) -> bool:
         """Carries on with the work that no reader needs. Returns whether none is left."""
-        stop_at = time.monotonic() + seconds
-        while self._next_chore():
-            if steps < 1 or time.monotonic() > stop_at:
-                return False
-            steps -= 1
-            position = self._in_step(lambda: (self._next_chore() or _nothing)())
-            if position and position.is_building:
-                self._report(self._draft, progress)
-            self._db.let_others_write()
-        return True
+        return self._do_chores(steps, math.inf, progress)
+
+    def tidy_in_passing(self, seconds: float) -> bool:
+        """Like `tidy`, for a caller with other things to do. It leaves what others are doing."""
+        return not self._is_another_working() and self._do_chores(math.inf, seconds, quiet)
 
     def clear(self) -> None:
         """Leaves empty tables, for a hub. `tidy` then drops the old ones."""
@@ -174,10 +167,27 @@ class Projection:
         self._live.empty()
         self.vectors.remove_unused()
 
-    def _next_chore(self) -> Callable[[], Position | None] | None:
+    def _do_chores(self, steps: float, seconds: float, progress: Progress) -> bool:
+        next_chore = partial(self._next_chore, with_judging=not self._is_another_working())
+        if not next_chore():
+            return True
+        stop_at = time.monotonic() + seconds
+        with self._working():
+            while next_chore():
+                if steps < 1 or time.monotonic() > stop_at:
+                    return False
+                steps -= 1
+                # It is chosen under the lock, as another process may just have done one.
+                position = self._in_step(lambda: (chore := next_chore()) and chore())
+                if position and position.is_building:
+                    self._report(self._draft, progress)
+                self._db.let_others_write()
+        return True
+
+    def _next_chore(self, *, with_judging: bool) -> Callable[[], Position | None] | None:
         if self._draft.exists():
             return self._build_draft
-        if self.is_judging() and not self._is_being_judged():
+        if with_judging and self.is_judging():
             return self._judge_again
         if (renewal := SearchRenewal(self._router)).is_due() and self._db.has_table("search"):
             return renewal.step
@@ -237,12 +247,8 @@ class Projection:
             self._publishes = True
             return self._in_step(work)
 
-    def _judging(self) -> AbstractContextManager[None]:
-        return nullcontext() if self._db.is_private else file_lock.sharing(self._judging_lock)
+    def _working(self) -> AbstractContextManager[None]:
+        return nullcontext() if self._db.is_private else file_lock.sharing(self._work_lock)
 
-    def _is_being_judged(self) -> bool:
-        return not self._db.is_private and file_lock.is_shared(self._judging_lock)
-
-
-def _nothing() -> None:
-    """For when another process has done the last chore meanwhile."""
+    def _is_another_working(self) -> bool:
+        return not self._db.is_private and file_lock.is_shared(self._work_lock)

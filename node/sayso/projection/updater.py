@@ -24,6 +24,8 @@ from sayso_router.store.journal import Entry, Point
 # Raising this makes every home rebuild its projection on first use.
 _FORMAT = 8
 _BATCH = 2048
+# One row can hold hundreds of verdicts, or a long text.
+_BATCH_BYTES = 640_000
 _MANY_CLAIMS = 64
 
 
@@ -99,7 +101,7 @@ class Updater:
 
     def follow(self, position: Position, goal: int) -> Position:
         """Takes in a batch of the rows that are new, or whose body or standing has changed."""
-        new = self._journal.after(position.point.pos, _BATCH)
+        new, is_last = self._journal.batch_after(position.point.pos, _BATCH, _BATCH_BYTES)
         changes = self._journal.changes(position.change, _BATCH)
         changed = self._journal.entries_for(
             sorted({each for _, each in changes}.difference(entry.id for entry in new))
@@ -108,7 +110,6 @@ class Updater:
             if position.is_building:
                 return self.start()
             Updater(self._router, is_draft=True).start()
-        is_last = len(new) < _BATCH
         after = self._take_in(new, changed, position, not is_last and new[-1].pos < goal)
         # At the end of the journal, the only rows after `new` are the verdicts just written.
         point = self._journal.tip() if is_last else self._journal.point(new[-1].pos)

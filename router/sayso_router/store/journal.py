@@ -176,6 +176,16 @@ class Journal:
     def after(self, pos: int, limit: int = -1) -> list[Entry]:
         return self._entries("pos > ? ORDER BY pos LIMIT ?", (pos, limit))
 
+    def batch_after(self, pos: int, most_rows: int, most_bytes: int) -> tuple[list[Entry], bool]:
+        """The next rows, and whether they are surely the last. Needs an open transaction."""
+        batch, size = [], 0
+        for row in self._db.scan(f"{SELECT_ENTRIES} WHERE pos > ? ORDER BY pos", (pos,)):
+            batch.append(entry := Entry._make(row))
+            size += len(entry.body or b"")
+            if len(batch) == most_rows or size >= most_bytes:
+                return batch, False
+        return batch, True
+
     def between_ids(self, lowest: bytes, highest: bytes, limit: int) -> list[Entry]:
         return self._entries("id BETWEEN ? AND ? LIMIT ?", (lowest, highest, limit))
 
