@@ -199,7 +199,7 @@ def test_a_replaced_store_that_is_damaged_is_owned_up_to(ann, cli):
 CREDENTIALS = [
     "ghp_" + "a1" * 18,
     "AKIA" + "A1" * 8,
-    "sk-ant-" + "api03-" + "x" * 30,
+    "sk-ant-" + "api03-" + "a1" * 15,
     "xoxb-" + "1234567890-abc",
     "-----BEGIN OPENSSH " + "PRIVATE KEY-----\nb3BlbnNzaA==",
 ]
