@@ -16,6 +16,12 @@ from sayso.reasoners.redaction import hide_key, safe_line
 from sayso_router.errors import SaysoError
 
 _MAX_QUOTE_CHARACTERS = 300
+# Ollama's default context, in tokens. No token is shorter than a byte.
+_USUAL_CONTEXT = 4096
+# Some servers put 0 or 1 where the count of tokens belongs. The system prompt alone has more.
+_LEAST_REAL_COUNT = 64
+# Some servers refuse a lower limit on the answer.
+_FEW_TOKENS = 16
 
 
 class _Chat(ABC):
@@ -62,8 +68,11 @@ class _Chat(ABC):
         self.name = f"{model} at {base.host}"
 
     def __call__(self, question: Question) -> Answer:
-        content = contract.read_json(self._post_with_retries(prompt.user_text(question)))
+        asked, deadline = prompt.user_text(question), time.monotonic() + self._timeout
+        content = contract.read_json(self._post_with_retries(asked, self._max_tokens, deadline))
         try:
+            if not self._at_vendor:  # The vendors refuse a question that is too long.
+                self._require_read_whole(asked, content, deadline)
             text = self._text(content)
         except (LookupError, TypeError, AttributeError):
             raise contract.bad_reply("its reply is not in this API's form: check --url") from None
@@ -80,19 +89,54 @@ class _Chat(ABC):
         return {"User-Agent": "sayso", **kinds, **key}
 
     @abstractmethod
-    def _request(self, text: str) -> dict[str, Any]: ...
+    def _request(self, text: str, max_tokens: int) -> dict[str, Any]: ...
+
+    @abstractmethod
+    def _tokens(self, usage: dict[str, Any]) -> tuple[int, int]:
+        """How many the model read, and how many it wrote. A missing count is 0."""
 
     @abstractmethod
     def _text(self, content: Any) -> str:
         """What the model wrote, if it finished."""
 
-    def _post_with_retries(self, text: str) -> bytes:
-        deadline = time.monotonic() + self._timeout
+    def _require_read_whole(self, asked: str, content: Any, deadline: float) -> None:
+        """Ollama and its like cut a prompt to fit the model's context, and count only what is left.
+
+        So this asks again, with padding as long as the answer was. The count grows by that much
+        only if there was room for both the question and the answer.
+        """
+        read, written = self._tokens(content.get("usage") or {})
+        padded = 0
+        if read >= _LEAST_REAL_COUNT:
+            written = min(max(written, 1), self._max_tokens)
+            # Each word is at least one token. A few more allow for merging at the seam.
+            longer = asked + " a" * (written + 4)
+            try:
+                reply = contract.read_json(self._post_with_retries(longer, _FEW_TOKENS, deadline))
+                padded, _ = self._tokens(reply.get("usage") or {})
+            except ReasonerError as error:
+                if error.code != "reasoner-refused":
+                    raise
+        if padded and padded < read + written:
+            raise ReasonerError(
+                "reasoner-context",
+                "the server cut the question to fit the model's context: give the model a longer"
+                " one, in Ollama with OLLAMA_CONTEXT_LENGTH",
+            )
+        size = len(f"{self._system}{asked}".encode(errors="replace"))
+        if not padded and size + written > _USUAL_CONTEXT:
+            raise ReasonerError(
+                "reasoner-context",
+                "the server does not count the tokens that it reads, so it may have cut this long"
+                " question: use one that reports `usage`, or decide by hand",
+            )
+
+    def _post_with_retries(self, text: str, max_tokens: int, deadline: float) -> bytes:
         retries = 0
         while True:
             request = {
                 name: field
-                for name, field in self._request(text).items()
+                for name, field in self._request(text, max_tokens).items()
                 if name not in self._refused_fields
             }
             try:
@@ -179,7 +223,7 @@ class OpenAI(_Chat):
     def _path(self, base: str) -> str:
         return (base or "/v1").removesuffix("/chat/completions") + "/chat/completions"
 
-    def _request(self, text: str) -> dict[str, Any]:
+    def _request(self, text: str, max_tokens: int) -> dict[str, Any]:
         # OpenAI's newer models refuse the old name. Local servers may ignore the new one, and
         # then write without limit.
         new_name = self._at_vendor or "max_tokens" in self._refused_fields
@@ -190,7 +234,7 @@ class OpenAI(_Chat):
                 {"role": "system", "content": self._system},
                 {"role": "user", "content": text},
             ],
-            "max_completion_tokens" if new_name else "max_tokens": self._max_tokens,
+            "max_completion_tokens" if new_name else "max_tokens": max_tokens,
             self._SCHEMA_FIELD: {"type": "json_schema", "json_schema": schema},
         }
 
@@ -201,6 +245,9 @@ class OpenAI(_Chat):
             self._refused_fields.add("max_tokens")
             return True
         return super()._drop_refused_field(request, reply)
+
+    def _tokens(self, usage: dict[str, Any]) -> tuple[int, int]:
+        return usage.get("prompt_tokens") or 0, usage.get("completion_tokens") or 0
 
     def _text(self, content: Any) -> str:
         choice = content["choices"][0]
@@ -226,14 +273,18 @@ class Anthropic(_Chat):
         key = {"x-api-key": self._key} if self._key else {}
         return {**super()._headers(), **key, "anthropic-version": "2026-10-21"}
 
-    def _request(self, text: str) -> dict[str, Any]:
+    def _request(self, text: str, max_tokens: int) -> dict[str, Any]:
         return {
             "model": self._model,
-            "max_tokens": self._max_tokens,
+            "max_tokens": max_tokens,
             "system": self._system,
             "messages": [{"role": "user", "content": text}],
             self._SCHEMA_FIELD: {"format": {"type": "json_schema", "schema": prompt.ANSWER_SCHEMA}},
         }
+
+    def _tokens(self, usage: dict[str, Any]) -> tuple[int, int]:
+        parts = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
+        return sum(usage.get(each) or 0 for each in parts), usage.get("output_tokens") or 0
 
     def _text(self, content: Any) -> str:
         ending = content["stop_reason"]
