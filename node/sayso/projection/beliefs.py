@@ -79,6 +79,14 @@ class BeliefTable:
         )
         return [(Key(*key), read_folded(folded)) for *key, folded in rows]
 
+    def in_order(self, **wanted: Unpack[BeliefFilter]) -> Iterator[tuple[Key, Folded]]:
+        """Like `page`, but one at a time. Only refs are sorted, as SQLite does that in memory."""
+        source, parameters = self._source(wanted)
+        sql = f"SELECT b.ref {source} ORDER BY subject, predicate, area, place, value"
+        for (ref,) in self._db.scan(sql, parameters):
+            held = self.by_ref([ref])[ref]
+            yield held.key, held.folded
+
     def select(
         self, *, limit: int | None = None, offset: int = 0, **wanted: Unpack[BeliefFilter]
     ) -> tuple[list[tuple[Key, Folded]], int]:

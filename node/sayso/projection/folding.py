@@ -96,6 +96,11 @@ class Folding:
         accepted = self._accepted(_Scope.whole(keys))
         return {key: [each for _, each in pairs] for key, pairs in accepted.items()}
 
+    def backings_of_values(self, keys: Sequence[int], values: Iterable[str]) -> list[Backing]:
+        """The accepted support for these values, and for any other that shares a checksum."""
+        scope = _Scope.values(keys, set(map(value_checksum, values)))
+        return _backings_of(keys, self._accepted(scope))
+
     @contextmanager
     def recording(self) -> Iterator[ChangeLog]:
         """Collects what this thread's work changes."""

@@ -40,13 +40,16 @@ class FilesApi(NodeBase):
         chosen = choose_format(path, format)
         pattern = names.require("pattern", area) if area else None
         with files.replacing(path) as draft, projection.reading(settled=True):
-            held = projection.beliefs.page(subject=subject, pattern=pattern)
+            held = projection.beliefs.in_order(subject=subject, pattern=pattern)
+            total, contested = (
+                projection.beliefs.count(subject=subject, pattern=pattern, contested=each)
+                for each in (None, True)
+            )
             pending = projection.verdicts.count_deferred(pattern)
             with draft.open("w", encoding="utf-8", newline="") as opened:
-                WRITERS[chosen](export_rows(self._context, held, progress), opened)
-        contested = sum(folded.winner is None for _, folded in held)
+                WRITERS[chosen](export_rows(self._context, held, total, progress), opened)
         return Exported(
-            file=str(path), format=chosen, exported=len(held), contested=contested, pending=pending
+            file=str(path), format=chosen, exported=total, contested=contested, pending=pending
         )
 
     def import_file(
@@ -63,6 +66,7 @@ class FilesApi(NodeBase):
 
         Rows replace their actor's earlier values, but not each other, nor those of another live
         session. A row that is claimed already is skipped, and one bad row stops the whole import.
+        A large import is written in steps: if it is interrupted, run it again.
 
         Args:
             file: CSV or JSON Lines with subject, predicate and value, and optionally actor, area,

@@ -1,8 +1,8 @@
 """Exports beliefs: chooses the format, and makes a row for each value, or each rival value."""
 
 import json
-from collections.abc import Iterator, Sequence
-from itertools import groupby
+from collections.abc import Iterator
+from itertools import groupby, islice
 from operator import itemgetter
 from pathlib import Path
 
@@ -21,6 +21,7 @@ _BY_SUFFIX = {
     **dict.fromkeys((".md", ".markdown"), "markdown"),
     ".csv": "csv",
 }
+_BELIEFS_AT_ONCE = 64
 
 
 def choose_format(path: Path, given: str | None) -> str:
@@ -32,28 +33,30 @@ def choose_format(path: Path, given: str | None) -> str:
 
 
 def export_rows(
-    context: Context, held: Sequence[tuple[Key, Folded]], progress: Progress
+    context: Context, held: Iterator[tuple[Key, Folded]], total: int, progress: Progress
 ) -> Iterator[ExportedRow]:
-    done, opponents = 0, opponents_of(context, held)
-    for key, alike in groupby(held, itemgetter(0)):
-        longest = _longest_backings(context, key)
-        for _, folded in alike:
-            for side in [folded.winner] if folded.winner else folded.dissent:
+    done = 0
+    while some := list(islice(held, _BELIEFS_AT_ONCE)):
+        opponents = opponents_of(context, some)
+        for key, alike in groupby(some, itemgetter(0)):
+            sides = [
+                (f, side) for _, f in alike for side in ([f.winner] if f.winner else f.dissent)
+            ]
+            longest = _longest_backings(context, key, [side.value for _, side in sides])
+            for folded, side in sides:
                 row = _row(context, key, folded, side, longest[side.value])
                 # The dissent from a note is the notes that it challenges or is challenged by.
                 opposing = (o.held.folded.newest for o in opponents.get((key, side.value), ()))
                 yield row._replace(dissent=[*row.dissent, *(json.loads(o.value) for o in opposing)])
-            progress(done := done + 1, len(held))
+        progress(done := done + len(some), total)
 
 
-def _longest_backings(context: Context, key: Key) -> dict[str, Backing]:
+def _longest_backings(context: Context, key: Key, values: list[str]) -> dict[str, Backing]:
     """For each value, the support that goes on holding longest."""
     projection, now = context.projection, context.router.now()
-    found = projection.folding.backings(
-        projection.keys_behind(key.subject, key.predicate)[key.area]
-    )
+    keys = projection.keys_behind(key.subject, key.predicate)[key.area]
     ranked = sorted(
-        (each for backings in found.values() for each in backings),
+        projection.folding.backings_of_values(keys, values),
         key=lambda each: (each.holds(now), each.end is None, each.end or 0, each.time),
     )
     return {each.value: each for each in ranked}

@@ -1,11 +1,12 @@
 """Keeps count, during one import, of which claims its files hold and which they held before."""
 
-from collections.abc import Collection, Iterable
-from functools import cached_property
+from collections.abc import Iterable
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 from sayso.features.files.import_log import ImportLog, LoggedFile
+from sayso.features.files.store import Staging
 
 
 class Target(NamedTuple):
@@ -22,72 +23,63 @@ class Target(NamedTuple):
 
 
 class Holdings:
-    """Claims are given by their proposals' ids. Use it inside the import's transaction."""
+    """Claims are given by their proposals' ids."""
 
-    def __init__(self, log: ImportLog, target: Target) -> None:
-        self._log = log
+    def __init__(self, log: ImportLog, staged: Staging, target: Target, *, sync: bool) -> None:
+        """For a sync it reads the whole log, so make it outside any transaction."""
+        self.log = log
         self.target = target
-        self._before = {e.name: e for e in log.earlier(target.path) if e.area == target.area}
-        self._now: dict[tuple[str, str], LoggedFile] = {}
-        callers_last = sorted(self._before.values(), key=lambda each: each.actor == target.actor)
-        # The claims that earlier imports of the target made, each with the actor who imported.
-        self.importers = {each: entry.actor for entry in callers_last for each in entry.made}
+        self._staged = staged
+        self._sync = sync
+        self._entry = cache(self._new_entry)
+        # The actor of each of the target's entries, by its id.
+        self._ours = {e.id: e.actor for e in log.earlier(target.path) if e.area == target.area}
+        self.other_importers = sorted({*self._ours.values()} - {target.actor})
+        for claim, holders in log.claims() if sync and self._ours else ():
+            staged.expect(claim, filter(self._ours.__contains__, holders))
 
     def adopt(self, file: str, claim: bytes) -> None:
         """Counts a claim that no entry lists as one that an earlier import of this file made."""
-        blank = self._entry(file, self.target.actor)
-        if blank.name not in self._before:
-            self._before[blank.name] = self._blank(file, self.target.actor)
-        self._before[blank.name].made.add(claim)
-        self.importers[claim] = self.target.actor
+        entry = self._entry(file, self.target.actor)
+        self.log.add(claim, entry, made=True)
+        self._staged.expect(claim, [entry.id])
 
     def hold(self, files: Iterable[str], claim: bytes, *, is_new: bool = False) -> None:
+        actor = (None if is_new else self.importer(claim)) or self.target.actor
+        made = is_new or self.is_logged(claim)
         for file in files:
-            entry = self._entry(file, self.importers.get(claim, self.target.actor))
-            (entry.made if is_new or self.is_logged(claim) else entry.found).add(claim)
+            entry = self._entry(file, actor)
+            self.log.add(claim, entry, made=made)
+            if self._sync:
+                self._staged.see(claim, entry.id)
+
+    def forget(self, claim: bytes) -> None:
+        """No file holds a claim that has been withdrawn."""
+        self.log.remove(claim, self.log.holders(claim))
+
+    def importer(self, claim: bytes) -> str | None:
+        """Whose import of the target made it, if anyone's did. The caller comes first."""
+        actors = {self._ours.get(file) for file, made in self.log.holders(claim).items() if made}
+        is_callers = self.target.actor in actors
+        return self.target.actor if is_callers else min(filter(None, actors), default=None)
 
     def is_logged(self, claim: bytes) -> bool:
         """Whether an import of any file is known to have made it."""
-        return claim in self.importers or self._elsewhere.get(claim, False)
+        return any(self.log.holders(claim).values())
 
     def is_held_elsewhere(self, claim: bytes) -> bool:
-        return claim in self._elsewhere
+        return any(file not in self._ours for file in self.log.holders(claim))
 
     def is_only_ours(self, claim: bytes) -> bool:
-        return claim in self.importers and claim not in self._elsewhere
+        return self.importer(claim) is not None and not self.is_held_elsewhere(claim)
 
-    def dropped(self) -> list[bytes]:
-        """The claims that an earlier import of the target made, and no file holds any longer."""
-        held = {each for entry in self._now.values() for each in entry.made}
-        return [each for each in self.importers if each not in held and self.is_only_ours(each)]
+    def is_left_by_all(self, claim: bytes, files: set[str]) -> bool:
+        """Whether an import made it, and only these files held it."""
+        holders = self.log.holders(claim)
+        return any(holders.values()) and files.issuperset(holders)
 
-    def save(self, keep: Collection[bytes] | None, withdrawn: set[bytes]) -> None:
-        """Logs what the files hold now, and of what they held those in `keep`, or with None all."""
-        entries = {each.name: each for each in self._now.values()}
-        for name, before in self._before.items():
-            made, found = before.made - withdrawn, before.found - withdrawn
-            if keep is not None:
-                made, found = {each for each in made if each in keep}, set()
-            if name in entries:
-                entries[name].made |= made
-                entries[name].found |= found
-            else:
-                before.made, before.found, entries[name] = made, found, before
-        for entry in entries.values():
-            self._log.save(entry)
-
-    @cached_property
-    def _elsewhere(self) -> dict[bytes, bool]:
-        """What other files hold, and whether an import made it. Most imports never need this."""
-        others = [each for each in self._log.all() if each.name not in self._before]
-        found = {each: False for entry in others for each in entry.found}
-        return found | {each: True for entry in others for each in entry.made}
-
-    def _entry(self, file: str, actor: str) -> LoggedFile:
-        if (file, actor) not in self._now:
-            self._now[file, actor] = self._blank(file, actor)
-        return self._now[file, actor]
-
-    def _blank(self, file: str, actor: str) -> LoggedFile:
+    def _new_entry(self, file: str, actor: str) -> LoggedFile:
         target = self.target
-        return self._log.blank(target.path_of(file), target.area, actor, len(target.root.parts))
+        entry = self.log.entry(target.path_of(file), target.area, actor, len(target.root.parts))
+        self._ours[entry.id] = actor
+        return entry

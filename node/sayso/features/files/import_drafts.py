@@ -1,19 +1,37 @@
 """Checks every row of an import and makes a draft of it, before anything is signed."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from sayso.common import times
-from sayso.common.text_files import note
+from sayso.common.credentials import refuse_credentials
 from sayso.core.context import Context
 from sayso.core.drafts import DEFAULT_CONFIDENCE, Draft, make_draft, make_statement
-from sayso.features.files.importers.rows import ImportedFile, ImportedRow, first_of, import_error
+from sayso.features.files.importers.rows import ImportedFile, ImportedRow, Places, import_error
+from sayso.features.files.store import Staging
 from sayso.rules.claims import Observation, Statement
 from sayso.rules.fold import Key
-from sayso_router.errors import SaysoError
-from sayso_router.wire import names
+from sayso_router.errors import Refusal, SaysoError
+from sayso_router.wire import bodies, emission, names
+from sayso_router.wire.bodies import Content
 
 METHOD = "imported"
+# A body of up to this size leaves room for any envelope, with as many withdrawals as one can name.
+_SURELY_FITS = 54_000
+_ID_BYTES = 34
+
+
+class StagedRow(NamedTuple):
+    """A checked row. `room` is how many withdrawals its proposal has room for, if not for all."""
+
+    place: str
+    file: str
+    actor: str
+    key: Key
+    content: Content
+    derived: bool
+    is_bare_one: bool
+    room: int | None
 
 
 class Wanted(NamedTuple):
@@ -22,6 +40,7 @@ class Wanted(NamedTuple):
     place: str
     draft: Draft
     derived: bool
+    room: int | None
     files: list[str]
 
     def differs_from(self, details: Mapping[str, object]) -> bool:
@@ -33,41 +52,87 @@ class Wanted(NamedTuple):
         return not self.differs_from(seen._asdict())
 
 
-# By actor and key, and then by statement. That of a derived row is given without its start: the
-# same text with a later date is no new claim.
-WantedByKey = dict[tuple[str, Key], dict[Statement, Wanted]]
+class Batch(NamedTuple):
+    """One actor's rows on one key that bear on each other. `rows` counts them, repeats included.
+
+    A derived row's statement is given without its start: the same text with a later date is no new
+    claim.
+    """
+
+    actor: str
+    key: Key
+    wanted: dict[Statement, Wanted]
+    rows: int
 
 
-def draft_rows(
-    context: Context, files: Sequence[ImportedFile], area: str, allow_secret: bool
-) -> WantedByKey:
+def stage_rows(
+    context: Context, staged: Staging, files: Iterable[ImportedFile], area: str, allow_secret: bool
+) -> ImportedFile:
+    """Returns the last file. Only a folder has more than one."""
     with context.projection.reading():
         accumulates = context.projection.config.local().accumulates
         merged = context.projection.merges.current()
-    now = context.router.now()
-    groups: WantedByKey = {}
-    repeats = []
-    for file, row in ((each, row) for each in files for row in each.rows):
-        try:
-            draft = _draft(row, row.also or accumulates(row.predicate), now, allow_secret)
-            actor = names.require("actor", row.actor or context.actor)
-            key = Key(context.area(row.area or area), row.subject, row.predicate)
-        except SaysoError as error:
-            raise import_error(row.place, error, error.code) from None
-        key = key._replace(subject=merged.merged_by_operator(key)[0])
-        group, stated = groups.setdefault((actor, key), {}), draft.statement
+    now, file = context.router.now(), ImportedFile("")
+    for file in files:
+        staged.add_text(file.name, file.markdown)
+        for row in file.rows:
+            try:
+                if row.actor or row.area:
+                    refuse_credentials([row.actor, row.area], unless=allow_secret)
+                draft = _draft(row, row.also or accumulates(row.predicate), now, allow_secret)
+                actor = names.require("actor", row.actor or context.actor)
+                key = Key(context.area(row.area or area), row.subject, row.predicate)
+                room = _room(context, draft.content, actor, key.area)
+            except SaysoError as error:
+                raise import_error(row.place, error, error.code) from None
+            key, stated = key._replace(subject=merged.merged_by_operator(key)[0]), draft.statement
+            origin = (file.name, None) if row.derived else (None, draft.content.get("source"))
+            details = draft.content, row.derived, row.is_bare_one, room
+            staged.add(
+                StagedRow(row.place, file.name, actor, key, *details),
+                (actor, *key),
+                stated.value if stated.many else None,
+                (*stated[:3], *origin),
+            )
+    staged.sort()
+    return file
+
+
+def read_batch(rows: Iterable[StagedRow], bare_one: int, repeats: Places) -> Batch:
+    """Adds to `repeats` the rows that repeat an earlier one with other details."""
+    wanted, count = dict[Statement, Wanted](), 0
+    for row in rows:
+        count += 1
+        content = {**row.content, "confidence": bare_one} if row.is_bare_one else row.content
+        stated = Statement.read(content["statement"])
+        this = Wanted(row.place, Draft(stated, content), row.derived, row.room, [])
         identity = stated._replace(start=None) if row.derived else stated
-        first = group.setdefault(identity, Wanted(row.place, draft, row.derived, []))
-        if file.name not in first.files[-1:]:
-            first.files.append(file.name)
+        first = wanted.setdefault(identity, this)
+        if row.file not in first.files[-1:]:
+            first.files.append(row.file)
         if (stated.start or 0) > (first.draft.statement.start or 0):
-            group[identity] = first._replace(place=row.place, draft=draft)
-        elif first.draft is not draft and first.differs_from(draft.content):
-            repeats.append(row.place)
-    if repeats:
-        cause = "it repeats an earlier row with another method, source or confidence"
-        note(f"{first_of(repeats)}: left out, as {cause}")
-    return groups
+            wanted[identity] = this._replace(files=first.files)
+        elif first.differs_from(content):
+            repeats.add(row.place)
+    return Batch(row.actor, row.key, wanted, count)
+
+
+def _room(context: Context, content: Content, actor: str, area: str) -> int | None:
+    """Refuses a claim that is too large, by making envelopes for it that are then thrown away."""
+    salt, router = bytes(bodies.SALT_BYTES), context.router
+    if len(bodies.write(salt, content)) <= _SURELY_FITS:
+        return None
+    proposal = {"statement": content["statement"], "evidence": [bytes(32).hex()]}
+    signer, slot = router.keyring.signer(), emission.Slot(router.random(16), 2**31, bytes(32))
+    try:
+        for kind, each in (("observation", content), ("proposal", proposal)):
+            heading = emission.Heading(kind, actor, context.session, area)
+            signed = emission.sign(signer, heading, slot, router.now(), bodies.write(salt, each))
+    except Refusal as refusal:
+        remedy = "shorten the value, or claim where to find it"
+        raise Refusal(refusal.code, f"{refusal.text}: {remedy}") from None
+    # The list of withdrawals has a name and a length, which take less room than one more id.
+    return (emission.MAX_BYTES - signed.item.size) // _ID_BYTES - 1
 
 
 def _draft(row: ImportedRow, many: bool, now: int, allow_secret: bool) -> Draft:

@@ -1,87 +1,119 @@
 """Remembers which claims came from which file, for `import --sync`.
 
-The entries are settings, so they are never signed or sent. They hold ids and hashes and no text,
-so that erasing a text, or a file's name, leaves no copy here.
+The log is kept in settings, so it is never signed or sent. It holds ids and hashes and no text, so
+that erasing a text, or a file's name, leaves no copy here. Each file has a setting. The claims are
+spread over up to 65,536 more by the first two bytes of their ids, so that looking one up or
+changing it touches little of the log.
 """
 
-import base64
 import os
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections import Counter
+from collections.abc import Collection, Iterator
 from hashlib import sha256
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 from sayso.features.files.importers.folders import is_note, is_passed_over
 from sayso_router.router import Router
-from sayso_router.store.journal import split_ids
 
-_PREFIX = "import"
+_FILES, _CLAIMS = "imported file", "imported claims"
+# Without a limit, importing the same rows under a new name each day would grow the log for ever.
+_MOST_FILES = 32
+
+# By the id of each file that holds a claim, oldest first: whether an import made the claim, so that
+# a sync may retract it. If not, the file repeats what was claimed in another way, such as by hand.
+Holders = dict[str, bool]
 
 
-@dataclass
-class LoggedFile:
-    """One actor's imports of one file into one area.
-
-    `made` are the proposals that an import made, and a sync may retract. `found` are those that
-    the file repeats, but that were made in another way, such as by hand.
+class LoggedFile(NamedTuple):
+    """One actor's imports of one file into one area. `path` is hashed.
 
     A folder's depth is the number of parts in its path. The file's name in sources is its path
     from the folder at `root_depth`. A search for notes finds it from any folder above it whose
     depth is `search_depth` or more, and never if that is None.
     """
 
-    name: str
+    id: str
+    path: str
     area: str
     actor: str
     root_depth: int
     search_depth: int | None
-    made: set[bytes] = field(default_factory=set)
-    found: set[bytes] = field(default_factory=set)
 
 
 class ImportLog:
-    """Takes absolute paths, with their symbolic links resolved."""
+    """Takes absolute paths, with their symbolic links resolved, and claims by their proposals' ids.
+
+    Call `save` before the end of a transaction that has changed it.
+    """
 
     def __init__(self, router: Router) -> None:
         self._settings = router.settings
         self._node = router.node
+        self._gained: Counter[str] = Counter()
+        self._used: dict[str, LoggedFile] = {}
 
     def earlier(self, path: Path) -> list[LoggedFile]:
         """The entries of a file, or of the notes that a search of a folder finds or once found."""
-        entries = map(_read, self._settings.under(self._prefix(path)))
+        hashed = self._hashed(path)
+        every = (LoggedFile(**each["file"]) for each in self._settings.under(_FILES))
+        entries = [each for each in every if each.path.startswith(hashed)]
         if not path.is_dir():
-            return list(entries)
+            return entries
         depth = len(path.parts)
         return [each for each in entries if each.search_depth and each.search_depth <= depth]
 
-    def all(self) -> list[LoggedFile]:
-        return list(map(_read, self._settings.under(_PREFIX)))
-
-    def blank(self, path: Path, area: str, actor: str, root_depth: int) -> LoggedFile:
+    def entry(self, path: Path, area: str, actor: str, root_depth: int) -> LoggedFile:
         hidden = [depth for depth, part in enumerate(path.parts, 1) if is_passed_over(part)]
         search_depth = max(hidden, default=1) if is_note(path.name) else None
-        name = f"{self._prefix(path)} {self._hash(f'{area} {actor}')}"
-        return LoggedFile(name, area, actor, root_depth, search_depth)
+        hashed = self._hashed(path)
+        file_id = self._hash(f"{hashed} {area} {actor}")
+        return LoggedFile(file_id, hashed, area, actor, root_depth, search_depth)
 
-    def save(self, entry: LoggedFile) -> None:
-        stored = vars(entry) | {"made": _packed(entry.made), "found": _packed(entry.found)}
-        self._settings.set(entry.name, stored if entry.made or entry.found else None)
+    def holders(self, claim: bytes) -> Holders:
+        found: Holders = self._settings.get(_setting_of(claim), {}).get(claim.hex(), {})
+        return found
 
-    def _prefix(self, path: Path) -> str:
-        """One hash for each folder on the way, so that a folder's prefix starts its files'."""
-        return " ".join([_PREFIX, *(self._hash(each) for each in (*path.parents[::-1], path))])
+    def claims(self) -> Iterator[tuple[bytes, Holders]]:
+        for first in range(256):
+            for setting in self._settings.under(f"{_CLAIMS} {first:02x}"):
+                yield from ((bytes.fromhex(claim), files) for claim, files in setting.items())
+
+    def add(self, claim: bytes, file: LoggedFile, *, made: bool) -> None:
+        self._used[file.id] = file
+        self._change(claim, {file.id: made}, ())
+
+    def remove(self, claim: bytes, files: Collection[str]) -> None:
+        self._change(claim, {}, files)
+
+    def save(self) -> None:
+        """A file's entry counts its claims, and goes with the last of them."""
+        for file_id in {*self._gained, *self._used}:
+            stored = self._settings.get(f"{_FILES} {file_id}", {"claims": 0})
+            stored["claims"] += self._gained.pop(file_id, 0)
+            if used := self._used.pop(file_id, None):
+                stored["file"] = used._asdict()
+            self._settings.set(f"{_FILES} {file_id}", stored if stored["claims"] > 0 else None)
+
+    def _change(self, claim: bytes, added: Holders, removed: Collection[str]) -> None:
+        setting = self._settings.get(_setting_of(claim), {})
+        old = setting.pop(claim.hex(), {})
+        new = dict(
+            [each for each in (old | added).items() if each[0] not in removed][-_MOST_FILES:]
+        )
+        if new != old:
+            self._gained.update(new.keys() - old.keys())
+            self._gained.subtract(old.keys() - new.keys())
+            setting |= {claim.hex(): new} if new else {}
+            self._settings.set(_setting_of(claim), setting or None)
+
+    def _hashed(self, path: Path) -> str:
+        """One hash for each folder on the way, so that a folder's text starts its files'."""
+        return " ".join(self._hash(each) for each in (*path.parents[::-1], path))
 
     def _hash(self, text: Path | str) -> str:
         return sha256(self._node + os.fsencode(text)).hexdigest()[:16]
 
 
-def _read(stored: dict[str, Any]) -> LoggedFile:
-    ids: dict[str, Any] = {
-        name: set(split_ids(base64.b64decode(stored[name]))) for name in ("made", "found")
-    }
-    return LoggedFile(**stored | ids)
-
-
-def _packed(ids: Iterable[bytes]) -> str:
-    return base64.b64encode(b"".join(sorted(ids))).decode()
+def _setting_of(claim: bytes) -> str:
+    return f"{_CLAIMS} {claim[:2].hex(' ')}"

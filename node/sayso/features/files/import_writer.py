@@ -9,11 +9,13 @@ from sayso.core.claim_writer import emit, emit_claim, from_other_sessions, own_c
 from sayso.core.context import Context
 from sayso.core.drafts import make_draft
 from sayso.features.files.holdings import Holdings
-from sayso.features.files.import_drafts import METHOD, Wanted
-from sayso.features.files.importers.rows import import_error
+from sayso.features.files.import_drafts import METHOD, Batch, Wanted
+from sayso.features.files.importers.rows import Places
 from sayso.rules.claims import Observation, Proposal, Statement, displaces, remainder
 from sayso.rules.fold import Key
-from sayso_router.errors import SaysoError
+
+# A transaction ends once it has dealt with more rows than this, or more text.
+STEP_ROWS, STEP_CHARACTERS = 1000, 2_000_000
 
 
 class Earlier(NamedTuple):
@@ -24,8 +26,8 @@ class Earlier(NamedTuple):
     seen: Observation | None
 
 
-def earlier_claims(context: Context, actor: str, key: Key) -> list[Earlier]:
-    if not (claims := own_claims(_as_actor(context, actor), key)):
+def _earlier_claims(context: Context, actor: str, key: Key, value: str | None) -> list[Earlier]:
+    if not (claims := own_claims(_as_actor(context, actor), key, value)):
         return []
     cited = context.projection.index.by_id(each for _, ids in claims for each in ids[1:])
     seen = {each.entry.id: each.claim for each in cited if isinstance(each.claim, Observation)}
@@ -33,9 +35,10 @@ def earlier_claims(context: Context, actor: str, key: Key) -> list[Earlier]:
 
 
 class ImportWriter:
-    """Use it inside the import's transaction.
+    """Use it inside the import's transactions, and call `start_step` in each.
 
-    `passed_over` has the places of rows that are claimed already, but with other details.
+    `passed_over` has the places of rows that are claimed already, but with other details. `unsure`
+    loses any claim that is withdrawn.
     """
 
     def __init__(self, context: Context, holdings: Holdings, *, sync: bool, overrule: bool) -> None:
@@ -45,50 +48,84 @@ class ImportWriter:
         self._overrule = overrule
         self._now = context.router.now()
         self.counts: Counter[str] = Counter()
-        self.withdrawn: set[bytes] = set()
-        self.passed_over: list[str] = []
+        self.passed_over = Places()
+        self.unsure: set[bytes] = set()
+        self._rows = self._characters = 0
 
-    def claim(
-        self, actor: str, key: Key, wanted: dict[Statement, Wanted], earlier: Sequence[Earlier]
-    ) -> None:
-        """`earlier` may include what other actors claimed when they imported the same files."""
-        context = _as_actor(self._context, actor)
+    def start_step(self) -> None:
+        self._now, self._rows, self._characters = self._context.router.now(), 0, 0
+
+    @property
+    def is_step_full(self) -> bool:
+        return self._rows > STEP_ROWS or self._characters > STEP_CHARACTERS
+
+    def adopt(self, file: str, claim: bytes) -> None:
+        self._holdings.adopt(file, claim)
+        self._rows += 1
+
+    def let_go(self, claim: bytes, files: set[str]) -> None:
+        """These files no longer hold the claim, which may stand for another reason."""
+        self._holdings.log.remove(claim, files)
+        self._rows += 1
+
+    def claim(self, batch: Batch) -> None:
+        actor, key, wanted, rows = batch
+        context, earlier = _as_actor(self._context, actor), self._earlier(batch)
+        self._rows += max(rows, len(earlier))
+        self._characters += max(_size(wanted), _size(each.proposal.statement for each in earlier))
         fresh, replaced, others = self._match(actor, wanted, earlier)
         displaced, remainders = self._displaced(context, wanted, fresh, others)
         replaced += displaced
         withdraws = [each for claim in replaced for each in claim.ids]
         for each in fresh:
-            try:
-                _, proposal = emit_claim(context, each.draft, key.area, withdraws)
-            except SaysoError as error:
-                raise import_error(each.place, error, error.code) from None
+            if withdraws and each.room is not None and len(withdraws) > each.room:
+                emit(context, "retraction", key.area, {}, withdraws)
+                withdraws = []
+            _, proposal = emit_claim(context, each.draft, key.area, withdraws)
             self._holdings.hold(each.files, proposal, is_new=True)
             withdraws = []
         if withdraws:
             emit(context, "retraction", key.area, {}, withdraws)
         for rest in remainders:
             emit_claim(context, make_draft(rest, allow_secret=True), key.area)
-        self.withdrawn.update(each.proposal.id for each in replaced)
+        for claim in replaced:
+            self._forget(claim.proposal.id)
         self.counts.update(imported=len(fresh), replaced=len(replaced))
 
     def retract(self, proposals: Iterable[bytes], counted_as: str) -> set[bytes]:
         """Returns those that have to stay, since an agent may not retract another actor's claim."""
-        context, importers = self._context, self._holdings.importers
+        context = self._context
         by_area: dict[str, list[bytes]] = {}
         staying = set()
-        for record in context.projection.index.by_id(set(proposals) - self.withdrawn):
+        for record in context.projection.index.by_id(proposals):
             if not isinstance(claim := record.live, Proposal):
                 continue
-            is_own = context.actor in (claim.author.actor, importers[claim.id])
+            self._characters += len(claim.statement.value)
+            is_own = context.actor in (claim.author.actor, self._holdings.importer(claim.id))
             if is_own or context.caller.role == "operator":
                 by_area.setdefault(claim.area, []).extend([claim.id, *claim.evidence])
-                self.withdrawn.add(claim.id)
+                self._forget(claim.id)
                 self.counts[counted_as] += 1
             else:
                 staying.add(claim.id)
         for area, ids in by_area.items():
             emit(context, "retraction", area, {}, ids)
         return staying
+
+    def _forget(self, claim: bytes) -> None:
+        self._holdings.forget(claim)
+        self.unsure.discard(claim)
+
+    def _earlier(self, batch: Batch) -> list[Earlier]:
+        """For a sync, what another actor imported from the same files is claimed already too."""
+        context, holdings, (actor, key, wanted, _) = self._context, self._holdings, batch
+        # One value of many can replace only the same value, so skip the key's others.
+        value = next(iter(wanted)).value if all(each.many for each in wanted) else None
+        claims = _earlier_claims(context, actor, key, value)
+        for other in holdings.other_importers if self._sync and actor == context.actor else ():
+            theirs = _earlier_claims(context, other, key, value)
+            claims += [each for each in theirs if holdings.importer(each.proposal.id)]
+        return claims
 
     def _match(
         self, actor: str, wanted: dict[Statement, Wanted], earlier: Sequence[Earlier]
@@ -108,7 +145,7 @@ class ImportWriter:
                 fresh.pop(old, None)
                 self._holdings.hold(row.files, claim.proposal.id)
                 if claim.seen and not row.derived and not row.is_told_by(claim.seen):
-                    self.passed_over.append(row.place)
+                    self.passed_over.add(row.place)
         return list(fresh.values()), restated, others
 
     def _improves(self, row: Wanted, claim: Earlier) -> bool:
@@ -159,6 +196,10 @@ class ImportWriter:
             if not was_imported or self._holdings.is_held_elsewhere(claim.proposal.id):
                 return False
         return not from_other_sessions(context, [claim.proposal.id])
+
+
+def _size(statements: Iterable[Statement]) -> int:
+    return sum(len(each.value) for each in statements)
 
 
 def _as_actor(context: Context, actor: str) -> Context:

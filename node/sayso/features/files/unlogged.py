@@ -9,16 +9,17 @@ the rest has been edited under the same headings.
 import json
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from functools import cache
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import filterfalse
 from typing import NamedTuple
 
 from sayso.common import setup_block
 from sayso.core.context import Context
 from sayso.features.files.holdings import Holdings
-from sayso.features.files.import_drafts import METHOD, WantedByKey
+from sayso.features.files.import_drafts import METHOD
 from sayso.features.files.importers.folders import is_note
-from sayso.features.files.importers.rows import ImportedFile
+from sayso.features.files.store import Staging, own_proposals
 from sayso.rules.claims import CLAIM_KINDS, Observation, Proposal
 from sayso.rules.ontology import NOTE
 
@@ -29,13 +30,11 @@ _BOILERPLATE = (setup_block.END, "This file provides guidance to Claude Code")
 
 
 class Adopted(NamedTuple):
-    """`recut` are notes whose text is still in their file, which now gives it as other notes.
+    """A claim of one of the files. A recut note is still in its file, but now as other notes."""
 
-    `unsure` are claims that are not in the files, and may have come from them or from others.
-    """
-
-    recut: list[bytes]
-    unsure: set[bytes]
+    file: str
+    proposal: bytes
+    is_recut: bool
 
 
 class _Member(NamedTuple):
@@ -49,17 +48,16 @@ class _Member(NamedTuple):
     is_boilerplate: bool
 
 
-def adopt_unlogged(
-    context: Context,
-    holdings: Holdings,
-    files: Sequence[ImportedFile],
-    wanted: WantedByKey,
-    unlogged: Iterable[Observation],
-) -> Adopted:
-    """Starts from `unlogged`, the claims on the rows' keys that no import is known to have made."""
-    texts = _Texts(holdings, files, wanted)
+def find_unlogged(
+    context: Context, holdings: Holdings, staged: Staging, name: str
+) -> tuple[list[Adopted], set[bytes]]:
+    """Also returns the claims that are not in the files, and may be from them or from others.
+
+    `name` is the file's, unless a folder is being imported.
+    """
+    texts = _Texts(holdings, staged, name)
     runs, visited = list[list[_Member]](), set[int]()
-    for seen in unlogged:
+    for seen in _unlogged_on_keys(context, holdings, staged):
         if seen.method == METHOD and seen.pos not in visited and texts.may_have_made(seen):
             positions = _run_around(context, seen.pos)
             visited.update(positions)
@@ -69,39 +67,50 @@ def adopt_unlogged(
     # If a name was imported twice, what the two files share was claimed by the first import only.
     # That one may then look like an import of the second file, so the rest of it is left alone.
     imports = Counter(name for run in runs for name in {each.file for each in run})
-    recut, unsure = [], set()
+    adopted, unsure = [], set()
     for run in runs:
         telling = [each for each in run if not each.is_boilerplate]
         kept = sum(each.is_in_file for each in telling)
         is_edited = all(each.is_in_file or each.has_its_heading for each in telling)
         is_ours = kept > 0 and 2 * kept + is_edited > len(telling)
-        for each in run:
+        # What is still in the file goes last, so that the rest of an interrupted run is ours too.
+        for each in sorted(run, key=lambda each: each.is_in_file):
             if is_ours and (each.is_in_file or (each.file and imports[each.file] == 1)):
-                holdings.adopt(each.file or files[0].name, each.proposal)
-                recut += [each.proposal] if each.is_in_file and not each.is_row else []
+                is_recut = each.is_in_file and not each.is_row
+                adopted.append(Adopted(each.file or name, each.proposal, is_recut))
             elif not each.is_row and (is_ours or each.file):
                 unsure.add(each.proposal)
-    return Adopted(recut, unsure)
+    return adopted, unsure
+
+
+def _unlogged_on_keys(
+    context: Context, holdings: Holdings, staged: Staging
+) -> Iterator[Observation]:
+    """Those of the claims on the rows' keys that no import is known to have made."""
+    index = context.projection.index
+    for row in staged.first_on_each_key():
+        for each in filterfalse(holdings.is_logged, own_proposals(context, row.actor, row.key)):
+            [record] = index.by_id([each])
+            cited = record.claim.evidence if isinstance(record.claim, Proposal) else ()
+            yield from (r.live for r in index.by_id(cited[:1]) if isinstance(r.live, Observation))
 
 
 class _Texts:
     """Compares an earlier claim with what the files say now."""
 
-    def __init__(
-        self, holdings: Holdings, files: Sequence[ImportedFile], wanted: WantedByKey
-    ) -> None:
+    def __init__(self, holdings: Holdings, staged: Staging, name: str) -> None:
         self._target = holdings.target
-        self._markdown = {each.name: each.markdown for each in files}
-        self._wanted = wanted
-        self._lines = cache(self._read_lines)
-        self._rows = cache(self._read_rows)
+        self._staged = staged
+        self._name = name
+        self._lines = lru_cache(maxsize=16)(self._read_lines)
+        self._is_markdown = self._target.is_folder or is_note(name)
 
     def may_have_made(self, seen: Observation) -> bool:
         return self._file_of(seen) is not None or self._is_row(seen, None)
 
     def member(self, proposal: bytes, seen: Observation) -> _Member | None:
         file = self._file_of(seen)
-        if file is None and (self._target.is_folder or any(self._markdown.values())):
+        if file is None and self._is_markdown:
             return None
         is_row, value = self._is_row(seen, file), json.loads(seen.statement.value)
         text = value if file and seen.statement.predicate == NOTE and type(value) is str else ""
@@ -113,7 +122,7 @@ class _Texts:
     def _file_of(self, seen: Observation) -> str | None:
         source, target = seen.source or "", self._target
         if not target.is_folder:
-            [name] = self._markdown
+            name = self._name
             return name if source == name or source.startswith(f"{name}, ") else None
         found = _NOTE_SOURCE.fullmatch(source)
         is_ours = found and is_note(found[1]) and target.path in target.path_of(found[1]).parents
@@ -121,21 +130,10 @@ class _Texts:
 
     def _is_row(self, seen: Observation, file: str | None) -> bool:
         """A derived row is known by its file's name, and a table's by its own source, if any."""
-        return (*seen.statement[:3], file, None if file else seen.source) in self._rows()
-
-    def _read_rows(self) -> set[tuple[object, ...]]:
-        return {
-            (*each.draft.statement[:3], *origin)
-            for group in self._wanted.values()
-            for each in group.values()
-            for file in each.files
-            for origin in [
-                (file, None) if each.derived else (None, each.draft.content.get("source"))
-            ]
-        }
+        return self._staged.has_origin((*seen.statement[:3], file, None if file else seen.source))
 
     def _read_lines(self, file: str | None) -> set[str]:
-        text = self._markdown.get(file or "", "")
+        text = self._staged.text(file or "")
         return {"", *(line.rstrip() for line in text.split("\n"))}
 
 
@@ -156,8 +154,11 @@ def _run_around(context: Context, pos: int) -> range:
 
 def _live_claims(context: Context, positions: range) -> Iterator[tuple[bytes, Observation]]:
     """The id of each proposal, with its observation."""
-    live = {r.entry.id: r.live for r in context.projection.index.by_position(positions)}
-    for claim in live.values():
-        seen = live.get(claim.evidence[0]) if isinstance(claim, Proposal) else None
-        if claim and isinstance(seen, Observation) and seen.method == METHOD:
-            yield claim.id, seen
+    for start in positions[::_BATCH]:
+        # One more is read at the front, as a proposal's observation is the row before it.
+        page = range(max(start - 1, positions.start), min(start + _BATCH, positions.stop))
+        live = {r.entry.id: r.live for r in context.projection.index.by_position(page)}
+        for claim in live.values():
+            seen = live.get(claim.evidence[0]) if isinstance(claim, Proposal) else None
+            if claim and isinstance(seen, Observation) and seen.method == METHOD:
+                yield claim.id, seen

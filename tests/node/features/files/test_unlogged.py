@@ -19,7 +19,7 @@ def import_as_before(node, save, monkeypatch):
         fields = ("subject", "predicate", "value", "source")
         records = [dict(zip(fields, each, strict=False)) | more for each in rows]
         with monkeypatch.context() as patch:
-            patch.setattr(ImportLog, "save", lambda *_: None)
+            patch.setattr(ImportLog, "add", lambda *_, **__: None)
             node.import_file(save("old.jsonl", json.dumps(records)))
 
     return write

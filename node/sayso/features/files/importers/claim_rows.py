@@ -1,13 +1,15 @@
 """Sayso's own fields, as the columns of a CSV file or the keys of JSON objects."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from sayso.common.credentials import credential_in
 from sayso.common.text_files import note
 from sayso.features.files.importers import dates
 from sayso.features.files.importers.confidence import Form, meaning_of_one, read_confidence
-from sayso.features.files.importers.rows import ImportedRow, first_of, import_error, listed
+from sayso.features.files.importers.rows import ImportedRow, Places, import_error, listed
 from sayso_router.errors import SaysoError
 
 REQUIRED = ("subject", "predicate", "value")
@@ -28,37 +30,35 @@ def field_name(heading: str) -> str:
 
 
 class ClaimRows:
-    """Collects one file's rows, since what a confidence means can depend on the other rows."""
+    """Reads one file's rows. What a confidence means can depend on the other rows."""
 
     def __init__(self, path: Path) -> None:
         self._path = path
-        self._rows: list[ImportedRow] = []
         self._unknown: set[str] = set()
-        self._confidences: dict[Form, list[str]] = {}
-        self._with_bare_one: list[int] = []
-        self._ending_on_a_date: list[str] = []
+        self._confidences = defaultdict[Form, Places](Places)
+        self._ending_on_a_date = Places()
 
-    def add(self, place: str, fields: Mapping[str, Any]) -> None:
+    def read(self, place: str, fields: Mapping[str, Any]) -> ImportedRow:
         """Takes fields by their proper names. An empty optional field is an absent one."""
         self._unknown |= fields.keys() - _KNOWN
         try:
-            self._rows.append(self._read(place, fields))
+            return self._read(place, fields)
         except SaysoError as error:
-            raise import_error(place, error) from None
+            # The error may quote a cell, and in a shifted row that can be a credential.
+            sort = credential_in([fields.get(name) for name in OPTIONAL])
+            cause = f"a cell cannot be read, and one looks like {sort}" if sort else error
+            raise import_error(place, cause) from None
 
-    def finish(self) -> list[ImportedRow]:
-        """Returns the rows, and says what was left out of them or assumed."""
+    def finish(self) -> int:
+        """Says what was left out or assumed. Returns the percentage that a bare 1 stands for."""
         exported = self._unknown >= _EXPORTED
         # A misspelt `actor` would otherwise silently make the caller the author of every row.
         if unknown := self._unknown - _EXPORTED if exported else self._unknown:
             note(f"{self._path}: left out {listed(unknown)}, unknown to import")
         percent = meaning_of_one(self._confidences, exported=exported)
-        for at in self._with_bare_one:
-            self._rows[at] = self._rows[at]._replace(confidence=percent)
-        if self._ending_on_a_date:
-            where = first_of(self._ending_on_a_date)
+        if where := self._ending_on_a_date:
             note(f"{where}: a claim ends as its valid_until day begins, so that day is not in it")
-        return self._rows
+        return percent
 
     def _read(self, place: str, fields: Mapping[str, Any]) -> ImportedRow:
         for name in REQUIRED:
@@ -72,7 +72,9 @@ class ClaimRows:
             if name == "also":
                 read[name] = _flag(field)
             elif name == "confidence":
-                read[name] = self._confidence(place, field)
+                read[name], form = read_confidence(field)
+                read["is_bare_one"] = form == "one"
+                self._confidences[form].add(place)
             elif name in ("valid_from", "valid_until"):
                 read[name] = dates.read_time(field)
             else:
@@ -81,16 +83,9 @@ class ClaimRows:
             if read["valid_until"] == read.get("valid_from"):  # It is about that one day.
                 read["valid_until"] = dates.day_after(read["valid_until"])
             else:
-                self._ending_on_a_date.append(place)
+                self._ending_on_a_date.add(place)
         subject, predicate = (_text(name, fields[name]) for name in ("subject", "predicate"))
         return ImportedRow(place, subject, predicate, fields["value"], **read)
-
-    def _confidence(self, place: str, field: Any) -> int:
-        percent, form = read_confidence(field)
-        self._confidences.setdefault(form, []).append(place)
-        if form == "one":
-            self._with_bare_one.append(len(self._rows))
-        return percent
 
 
 def _text(name: str, field: Any) -> str:

@@ -1,10 +1,11 @@
 """Confidences, which some people write from 0 to 1 and others from 0 to 100."""
 
 import re
+from collections import defaultdict
 from typing import Literal, NamedTuple
 
 from sayso.common.text_files import note
-from sayso.features.files.importers.rows import first_of, import_error
+from sayso.features.files.importers.rows import Places, import_error
 from sayso_router.errors import SaysoError
 
 _WRITTEN = re.compile(r"(\d{1,3}|(?=\.\d))(\.\d+)?(e[-+]?\d{1,3})? ?(%)?", re.ASCII | re.IGNORECASE)
@@ -34,20 +35,19 @@ def read_confidence(field: object) -> Confidence:
     raise SaysoError("bad-file", f"the confidence has to be {wanted}, not {str(field)[:40]!r}")
 
 
-def meaning_of_one(places: dict[Form, list[str]], *, exported: bool) -> int:
+def meaning_of_one(places: defaultdict[Form, Places], *, exported: bool) -> int:
     """The percentage that a bare 1 stands for, given where each form stands in its column."""
-    fractions = "fraction" in places or "padded one" in places
-    percentages = "whole" in places or "padded" in places
-    unclear = places.get("one", []) if fractions and percentages else []
-    if "padded" in places:  # A program that writes 85% as 85.0 writes 1% as 1.0.
-        unclear = unclear or places.get("padded one", [])
+    fractions = places["fraction"] + places["padded one"]
+    percentages = places["whole"] + places["padded"]
+    unclear = places["one"] if fractions and percentages else Places()
+    if places["padded"]:  # A program that writes 85% as 85.0 writes 1% as 1.0.
+        unclear = unclear or places["padded one"]
     if unclear:
         cause = "this confidence could be 1% or 100%, as the column has numbers over 1 too"
-        raise import_error(unclear[0], f"{cause}: write it with a % sign")
+        raise import_error(unclear.first, f"{cause}: write it with a % sign")
     if fractions and percentages:
-        where = first_of([*places.get("fraction", []), *places.get("padded one", [])])
-        note(f"{where}: a confidence up to 1.0 was read as a fraction, and the others as percent")
-    if "one" in places and not (fractions or percentages or exported):
-        where = first_of(places["one"])
-        note(f"{where}: a confidence of 1 was read as 1%; for certainty write 100 or 1.0")
+        how = "a confidence up to 1.0 was read as a fraction, and the others as percent"
+        note(f"{fractions}: {how}")
+    if places["one"] and not (fractions or percentages or exported):
+        note(f"{places['one']}: a confidence of 1 was read as 1%; for certainty write 100 or 1.0")
     return 100 if fractions else 1

@@ -1,6 +1,7 @@
 """Another program's JSON records: finds their fields, and accounts for those that are not used."""
 
-from collections.abc import Collection, Mapping
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -8,7 +9,7 @@ from typing import Any
 from sayso.common.quoting import as_text
 from sayso.common.text_files import note
 from sayso.features.files.importers import dates
-from sayso.features.files.importers.rows import first_of, import_error, listed, plain_name
+from sayso.features.files.importers.rows import Places, import_error, listed, plain_name
 from sayso_router.errors import SaysoError
 
 _MAX_SOURCE = 1024
@@ -42,12 +43,12 @@ class Record:
             raise import_error(self.place, f"`{names[0]}` is missing, or is not text")
         return str(field).strip()
 
-    def records(self, noun: str, *names: str) -> "list[Record]":
+    def records(self, noun: str, *names: str) -> "Iterator[Record]":
         """Takes a list of objects, which may be absent."""
         members = self.take(*names) or []
         if not isinstance(members, list) or not all(isinstance(each, dict) for each in members):
             raise import_error(self.place, f"`{names[0]}` has to be a list of objects")
-        return [Record(f"{self.place}, {noun} {n}", each) for n, each in enumerate(members, 1)]
+        return (Record(f"{self.place}, {noun} {n}", each) for n, each in enumerate(members, 1))
 
     def end(self, *names: str) -> datetime | None:
         """When it expires. A date with no time is the last day on which it holds."""
@@ -67,13 +68,13 @@ class Remarks:
         self._path = path
         self._left_out: set[str] = set()
         self._in_source: set[str] = set()
-        self._places: dict[str, list[str]] = {}
-        self._items: set[str] = set()
+        self._places = defaultdict[str, Places](Places)
+        self._items: set[int] = set()
         self._total = 0
         self._has_other_pages = False
 
     def add(self, place: str, remark: str) -> None:
-        self._places.setdefault(remark, []).append(place)
+        self._places[remark].add(place)
 
     def leave_out(self, record: Record) -> None:
         self._left_out.update(record.rest)
@@ -98,15 +99,17 @@ class Remarks:
             self.add(record.place, f"`{name[:40]}` is not a time, so it does not date the claim")
         return None
 
-    def page(self, wrapper: Record, items: list[Record]) -> None:
-        """Takes the fields by which a list says that it is one page of several."""
+    def page(self, wrapper: Record, items: Iterator[Record]) -> Iterator[Record]:
+        """Counts the items, and takes the fields by which a list says that it is one page."""
         paging = wrapper.take("pagination")
         for record in (wrapper, Record("", paging if isinstance(paging, dict) else {})):
             links = [record.take(name) for name in _OTHER_PAGES]
             totals = [record.take(name) for name in _TOTALS]
             self._has_other_pages |= any(links)
             self._total = max([self._total, *(each for each in totals if type(each) is int)])
-        self._items.update(str(each.get("id") or each.place) for each in items)
+        for each in items:
+            self._items.add(hash(str(each.get("id") or each.place)))
+            yield each
 
     @property
     def partial(self) -> bool:
@@ -122,4 +125,4 @@ class Remarks:
         if self._in_source:
             note(f"{self._path}: kept {listed(self._in_source)} only in each claim's source")
         for remark, places in self._places.items():
-            note(f"{first_of(places)}: {remark}")
+            note(f"{places}: {remark}")

@@ -1,10 +1,10 @@
 """Tells the formats apart: a file by its name or first character, a JSON object by its keys."""
 
-import re
 from collections.abc import Iterator
 from pathlib import Path
+from typing import TextIO
 
-from sayso.common.text_files import note, read_text
+from sayso.common.text_files import note, open_text
 from sayso.features.files.importers import mem0, memory_graph
 from sayso.features.files.importers.claim_rows import REQUIRED, ClaimRows, field_name
 from sayso.features.files.importers.folders import find_notes, is_note
@@ -23,12 +23,38 @@ from sayso_router.errors import SaysoError
 _JSON = (".jsonl", ".ndjson", ".json")
 
 
-def read_files(path: Path, above: Path = Path(), *, emptied: bool = False) -> list[ImportedFile]:
-    """Reads a file, or a folder's notes.
+def read_files(
+    path: Path, above: Path = Path(), *, emptied: bool = False
+) -> Iterator[ImportedFile]:
+    """Reads a file, or a folder's notes. Take all of a file's rows before the next file.
 
     `above` goes in front of each note's name. With `emptied`, a blank file or a folder with no
     notes is no mistake.
     """
+    has_rows = has_local_times = False
+
+    def look_at(row: ImportedRow) -> ImportedRow:
+        nonlocal has_rows, has_local_times
+        has_rows, has_local_times = True, has_local_times or _note_local_time(row)
+        return row
+
+    for file in _files(path, above, emptied):
+        file.rows = map(look_at, file.rows)
+        yield file
+    if not has_rows:
+        note(f"{path} holds no claims")
+
+
+def read_rows(path: Path) -> list[ImportedRow]:
+    """All the rows at once, which suits only a small file."""
+    return [
+        row._replace(confidence=file.bare_one) if row.is_bare_one else row
+        for file in read_files(path)
+        for row in list(file.rows)
+    ]
+
+
+def _files(path: Path, above: Path, emptied: bool) -> Iterator[ImportedFile]:
     if path.is_dir() or is_note(path.name):
         from sayso.features.files.importers import markdown  # Its two parsers are slow to load.
 
@@ -36,47 +62,49 @@ def read_files(path: Path, above: Path = Path(), *, emptied: bool = False) -> li
         if not notes and not emptied:
             remedy = "name a file, or a folder of notes"
             raise SaysoError("bad-file", f"there is no Markdown note under {path}: {remedy}")
-        found = markdown.read_notes({each: above / each.relative_to(folder) for each in notes})
-    elif not (text := read_text(path)).strip() and emptied:
-        found = [ImportedFile(path.name, [])]
-    elif path.suffix.lower() in _JSON or re.match(r"\s*(\[\s*)?\{", text):
-        found = [_read_objects(path, text)]
-    else:
-        found = [ImportedFile(path.name, read_table(path, text))]
-    if not any(each.rows for each in found):
-        note(f"{path} holds no claims")
-    _note_local_times(row for each in found for row in each.rows)
-    return found
+        yield from markdown.read_notes({each: above / each.relative_to(folder) for each in notes})
+        return
+    with open_text(path) as text:
+        file, opening = ImportedFile(path.name), _opening(text)
+        if opening or not emptied:
+            is_json = path.suffix.lower() in _JSON or opening.startswith(("{", "[{"))
+            file.rows = (_read_objects if is_json else read_table)(path, text, file)
+        yield file
 
 
-def read_rows(path: Path) -> list[ImportedRow]:
-    return [row for each in read_files(path) for row in each.rows]
+def _opening(text: TextIO) -> str:
+    """The first two characters that are not white space."""
+    found = ""
+    while len(found) < 2 and (more := text.read(4096)):
+        found += "".join(more.split())
+    text.seek(0)
+    return found[:2]
 
 
-def _note_local_times(rows: Iterator[ImportedRow]) -> None:
-    for row in rows:
-        for when in (row.valid_from, row.valid_until):
-            if when and not when.tzinfo and (local := when.astimezone()).utcoffset():
-                note(f"{row.place}: times with no zone were read as local time, UTC{local:%z}")
-                return
+def _note_local_time(row: ImportedRow) -> bool:
+    for when in (row.valid_from, row.valid_until):
+        if when and not when.tzinfo and (local := when.astimezone()).utcoffset():
+            note(f"{row.place}: times with no zone were read as local time, UTC{local:%z}")
+            return True
+    return False
 
 
-def _read_objects(path: Path, text: str) -> ImportedFile:
-    claims, remarks, derived = ClaimRows(path), Remarks(path), list[ImportedRow]()
+def _read_objects(path: Path, text: TextIO, file: ImportedFile) -> Iterator[ImportedRow]:
+    claims, remarks = ClaimRows(path), Remarks(path)
     for line, record in records(path, text):
         place = place_of(path, line)
         fields = {field_name(name): field for name, field in record.items()}
         if "predicate" not in fields and mem0.recognises(record):
             is_list = "memory" not in record
-            derived += mem0.read(Record(place, record), path.name, remarks, is_list=is_list)
+            yield from mem0.read(Record(place, record), path.name, remarks, is_list=is_list)
         elif "predicate" not in fields and memory_graph.recognises(record):
-            derived += memory_graph.read(Record(place, record), place_of(path.name, line), remarks)
+            yield from memory_graph.read(Record(place, record), place_of(path.name, line), remarks)
         elif len(fields) < len(record):
             raise import_error(place, "two keys name the same field")
         elif fields and fields.keys().isdisjoint(REQUIRED):
             known = "a claim (subject, predicate, value), an entity, a relation or a mem0 memory"
             raise import_error(place, f"an object with the keys {listed(record)} is not {known}")
         else:
-            claims.add(place, fields)
+            yield claims.read(place, fields)
     remarks.say()
-    return ImportedFile(path.name, claims.finish() + derived, partial=remarks.partial)
+    file.bare_one, file.partial = claims.finish(), remarks.partial

@@ -15,7 +15,7 @@ from sayso.features.files.importers.prose.notes import notes_of
 from sayso.features.files.importers.rows import (
     ImportedFile,
     ImportedRow,
-    first_of,
+    Places,
     one_of_many,
     place_of,
     plain_name,
@@ -28,21 +28,20 @@ _SCOPES = ("globs", "applyto", "paths")
 _EVERY_FILE = ("*", "**", "**/*")
 
 
-def read_notes(names: Mapping[Path, Path]) -> list[ImportedFile]:
+def read_notes(names: Mapping[Path, Path]) -> Iterator[ImportedFile]:
     """Takes each file with the name that its sources are to give it."""
-    found, comments = [], list[str]()
+    comments = Places()
     for path, name in names.items():
         text = read_text(path).replace("\r\n", "\n").replace("\r", "\n")
         fields, body = split_front_matter(path, text)
         if setup_block.BEGIN in body and text.startswith(setup_block.CURSOR_FRONT_MATTER):
             fields = {}
         document = Document(body)
-        comments += [place_of(path, at + 1) for at in document.comments]
-        rows = list(_rows(path, name, fields, document))
-        found.append(ImportedFile(name.as_posix(), rows, markdown=text))
+        for at in document.comments:
+            comments.add(place_of(path, at + 1))
+        yield ImportedFile(name.as_posix(), _rows(path, name, fields, document), markdown=text)
     if comments:
-        note(f"{first_of(comments)}: left out an HTML comment")
-    return found
+        note(f"{comments}: left out an HTML comment")
 
 
 def _rows(

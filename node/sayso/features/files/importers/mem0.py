@@ -23,9 +23,7 @@ def read(record: Record, file: str, remarks: Remarks, *, is_list: bool) -> Itera
     if not is_list:
         yield from _memory(record, file, remarks)
         return
-    memories = record.records("memory", "results", "memories")
-    remarks.page(record, memories)
-    for memory in memories:
+    for memory in remarks.page(record, record.records("memory", "results", "memories")):
         yield from _memory(memory, file, remarks)
     for number, relation in enumerate(record.records("relation", "relations"), 1):
         start, kind = relation.text("source"), relation.text("relationship")

@@ -59,9 +59,7 @@ class _Graph:
                 {"name": name, **each} if isinstance(each, dict) else each
                 for name, each in by_name.items()
             ]
-        entities = graph.records("entity", "entities")
-        self._remarks.page(graph, entities)
-        for entity in entities:
+        for entity in self._remarks.page(graph, graph.records("entity", "entities")):
             if entity.get("type") == "entity":
                 entity.take("type")
             yield from self.entity(entity)

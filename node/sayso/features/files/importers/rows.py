@@ -1,6 +1,7 @@
 """What every importer returns, and how it names the place of a fault."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -15,6 +16,8 @@ class ImportedRow(NamedTuple):
 
     A `derived` row was made from a note or another program's record. Its source starts with the
     file's name, and `written` is when its producer wrote it down, if the file says.
+
+    With `is_bare_one` its confidence was written as 1, which means its file's `bare_one`.
     """
 
     place: str
@@ -31,18 +34,42 @@ class ImportedRow(NamedTuple):
     valid_until: datetime | None = None
     derived: bool = False
     written: datetime | None = None
+    is_bare_one: bool = False
 
 
-class ImportedFile(NamedTuple):
+@dataclass
+class ImportedFile:
     """`name` is what sources call it. Peers see that, so it has no folders above the import's.
 
-    `markdown` is the text of a Markdown file. A `partial` file is one page of a longer export.
+    `markdown` is the text of a Markdown file. `rows` are read as they are taken, and the last two
+    fields are known only after that. A `partial` file is one page of a longer export.
     """
 
     name: str
-    rows: list[ImportedRow]
+    rows: Iterable[ImportedRow] = ()
     markdown: str = ""
     partial: bool = False
+    bare_one: int = 1
+
+
+@dataclass
+class Places:
+    """Stands for all the places that one message is about, and keeps only the first."""
+
+    first: str = ""
+    count: int = 0
+
+    def add(self, place: str) -> None:
+        self.first, self.count = self.first or place, self.count + 1
+
+    def __add__(self, other: "Places") -> "Places":
+        return Places(self.first or other.first, self.count + other.count)
+
+    def __bool__(self) -> bool:
+        return self.count > 0
+
+    def __str__(self) -> str:
+        return self.first + (f" and {self.count - 1:,} more" if self.count > 1 else "")
 
 
 def place_of(path: Path | str, line: int) -> str:
@@ -68,8 +95,3 @@ def listed(names: Iterable[str]) -> str:
     ordered = sorted(names)
     more = f" and {len(ordered) - _MOST_LISTED:,} more" if len(ordered) > _MOST_LISTED else ""
     return ", ".join(each[:40] or '""' for each in ordered[:_MOST_LISTED]) + more
-
-
-def first_of(places: list[str]) -> str:
-    """Stands for all the places that one message is about."""
-    return places[0] + (f" and {len(places) - 1:,} more" if len(places) > 1 else "")

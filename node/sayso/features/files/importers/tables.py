@@ -1,15 +1,21 @@
 """CSV as spreadsheets save it. Every value stays text, so `007` is not 7."""
 
 import csv
-import io
 import re
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 from sayso.common.text_files import note
 from sayso.features.files.importers.claim_rows import OPTIONAL, REQUIRED, ClaimRows, field_name
 from sayso.features.files.importers.json_lines import read_json
-from sayso.features.files.importers.rows import ImportedRow, first_of, import_error, place_of
+from sayso.features.files.importers.rows import (
+    ImportedFile,
+    ImportedRow,
+    Places,
+    import_error,
+    place_of,
+)
 from sayso_router.errors import SaysoError
 
 # The column that names those cells of its row which are written as JSON.
@@ -20,9 +26,7 @@ _EXCEL_DELIMITER = re.compile(r'"?sep=([^\w "\n]|\t)', re.IGNORECASE)
 _HEADER_SEARCH_LINES = 50
 
 
-def read_table(path: Path, text: str) -> list[ImportedRow]:
-    # Line ends are made alike inside cells too, so a value is the same wherever it was saved.
-    lines = io.StringIO(text, newline=None)
+def read_table(path: Path, lines: TextIO, file: ImportedFile) -> Iterator[ImportedRow]:
     header_line, delimiter, header = _find_header(path, lines)
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
     rows, line = ClaimRows(path), header_line + 1
@@ -31,13 +35,13 @@ def read_table(path: Path, text: str) -> list[ImportedRow]:
             cells = [cell.strip() for cell in raw]
             if any(cells) and [field_name(cell) for cell in cells] != header:
                 place = place_of(path, line)
-                rows.add(place, _fields(place, header, cells, delimiter))
+                yield rows.read(place, _fields(place, header, cells, delimiter))
             line = header_line + reader.line_num + 1
     except csv.Error as error:
         too_long = "field limit" in str(error)
         cause = "a cell is too long for a claim" if too_long else "a quotation mark is out of place"
         raise import_error(place_of(path, line), cause) from None
-    return rows.finish()
+    file.bare_one = rows.finish()
 
 
 def _fields(place: str, header: list[str], cells: list[str], delimiter: str) -> dict[str, Any]:
@@ -60,7 +64,7 @@ def _fields(place: str, header: list[str], cells: list[str], delimiter: str) -> 
     return fields
 
 
-def _find_header(path: Path, lines: io.StringIO) -> tuple[int, str, list[str]]:
+def _find_header(path: Path, lines: TextIO) -> tuple[int, str, list[str]]:
     """The header is the first line that names the required columns; it shows the delimiter too."""
     delimiters, above = _DELIMITERS, list[str]()
     for number in range(1, _HEADER_SEARCH_LINES + 1):
@@ -82,13 +86,12 @@ def _find_header(path: Path, lines: io.StringIO) -> tuple[int, str, list[str]]:
 
 def _note_rows_above(path: Path, above: list[str], delimiter: str) -> None:
     """A title has a cell or two. With more it may be a claim, since sorting can move the header."""
-    places = [
-        place_of(path, number)
-        for number, line in enumerate(above, 1)
-        if sum(map(bool, _cells(line, delimiter))) >= len(REQUIRED)
-    ]
+    places = Places()
+    for number, line in enumerate(above, 1):
+        if sum(map(bool, _cells(line, delimiter))) >= len(REQUIRED):
+            places.add(place_of(path, number))
     if places:
-        note(f"{first_of(places)}: left out, as it is above the header")
+        note(f"{places}: left out, as it is above the header")
 
 
 def _cells(line: str, delimiter: str) -> list[str]:
