@@ -108,6 +108,10 @@ class Router:
             self._append([emission], here=True)
         return emission
 
+    def size_of(self, heading: Heading, content: bodies.Content) -> int:
+        """The bytes that it would take, even late in a stream. Too many is a refusal."""
+        return self._sign(heading, content, Slot(self.random(16), 2**31, bytes(32))).item.size
+
     def _sign(self, heading: Heading, content: bodies.Content, slot: Slot) -> Emission:
         signer = self.keyring.signer()
         is_shared = not (heading.area and names.is_local(heading.area))

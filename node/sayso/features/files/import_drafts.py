@@ -12,11 +12,11 @@ from sayso.features.files.store import Staging
 from sayso.rules.claims import Observation, Statement
 from sayso.rules.fold import Key
 from sayso_router.errors import Refusal, SaysoError
-from sayso_router.wire import bodies, emission, names
+from sayso_router.wire import cbor, emission, names
 from sayso_router.wire.bodies import Content
 
 METHOD = "imported"
-# A body of up to this size leaves room for any envelope, with as many withdrawals as one can name.
+# Content of up to this size leaves room for any envelope, with as many withdrawals as one can name.
 _SURELY_FITS = 54_000
 _ID_BYTES = 34
 
@@ -118,21 +118,19 @@ def read_batch(rows: Iterable[StagedRow], bare_one: int, repeats: Places) -> Bat
 
 
 def _room(context: Context, content: Content, actor: str, area: str) -> int | None:
-    """Refuses a claim that is too large, by making envelopes for it that are then thrown away."""
-    salt, router = bytes(bodies.SALT_BYTES), context.router
-    if len(bodies.write(salt, content)) <= _SURELY_FITS:
+    """Refuses a claim that is too large, which would otherwise come to light only in signing."""
+    if len(cbor.encode(content)) <= _SURELY_FITS:
         return None
     proposal = {"statement": content["statement"], "evidence": [bytes(32).hex()]}
-    signer, slot = router.keyring.signer(), emission.Slot(router.random(16), 2**31, bytes(32))
+    heading = emission.Heading("observation", actor, context.session, area)
     try:
-        for kind, each in (("observation", content), ("proposal", proposal)):
-            heading = emission.Heading(kind, actor, context.session, area)
-            signed = emission.sign(signer, heading, slot, router.now(), bodies.write(salt, each))
+        context.router.size_of(heading, content)
+        size = context.router.size_of(heading._replace(kind="proposal"), proposal)
     except Refusal as refusal:
         remedy = "shorten the value, or claim where to find it"
         raise Refusal(refusal.code, f"{refusal.text}: {remedy}") from None
     # The list of withdrawals has a name and a length, which take less room than one more id.
-    return (emission.MAX_BYTES - signed.item.size) // _ID_BYTES - 1
+    return (emission.MAX_BYTES - size) // _ID_BYTES - 1
 
 
 def _draft(row: ImportedRow, many: bool, now: int, allow_secret: bool) -> Draft:
