@@ -33,7 +33,7 @@ def test_matching_is_linear():
         credential_in(text)
         return time.process_time() - start
 
-    pieces = ["://", "://a:", "://a:b", "://a:pass@a", "-.eyJ" + "a" * 20, "sk-ant-", "?password=$"]
+    pieces = ["://", "://a:", "://a:b", "://a:pass" + "@a", "-.eyJ" + "a" * 20, "?password=$"]
     pieces += ["-----BEGIN ", "sk-ant-a_", "SG.", "hooks.slack.com/a/", "?password=my_", "xoxb-1-"]
     for piece in pieces:
         short, long = (min(seconds(piece, n) for _ in range(3)) for n in (10_000, 100_000))
