@@ -18,7 +18,7 @@ BENCHMARKS := speed scale long_work rivals links hook mcp console task_matcher r
 # Without compiled modules, every command that a test starts would take several times as long.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo quick test lint lint-python long fuzz bench spec docs pins lock
+.PHONY: demo quick test lint lint-python lint-platforms long fuzz bench spec docs pins lock
 
 demo: $(ENV)
 	$(BIN)/sayso demo
@@ -42,7 +42,7 @@ fuzz: .venv/.fuzz
 bench: .venv/.bench $(MODEL)
 	for each in $(BENCHMARKS); do $(BIN)/python -m bench.$$each || exit; done
 
-lint: lint-python $(TS_BUILD)
+lint: lint-python lint-platforms $(TS_BUILD)
 	$(if $(TS_BUILD),cd $(TS) && npm run --silent check)
 
 lint-python: $(ENV)
@@ -50,6 +50,10 @@ lint-python: $(ENV)
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# Nothing is tested on these systems, so this at least finds a call that one of them lacks.
+lint-platforms: $(ENV)
+	for each in win32 darwin; do $(BIN)/mypy --platform $$each --cache-dir .mypy_$${each}_cache || exit; done
 
 # Rewrites what is derived from the spec's chapters, the fixed keys and the router.
 spec: $(ENV)

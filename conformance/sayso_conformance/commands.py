@@ -2,7 +2,6 @@
 
 import json
 import shlex
-import signal
 import time
 from argparse import Namespace
 from collections.abc import Awaitable, Callable
@@ -17,6 +16,7 @@ from .coverage import Coverage
 from .differential.compare import compare, replay_command
 from .harness.adapter import command_line
 from .harness.checks import Unusable
+from .harness.platforms import STOP_SIGNALS
 from .harness.stage import LiveNode
 from .interop import cells_for, interoperate
 from .reports import data, terminal
@@ -35,7 +35,7 @@ def _until_done(work: Callable[[], Awaitable[T]]) -> T:
 
     async def supervise() -> list[T]:
         outcome: list[T] = []
-        with trio.open_signal_receiver(signal.SIGINT, signal.SIGTERM, signal.SIGHUP) as signals:
+        with trio.open_signal_receiver(*STOP_SIGNALS) as signals:
             async with trio.open_nursery() as nursery:
 
                 async def cancel_on_signal() -> None:

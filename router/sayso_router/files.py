@@ -6,6 +6,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from sayso_router.errors import StoreError
+from sayso_router.platforms.disk import create_private
+from sayso_router.platforms.disk import flush as flush
 
 
 @contextmanager
@@ -15,7 +17,7 @@ def replacing(path: Path) -> Iterator[Path]:
         if path.exists() and not path.is_file():
             raise StoreError("file", f"cannot write {path}: it is not an ordinary file; name one")
         draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}")
-        os.close(os.open(draft, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
+        create_private(draft)
         try:
             yield draft
             flush(draft)
@@ -24,14 +26,6 @@ def replacing(path: Path) -> Iterator[Path]:
         finally:
             for leftover in ("", "-wal", "-shm", "-journal"):
                 Path(f"{draft}{leftover}").unlink(missing_ok=True)
-
-
-def flush(path: Path) -> None:
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
 
 
 @contextmanager

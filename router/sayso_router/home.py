@@ -10,10 +10,11 @@ from typing import TYPE_CHECKING
 
 from sayso_router import files, rekey
 from sayso_router.errors import SaysoError, StoreError
+from sayso_router.platforms.disk import create_private
 from sayso_router.progress import Progress, quiet
 from sayso_router.router import Environment, Router
 from sayso_router.store import file_lock
-from sayso_router.store.db import FILE_NAME, Database
+from sayso_router.store.db import FILE_NAME, Database, require_usable_sqlite
 from sayso_router.store.failures import FOREIGN, RESTORE, damaged, error_for
 from sayso_router.store.keyring import Keyring
 from sayso_router.store.settings import Settings
@@ -116,7 +117,7 @@ class Home:
             aside = self._make_aside()
             kept, draft = aside / _DAMAGED_FILE, aside / "draft.db"
             try:
-                kept.touch(mode=0o600)
+                create_private(kept)
                 Database.create(draft).close()
                 return kept, overwrite(self.store, kept, draft, fill)
             except BaseException as error:
@@ -218,6 +219,7 @@ class Home:
 
     def _install(self, fill: Callable[[Path], None], *, replace: bool = False) -> None:
         """The store appears whole or not at all, so a failed attempt can simply be repeated."""
+        require_usable_sqlite()
         with files.explained("create", self.path):
             self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
         self._refuse_existing(replace)

@@ -19,6 +19,7 @@ from queue import Empty, Full, Queue
 from subprocess import DEVNULL, Popen
 
 from sayso_router.errors import Refusal
+from sayso_router.platforms import programs
 from sayso_router.wire import emission
 from sayso_router.wire.emission import Emission, Item
 from sayso_router.wire.verify import Verified, verify_all
@@ -39,9 +40,7 @@ _ChunkResult = Future[frozenset[bytes]]
 def _worker_count() -> int:
     # In a frozen or embedded program, `sys.executable` would start that program again.
     is_python = Path(sys.executable or "").name.startswith("python")
-    if sys.platform != "linux" or not is_python:
-        return 0
-    return min(len(os.sched_getaffinity(0)) - 1, _MAX_WORKERS)
+    return min(programs.cores_for_workers(), _MAX_WORKERS) if is_python else 0
 
 
 class WorkerPool:
@@ -74,7 +73,7 @@ class WorkerPool:
                         stdin=workers_end.fileno(),
                         stdout=DEVNULL,
                         stderr=DEVNULL,
-                        start_new_session=True,  # Ctrl-C in the terminal must not reach it.
+                        **programs.OWN_GROUP,
                     )
                 with worker:
                     try:
@@ -110,7 +109,7 @@ def _check_chunk(connection: socket.socket, chunk: list[bytes], result: _ChunkRe
 def _request(
     connection: socket.socket, request: tuple[list[str], str] | list[bytes], answer_bytes: int
 ) -> bytes:
-    connection.sendall(marshal.dumps(request), socket.MSG_NOSIGNAL)
+    programs.send_to_worker(connection, marshal.dumps(request))
     return connection.recv(answer_bytes, socket.MSG_WAITALL)
 
 

@@ -1,9 +1,6 @@
 """The adapter's process, and the lines of JSON that pass to and from it (adapter.md)."""
 
 import json
-import os
-import shlex
-import signal
 import subprocess
 import sys
 from contextlib import suppress
@@ -12,6 +9,7 @@ from pathlib import Path
 import trio
 
 from ..wire.cbor import Map
+from . import platforms
 from .checks import Failure, Unusable
 from .context import FROM_NODE, TO_NODE, Context
 from .display import printable, show
@@ -25,7 +23,7 @@ def command_line(adapter: str) -> list[str]:
     if adapter == "reference":
         return [sys.executable, "-m", "sayso.interfaces.adapter"]
     try:
-        words = shlex.split(adapter)
+        words = platforms.split(adapter)
     except ValueError as error:
         raise Unusable(f"The adapter's command cannot be split into words: {error}.") from None
     if not words:
@@ -48,13 +46,12 @@ class Adapter:
         if self._process is None:
             try:
                 with self._log.open("ab") as log, trio.CancelScope(shield=True):
-                    # A session of its own lets `close` reach every process that it starts.
                     self._process = await trio.lowlevel.open_process(
                         self._words,
                         stdin=subprocess.PIPE,
                         stdout=subprocess.PIPE,
                         stderr=log,
-                        start_new_session=True,
+                        **platforms.OWN_GROUP,
                     )
             except OSError as error:
                 reason = f"{self._words[0]}: {error.strerror}"
@@ -123,8 +120,7 @@ class Adapter:
             await process.stdin.aclose()
             with trio.move_on_after(_SECONDS_TO_EXIT):
                 await process.wait()
-            with suppress(ProcessLookupError, PermissionError):
-                os.killpg(process.pid, signal.SIGKILL)
+            platforms.kill_group(process.pid)
             await process.wait()
             await process.stdout.aclose()
 

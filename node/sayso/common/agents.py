@@ -6,8 +6,9 @@ A command line is read only to recognise an agent. None is kept or shown.
 import os
 from typing import NamedTuple
 
-from sayso.common import processes
-from sayso.common.processes import Process, ProcessInfo
+from sayso.common.processes import Process
+from sayso_router.platforms import process_table
+from sayso_router.platforms.process_table import ProcessInfo
 
 
 class Agent(NamedTuple):
@@ -81,15 +82,18 @@ def ancestors() -> list[ProcessInfo]:
     """Nearest first, up to but without SAYSO_TOP_PID."""
     top = _pid_in("SAYSO_TOP_PID")
     found: dict[int, ProcessInfo] = {}
-    pid = os.getppid() if top != os.getpid() else 0
-    while pid not in (0, top, *found) and (info := processes.info(pid)):
+    pid = process_table.parent_pid() if top != os.getpid() else 0
+    while pid not in (0, top, *found) and (info := process_table.info(pid)):
+        # On Windows a process keeps the pid of a parent that has gone, and a later one may get it.
+        if any(info.start > each.start for each in found.values()):
+            break
         found[pid], pid = info, info.parent
     return list(found.values())
 
 
 def recognise(info: ProcessInfo) -> Agent | None:
     """By the name of the program, or of the script that an interpreter runs."""
-    words = processes.command_line(info.pid)
+    words = process_table.command_line(info.pid)
     program = _program(words[0]) if words else ""
     script = ""
     if program.rstrip("0123456789.") in _INTERPRETERS and "-c" not in words[:2]:
@@ -101,7 +105,7 @@ def recognise(info: ProcessInfo) -> Agent | None:
 
 def is_shared(pid: int) -> bool:
     """Whether an agent's process is a daemon of Codex's, which outlives its many sessions."""
-    return "app-server" in processes.command_line(pid)[1:]
+    return "app-server" in process_table.command_line(pid)[1:]
 
 
 def _program(path: str) -> str:

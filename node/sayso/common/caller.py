@@ -1,7 +1,6 @@
 """Who is calling, and on which home: from arguments, else the environment, else defaults."""
 
 import os
-import sys
 from contextlib import suppress
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -9,6 +8,7 @@ from typing import Literal, NamedTuple
 from sayso.common import agents
 from sayso.common.agents import EnclosingAgent
 from sayso.common.processes import Process
+from sayso_router import platforms
 from sayso_router.errors import SaysoError
 from sayso_router.wire import names
 
@@ -140,11 +140,7 @@ def working_folder() -> Path:
 
 
 def default_home() -> str:
-    if sys.platform == "linux" and "XDG_DATA_HOME" not in os.environ:
-        return "~/.local/share/sayso"
-    import platformdirs  # Too slow to load before every write of an agent's.
-
-    return platformdirs.user_data_dir("sayso", appauthor=False)
+    return platforms.data_folder("sayso")
 
 
 def _os_user() -> str:
@@ -152,5 +148,5 @@ def _os_user() -> str:
 
     try:
         return getpass.getuser().partition("@")[0][:32] or "user"
-    except (KeyError, OSError):
+    except (ImportError, KeyError, OSError):
         return "user"

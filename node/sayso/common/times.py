@@ -36,9 +36,16 @@ def stamp_at(milliseconds: int, timespec: str = "milliseconds") -> str:
     return stamp(moment(milliseconds), timespec)
 
 
-def instant(when: datetime) -> int:
+def zoned(when: datetime) -> datetime:
     """A time with no zone is local time."""
-    return ((when if when.tzinfo else when.astimezone()) - _EPOCH) // _MILLISECOND
+    try:
+        return when if when.tzinfo else when.astimezone()
+    except OSError:  # Windows knows local time only from 1970 to 3000.
+        return when.replace(tzinfo=when.replace(year=2000).astimezone().tzinfo)
+
+
+def instant(when: datetime) -> int:
+    return (zoned(when) - _EPOCH) // _MILLISECOND
 
 
 def span(duration: timedelta, *, least: int = 1) -> int:
@@ -61,8 +68,7 @@ def read_duration(text: str) -> timedelta:
 
 def read_time(text: str) -> datetime:
     """A date or a time. One with no zone is local."""
-    when = read_as_written(text)
-    return when if when.tzinfo else when.astimezone()
+    return zoned(read_as_written(text))
 
 
 def read_time_or_age(text: str, now: datetime) -> datetime:
@@ -83,7 +89,7 @@ def read_as_written(text: str) -> datetime:
         with suppress(ValueError, OverflowError):
             spelled = text.strip()
             when = datetime.strptime(spelled, form) if form else datetime.fromisoformat(spelled)
-            if when.tzinfo or when.astimezone():  # Local time fails at the calendar's edges.
+            if zoned(when):  # Local time fails at the calendar's edges.
                 return when
     raise SaysoError(
         "bad-time", f"{text[:40]!r} is not a time: write it like 2026-03-01 or 2026-03-01T14:30Z"

@@ -8,6 +8,7 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from sayso_router import platforms
 from sayso_router.router import Router
 from sayso_router.wire import cbor
 
@@ -66,7 +67,7 @@ class PathNamer:
         self._unsaved: dict[str, Any] = {}
         # Folders are marked with the host's first name, since a laptop's changes with its network.
         if not (host := self._settings.get(_HOST)):
-            host = self._unsaved[_HOST] = _host_name()
+            host = self._unsaved[_HOST] = platforms.host_name()
         self._host = host
 
     @property
@@ -143,7 +144,3 @@ def normal_origin(url: str) -> str | None:
     text = url.strip().lower()
     found = None if text.startswith((".", "/", "file:")) else re.fullmatch(_URL, text)
     return f"{found[1]}/{found[2]}" if found else None
-
-
-def _host_name() -> str | None:
-    return os.uname().nodename if hasattr(os, "uname") else os.environ.get("COMPUTERNAME")

@@ -2,15 +2,13 @@
 
 import json
 import os
-import selectors
-import shlex
 import signal
 import subprocess
 import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
@@ -19,8 +17,8 @@ from sayso.reasoners import contract
 from sayso.reasoners.contract import Answer, Question, ReasonerError
 from sayso.reasoners.redaction import safe_line
 from sayso_router.errors import SaysoError
+from sayso_router.platforms import programs, shells
 
-_STOP_SIGNALS = (signal.SIGTERM, signal.SIGHUP)
 _CHUNK = 2**16
 _POLL_SECONDS = 0.05
 _MAX_QUOTE_CHARACTERS = 200
@@ -39,7 +37,7 @@ class Program:
         timeout: timedelta = contract.TIMEOUT,
     ) -> None:
         try:
-            words = shlex.split(command) if isinstance(command, str) else command
+            words = shells.split(command) if isinstance(command, str) else command
         except ValueError as error:
             raise SaysoError(
                 "bad-reasoner", f"the program's command cannot be read: {str(error).lower()}"
@@ -77,14 +75,13 @@ class Program:
             stdin.write(request)
             stdin.seek(0)
             try:
-                return subprocess.Popen(
+                return programs.start(
                     self._argv,
                     stdin=stdin,
                     stdout=subprocess.PIPE,
                     stderr=subprocess.PIPE,
                     # A claim may trick it into running `sayso`, so it gets the agent's role.
                     env={**os.environ, "SAYSO_ROLE": "agent"},
-                    start_new_session=True,
                 )
             except (OSError, ValueError) as error:
                 cause = (getattr(error, "strerror", None) or str(error)).lower()
@@ -99,23 +96,21 @@ class Program:
         assert process.stdout and process.stderr
         deadline = time.monotonic() + self._timeout
         reply, stderr = bytearray(), bytearray()
-        with selectors.DefaultSelector() as pipes:
-            pipes.register(process.stdout, selectors.EVENT_READ, reply)
-            pipes.register(process.stderr, selectors.EVENT_READ, stderr)
-            while pipes.get_map() and time.monotonic() < deadline:
-                # The program's own children may keep the pipes open after it has exited.
-                exited = process.poll() is not None
-                ready = pipes.select(0 if exited else _POLL_SECONDS)
-                if exited and not ready:
-                    break
-                for pipe, _ in ready:
-                    if chunk := os.read(pipe.fd, _CHUNK):
-                        pipe.data.extend(chunk)
-                    else:
-                        pipes.unregister(pipe.fileobj)
-                if len(reply) > contract.MAX_REPLY_BYTES:
-                    raise contract.reply_too_large()
-                del stderr[:-_CHUNK]
+        pipes = {process.stdout.fileno(): reply, process.stderr.fileno(): stderr}
+        while pipes and time.monotonic() < deadline:
+            # The program's own children may keep the pipes open after it has exited.
+            exited = process.poll() is not None
+            ready = programs.readable(pipes, 0 if exited else _POLL_SECONDS)
+            if exited and not ready:
+                break
+            for pipe in ready:
+                if chunk := os.read(pipe, _CHUNK):
+                    pipes[pipe].extend(chunk)
+                else:
+                    del pipes[pipe]
+            if len(reply) > contract.MAX_REPLY_BYTES:
+                raise contract.reply_too_large()
+            del stderr[:-_CHUNK]
         try:
             process.wait(max(0, deadline - time.monotonic()))
         except subprocess.TimeoutExpired:
@@ -127,16 +122,11 @@ class Program:
 def _running(start: Callable[[], subprocess.Popen[bytes]]) -> Iterator[subprocess.Popen[bytes]]:
     """Starts a program, and kills its process group when the block ends or a signal kills us.
 
-    The program has a session of its own, so signals sent to our process group do not reach it.
+    The program has a group of its own, so signals sent to ours do not reach it.
     """
 
-    def kill() -> None:
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(process.pid, signal.SIGKILL)
-        process.kill()
-
     def kill_and_exit(number: int, frame: object) -> None:
-        kill()
+        programs.kill_group(process)
         signal.signal(number, signal.SIG_DFL)
         signal.raise_signal(number)
 
@@ -147,7 +137,7 @@ def _running(start: Callable[[], subprocess.Popen[bytes]]) -> Iterator[subproces
             signal.raise_signal(pending.pop())
 
     # Only the main thread may set a handler. One that the application has set is left in place.
-    signals = _STOP_SIGNALS if threading.current_thread() is threading.main_thread() else ()
+    signals = programs.STOP_SIGNALS if threading.current_thread() is threading.main_thread() else ()
     handled = [each for each in signals if signal.getsignal(each) == signal.SIG_DFL]
     # A signal that comes while the program starts is put off until there is a process to kill.
     pending: list[int] = []
@@ -159,7 +149,7 @@ def _running(start: Callable[[], subprocess.Popen[bytes]]) -> Iterator[subproces
                 set_handlers(kill_and_exit)
                 yield process
             finally:
-                kill()
+                programs.kill_group(process)
     finally:
         set_handlers(signal.SIG_DFL)
 

@@ -10,6 +10,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from sayso_router.errors import StoreError
+from sayso_router.platforms import sqlite_uri
+from sayso_router.platforms.disk import create_private
 from sayso_router.store import failures
 from sayso_router.store.notifier import CommitNotifier
 from sayso_router.store.queries import Parameters, Queries
@@ -68,7 +70,7 @@ class Database(Queries):
     """
 
     def __init__(self, path: Path, *, busy_seconds: float = BUSY_SECONDS) -> None:
-        _require_recent_sqlite()
+        require_usable_sqlite()
         self.path = path
         self._busy_seconds = busy_seconds
         self._idle: list[sqlite3.Connection] = []
@@ -94,10 +96,9 @@ class Database(Queries):
 
     @classmethod
     def create(cls, path: Path) -> "Database":
-        _require_recent_sqlite()
         with failures.translated(path):
             # The file holds the signing key. SQLite gives its side files the same mode.
-            os.close(os.open(path, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
+            create_private(path)
             connection = sqlite3.connect(path, isolation_level=None)
             try:
                 connection.executescript(
@@ -487,7 +488,7 @@ class Database(Queries):
         if self._closed:
             raise StoreError("closed", "this node has been closed: open it again")
         connection = sqlite3.connect(
-            f"{self.path.absolute().as_uri()}?mode=rw",
+            f"{sqlite_uri(self.path)}?mode=rw",
             uri=True,
             timeout=self._busy_seconds,
             isolation_level=None,
@@ -525,11 +526,23 @@ def _schema() -> str:
     return Path(__file__).with_name("schema.sql").read_text()
 
 
-def _require_recent_sqlite() -> None:
-    """Older versions lack RETURNING, and would fail later with a syntax error."""
-    if sqlite3.sqlite_version_info < _OLDEST_SQLITE:
+def require_usable_sqlite() -> None:
+    """What an old or cut-down SQLite lacks would otherwise show later, as an error in some SQL."""
+    if lacking := _lacking_in_sqlite():
         raise StoreError(
             "old-sqlite",
-            f"this Python has SQLite {sqlite3.sqlite_version}, and Sayso needs 3.35 or later:"
-            " install Sayso under a newer Python, such as one from python.org or `uv`",
+            f"this Python has SQLite {sqlite3.sqlite_version}, and Sayso needs {lacking}:"
+            " install Sayso under another Python, such as one from python.org or `uv`",
         )
+
+
+def _lacking_in_sqlite() -> str | None:
+    if sqlite3.sqlite_version_info < _OLDEST_SQLITE:
+        return "3.35 or later"
+    with closing(sqlite3.connect(":memory:")) as connection:
+        for part, call in (("FTS5", "fts5_source_id()"), ("the JSON functions", "json(1)")):
+            try:
+                connection.execute(f"SELECT {call}")
+            except sqlite3.OperationalError:
+                return f"one that is built with {part}"
+    return None

@@ -11,8 +11,10 @@ import os
 import struct
 import threading
 from collections.abc import Iterator
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 
+from sayso_router.platforms import disk
 from sayso_router.store.db import Database
 
 _BYTES_PER_STEP = 16 << 20
@@ -38,13 +40,14 @@ def clear(db: Database, start: int) -> int | None:
     The caller holds the write lock and has flushed the log, so nobody else writes to the file. It
     must then commit a change, which makes all other connections drop the pages that they hold.
     """
-    size, file = db.value("PRAGMA page_size"), _opened(db.path)
-    file.seek(start)
-    data = file.read(_BYTES_PER_STEP)
-    for first, end in _used_gaps(data, size, start == 0):
-        file.seek(start + first)
-        file.write(bytes(end - first))
-    os.fsync(file)
+    size = db.value("PRAGMA page_size")
+    with _opened(db.path) as file:
+        file.seek(start)
+        data = file.read(_BYTES_PER_STEP)
+        for first, end in _used_gaps(data, size, start == 0):
+            file.seek(start + first)
+            file.write(bytes(end - first))
+        disk.flush_descriptor(file.fileno())
     db.run("PRAGMA shrink_memory")
     return start + len(data) if len(data) == _BYTES_PER_STEP else None
 
@@ -63,7 +66,9 @@ def _used_gaps(data: bytes, size: int, has_file_header: bool) -> Iterator[tuple[
                     yield first, end
 
 
-def _opened(path: Path) -> io.FileIO:
+def _opened(path: Path) -> AbstractContextManager[io.FileIO]:
+    if not disk.CLOSING_DROPS_LOCKS:
+        return io.FileIO(path, "r+")
     status = path.stat()
     with _files_lock:
         for deleted in [
@@ -72,4 +77,4 @@ def _opened(path: Path) -> io.FileIO:
             _files.pop(deleted).close()
         if (key := (status.st_dev, status.st_ino)) not in _files:
             _files[key] = io.FileIO(path, "r+")
-        return _files[key]
+        return nullcontext(_files[key])

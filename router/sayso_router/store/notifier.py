@@ -5,14 +5,15 @@ sockets vanish with their process, and leave no file in the home that could upse
 """
 
 import _socket  # `socket` takes several milliseconds to load, and any command may commit.
-import sys
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
+from sayso_router.platforms import HAS_ABSTRACT_SOCKETS, abstract_socket
+
 # Each listener binds one of this many socket names. Any further listener only polls.
-_MAX_LISTENERS = 6 if sys.platform == "linux" else 0
+_MAX_LISTENERS = 6 if HAS_ABSTRACT_SOCKETS else 0
 # More notifications than the kernel will queue for one socket.
 _MAX_QUEUED = 1024
 
@@ -50,7 +51,7 @@ class CommitNotifier:
     def notify(self) -> None:
         if not self._names:
             return
-        with suppress(OSError), closing(_open()) as sender:
+        with suppress(OSError), closing(abstract_socket()) as sender:
             for name in self._names:
                 with suppress(OSError):
                     sender.sendto(b"", name)
@@ -66,14 +67,10 @@ class CommitNotifier:
                 bound.close()
 
 
-def _open() -> _socket.socket:
-    return _socket.socket(_socket.AF_UNIX, _socket.SOCK_DGRAM | _socket.SOCK_NONBLOCK)
-
-
 def _bind(name: str) -> _socket.socket | None:
     listener = None
     try:
-        listener = _open()
+        listener = abstract_socket()
         listener.bind(name)
     except OSError:
         if listener:

@@ -16,6 +16,8 @@ from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
+from sayso_router.platforms import sqlite_uri
+
 # File times advance in ticks of the kernel's clock. Within one, a second write would not show.
 _TICK_NS = 20_000_000
 _PAGES_PER_STEP = 1024
@@ -167,7 +169,7 @@ class Snapshot:
 
 
 def _connect(path: Path, options: str) -> sqlite3.Connection:
-    uri = f"{path.as_uri()}?{options}"
+    uri = f"{sqlite_uri(path)}?{options}"
     return sqlite3.connect(uri, uri=True, timeout=0, isolation_level=None, check_same_thread=False)
 
 

@@ -30,9 +30,10 @@ def path_target(namer: PathNamer, given: str) -> dict[str, Any]:
         raise SaysoError("bad-path", "give the path of a file or folder, or a glob")
     path = working_folder() / os.path.expanduser(given)  # noqa: PTH111  Path's raises on a bad ~user.
     exists = os.path.lexists(path)
+    ends_in_slash = given.endswith(("/", os.sep))
     if not exists and ("*" in given or "?" in given):
-        shape, path = "glob", path / "**" if given.endswith("/") else path
-    elif path.is_dir() if exists else given.endswith("/") or "." not in path.name:
+        shape, path = "glob", path / "**" if ends_in_slash else path
+    elif path.is_dir() if exists else ends_in_slash or "." not in path.name:
         shape = "folder"
     else:
         shape = "file"

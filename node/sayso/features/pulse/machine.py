@@ -1,6 +1,5 @@
 """The sessions on this machine: the registered ones, and any other agent in the process table."""
 
-import os
 import shutil
 from collections.abc import Sequence
 from contextlib import suppress
@@ -9,14 +8,12 @@ from typing import NamedTuple
 
 import psutil
 
-from sayso.common import agents, processes
+from sayso.common import agents
 from sayso.common.processes import Process
 from sayso.core.repositories import project_name
 from sayso.features.pulse.registry import Registration
 from sayso.features.pulse.results import Vitals
-
-# Besides process 1, these become the parent of a process whose own parent has exited.
-_ADOPTERS = ("systemd", "init", "launchd")
+from sayso_router.platforms import process_table
 
 
 class LocalSession(NamedTuple):
@@ -56,7 +53,7 @@ def local_sessions(registered: Sequence[Registration]) -> list[LocalSession]:
 def vitals(home: Path) -> Vitals:
     memory, disk = psutil.virtual_memory(), shutil.disk_usage(home)
     return Vitals(
-        load=round(psutil.getloadavg()[0], 2),
+        load=round(process_table.load_average(), 2),
         processors=psutil.cpu_count() or 1,
         memory_free=memory.available,
         memory_total=memory.total,
@@ -67,7 +64,7 @@ def vitals(home: Path) -> Vitals:
 
 def _running_agents() -> dict[int, tuple[str, int]]:
     """Each agent's name and parent, by pid. A daemon is no session, and is no orphan either."""
-    rows = filter(None, map(processes.info, psutil.pids()))
+    rows = filter(None, map(process_table.info, psutil.pids()))
     return {
         row.pid: (agent.name, row.parent)
         for row in rows
@@ -76,16 +73,9 @@ def _running_agents() -> dict[int, tuple[str, int]]:
 
 
 def _is_adopted(pid: int) -> bool:
-    row = processes.info(pid)
-    if row is None or row.parent == 0:  # A container's first process never had a parent.
-        return False
-    parent = processes.info(row.parent)
-    if row.parent == 1 or (parent and parent.name in _ADOPTERS):
-        return True
-    try:  # A process shares its original parent's terminal session, unless it leads its own.
-        return os.getsid(pid) not in (pid, os.getsid(row.parent))
-    except (AttributeError, OSError):
-        return False
+    row = process_table.info(pid)
+    # A container's first process never had a parent.
+    return row is not None and row.parent != 0 and process_table.has_lost_parent(row)
 
 
 def _with_process(

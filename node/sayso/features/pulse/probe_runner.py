@@ -3,7 +3,6 @@
 import errno
 import json
 import os
-import signal
 import socket
 import subprocess
 import tempfile
@@ -19,6 +18,7 @@ import psutil
 
 from sayso.features.pulse.results import ProbeKind
 from sayso_router.errors import SaysoError
+from sayso_router.platforms import programs
 
 MAX_OUTPUT = 4096
 
@@ -112,13 +112,12 @@ def require_url(url: str) -> str:
 def _command(check: ProbeCheck, children: list["subprocess.Popen[bytes]"], deadline: float) -> str:
     with (
         tempfile.TemporaryFile() as stderr,
-        subprocess.Popen(
+        programs.start(
             check.target,
             cwd=check.folder,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=stderr,
-            start_new_session=True,
         ) as child,
     ):
         children.append(child)
@@ -126,7 +125,7 @@ def _command(check: ProbeCheck, children: list["subprocess.Popen[bytes]"], deadl
             _kill(child)
             raise TimeoutError
         assert child.stdout
-        output = child.stdout.read(MAX_OUTPUT + 1)
+        output: bytes = child.stdout.read(MAX_OUTPUT + 1)
         if len(output) > MAX_OUTPUT:
             _kill(child)
             raise _ProbeFailed(f"it printed more than {MAX_OUTPUT:,} bytes")
@@ -140,8 +139,7 @@ def _command(check: ProbeCheck, children: list["subprocess.Popen[bytes]"], deadl
 
 def _kill(child: "subprocess.Popen[bytes]") -> None:
     if child.returncode is None:
-        with suppress(OSError):
-            os.killpg(child.pid, signal.SIGKILL) if hasattr(os, "killpg") else child.kill()
+        programs.kill_group(child)
 
 
 def _process(name: str) -> str:
@@ -151,7 +149,8 @@ def _process(name: str) -> str:
             words = process.cmdline()[:2]
             if words and not Path(words[0]).name.startswith(("python", "node", "ruby", "perl")):
                 words = words[:1]  # Only an interpreter's script names a process.
-            named = name in (process.name(), *words, *(Path(each).name for each in words))
+            names = (process.name(), *words, *(Path(each).name for each in words))
+            named = name in names or name + programs.SUFFIX in names
             if named and process.status() != psutil.STATUS_ZOMBIE:
                 return "up"
     return "down"

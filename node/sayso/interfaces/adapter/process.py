@@ -1,12 +1,11 @@
 """The adapter's own process: it reads requests, and starts and kills the worker that runs nodes.
 
-The worker is forked, so that a start takes milliseconds and a kill is a real one.
+The worker is a process, so that a kill is a real one. On Linux it is forked, in milliseconds.
 """
 
 import encodings.idna  # noqa: F401  Loaded before the fork, not after each.
 import gc
 import json
-import multiprocessing
 import sys
 from contextlib import closing
 from functools import cache, partial
@@ -22,6 +21,7 @@ from sayso.interfaces.adapter.driver import PROFILES, Driver, JsonObject, reply_
 from sayso.node import Node
 from sayso_router.errors import SaysoError
 from sayso_router.net import tls
+from sayso_router.platforms import programs
 from sayso_router.wire import sealing  # noqa: F401  Likewise.
 from sayso_router.wire.cbor import MAX_INTEGER
 
@@ -67,7 +67,7 @@ class Adapter:
             self.kill()
         if self._process is None:
             _preload()
-            context = multiprocessing.get_context("fork")
+            context = programs.process_context()
             self._pipe, theirs = context.Pipe()
             self._process = context.Process(target=worker.work, args=(theirs, self._pipe))
             self._process.start()

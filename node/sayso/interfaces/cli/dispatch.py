@@ -16,6 +16,7 @@ from sayso.interfaces.cli.catalogue import COMMANDS
 from sayso.interfaces.cli.output import fail, failure_in, show, show_text
 from sayso.interfaces.cli.parsing import HelpWanted, UsageError
 from sayso.interfaces.cli.progress import progress_bar
+from sayso_router import platforms
 from sayso_router.errors import SaysoError
 
 INTERRUPTED = 130
@@ -44,7 +45,9 @@ def _prepare_streams() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             # Line by line, so that the two keep their order in one pipe or log.
-            stream.reconfigure(errors="backslashreplace", line_buffering=True)
+            stream.reconfigure(
+                encoding=platforms.OUTPUT_ENCODING, errors="backslashreplace", line_buffering=True
+            )
 
 
 def _run_reporting_errors(argv: list[str], in_json: bool) -> int:

@@ -1,6 +1,5 @@
 """`sayso serve`: runs the node until a signal stops it."""
 
-import ctypes
 import gc
 import logging
 import signal
@@ -21,10 +20,9 @@ from sayso.interfaces.cli import logs
 from sayso.interfaces.cli.output import show
 from sayso.interfaces.cli.parsing import UsageError
 from sayso.node import Node
+from sayso_router import platforms
 
 log = logging.getLogger("sayso")
-
-_M_ARENA_MAX = -8
 
 
 @dataclass(frozen=True)
@@ -101,6 +99,4 @@ def _tune_interpreter() -> None:
     sys.setswitchinterval(0.0005)
     # A batch is thousands of tuples that live for a moment and form no cycle.
     gc.set_threshold(20_000)
-    # glibc gives each thread a heap, and each would keep its own peak of SQLite's cache.
-    if sys.platform == "linux" and hasattr(libc := ctypes.CDLL(None), "mallopt"):
-        libc.mallopt(_M_ARENA_MAX, 1)
+    platforms.share_one_heap()

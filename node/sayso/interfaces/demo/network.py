@@ -17,6 +17,7 @@ from sayso.core.page import FAINT, STRONG, Page
 from sayso.interfaces.cli import dispatch
 from sayso.node import Node
 from sayso_router.errors import SaysoError
+from sayso_router.platforms import programs
 
 _TIMEOUT_SECONDS = 60
 _ACTORS = {"lab": "ember", "desk": "moss", "field": "lumen", "hub": "admin"}
@@ -74,8 +75,8 @@ class DemoNetwork:
             env={key: value for key, value in os.environ.items() if not key.startswith("SAYSO_")},
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
-            text=True,
-            start_new_session=self.keep,
+            encoding="utf-8",
+            **(programs.OWN_GROUP if self.keep else {}),
         )
         self.servers[name] = server
         assert server.stdout is not None

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from sayso.embeddings import files as model_files
 from sayso.interfaces.doctor import Check
+from sayso_router import platforms
 from sayso_router.errors import SaysoError
 from sayso_router.home import Home
 
@@ -36,8 +37,8 @@ def missing_node(home: Home) -> Check | None:
 
 def permissions(home: Home) -> Iterator[Check]:
     """Opens no file, since closing one of the store's would drop this process's locks on it."""
-    if os.name != "posix":
-        yield Check("permissions", "skipped", "this system has no file modes")
+    if platforms.user_id() is None:
+        yield Check("permissions", "skipped", "Windows has access lists, which `icacls` shows")
         return
     secrets = [home.root_file, *sorted(home.path.glob(f"{home.store.name}*"))]
     paths = [each for each in (home.path, *secrets) if each.exists()]
@@ -50,7 +51,7 @@ def _wrong_permissions(home: Home, path: Path) -> Check | None:
     mode = stat.S_IMODE(status.st_mode)
     chmod = f"`chmod {700 if is_folder else 600} {_for_shell(path)}`"
     needed = 0o700 if is_folder else 0o400 if path == home.root_file else 0o600
-    if status.st_uid != home.path.stat().st_uid or os.geteuid() not in (0, status.st_uid):
+    if status.st_uid != home.path.stat().st_uid or platforms.user_id() not in (0, status.st_uid):
         remedy = f"run as the node's owner, and `chown -R USER {_for_shell(home.path)}` to them"
         return Check("permissions", "failed", f"{path} belongs to another user", remedy)
     if mode & needed != needed:

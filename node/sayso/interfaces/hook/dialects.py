@@ -11,6 +11,7 @@ from contextlib import suppress
 from typing import Any
 
 from sayso.interfaces import VALUED_FLAGS
+from sayso_router.platforms import native_path
 
 AGENTS = ("claude-code", "codex", "gemini-cli", "cursor")
 # These expect a JSON object even when there is nothing to say.
@@ -153,7 +154,7 @@ class HookCall:
     def folder(self) -> str:
         roots = self.event.get("workspace_roots")
         first = roots[0] if isinstance(roots, list) and roots else None
-        return _text({**self.event, "root": first}, "cwd", "root") or "."
+        return native_path(_text({**self.event, "root": first}, "cwd", "root") or ".")
 
     @property
     def can_warn_before(self) -> bool:

@@ -18,7 +18,7 @@ from sayso.interfaces.cli import parsing
 from sayso.interfaces.service.launchd import Launchd
 from sayso.interfaces.service.manager import Manager
 from sayso.interfaces.service.systemd import Systemd
-from sayso_router import files
+from sayso_router import files, platforms
 from sayso_router.errors import SaysoError
 from sayso_router.home import Home
 from sayso_router.net.server import open_listeners
@@ -101,7 +101,7 @@ def remove(caller: Caller) -> Removed:
 
 
 def _manager(home: Path) -> Manager:
-    if kind := {"linux": Systemd, "darwin": Launchd}.get(sys.platform):
+    if kind := {"systemd": Systemd, "launchd": Launchd}.get(platforms.service_manager() or ""):
         return kind(home)
     raise SaysoError(
         "no-service-manager",

@@ -1,6 +1,5 @@
 """A launchd agent. launchd.plist(5) gives the keys of its file, and launchctl(1) the commands."""
 
-import os
 import plistlib
 import re
 import shlex
@@ -10,6 +9,7 @@ from pathlib import Path
 
 from sayso.interfaces.service import manager
 from sayso.interfaces.service.manager import Manager, ask, tell
+from sayso_router import platforms
 from sayso_router.errors import SaysoError
 
 _STOP_SECONDS = 30
@@ -22,7 +22,7 @@ class Launchd(Manager):
         self.file = library / "LaunchAgents" / f"{self.name}.plist"
         self._log = library / "Logs" / f"{self.name}.log"
         self.logs = shlex.join(["tail", str(self._log)])
-        self._domain = f"gui/{os.getuid()}"
+        self._domain = f"gui/{platforms.user_id()}"
         self._target = f"{self._domain}/{self.name}"
 
     def definition(self, node: str, command: Sequence[str], variables: Mapping[str, str]) -> str:

@@ -1,7 +1,6 @@
 """Where each coding agent keeps its settings, and what Sayso puts there."""
 
 import os
-import shlex
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -13,6 +12,7 @@ from sayso.interfaces.setup.edits import SERVER, Edit, Rules
 from sayso.interfaces.setup.json_edits import JsonList, JsonServerSwitch, JsonSettings
 from sayso.interfaces.setup.notes import MarkdownBlock, usage_notes
 from sayso.interfaces.setup.toml_edits import TomlApprovals, TomlGrace, TomlPolicy, TomlServer
+from sayso_router.platforms import shells
 
 AgentName = Literal["claude-code", "codex", "gemini-cli", "cursor"]
 
@@ -24,7 +24,10 @@ MEMORY_TOOLS = (
 )
 HOME_VARIABLES = ("SAYSO_HOME", "XDG_DATA_HOME")
 # Codex gives a server only its own few variables, and those that the server's entry names.
-_CODEX_VARIABLES = ("HOME", "PATH", "LANG", "TMPDIR")
+_CODEX_VARIABLES = (
+    *("HOME", "PATH", "LANG", "TMPDIR"),
+    *("SYSTEMROOT", "USERNAME", "USERPROFILE", "LOCALAPPDATA", "TEMP"),  # On Windows.
+)
 _FORWARDED = (*HOME_VARIABLES, "SAYSO_CACHE", "XDG_CACHE_HOME", ACTOR_VARIABLE, SESSION_VARIABLE)
 HOOK_SECONDS = 30
 # An agent waits for the last hook as it exits. Codex warns of any longer wait than its own.
@@ -47,7 +50,7 @@ class Launcher(NamedTuple):
 
     def hook(self, agent: AgentName) -> str:
         flags = ["--timeout", str(HOOK_SECONDS), *["--guard"] * self.guard]
-        return shlex.join([*self.program, *self.options, "hook", agent, *flags])
+        return shells.join([*self.program, *self.options, "hook", agent, *flags])
 
     def server(self) -> dict[str, Any]:
         flags = [] if self.tools == "all" else ["--tools", self.tools]
@@ -114,6 +117,10 @@ def _claude_code(launcher: Launcher, project: Path | None) -> AgentFiles:
         "SubagentStop": None,
     }
     hooks = _hook_groups(launcher.hook("claude-code"), events, _END_SECONDS)
+    # On Windows the other agents always use PowerShell, but this one prefers Git Bash.
+    if shells.needs_powershell(launcher.hook("claude-code")):
+        for group in hooks.values():
+            group["hooks"][0]["shell"] = "powershell"
     edits: dict[Path, Edit] = {
         folder / "settings.json": JsonSettings(hooks),
         servers: JsonSettings(server=launcher.server()),

@@ -3,7 +3,6 @@
 import json
 import os
 import shutil
-import signal
 import subprocess
 import tempfile
 import threading
@@ -17,6 +16,7 @@ from sayso.core.context import Context
 from sayso.features.pulse.registry import Registry
 from sayso.interfaces.setup.agents import HOOK_SECONDS, AgentFiles, Launcher
 from sayso.interfaces.setup.report import Check
+from sayso_router.platforms import programs, shells
 
 _HELLO = {
     "protocolVersion": "2025-06-18",
@@ -37,7 +37,7 @@ class _Program(NamedTuple):
     complaint: Callable[[], str]
 
     def send(self, message: Mapping[str, Any]) -> None:
-        with suppress(BrokenPipeError):  # Its complaint says more.
+        with suppress(OSError):  # It has ended, and its complaint says more.
             print(json.dumps(message), file=self.input, flush=True)
 
 
@@ -73,7 +73,7 @@ def _try_hook(context: Context, config: AgentFiles, launcher: Launcher) -> None:
     session, registry = f"setup-check-{os.urandom(4).hex()}", Registry(context.router)
     event = {"hook_event_name": "SubagentStart", "session_id": session, "agent_id": "check"}
     try:
-        with _started(["sh", "-c", launcher.hook(config.agent)], None) as hook:
+        with _started(shells.command_for(launcher.hook(config.agent)), None) as hook:
             hook.send(event)
             complaint, reply = hook.complaint(), hook.output.read()
     finally:
@@ -138,29 +138,30 @@ def _environment(passed: Sequence[str] | None) -> dict[str, str]:
 def _started(command: Sequence[str], passed: Sequence[str] | None) -> Iterator[_Program]:
     """It runs outside any repository, where it would record a project, and is killed if late."""
     with (
-        tempfile.TemporaryFile("w+", errors="replace") as errors,
-        subprocess.Popen(
+        tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace") as errors,
+        programs.start(
             command,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=errors,
             cwd="/",
             env=_environment(passed),
+            encoding="utf-8",
             errors="replace",
-            start_new_session=True,
         ) as process,
     ):
         assert process.stdin and process.stdout
-        requests = process.stdin
+        requests, is_late = process.stdin, threading.Event()
 
-        def kill() -> None:
-            with suppress(ProcessLookupError, PermissionError):
-                os.killpg(process.pid, signal.SIGKILL)
+        def give_up() -> None:
+            is_late.set()
+            programs.kill_group(process)
 
         def complaint() -> str:
-            with suppress(BrokenPipeError):
+            with suppress(OSError):
                 requests.close()
-            if (status := process.wait()) == -signal.SIGKILL:
+            status = process.wait()
+            if is_late.is_set():
                 return f"it gave no answer in {HOOK_SECONDS} seconds"
             errors.seek(0)
             lines = errors.read().strip().splitlines()
@@ -168,11 +169,11 @@ def _started(command: Sequence[str], passed: Sequence[str] | None) -> Iterator[_
                 return lines[-1] if lines else f"it ended with status {status}"
             return next((each for each in lines if each.startswith("sayso: ")), "")
 
-        timer = threading.Timer(HOOK_SECONDS, kill)
+        timer = threading.Timer(HOOK_SECONDS, give_up)
         timer.start()
         try:
             yield _Program(requests, process.stdout, complaint)
         finally:
             timer.cancel()
-            kill()
+            programs.kill_group(process)
             complaint()

@@ -14,6 +14,7 @@ from sayso.interfaces.setup.json_edits import has_guard
 from sayso.interfaces.setup.plan import OtherSetup, Plan, other_setups
 from sayso.interfaces.setup.report import Check, Report, Setup, describe
 from sayso_router.errors import SaysoError
+from sayso_router.platforms import programs
 from sayso_router.progress import Progress, quiet
 
 
@@ -107,7 +108,7 @@ def _launcher(caller: Caller, project: bool) -> Launcher:
 
     A project's have to work on other machines, so they name a node only if `--home` alone chose it.
     """
-    script = Path(sys.executable).with_name("sayso")
+    script = Path(sys.executable).with_name(f"sayso{programs.SUFFIX}")
     program = [str(script)] if script.is_file() else [sys.executable, "-P", "-m", "sayso"]
     home = caller.home.absolute()
     is_default = home == Path(default_home()).expanduser()

@@ -2,7 +2,6 @@
 
 import codecs
 import os
-import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -10,6 +9,7 @@ from pathlib import Path
 from sayso.interfaces.setup.edits import CannotEdit
 from sayso_router import files
 from sayso_router.errors import SaysoError
+from sayso_router.platforms.disk import copy_access
 
 _MAX_BYTES = 64 * 1024 * 1024
 
@@ -62,9 +62,7 @@ def write(path: Path, text: str | None) -> None:
     with files.replacing(target) as draft:
         draft.write_bytes(data)
         if old:
-            draft.chmod(stat.S_IMODE(old.st_mode))
-            with suppress(PermissionError):
-                os.chown(draft, old.st_uid, old.st_gid)
+            copy_access(target, draft)
 
 
 def _overwrite(path: Path, data: bytes) -> None:

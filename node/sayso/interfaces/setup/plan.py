@@ -189,7 +189,12 @@ class Plan:
 
 
 def _key(config: AgentFiles, path: Path) -> str:
-    return os.path.relpath(path, config.folder)
+    return _relative(path, config.folder)
+
+
+def _relative(path: Path, start: Path) -> str:
+    """With the same slashes on every system, as a project's files are shared."""
+    return Path(os.path.relpath(path, start)).as_posix()
 
 
 def _name_of(config: AgentFiles, record: Record) -> str:
@@ -197,5 +202,5 @@ def _name_of(config: AgentFiles, record: Record) -> str:
     notes, folder = (Path(os.path.realpath(each)) for each in (config.notes[0], config.folder))
     # From each of its hard links, the way to an agent's folder could be the same.
     is_linked = notes.is_file() and notes.stat().st_nlink > 1
-    place = str(folder) if is_linked else os.path.relpath(folder, notes.parent)
+    place = str(folder) if is_linked else _relative(folder, notes.parent)
     return record.name or f"{config.agent}:{sha256(os.fsencode(place)).hexdigest()[:4]}"

@@ -7,9 +7,9 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 from sayso import SaysoError
-from sayso.common import processes
 from sayso.features.pulse import probe_runner
 from sayso.operations import OPERATIONS
+from sayso_router.platforms import process_table
 from sayso_router.wire.emission import Heading
 from tests import support
 from tests.support import router_of
@@ -86,7 +86,7 @@ def test_a_probe_that_hangs_is_killed_with_its_children(tmp_path):
         if noted.exists() and noted.read_text():
             break
     assert "no answer" in found.error
-    support.until(lambda: processes.info(int(noted.read_text())) is None)
+    support.until(lambda: process_table.info(int(noted.read_text())) is None)
 
 
 @pytest.mark.parametrize(

@@ -14,6 +14,7 @@ from sayso.common.caller import Caller
 from sayso.core.operation import as_json
 from sayso.features.pulse.sessions import owner_of
 from sayso.features.pulse.signal_journal import SignalJournal
+from sayso_router.platforms import process_table
 from tests import support
 from tests.node.features.pulse.standins import edit
 from tests.support import context_of, router_of
@@ -66,8 +67,8 @@ def test_a_process_in_another_table_is_not_taken_for_dead(node, ann):
 
 def test_both_readers_of_the_process_table_agree():
     pid = os.getpid()
-    assert processes.info(pid)[:3] == processes.portable_info(pid)[:3]
-    assert processes.info(2**22 + 1) is processes.portable_info(2**22 + 1) is None
+    assert process_table.info(pid)[:3] == process_table.portable_info(pid)[:3]
+    assert process_table.info(2**22 + 1) is process_table.portable_info(2**22 + 1) is None
 
 
 @pytest.mark.parametrize(
@@ -84,8 +85,8 @@ def test_both_readers_of_the_process_table_agree():
     ],
 )
 def test_which_processes_are_agents(monkeypatch, name, words, expected):
-    monkeypatch.setattr(processes, "command_line", lambda pid: words.split())
-    found = agents.recognise(processes.ProcessInfo(7, 1, name, 0))
+    monkeypatch.setattr(process_table, "command_line", lambda pid: words.split())
+    found = agents.recognise(process_table.ProcessInfo(7, 1, name, 0))
     assert (found and found.name) == expected
 
 

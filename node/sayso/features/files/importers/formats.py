@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TextIO
 
 from sayso.common.text_files import note, open_text
+from sayso.common.times import zoned
 from sayso.features.files.importers import mem0, memory_graph
 from sayso.features.files.importers.claim_rows import REQUIRED, ClaimRows, field_name
 from sayso.features.files.importers.folders import find_notes, is_note
@@ -83,7 +84,7 @@ def _opening(text: TextIO) -> str:
 
 def _note_local_time(row: ImportedRow) -> bool:
     for when in (row.valid_from, row.valid_until):
-        if when and not when.tzinfo and (local := when.astimezone()).utcoffset():
+        if when and not when.tzinfo and (local := zoned(when)).utcoffset():
             note(f"{row.place}: times with no zone were read as local time, UTC{local:%z}")
             return True
     return False

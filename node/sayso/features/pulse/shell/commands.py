@@ -16,6 +16,7 @@ from sayso.core.repositories import Checkout
 from sayso.features.pulse.shell.options import read_arguments
 from sayso.features.pulse.shell.syntax import MOST_DEPTH, UNKNOWN, Block, Script, Statement, parse
 from sayso.features.pulse.shell.words import expand, expand_text
+from sayso_router.platforms import native_path
 
 # Reading stops after this much CPU time, not counting the first parse.
 _SECONDS = 0.1
@@ -92,7 +93,7 @@ def read_commands(command: str, folder: Path) -> list[Command]:
 
 def join_path(folder: Path, word: str) -> Path:
     """The result contains `UNKNOWN` if it cannot be known."""
-    joined = os.path.join(folder, word)  # noqa: PTH118  A path object is slow on long text.
+    joined = os.path.join(folder, native_path(word))  # noqa: PTH118  Path is slow on long text.
     is_unknown = UNKNOWN in joined or len(joined) > _LONGEST_PATH
     return Path("/" + UNKNOWN if is_unknown else os.path.normpath(joined))
 

@@ -101,4 +101,4 @@ def _glob(pattern: str, folder: Path, allowance: Iterator[int]) -> list[str]:
                 found += [f"{parent}{name}/" for name in visible if fnmatchcase(name, wanted)]
     # Joined as text, since a path would drop the last slash of `*/`, which asks for folders.
     paths = (each[:-1] for each in found)
-    return [p for p in paths if os.path.lexists(p if p.startswith("/") else f"{folder}/{p}")]
+    return [p for p in paths if os.path.lexists(os.path.join(folder, p))]  # noqa: PTH118
