@@ -132,7 +132,9 @@ def tiny_steps(monkeypatch):
 
 
 @pytest.fixture
-def cli(capsys):
+def cli(capsys, monkeypatch):
+    # Or what `doctor` reports would depend on which SQLite the tests happen to run under.
+    monkeypatch.setattr("sayso.interfaces.doctor.storage.sqlite_version_info", (3, 51, 3))
     return support.Cli(capsys)
 
 

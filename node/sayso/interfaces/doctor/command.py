@@ -10,7 +10,7 @@ from functools import partial
 from sayso.common.caller import Caller
 from sayso.common.quoting import plural
 from sayso.core.page import BAD, FAINT, GOOD, STRONG, WARN, Page
-from sayso.interfaces.doctor import Check, clock, folder, links, node
+from sayso.interfaces.doctor import Check, clock, folder, links, node, storage
 from sayso_router.errors import SaysoError
 from sayso_router.home import Home
 from sayso_router.router import Router
@@ -50,6 +50,8 @@ def _run_checks(caller: Caller, offline: bool) -> Iterator[Check]:
         return
     yield from _guarded("permissions", partial(folder.permissions, home))
     yield from _guarded("disk", partial(folder.disk, home))
+    yield from _guarded("location", partial(storage.location, home))
+    yield from storage.sqlite()
     yield from folder.model()
     on_store: dict[str, Callable[[Router], Iterator[Check]]] = {
         "store": node.store,
