@@ -64,7 +64,7 @@ class Connection:
         # Read, and not yet acted on. A bad frame fails only after those before it are handled.
         self._waiting: deque[Frame | LinkFailure] = deque()
         self._partial = 0
-        self._opened = self._heard = self._pinged = self._stepped = now
+        self._opened = self._heard = self._said = self._pinged = self._stepped = now
         self._store: StoreView | None = None
         self._syncs_asked = self._syncs_answered = 0
         self.state = State.AWAITING_HELLO
@@ -136,6 +136,8 @@ class Connection:
             self._fail(LinkFailure("unavailable", "this node cannot use its store"))
             self.failure = LinkFailure(error.code, error.text)
         outgoing, self._outgoing = self._outgoing, []
+        if outgoing:
+            self._said = now
         return b"".join(outgoing)
 
     def _adjust_for_clock(self, now: int) -> None:
@@ -144,6 +146,7 @@ class Connection:
         if back > 0:
             self._opened -= back
             self._heard -= back
+            self._said -= back
             self._pinged -= back
             if self.receiver:
                 self.receiver.busy_until -= back
@@ -244,7 +247,7 @@ class Connection:
             case "want":
                 self.sender.want(incoming)
             case "ack":
-                self.sender.ack(incoming)
+                self.sender.ack(incoming, now)
             case "sync":
                 self.sender.sync(incoming)
             case "synced" if incoming["token"] == self._syncs_asked:
@@ -255,15 +258,18 @@ class Connection:
         if now >= self._heard + _SILENCE_MS:
             raise LinkFailure("timeout", "nothing was heard for 90 seconds")
         throttled = bool(self.receiver and self.receiver.has_gathered)
-        # A peer that we are slowing hears no answers, so pings tell it that we are still here.
-        quiet_since = self._pinged if throttled else max(self._heard, self._pinged)
+        if self._outgoing:
+            self._said = now
+        # A peer gets no answer while we slow it, or while its frame crawls in. Its own pings wait
+        # behind that frame, so only ours can tell it that we are still here.
+        quiet_since = max(min(self._heard, self._said), self._pinged)
         if now >= quiet_since + _PING_MS:
             self._pinged = quiet_since = now
             self._queue([frame("ping", token=0)])
         times: list[int | None] = [quiet_since + _PING_MS, self._heard + _SILENCE_MS]
         if self.sender and self.receiver:
             self._queue(self.receiver.ask(now))
-            self._queue(self.sender.frames(room))
+            self._queue(self.sender.frames(room, now))
             times.append(store.next_parcel_time(now))
             times.append(self.receiver.busy_until if throttled else None)
             times.append(self.receiver.ask_at if self.receiver.idle else None)

@@ -2,12 +2,13 @@
 
 from collections import Counter, deque
 from collections.abc import Iterator, Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 from sayso_router.errors import LinkFailure
 from sayso_router.link.ports import JournalPage, StoreView
 from sayso_router.wire import frames
-from sayso_router.wire.emission import Item, Outcome, Parcel
+from sayso_router.wire.emission import MAX_BYTES, Item, Outcome, Parcel
 from sayso_router.wire.frames import Frame, frame
 
 _WINDOW = 8  # SYNC-23
@@ -15,7 +16,11 @@ _MAX_WAITING = 64
 _MAX_PUSH = 64
 _FETCH_BATCH = 128
 # Leaves room for each item's CBOR headers, a full `gone` list and the cursor.
-_ITEM_BYTES = frames.MAX_BYTES - 64 * 1024
+_MOST_ITEM_BYTES = frames.MAX_BYTES - 64 * 1024
+# A peer may say nothing until it has a whole frame, and a lost connection keeps only whole frames.
+# So frames start small. One that is acknowledged quickly allows for others some times its size.
+_QUICK_MS, _GROWTH = 10_000, 4
+_LEAST_ITEM_BYTES = MAX_BYTES  # Any one item fits.
 # Each new cursor costs the peer a commit. With no items to send, it waits for this many rows.
 _CURSOR_LAG = 1024
 _PAGES_PER_STEP = 16
@@ -33,7 +38,9 @@ class _SentFrame(NamedTuple):
     """A `send` or `carry` that awaits its `ack`."""
 
     number: int
-    size: int
+    time: int
+    ids: Sequence[bytes]
+    item_bytes: int
     page: JournalPage | None = None
     ends_page: bool = False
     parcels: Sequence[Parcel] = ()
@@ -52,6 +59,7 @@ class Sender:
         # For each `sync` still to be answered: its token, and the journal's tip when it came.
         self._sync_requests: deque[tuple[int, int]] = deque()
         self._offer_count = self._transfer_count = 0
+        self._item_bytes = _LEAST_ITEM_BYTES
         self._flushing = False
         self._awaited = self._awaited_since = 0
         self.has_more = False
@@ -83,12 +91,14 @@ class Sender:
             raise LinkFailure("flooding", "too many `want` frames are waiting")
         self._pending.append(_PendingSend(deque(dict.fromkeys(want["ids"])), page))
 
-    def ack(self, ack: Frame) -> None:
+    def ack(self, ack: Frame, now: int) -> None:
         if not self._unacknowledged or self._unacknowledged[0].number != ack["number"]:
             raise LinkFailure("unexpected-frame", "an `ack` answers no frame that is next")
         sent = self._unacknowledged.popleft()
-        if len(ack["results"]) != sent.size:
+        if len(ack["results"]) != len(sent.ids):
             raise LinkFailure("bad-frame", "an `ack` has the wrong count of results")
+        grown = min(max(self._item_bytes, _GROWTH * sent.item_bytes), _MOST_ITEM_BYTES)
+        self._item_bytes = grown if now - sent.time < _QUICK_MS else _LEAST_ITEM_BYTES
         outcomes = [Outcome(*result) for result in ack["results"]]
         self.answers.update(outcome.status for outcome in outcomes)
         if sent.parcels:
@@ -101,19 +111,18 @@ class Sender:
             raise LinkFailure("flooding", "too many `sync` frames are waiting")
         self._sync_requests.append((sync["token"], self._store.tip()))
 
-    def frames(self, room: int) -> Iterator[Frame]:
+    def frames(self, room: int, now: int) -> Iterator[Frame]:
         """The frames to send now. It stops adding items once about `room` bytes are out."""
         yield from self._scan()
         while self._mail and room > 0 and len(self._unacknowledged) < _WINDOW:
-            in_flight = {each.item.id for sent in self._unacknowledged for each in sent.parcels}
+            in_flight = {each for sent in self._unacknowledged if sent.parcels for each in sent.ids}
             if not (parcels := self._store.ready_parcels(in_flight)):
                 break
-            room -= sum(parcel.item.size for parcel in parcels)
-            yield self._carry(parcels)
+            yield self._carry(parcels, now)
+            room -= self._unacknowledged[-1].item_bytes
         while self._pending and room > 0 and len(self._unacknowledged) < _WINDOW:
-            send = self._send()
-            room -= sum(item.size for item in send["items"])
-            yield send
+            yield self._send(now)
+            room -= self._unacknowledged[-1].item_bytes
         self.has_more |= room <= 0
         while self._sync_requests and room > 0 and self._is_settled(self._sync_requests[0][1]):
             yield frame("synced", token=self._sync_requests.popleft()[0])
@@ -153,36 +162,44 @@ class Sender:
             self._pending.append(_PendingSend(deque(), self._last_page))
             self._cursor_at = self._scanned
 
-    def _send(self) -> Frame:
+    def _send(self, now: int) -> Frame:
         """The next `send`, with as many of the oldest wanted ids as fit (SYNC-7, SYNC-8)."""
         ids, page = self._pending[0]
         items: list[Item] = []
+        found: list[bytes] = []
         gone: list[bytes] = []
-        size = 0
-        while ids and size <= _ITEM_BYTES:
+        size, is_full = 0, False
+        while ids and not is_full:
             for item in self._store.fetch([ids[at] for at in range(min(_FETCH_BATCH, len(ids)))]):
-                size += item.size if item else 0
-                if size > _ITEM_BYTES:
-                    break
-                if item:
-                    items.append(item)
-                    ids.popleft()
-                else:
+                if item is None:
                     gone.append(ids.popleft())
+                elif is_full := size + item.size > self._item_bytes:
+                    break
+                else:
+                    size += item.size
+                    items.append(item)
+                    found.append(ids.popleft())
         if not ids:
             self._pending.popleft()
         self._transfer_count += 1
         self._unacknowledged.append(
-            _SentFrame(self._transfer_count, len(items), page, ends_page=not ids)
+            _SentFrame(self._transfer_count, now, found, size, page, ends_page=not ids)
         )
         cursor = page.cursor if page and not ids else None
         return frame(
             "send", number=self._transfer_count, items=items, gone=gone or None, cursor=cursor
         )
 
-    def _carry(self, parcels: Sequence[Parcel]) -> Frame:
+    def _carry(self, parcels: Sequence[Parcel], now: int) -> Frame:
+        """The next `carry`, with as many of the parcels as fit."""
+        totals = accumulate(parcel.item.size for parcel in parcels)
+        fitting = [total for total in totals if total <= self._item_bytes]
+        parcels = parcels[: len(fitting)]
+        ids = [parcel.item.id for parcel in parcels]
         self._transfer_count += 1
-        self._unacknowledged.append(_SentFrame(self._transfer_count, len(parcels), parcels=parcels))
+        self._unacknowledged.append(
+            _SentFrame(self._transfer_count, now, ids, fitting[-1], parcels=parcels)
+        )
         rows = [[*parcel.item, parcel.hops, parcel.attempt] for parcel in parcels]
         return frame("carry", number=self._transfer_count, parcels=rows)
 

@@ -195,8 +195,8 @@ def answers_the_last_want_first(real, sender, want):
 
 
 @mutant("SYNC-8", "sayso_router.link.sender:Sender._send", silent=True)
-def says_nothing_of_what_is_gone(real, sender):
-    return {name: it for name, it in real(sender).items() if name != "gone"}
+def says_nothing_of_what_is_gone(real, sender, now):
+    return {name: it for name, it in real(sender, now).items() if name != "gone"}
 
 
 @mutant("SYNC-9", "sayso_router.link.sender:Sender.want")
@@ -228,16 +228,16 @@ overlooking("takes-mail-in-a-send", "SYNC-14", f"{VIEW}._may_write", "wrong-lane
 
 
 @mutant("SYNC-15", "sayso_router.link.sender:Sender.ack")
-def hangs_up_on_a_refusal(real, sender, ack):
+def hangs_up_on_a_refusal(real, sender, ack, now):
     if any(result[0] == "refused" for result in ack["results"]):
         raise LinkFailure("unavailable", "an item was refused")
-    return real(sender, ack)
+    return real(sender, ack, now)
 
 
 @mutant("SYNC-16", "sayso_router.link.sender:Sender._send")
-def moves_the_cursor_early(real, sender):
+def moves_the_cursor_early(real, sender, now):
     page = sender._pending[0].page
-    return real(sender) | ({"cursor": page.cursor} if page else {})
+    return real(sender, now) | ({"cursor": page.cursor} if page else {})
 
 
 returning("keeps-no-cursor", "SYNC-17", f"{LINKS}.keep_cursor", None)

@@ -130,7 +130,7 @@ def test_a_frame_that_trickles_in_is_not_silence(alice, bob, clock):
     for byte in frames.write(frame("ping", token=7)):
         clock.now += 20_000
         answer += script.feed(bytes([byte]))
-    assert answer == [frame("pong", token=7)]
+    assert [each for each in answer if each["type"] != "ping"] == [frame("pong", token=7)]
 
 
 @pytest.mark.parametrize("code", ["link-changed", "not-linked"])

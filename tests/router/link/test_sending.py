@@ -115,8 +115,10 @@ def test_large_items_span_frames_and_only_the_last_has_the_cursor(alice, bob):
     script = Script.after_handshake(alice, bob)
     script.say(SUBSCRIBE)
     said = script.say(frame("want", offer=1, ids=ids(large)))
+    for each in said:  # The list grows until all is sent.
+        said += script.say(ack(each))
     assert sent_ids(said) == ids(large)
-    assert ["cursor" in each for each in said] == [False, False, True]
+    assert ["cursor" in each for each in said] == [False] * (len(said) - 1) + [True]
     assert max(len(frames.write(each)) for each in said) <= 4 + frames.MAX_BYTES
 
 
