@@ -174,6 +174,7 @@ class Home:
                 router.settings.set("backed_up_root", None)
                 router.keyring.close_streams()
                 router.links.note_all_down()
+                router.settings.set("signed_elsewhere", None)
                 if root := (rekey.read_root(root_file) if root_file else kept):
                     rekey.renew(router, root)
                     router.refresh_card()

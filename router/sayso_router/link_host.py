@@ -2,15 +2,15 @@
 
 from collections import deque
 from collections.abc import Container, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from hashlib import sha256
 
-from sayso_router.errors import LinkFailure, Refusal
+from sayso_router.errors import LinkFailure, Refusal, StoreError
 from sayso_router.link.ports import JournalPage, Peer
 from sayso_router.mailer import Mailer
 from sayso_router.router import Router
 from sayso_router.store.journal import Point
-from sayso_router.store.links import Areas, Link
+from sayso_router.store.links import Areas, Link, put_off_by
 from sayso_router.verifier import Verifier
 from sayso_router.wire import cbor, frames, names
 from sayso_router.wire.emission import MAX_BYTES, Emission, Item, Outcome, Parcel, is_expired
@@ -89,6 +89,7 @@ class LinkStoreView:
         self._received_ranges: deque[range] = deque()
         # Set once too many items were refused for now to remember them all. See `_postpone`.
         self._cursor_held = False
+        self._peer_has_put_off = False
         self._missing_after = 0
         self._mended = router.settings.get("mended")
         self._verifier = Verifier()
@@ -176,9 +177,28 @@ class LinkStoreView:
         }
         return [found.get(each) for each in ids]
 
-    def acknowledged(self, position: int) -> None:
-        with self._db.writing(durable=False):
-            self._router.links.note_acknowledged(self._peer, self._read, position)
+    def acknowledged(
+        self, ids: Sequence[bytes], outcomes: Sequence[Outcome], position: int
+    ) -> None:
+        links, key = self._router.links, put_off_by(self._peer)
+        put_off = [each for each, outcome in zip(ids, outcomes, strict=True) if outcome.temporary]
+        self._peer_has_put_off |= bool(put_off)
+        if position or ids:
+            with self._db.writing(durable=False):
+                links.note_acknowledged(self._peer, self._read, position)
+                if links.postponed(key, 1):
+                    links.drop_postponed(key, ids)
+                if put_off:
+                    links.postpone(key, put_off[: _MAX_POSTPONED - links.count_postponed(key)])
+
+    def caught_up(self, position: int) -> None:
+        links, key = self._router.links, put_off_by(self._peer)
+        settled = [] if self._peer_has_put_off else links.postponed(key, _MAX_POSTPONED)
+        if settled or position > self._link.acknowledged:
+            # Only a report depends on this, so a full disk need not end the connection.
+            with suppress(StoreError), self._db.writing(durable=False):
+                links.note_acknowledged(self._peer, self._read, position)
+                links.drop_postponed(key, settled)
 
     def lacking(self, ids: Sequence[bytes]) -> list[bytes]:
         held = self._router.journal.held(ids)
@@ -217,12 +237,7 @@ class LinkStoreView:
     ) -> list[Outcome]:
         router, links = self._router, self._router.links
         checked = self._verifier.verify(items)  # Slow, so outside the transaction.
-        limits, now = router.limits(), router.now()
-
-        def within_quota(emission: Emission) -> None:
-            if not router.quotas.allow(self._peer, emission, limits, now):
-                raise Refusal("over-quota", "the author has sent too much for now")
-
+        within_quota = router.quota_check(self._peer)
         with self._db.writing():
             self.check()
             start = router.journal.tip().pos + 1

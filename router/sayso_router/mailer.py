@@ -95,8 +95,8 @@ class Mailer:
             emission.id, parcel.attempt, via, hops
         ):
             return DUPLICATE
-        if via and not router.quotas.allow(via, emission, router.limits(), now):
-            raise Refusal("over-quota", "the author has sent too much for now")
+        if via:
+            router.quota_check(via)(emission)
         if emission.to == router.node:
             [outcome] = router.admit([emission], via)
             if not outcome.code:

@@ -3,15 +3,18 @@
 The unit is one emission of up to 1 KiB; a larger one costs a unit for each KiB.
 """
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from typing import NamedTuple
 
+from sayso_router.errors import Refusal
 from sayso_router.wire.emission import Emission, Item
 from sayso_router.wire.names import NETWORK_AREA
 
 _SECOND = 1000
 _HOUR = 3600 * _SECOND
-_PRUNE_AT = 10_000
+_MOST_BUCKETS = 20_000
+# All the new authors on one link together get this many authors' quotas.
+_NEW_AUTHORS_PER_LINK = 16
 # Any peer may write the network area, and new authors cost nothing to make (CARD-6).
 _NETWORK_PER_KEY_HOUR = 1_000
 _NETWORK_PER_LINK_HOUR = 20_000
@@ -32,7 +35,6 @@ class RateLimiter:
 
     def __init__(self) -> None:
         self._buckets: dict[Hashable, tuple[float, int]] = {}
-        self._prune_at = _PRUNE_AT
 
     def delay(self, peer: bytes, items: Iterable[Item], limits: Limits, now: int) -> int:
         """Charges a link, and says how many milliseconds these items have to wait."""
@@ -41,33 +43,41 @@ class RateLimiter:
         self._buckets[peer] = owed, now
         return max(0, int(owed - _SECOND))
 
-    def allow(self, peer: bytes, emission: Emission, limits: Limits, now: int) -> bool:
-        """Whether the author's quota has room for the emission, which is then charged to it.
+    def charge(
+        self,
+        peer: bytes,
+        emission: Emission,
+        limits: Limits,
+        now: int,
+        is_known: Callable[[Emission], bool],
+    ) -> None:
+        """Charges the emission to its author and its link, or else refuses it and charges neither.
 
-        Each signing key has its own bucket, so a stolen key cannot use up its successor's.
+        Each signing key has its own bucket, so a stolen key cannot use up its successor's. New keys
+        cost nothing to make, so one that is not known also needs room in its link's bucket.
         """
-        author, kind = (emission.node, emission.key), emission.kind
-        if emission.area == NETWORK_AREA:
-            return self._take(
-                now,
-                ((author, kind), 1 / _NETWORK_PER_KEY_HOUR),
-                ((peer, kind), 1 / _NETWORK_PER_LINK_HOUR),
-            )
+        author, cost = (emission.node, emission.key), units(emission.item.size)
+        is_network = emission.area == NETWORK_AREA
+        if is_network:
+            kind, per_key, per_link = emission.kind, _NETWORK_PER_KEY_HOUR, _NETWORK_PER_LINK_HOUR
+        else:
+            kind, per_key = None, limits.author_per_hour
+            per_link = _NEW_AUTHORS_PER_LINK * per_key
         # An emission that costs more than a whole bucket still passes when the bucket is full.
-        return self._take(now, (author, min(units(emission.item.size) / limits.author_per_hour, 1)))
-
-    def _take(self, now: int, *shares: tuple[Hashable, float]) -> bool:
-        """Takes its share from every bucket, or else from none."""
-        owed = [(bucket, self._owed(bucket, now) + share * _HOUR) for bucket, share in shares]
-        if any(amount > _HOUR + 1 for _, amount in owed):
-            return False
-        for bucket, amount in owed:
-            self._buckets[bucket] = amount, now
-        if len(self._buckets) > self._prune_at:
-            kept = list(self._buckets.items())
-            self._buckets = {bucket: state for bucket, state in kept if sum(state) > now}
-            self._prune_at = max(_PRUNE_AT, 2 * len(self._buckets))
-        return True
+        by_key = self._owed((author, kind), now) + min(cost / per_key, 1) * _HOUR
+        by_link = self._owed((peer, kind), now) + min(cost / per_link, 1) * _HOUR
+        if by_key > _HOUR + 1:
+            what = f"too much of kind {kind}" if kind else "too much"
+            raise Refusal("over-quota", f"the author has sent {what} for now")
+        if by_link > _HOUR + 1 and (is_network or not is_known(emission)):
+            what = f"of kind {kind}" if kind else "from new authors"
+            raise Refusal("over-quota", f"the link has brought too much {what} for now")
+        self._buckets[author, kind] = by_key, now
+        self._buckets[peer, kind] = min(by_link, _HOUR), now
+        if len(self._buckets) > _MOST_BUCKETS:
+            # To forget a bucket is to refill it, which matters least for those that owe least.
+            ranked = sorted(self._buckets, key=lambda bucket: self._owed(bucket, now))
+            self._buckets = {each: self._buckets[each] for each in ranked[_MOST_BUCKETS // 2 :]}
 
     def _owed(self, bucket: Hashable, now: int) -> float:
         owed, since = self._buckets.get(bucket, (0, now))

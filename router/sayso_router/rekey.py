@@ -56,6 +56,7 @@ def renew(router: Router, root: KeyPair) -> None:
     signer = keys.grant(root, KeyPair(router.random(32)), next_generation(known, router.now()))
     router.keyring.install(signer, router.random(32), router.now())
     router.settings.set("card_contests", None)
+    router.settings.set("signed_elsewhere", None)
     router.settings.set("scrub_due", True)
 
 

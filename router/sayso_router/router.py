@@ -34,7 +34,8 @@ NODE_ACTOR = "sayso"
 # Each of these starts its own stream: a peer gets only some, and would see gaps in a shared one.
 _OWN_STREAM_KINDS = ("card", "receipt")
 _CONFLICTS_THAT_MEAN_A_CLONE = 3
-_CONFLICT_MEMORY_MS = 86_400_000
+_DAY_MS = _CONFLICT_MEMORY_MS = 86_400_000
+_SIGNED_ELSEWHERE_MEMORY_MS = 30 * _DAY_MS
 _MAX_CONFLICT_PAUSE_MS = 3_600_000
 
 
@@ -93,6 +94,15 @@ class Router:
 
     def limits(self) -> Limits:
         return Limits(**self.settings.get("quotas", {}))
+
+    def quota_check(self, via: bytes) -> Check:
+        """A check that charges each emission from this peer to the quotas."""
+        limits, now = self.limits(), self.now()
+
+        def is_known(emission: Emission) -> bool:
+            return self.sync_queries.was_heard_before(emission.node, emission.key, now - _DAY_MS)
+
+        return lambda emission: self.quotas.charge(via, emission, limits, now, is_known)
 
     def emit(self, heading: Heading, content: bodies.Content) -> Emission:
         """Signs an emission and journals it as written here."""
@@ -186,6 +196,7 @@ class Router:
                 self.directory.replace_card(emission)
             if emission.node == self.node:  # EM-21
                 self.keyring.close_stream(emission.stream)
+                self._note_signed_elsewhere(emission)
             batch.append(emission)
         held[emission.id] = emission.body is None
         return STORED
@@ -257,9 +268,10 @@ class Router:
         )
 
     def backlog(self, link: "Link") -> int:
-        """How many emissions the peer may read and has not yet acknowledged."""
-        counts = self.sync_queries.count_by_area(link.acknowledged, not_via=link.peer)
-        return sum(count for area, count in counts if area and names.carries(link.areas.read, area))
+        """How many emissions the peer may read, and has not acknowledged or has put off."""
+        from sayso_router.store import backlog
+
+        return backlog.count(self.db, link, self.now())
 
     def is_revoked(self) -> bool:
         """Whether the key in use has been revoked, as can happen after a restore from a backup."""
@@ -285,6 +297,21 @@ class Router:
         count, last = self.settings.get("card_contests", (0, 0))
         return (count, last) if 0 <= self.now() - last < _CONFLICT_MEMORY_MS else (0, 0)
 
+    def _note_signed_elsewhere(self, emission: Emission) -> None:
+        """Looks for a copy of this node, given an emission of our own that was not written here.
+
+        A node that was rolled back gets such emissions too, but all were signed before it got the
+        first. One that was signed after that shows that a copy is still writing.
+        """
+        now = self.now()
+        if emission.key != self.keyring.signer().key.public:
+            return
+        noticed, _ = self.settings.get("signed_elsewhere", (0, False))
+        if not 0 <= now - noticed < _SIGNED_ELSEWHERE_MEMORY_MS:
+            self.settings.set("signed_elsewhere", [now, False])
+        elif noticed < emission.time <= now:
+            self.settings.set("signed_elsewhere", [now, True])
+
     def is_key_outdated(self) -> bool:
         """Whether this node's best card has a later generation than the key in use (CARD-2)."""
         held = self.directory.card(self.node)
@@ -292,4 +319,9 @@ class Router:
 
     def has_clone(self) -> bool:
         """Whether another copy of this node seems to be running."""
-        return self.is_key_outdated() or self._card_conflicts()[0] >= _CONFLICTS_THAT_MEAN_A_CLONE
+        noticed, by_a_copy = self.settings.get("signed_elsewhere", (0, False))
+        return (
+            (by_a_copy and 0 <= self.now() - noticed < _CONFLICT_MEMORY_MS)
+            or self.is_key_outdated()
+            or self._card_conflicts()[0] >= _CONFLICTS_THAT_MEAN_A_CLONE
+        )

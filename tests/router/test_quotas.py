@@ -1,3 +1,6 @@
+from contextlib import suppress
+
+from sayso_router.errors import Refusal
 from sayso_router.quotas import Limits, RateLimiter, units
 from sayso_router.wire import emission
 from sayso_router.wire.emission import Item
@@ -11,7 +14,12 @@ CARD = NOTE._replace(kind="card", area="sayso.net")
 
 
 def allowed(quotas, emissions, now=TIME, peer=b"peer", limits=LIMITS):
-    return sum(quotas.allow(peer, each, limits, now) for each in emissions)
+    passed = 0
+    for each in emissions:
+        with suppress(Refusal):
+            quotas.charge(peer, each, limits, now, is_known=lambda _: False)
+            passed += 1
+    return passed
 
 
 def test_a_unit_is_a_kibibyte_or_part_of_one():

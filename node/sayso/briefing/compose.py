@@ -81,6 +81,7 @@ def compose_news(
 def _look(context: Context, budget: int, probe_seconds: float | None, task: str | None) -> _Present:
     if budget < _LEAST_BUDGET:
         raise SaysoError("bad-budget", f"the budget has to be {_LEAST_BUDGET} or more")
+    context.require_beliefs()
     db, namer = context.router.db, PathNamer(context.router)
     probing = None if db.is_read_only else probe_seconds
     if probing:

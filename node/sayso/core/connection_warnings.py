@@ -4,15 +4,14 @@ A model reads these sentences. All that they hold of a peer's is its name, in qu
 """
 
 from collections.abc import Sequence
-from itertools import islice
 
 from sayso.common import times
 from sayso.common.quoting import age, plural, quoted
 from sayso.core.context import Context
 from sayso_router.link.advice import ADVICE
 from sayso_router.router import Router
+from sayso_router.store import backlog
 from sayso_router.store.links import Link
-from sayso_router.wire import names
 
 SEE_DOCTOR = "`sayso doctor` says why"
 # A node that is synced by hand counts as up to date for this long, if it has nothing to send.
@@ -106,10 +105,5 @@ def _describe(router: Router, links: Sequence[Link]) -> str:
 
 def _count_unsent(router: Router, links: Sequence[Link]) -> int:
     """How many emissions wait for the peer that is furthest behind, among those that are named."""
-
-    def count(link: Link) -> int:
-        areas = router.sync_queries.lasting_areas(link.acknowledged, not_via=link.peer)
-        readable = (each for each in areas if names.carries(link.areas.read, each))
-        return sum(1 for _ in islice(readable, _MOST_COUNTED))
-
-    return max(map(count, links[:_MOST_NAMED]), default=0)
+    counts = (backlog.count(router.db, each, None, _MOST_COUNTED) for each in links[:_MOST_NAMED])
+    return max(counts, default=0)

@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
+from functools import partial
 from pathlib import Path
 
 from sayso.common.caller import Caller, Role
@@ -11,6 +12,7 @@ from sayso.core.names import Names
 from sayso.core.projects import Projects, Scope
 from sayso.projection.config import CONFIG_AREA, DECISIONS_AREA
 from sayso.projection.follower import Projection
+from sayso_router import faults, upkeep
 from sayso_router.errors import SaysoError
 from sayso_router.home import Home
 from sayso_router.mailer import Mailer
@@ -81,13 +83,31 @@ class Context:
     def heading(self, kind: str, area: str, withdraws: tuple[bytes, ...] = ()) -> Heading:
         return Heading(kind, self.actor, self.session, area, withdraws=withdraws)
 
-    def judge_arrivals(self, progress: Progress) -> int:
-        """Judges what has arrived, unless this is a hub. Returns how many proposals now wait."""
+    def require_beliefs(self) -> None:
+        """For work that would change something before it finds out that this is a hub."""
         if self.is_hub:
-            return 0
-        self.projection.catch_up(progress)
-        with self.router.db.reading():
-            return self.projection.verdicts.count_deferred()
+            raise SaysoError("hub", "a hub keeps no beliefs: serve it without --router-only first")
+
+    def judge_arrivals(self, progress: Progress) -> tuple[int, SaysoError | None]:
+        """Judges what has arrived, unless this is a hub, and then runs maintenance.
+
+        Returns how many proposals now wait, and any failure, since what arrived is stored anyway.
+        """
+        pending = 0
+
+        def judge() -> None:
+            nonlocal pending
+            self.projection.catch_up(progress)
+            with self.router.db.reading():
+                pending = self.projection.verdicts.count_deferred()
+
+        judging = None if self.is_hub else faults.attempt(faults.JUDGING, judge)
+        maintaining = self.try_maintenance()
+        return pending, judging or maintaining
+
+    def try_maintenance(self) -> SaysoError | None:
+        work = partial(upkeep.run_maintenance, self.router, self.mailer)
+        return faults.attempt(faults.MAINTENANCE, work)
 
     def reading(self) -> AbstractContextManager[None]:
         """Like `Projection.reading`, but it works on a hub too, where no claims are indexed."""

@@ -1,9 +1,10 @@
-"""The state of the links and the latest refusals, which both `links` and `status` report."""
+"""The state of the links and the latest refusals, which more than one command reports."""
 
 from sayso.common import times
 from sayso.core.arguments import page_of
 from sayso.core.context import Context
 from sayso.core.results import Links, LinkState, Refusal, Refusals
+from sayso_router.store.links import put_off_by
 from sayso_router.wire import names
 
 
@@ -24,10 +25,17 @@ def link_states(context: Context) -> Links:
                 last_seen=times.optional_moment(link.seen),
                 behind=router.backlog(link),
                 trouble=link.trouble,
+                postponed_by_peer=router.links.count_postponed(put_off_by(link.peer)),
             )
             for link in router.links.all()
         ]
     return Links(links=links)
+
+
+def clone_warnings(context: Context) -> list[str]:
+    router = context.router
+    remedy = "stop it, then `sayso key rotate`" if router.is_key_outdated() else "stop one of them"
+    return [f"another copy of this node seems to be running: {remedy}"] * router.has_clone()
 
 
 def recent_refusals(context: Context, limit: int, offset: int, all: bool) -> Refusals:

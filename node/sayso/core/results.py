@@ -44,7 +44,10 @@ class Claimed(Result):
 
 
 class LinkState(Result):
-    """`behind` counts what the peer has yet to be offered, as far as is known here."""
+    """`behind` counts what the peer has yet to be offered or has put off, as far as is known here.
+
+    `postponed_by_peer` is how many it has put off, as it does past a quota.
+    """
 
     node: str
     name: str
@@ -57,6 +60,7 @@ class LinkState(Result):
     last_seen: datetime | None
     behind: int
     trouble: str | None
+    postponed_by_peer: int
 
 
 class Links(Result):

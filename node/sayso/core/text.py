@@ -152,6 +152,9 @@ def link_table(page: Page, links: Sequence[LinkState]) -> None:
     for each in links:
         if each.trouble and not each.connected:
             page.warn(f"{each.name}: {each.trouble}")
+        if each.postponed_by_peer:
+            put_off = plural(each.postponed_by_peer, "emission")
+            page.warn(f"{each.name}: its quota has put off {put_off}, which it will ask for again")
     if not links:
         page.line("No links. Make one with `sayso invite` here and `sayso join` there.")
 

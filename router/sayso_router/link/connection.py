@@ -13,6 +13,7 @@ from sayso_router.link.handshake import Dial, Handshake
 from sayso_router.link.ports import Host, Peer, StoreView
 from sayso_router.link.receiver import Receiver
 from sayso_router.link.sender import Sender
+from sayso_router.link.tally import Tally
 from sayso_router.wire import frames
 from sayso_router.wire.frames import Frame, frame
 
@@ -53,9 +54,12 @@ class Connection:
         dial: Dial | None = None,
         *,
         pair_only: bool = False,
+        sent: Tally | None = None,
+        received: Tally | None = None,
     ) -> None:
         """Without `dial` this is the listener. With `pair_only` it stops after the handshake."""
         self._host = host
+        self._sent, self._received = sent, received
         self._dialler = dial is not None
         self._pair_only = pair_only
         self._handshake = Handshake(host, certificate_hash, dial)
@@ -221,9 +225,13 @@ class Connection:
             self._queue([frame("pong", token=incoming["token"])])
         elif name == "subscribe":
             position = self._store.resume(incoming["areas"], incoming.get("cursor"))
-            self.sender = Sender(self._store, position, mail="mail" in self._handshake.extensions)
+            mail = "mail" in self._handshake.extensions
+            self.sender = Sender(self._store, position, mail=mail, tally=self._sent)
         elif name != "pong":
             self._sync(incoming, now)
+        # By the time of any of these, a peer has asked again for what it had put off.
+        if self.sender and name in ("ping", "pong", "sync", "synced"):
+            self.sender.note_if_idle()
 
     def _handle_handshake(self, incoming: Frame) -> None:
         handshake = self._handshake
@@ -233,7 +241,7 @@ class Connection:
             assert handshake.peer is not None
             self._store = self._host.open(handshake.peer)  # LINK-12, LINK-19: before `welcome`.
             if not self._pair_only:
-                self.receiver = Receiver(self._store)
+                self.receiver = Receiver(self._store, self._received)
                 answer.append(self.receiver.subscribe())
         self._queue(answer)
 

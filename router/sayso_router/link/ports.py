@@ -41,8 +41,13 @@ class StoreView(Protocol):
     def fetch(self, ids: Sequence[bytes]) -> list[Item | None]:
         """The items that the peer may have, in order; None for each that it may not."""
 
-    def acknowledged(self, position: int) -> None:
-        """Notes that the peer has all that it wanted up to here."""
+    def acknowledged(
+        self, ids: Sequence[bytes], outcomes: Sequence[Outcome], position: int
+    ) -> None:
+        """Notes the peer's answers, and that it was sent all that it wanted up to the position."""
+
+    def caught_up(self, position: int) -> None:
+        """Notes that nothing up to here is on its way to the peer, or asked for by it."""
 
     def lacking(self, ids: Sequence[bytes]) -> list[bytes]:
         """Those of the ids whose envelope or body this node still needs."""

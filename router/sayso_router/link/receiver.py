@@ -1,11 +1,11 @@
 """The receiving half of sync (spec/sync.md): wants, and acknowledgements after a commit."""
 
-from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 
 from sayso_router.errors import LinkFailure
 from sayso_router.link.ports import StoreView
+from sayso_router.link.tally import Tally
 from sayso_router.wire import frames
 from sayso_router.wire.emission import Item, Outcome, Parcel
 from sayso_router.wire.frames import Frame, frame
@@ -17,7 +17,8 @@ _MAX_ASK_MS = 60_000
 class Receiver:
     """Gathers `send` frames that arrive together, so that they share one commit."""
 
-    def __init__(self, store: StoreView) -> None:
+    def __init__(self, store: StoreView, tally: Tally | None) -> None:
+        self._tally = tally
         self._store = store
         self._offer_count = self._transfer_count = 0
         self._gathered: list[Frame] = []
@@ -27,7 +28,6 @@ class Receiver:
         self._ask_interval = _FIRST_ASK_MS
         self.ask_at: int | None = None
         self.busy_until = 0
-        self.answers: Counter[str] = Counter()
 
     @property
     def idle(self) -> bool:
@@ -90,7 +90,8 @@ class Receiver:
             outcomes = self._store.admit(items, gone, cursors[-1] if cursors else None)
             field = "items"
             self._note_answers(items, gone, outcomes)
-        self.answers.update(outcome.status for outcome in outcomes)
+        if self._tally:
+            self._tally.add((item.id for item in items), outcomes)
         remaining = iter(outcomes)
         for each in gathered:
             yield frames.ack(each["number"], list(islice(remaining, len(each[field]))))

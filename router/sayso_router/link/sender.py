@@ -1,12 +1,13 @@
 """The sending half of sync (spec/sync.md): offers, pushes, answers to wants, and parcels."""
 
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Iterator, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
 from sayso_router.errors import LinkFailure
 from sayso_router.link.ports import JournalPage, StoreView
+from sayso_router.link.tally import Tally
 from sayso_router.wire import frames
 from sayso_router.wire.emission import MAX_BYTES, Item, Outcome, Parcel
 from sayso_router.wire.frames import Frame, frame
@@ -47,7 +48,8 @@ class _SentFrame(NamedTuple):
 
 
 class Sender:
-    def __init__(self, store: StoreView, position: int, *, mail: bool) -> None:
+    def __init__(self, store: StoreView, position: int, *, mail: bool, tally: Tally | None) -> None:
+        self._tally = tally
         self._store = store
         self._mail = mail
         self._scanned = self._cursor_at = position
@@ -63,7 +65,6 @@ class Sender:
         self._flushing = False
         self._awaited = self._awaited_since = 0
         self.has_more = False
-        self.answers: Counter[str] = Counter()
 
     @property
     def idle(self) -> bool:
@@ -100,11 +101,18 @@ class Sender:
         grown = min(max(self._item_bytes, _GROWTH * sent.item_bytes), _MOST_ITEM_BYTES)
         self._item_bytes = grown if now - sent.time < _QUICK_MS else _LEAST_ITEM_BYTES
         outcomes = [Outcome(*result) for result in ack["results"]]
-        self.answers.update(outcome.status for outcome in outcomes)
+        if self._tally:
+            self._tally.add(sent.ids, outcomes)
         if sent.parcels:
             self._store.parcels_answered(sent.parcels, outcomes)
-        elif sent.page and sent.ends_page:
-            self._store.acknowledged(sent.page.end)
+        else:
+            position = sent.page.end if sent.page and sent.ends_page else 0
+            self._store.acknowledged(sent.ids, outcomes, position)
+
+    def note_if_idle(self) -> None:
+        """Rows that are not due to the peer get no `ack`, and an `ack` can be lost."""
+        if self.idle and self._caught_up:
+            self._store.caught_up(self._scanned)
 
     def sync(self, sync: Frame) -> None:
         if len(self._sync_requests) >= _MAX_WAITING:

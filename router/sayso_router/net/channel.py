@@ -6,6 +6,7 @@ from contextlib import suppress
 
 import trio
 
+from sayso_router import faults
 from sayso_router.errors import LinkFailure
 from sayso_router.link.connection import Connection
 from sayso_router.wire import frames
@@ -113,7 +114,13 @@ class Channel:
 
     def _step(self, data: bytes, room: int) -> bytes:
         began = time.thread_time()
-        output = self.connection.step(data, self._now(), room)
+        try:
+            output = self.connection.step(data, self._now(), room)
+        except Exception as error:  # SYNC-25: whatever one connection meets, the others go on.
+            fault = faults.describe("the connection", error)
+            self.connection.failure = LinkFailure(fault.code, fault.text)
+            self.connection.failure.__cause__ = error
+            return b""
         # Thousands of waiting parcels or missing bodies make even an idle step slow.
         self._was_quick = time.thread_time() - began < _QUICK_SECONDS
         return output

@@ -1,5 +1,6 @@
 """Makes and accepts connections, and keeps track of those that are open."""
 
+import logging
 import ssl
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
@@ -12,6 +13,7 @@ from sayso_router.errors import LinkFailure, StoreError
 from sayso_router.link.advice import explain
 from sayso_router.link.connection import HANDSHAKE_MS, Connection
 from sayso_router.link.handshake import Dial
+from sayso_router.link.tally import Tally
 from sayso_router.link_host import LinkHost
 from sayso_router.mailer import Mailer
 from sayso_router.net import tls
@@ -19,6 +21,8 @@ from sayso_router.net.channel import Channel
 from sayso_router.router import Router
 from sayso_router.store.links import Areas
 from sayso_router.wire.tickets import Endpoint, Ticket
+
+log = logging.getLogger("sayso")
 
 _MAX_CONNECTIONS_PER_LINK = 8
 # A thread never waits for a peer, so more of them would only queue for the GIL and the store.
@@ -43,6 +47,7 @@ class ConnectionManager:
         self._router = router
         self._serving = serving
         self._mailer = mailer
+        self._logged: set[str] = set()
         self._channels: set[Channel] = set()
         self._link_locks: dict[bytes, trio.Lock] = {}
         self._threads = trio.CapacityLimiter(_THREADS)
@@ -65,15 +70,21 @@ class ConnectionManager:
         )
 
     async def dial(
-        self, peer: bytes, endpoints: Sequence[Endpoint], is_done: IsDone = _never
+        self,
+        peer: bytes,
+        endpoints: Sequence[Endpoint],
+        is_done: IsDone = _never,
+        sent: Tally | None = None,
+        received: Tally | None = None,
     ) -> None:
         """Runs a connection until `is_done` says so, or raises why it ended."""
         try:
             stream, certificate = await self._connect(endpoints)
             host = LinkHost(self._router, self._mailer)
-            await self._run(
-                stream, partial(Connection, host, certificate, dial=Dial(peer)), is_done
+            make = partial(
+                Connection, host, certificate, dial=Dial(peer), sent=sent, received=received
             )
+            await self._run(stream, make, is_done)
         except LinkFailure as failure:
             if not self._mailer.online[peer]:
                 await self._save_state(peer, explain(failure))
@@ -149,6 +160,9 @@ class ConnectionManager:
             raise LinkFailure(error.code, error.text) from error
         except LinkFailure as ended:
             failure = ended
+            if self._serving and ended.code == "internal" and ended.text not in self._logged:
+                self._logged.add(ended.text)  # The peer will dial again, and meet it again.
+                log.error("%s", ended.text, exc_info=ended.__cause__)
             raise
         finally:
             await trio.aclose_forcefully(stream)
@@ -198,8 +212,17 @@ async def _start_tls(stream: "trio.SSLStream[trio.SocketStream]") -> None:
     except BaseException as error:
         await trio.aclose_forcefully(stream)
         if isinstance(error, trio.BrokenResourceError | trio.TooSlowError):
-            raise LinkFailure("unreachable", "what answers there does not speak TLS 1.3") from error
+            raise LinkFailure("unreachable", _why_no_tls(error)) from error
         raise
+
+
+def _why_no_tls(error: Exception) -> str:
+    if isinstance(error, trio.TooSlowError):
+        return f"it took the call, and then did not answer for {HANDSHAKE_MS / 1000:g} seconds"
+    cause = error.__cause__
+    if isinstance(cause, ssl.SSLError) and not isinstance(cause, ssl.SSLEOFError):
+        return "what answers there does not speak TLS 1.3"
+    return "it took the call, and then hung up"
 
 
 def _cause(error: BaseException) -> str:

@@ -1,6 +1,5 @@
 """One sync with every peer that can be dialled, for a node that is not always on."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -8,6 +7,7 @@ import trio
 
 from sayso_router.errors import LinkFailure
 from sayso_router.link.connection import Connection
+from sayso_router.link.tally import Tally
 from sayso_router.net.manager import ConnectionManager
 from sayso_router.progress import Progress
 from sayso_router.store.links import Link
@@ -19,11 +19,11 @@ _MAX_REDIALS = 3
 
 @dataclass
 class PeerResult:
-    """How many items were sent to one peer and received from it, counted by their status."""
+    """What became of the items that were sent to one peer, and of those received from it."""
 
     link: Link
-    sent: Counter[str] = field(default_factory=Counter)
-    received: Counter[str] = field(default_factory=Counter)
+    sent: Tally = field(default_factory=Tally)
+    received: Tally = field(default_factory=Tally)
     failure: LinkFailure | None = None
 
 
@@ -36,7 +36,6 @@ class OneOffSync:
         self._manager = manager
         self._progress = progress
         self._results = [PeerResult(link) for link in links]
-        self._connections: list[Connection] = []
         self._busy = {link.peer for link in links}
         self._disconnected: set[bytes] = set()
         self._round = 1
@@ -58,15 +57,11 @@ class OneOffSync:
 
     async def _connect(self, result: PeerResult) -> LinkFailure | None:
         peer, asked_in = result.link.peer, 0
-        ours: Connection | None = None
 
         async def is_done(connection: Connection) -> bool:
-            nonlocal asked_in, ours
+            nonlocal asked_in
             if connection.sender is None:
                 return False
-            if ours is None:
-                ours = connection
-                self._connections.append(connection)
             self._progress(self._items_moved(), None)
             if asked_in == self._round and connection.synced:
                 self._mark_idle(peer)
@@ -77,13 +72,11 @@ class OneOffSync:
             return not self._busy
 
         try:
-            await self._manager.dial(peer, result.link.endpoints, is_done)
+            await self._manager.dial(
+                peer, result.link.endpoints, is_done, result.sent, result.received
+            )
         except LinkFailure as failure:
             return failure
-        finally:
-            if ours and ours.sender and ours.receiver:
-                result.sent += ours.sender.answers
-                result.received += ours.receiver.answers
         return None
 
     def _mark_idle(self, peer: bytes, *, disconnected: bool = False) -> None:
@@ -100,7 +93,5 @@ class OneOffSync:
             self._manager.wake()
 
     def _items_moved(self) -> int:
-        halves = [
-            half for each in self._connections for half in (each.sender, each.receiver) if half
-        ]
-        return sum(half.answers["stored"] + half.answers["duplicate"] for half in halves)
+        tallies = (tally for each in self._results for tally in (each.sent, each.received))
+        return sum(each.stored + each.duplicates for each in tallies)

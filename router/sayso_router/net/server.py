@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import trio
 
-from sayso_router import upkeep
+from sayso_router import faults, upkeep
 from sayso_router.errors import LinkFailure, SaysoError, StoreError
 from sayso_router.link.advice import explain
 from sayso_router.link.connection import Connection
@@ -32,6 +32,8 @@ _LINKS_PAUSE_SECONDS = 0.05
 # `follow` need not hurry: a reader catches up by itself, and is faster with the GIL to itself.
 _FOLLOW_PAUSE_SECONDS = 0.01
 _MAINTENANCE_SECONDS = 5
+# Judging that keeps failing is tried less and less often, as each try may hold the write lock.
+_FIRST_RETRY_SECONDS, _MAX_RETRY_SECONDS = 1, 16
 _FIRST_REDIAL_PAUSE_SECONDS = 0.1
 _MAX_REDIAL_PAUSE_SECONDS = 30
 _STEADY_SECONDS = 5
@@ -59,6 +61,7 @@ class Server:
         self._router = router
         self._mailer = mailer
         self._follow = follow
+        self.faults = faults.FaultLog(router)
         self._manager = ConnectionManager(router, mailer, serving=True)
         self._manager.on_change = _log_change
         self._follow_wakeup, self._dial_wakeup = Wakeup(), Wakeup()
@@ -67,12 +70,18 @@ class Server:
     async def run(
         self,
         listen: Endpoint | None,
+        prepare: Callable[[], object],
         task_status: trio.TaskStatus[str | None] = trio.TASK_STATUS_IGNORED,
     ) -> None:
-        """Runs until cancelled. Reports the address that it listens on, once it does."""
+        """Runs until cancelled. Reports the address that it listens on, once it does.
+
+        `prepare` runs once it has the address, so that a port that is in use changes nothing.
+        """
+        is_up = False
         listeners = await open_listeners(listen) if listen else []
         try:
             bound = listen and Endpoint(listen.host, listeners[0].socket.getsockname()[1])
+            await trio.to_thread.run_sync(prepare)
             await trio.to_thread.run_sync(self._start, bound)
             async with trio.open_nursery() as nursery:
                 for task in (
@@ -85,6 +94,11 @@ class Server:
                 if listeners:
                     await nursery.start(self._accept, listeners)
                 task_status.started(str(bound) if bound else None)
+                is_up = True
+        except Exception as error:
+            if is_up:
+                await trio.to_thread.run_sync(self.faults.note, faults.SERVER, error)
+            raise
         finally:
             for listener in listeners:
                 await trio.aclose_forcefully(listener)
@@ -94,6 +108,7 @@ class Server:
         with router.db.writing():
             # Once it is up, a node only logs its faults, so this is the time to refuse.
             router.settings.check()
+            self.faults.clear()
             router.links.note_all_down()
             router.settings.set("listening", bound and str(bound))
             router.settings.set("hub", self._follow is None)
@@ -123,14 +138,25 @@ class Server:
             )
 
     async def _run_follow(self) -> None:
+        retry = _FIRST_RETRY_SECONDS
         while self._follow:
-            await _run_logging_errors(self._follow)
-            await self._follow_wakeup.wait(_MAINTENANCE_SECONDS)
-            await trio.sleep(_FOLLOW_PAUSE_SECONDS)
+            if await self._attempt(faults.JUDGING, self._follow):
+                retry = _FIRST_RETRY_SECONDS
+                await self._follow_wakeup.wait(_MAINTENANCE_SECONDS)
+                await trio.sleep(_FOLLOW_PAUSE_SECONDS)
+            else:
+                await trio.sleep(retry)
+                retry = min(2 * retry, _MAX_RETRY_SECONDS)
+
+    async def _attempt(self, task: str, work: Callable[[], object]) -> bool:
+        """Neither a full disk nor a bug may stop the links, and either may pass."""
+        return await trio.to_thread.run_sync(self.faults.attempt, task, work)
 
     async def _run_maintenance(self) -> None:
         while True:
-            await _run_logging_errors(lambda: upkeep.run_maintenance(self._router, self._mailer))
+            await self._attempt(
+                faults.MAINTENANCE, lambda: upkeep.run_maintenance(self._router, self._mailer)
+            )
             await trio.sleep(_MAINTENANCE_SECONDS)
 
     async def _keep_links(self) -> None:
@@ -144,7 +170,7 @@ class Server:
 
         async with trio.open_nursery() as nursery:
             while True:
-                await _run_logging_errors(read_links)
+                await self._attempt("reading the links", read_links)
                 for stale in diallers.keys() - wanted:
                     # An open connection first has to tell its peer that the link is gone.
                     diallers.pop(stale).relative_deadline = 2
@@ -233,15 +259,6 @@ async def _wait_for_commit(listener: CommitListener) -> None:
     with trio.move_on_after(_POLL_SECONDS):
         await trio.lowlevel.wait_readable(listener.socket)
     listener.clear()
-
-
-async def _run_logging_errors(work: Callable[[], object]) -> None:
-    """A full disk must not stop a running node: it carries on when there is room again."""
-    try:
-        await trio.to_thread.run_sync(work)
-    except SaysoError as error:
-        log.error("%s", error)
-        await trio.sleep(1)
 
 
 def _log_change(peer: bytes, failure: LinkFailure | None) -> None:

@@ -14,6 +14,7 @@ from sayso_router.wire.emission import Outcome
 from sayso_router.wire.tickets import Endpoint
 
 _REFUSALS_KEPT = 200
+_EXPIRED_TICKETS_KEPT = _FORMER_POSITIONS_KEPT = 1000
 # Replaces a ticket's joiner when its link is removed, so that the joiner cannot use it again.
 _SPENT = b""
 
@@ -50,6 +51,11 @@ _SELECT = (
 )
 
 
+def put_off_by(peer: bytes) -> bytes:
+    """The key in the table `postponed` for what a peer has put off. Its id is for what we have."""
+    return peer + b" put off"
+
+
 class LinkTable:
     def __init__(self, db: Database, journal: Journal, settings: Settings) -> None:
         self._db = db
@@ -73,6 +79,7 @@ class LinkTable:
             " ON CONFLICT (peer) DO UPDATE SET read = excluded.read, write = excluded.write",
             (peer, *map(json.dumps, areas), now),
         )
+        self._forget_former_positions()
         self._settings.touch("topology")
 
     def set_endpoints(self, peer: bytes, endpoints: Sequence[Endpoint]) -> None:
@@ -85,11 +92,21 @@ class LinkTable:
 
     def remove(self, peer: bytes) -> None:
         self._db.run("DELETE FROM links WHERE peer = ?", (peer,))
-        self._db.run("DELETE FROM postponed WHERE peer = ?", (peer,))
+        self._db.run("DELETE FROM postponed WHERE peer IN (?, ?)", (peer, put_off_by(peer)))
+        self._forget_former_positions()
         self._db.run("UPDATE tickets SET joiner = ? WHERE joiner = ?", (_SPENT, peer))
         if self.uplink() == peer:
             self.set_uplink(None)
         self._settings.touch("topology")
+
+    def _forget_former_positions(self) -> None:
+        """Of links that were removed or given other areas, only the latest are remembered."""
+        self._db.run(
+            "DELETE FROM reached WHERE (peer, read) IN (SELECT peer, read FROM reached"
+            " LEFT JOIN links USING (peer, read) WHERE created IS NULL"
+            " ORDER BY pos DESC LIMIT -1 OFFSET ?)",
+            (_FORMER_POSITIONS_KEPT,),
+        )
 
     def uplink(self) -> bytes | None:
         return bytes.fromhex(self._settings.get("uplink", "")) or None
@@ -102,6 +119,14 @@ class LinkTable:
         self._db.run(
             "INSERT INTO tickets VALUES (?, ?, ?, ?, NULL)",
             (sha256(secret).digest(), *map(json.dumps, areas), expires),
+        )
+
+    def forget_old_tickets(self, now: int) -> None:
+        """The latest expired ones stay, so that whoever shows one is told what is wrong with it."""
+        self._db.run(
+            "DELETE FROM tickets WHERE secret_hash IN (SELECT secret_hash FROM tickets"
+            " WHERE expires < ? ORDER BY expires DESC LIMIT -1 OFFSET ?)",
+            (now, _EXPIRED_TICKETS_KEPT),
         )
 
     def redeem(self, secret: bytes, joiner: bytes, now: int) -> None:
@@ -186,6 +211,11 @@ class LinkTable:
         # An old card often arrives again by another path, which is not worth reporting.
         reasons = {(o.code, o.text) for o in outcomes if o.code and o.code != "superseded"}
         if reasons:
+            # What is put off comes again and again, and would push out every other refusal.
+            self._db.run_many(
+                "DELETE FROM refusals WHERE via IS ? AND code = ? AND text = ?",
+                ((via, *reason) for reason in reasons if reason[0] == "over-quota"),
+            )
             self._db.run_many(
                 "INSERT INTO refusals (time, via, code, text) VALUES (?, ?, ?, ?)",
                 ((now, via, *reason) for reason in sorted(reasons)),

@@ -122,7 +122,8 @@ CREATE TABLE tickets (
     joiner BLOB                -- Empty once its link has been removed.
 ) WITHOUT ROWID;
 
--- Items refused for the time being, to be wanted again.
+-- Items refused for the time being, to be wanted again. `links.put_off_by` gives the `peer` of those
+-- that the peer refused.
 CREATE TABLE postponed (peer BLOB NOT NULL, id BLOB NOT NULL, PRIMARY KEY (peer, id)) WITHOUT ROWID;
 
 -- The latest refusals, for the operator.

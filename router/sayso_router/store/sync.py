@@ -50,21 +50,12 @@ class SyncQueries:
         sql = f"SELECT envelope, {VISIBLE_BODY} FROM journal WHERE pos IN (?) ORDER BY pos"
         return list(map(Item._make, self._db.rows_for(sql, rising_positions)))
 
-    def lasting_areas(self, after: int, not_via: bytes) -> Iterator[str]:
-        """The area of each row that `count_by_area` counts, unless it expires.
-
-        It needs an open transaction.
-        """
-        rows = self._db.scan(
-            "SELECT area FROM journal"
-            " WHERE pos > ? AND via IS NOT ? AND +expires IS NULL AND area NOT GLOB 'local.*'",
-            (after, not_via),
-        )
-        return (area for (area,) in rows)
-
-    def count_by_area(self, after: int, not_via: bytes) -> list[tuple[str | None, int]]:
-        """Counts the rows past a position, leaving out those that this peer brought."""
-        return self._db.rows(
-            "SELECT area, count(*) FROM journal WHERE pos > ? AND via IS NOT ? GROUP BY area",
-            (after, not_via),
+    def was_heard_before(self, node: bytes, key: bytes, time: int) -> bool:
+        """Whether something that this key signed was stored here by then. It tries 16 streams."""
+        return bool(
+            self._db.value(
+                "SELECT 1 FROM (SELECT ref FROM streams WHERE node = ? AND key = ? LIMIT 16)"
+                " WHERE (SELECT received FROM journal WHERE stream = ref ORDER BY seq LIMIT 1) < ?",
+                (node, key, time),
+            )
         )

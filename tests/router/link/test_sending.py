@@ -39,7 +39,7 @@ def test_a_backlog_of_several_offers_crosses_in_both_directions(alice, bob):
     assert len(of_type(said, "offer")) == 2
     assert sent_ids(said)[:1100] == ids(hers)
     assert all(holds(bob, hers) + holds(alice, his))
-    assert pair.listener.sender.answers == pair.dialler.receiver.answers == {"stored": 1101}
+    assert sum(len(each["results"]) for each in of_type(by_dialler(pair.transcript), "ack")) == 1101
 
 
 def test_a_little_news_is_pushed_and_a_lot_is_offered(alice, bob):

@@ -1,5 +1,6 @@
 """The methods of `Node` for looking after a node."""
 
+from contextlib import ExitStack
 from datetime import datetime, timedelta
 from functools import partial
 from pathlib import Path
@@ -11,14 +12,14 @@ from sayso.core.arguments import StrPath
 from sayso.core.base import NodeBase, operator_only, with_context
 from sayso.core.connection_warnings import connection_warnings
 from sayso.core.context import Context
-from sayso.core.link_status import link_states, recent_refusals
+from sayso.core.link_status import clone_warnings, link_states, recent_refusals
 from sayso.core.results import Fault, Fork
 from sayso.core.upkeep import drop_unused
 from sayso.features.admin import results
 from sayso.features.admin.revocation import first_lost_position, keys_to_revoke, revoke_key
 from sayso.features.admin.tokens import StoredToken, TokenStore
 from sayso.projection.search import check_index
-from sayso_router import audit, files, rekey, scrubber, upkeep
+from sayso_router import audit, faults, files, rekey, scrubber, upkeep
 from sayso_router.errors import SaysoError, StoreError
 from sayso_router.home import Home
 from sayso_router.progress import Progress, quiet
@@ -122,8 +123,16 @@ class AdminApi(NodeBase):
         context = self._context
         router, projection = context.router, context.projection
         hub, serving = context.is_hub, context.home.is_served()
-        with context.reading():
-            believed, contested = (None, None) if hub else projection.beliefs.counts()
+        failing = faults.recorded(router, is_served=serving)
+        with ExitStack() as stack:
+            # A bug in judging must not hide the state of the links, which still work.
+            fault = faults.attempt(faults.JUDGING, lambda: stack.enter_context(context.reading()))
+            if fault:
+                if fault.code != "internal":
+                    raise fault
+                failing[faults.JUDGING] = fault.text
+                stack.enter_context(router.db.reading())
+            believed, contested = (None, None) if hub or fault else projection.beliefs.counts()
             forks = router.streams.count_forks()
             return results.Status(
                 node=self.id,
@@ -135,13 +144,13 @@ class AdminApi(NodeBase):
                 emissions=router.journal.count(),
                 believed=believed,
                 contested=contested,
-                pending=None if hub else projection.verdicts.count_deferred(),
+                pending=None if hub or fault else projection.verdicts.count_deferred(),
                 judging=projection.is_judging(),
                 in_custody=sum(router.custody.counts().values()),
                 forks=forks,
                 links=link_states(context).links,
                 refusals=recent_refusals(context, _REFUSALS_SHOWN, 0, False).refusals,
-                warnings=_warnings(context, forks),
+                warnings=[*failing.values(), *clone_warnings(context), *_warnings(context, forks)],
                 connection_warnings=connection_warnings(context),
             )
 
@@ -287,10 +296,8 @@ def _bytes_on_disk(store: Path) -> int:
 
 def _warnings(context: Context, forks: int) -> list[str]:
     router = context.router
-    remedy = "stop it, then `sayso key rotate`" if router.is_key_outdated() else "stop one of them"
     conditions = {
         "this node's signing key has been revoked: run `sayso key rotate`": router.is_revoked(),
-        f"another copy of this node seems to be running: {remedy}": router.has_clone(),
         "a stream has forked, as after a rollback or a theft: see `sayso verify`": forks,
     }
     return [text for text, applies in conditions.items() if applies]

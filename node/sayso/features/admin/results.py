@@ -32,7 +32,7 @@ class Identity(Result):
 
 
 class Status(Result):
-    """A hub keeps no beliefs, so its counts of them are None.
+    """A hub keeps no beliefs, so its counts of them are None. So are they while judging fails.
 
     `judging` is set while an edit of the policy has yet to reach some beliefs.
     """

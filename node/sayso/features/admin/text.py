@@ -37,7 +37,7 @@ def show_status(page: Page, result: results.Status) -> None:
     serving = f"serving{' as a hub' if result.hub else ''}, {where}"
     page.line(f"Kept in {result.home}; ", (serving, GOOD) if result.serving else "not serving")
     counts = [plural(result.emissions, "emission")]
-    if not result.hub:
+    if result.believed is not None:
         counts += [f"{getattr(result, n):,} {n}" for n in ("believed", "contested", "pending")]
     if result.in_custody:
         counts.append(f"{plural(result.in_custody, 'parcel')} waiting")
@@ -48,7 +48,8 @@ def show_status(page: Page, result: results.Status) -> None:
     link_table(page, result.links)
     for each in result.refusals:
         via = each.via or "a packet"
-        page.warn(f"Refused from {via}, {age(each.time)}: {each.text} ({each.code})")
+        verb = "Put off" if each.code == "over-quota" else "Refused"
+        page.warn(f"{verb} from {via}, {age(each.time)}: {each.text} ({each.code})")
     for warning in result.connection_warnings:
         page.warn(f"Warning: {warning}")
     for warning in result.warnings:

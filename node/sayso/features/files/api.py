@@ -10,7 +10,7 @@ from sayso.core.results import Fault
 from sayso.features.files.exporting import WRITERS, choose_format, export_rows
 from sayso.features.files.importing import import_path
 from sayso.features.files.results import Exported, Imported, Packed, Unpacked
-from sayso_router import files, packet, upkeep
+from sayso_router import files, packet
 from sayso_router.progress import Progress, quiet
 from sayso_router.wire import names
 
@@ -110,12 +110,13 @@ class FilesApi(NodeBase):
         context, router = self._context, self._context.router
         patterns = names.require_patterns(areas)
         counts, refusals = packet.unpack(router, context.mailer, Path(file), patterns, progress)
-        pending = context.judge_arrivals(progress)
-        upkeep.run_maintenance(router, context.mailer)
+        pending, fault = context.judge_arrivals(progress)
         return Unpacked(
             stored=counts["stored"],
             duplicate=counts["duplicate"],
             refused=counts["refused"],
             pending=pending,
             refusals=[Fault(place=at, code=each.code, text=each.text) for at, each in refusals],
+            fault=fault.text if fault else None,
+            fault_code=fault.code if fault else None,
         )

@@ -26,11 +26,15 @@ class Packed(Result):
 
 
 class Unpacked(Result):
+    """`fault` says what failed after the emissions were stored, such as judging them."""
+
     stored: int
     duplicate: int
     refused: int
     pending: int
     refusals: list[Fault]
+    fault: str | None
+    fault_code: str | None
 
 
 class Exported(Result):

@@ -50,6 +50,7 @@ class LinksApi(NodeBase):
         exposed = link_areas(areas, read, write)
         secret, expires = router.random(tickets.SECRET_BYTES), router.now() + times.span(ttl)
         with router.db.writing():
+            router.links.forget_old_tickets(router.now())
             router.links.add_ticket(secret, exposed, expires)
         return results.Invitation(
             ticket=str(Ticket(router.node, reachable, secret, expires)),
@@ -254,7 +255,8 @@ class LinksApi(NodeBase):
     ) -> AbstractContextManager[str | None]:
         """Run the node in a background thread, for the length of a `with` block.
 
-        It gives the address that it listens on.
+        It gives the address that it listens on. Should the node stop by itself, that is logged at
+        once, and raised as the block ends.
 
         Args:
             listen: HOST:PORT to accept peers on. Without it the node only dials out.

@@ -13,16 +13,18 @@ import trio
 
 from sayso.core.context import Context
 from sayso.core.extensions import extensions
-from sayso.features.links.results import Joined, PeerSync, Synced
+from sayso.core.link_status import clone_warnings
+from sayso.features.links.results import Joined, PeerSync, Synced, SyncRefusal
 from sayso.rules.trust import TrustSetting
-from sayso_router import upkeep
+from sayso_router import faults
 from sayso_router.errors import LinkFailure, SaysoError
 from sayso_router.link.advice import explain
+from sayso_router.link.tally import Tally
 from sayso_router.net.manager import ConnectionManager
-from sayso_router.net.one_off_sync import OneOffSync
+from sayso_router.net.one_off_sync import OneOffSync, PeerResult
 from sayso_router.net.server import Server
 from sayso_router.progress import Progress
-from sayso_router.store.links import Areas
+from sayso_router.store.links import Areas, put_off_by
 from sayso_router.wire import names
 from sayso_router.wire.tickets import Endpoint, Ticket
 
@@ -89,7 +91,12 @@ def run_in_thread(work: Callable[[Future[_Result]], Awaitable[None]]) -> Iterato
 def join(context: Context, invitation: Ticket, exposed: Areas, trust: bool) -> Joined:
     if invitation.node == context.router.node:
         raise SaysoError("own-ticket", "this node made that ticket: use it on the other node")
-    context.router.db.require_writable()  # Before the ticket is spent.
+    # Whatever would make this fail has to show before the ticket is spent.
+    context.router.db.require_writable()
+    if trust:
+        if context.is_hub:
+            raise SaysoError("hub", "a hub keeps no beliefs, and so no trust: join without --trust")
+        context.projection.catch_up()
     try:
         _run_async(
             partial(ConnectionManager(context.router, context.mailer).join, invitation, exposed)
@@ -112,33 +119,56 @@ def join(context: Context, invitation: Ticket, exposed: Areas, trust: bool) -> J
 
 def sync(context: Context, progress: Progress) -> Synced:
     router = context.router
-    upkeep.run_maintenance(router, context.mailer)
     with router.db.writing():
         router.custody.retry_now(router.now())
+    context.try_maintenance()  # If it fails, the run after the sync says so.
     links = [link for link in router.links.all() if link.endpoints]
-    tallies = _run_async(OneOffSync(ConnectionManager(router, context.mailer), links, progress).run)
-    pending = context.judge_arrivals(progress)
-    upkeep.run_maintenance(router, context.mailer)
-    peers = [
-        PeerSync(
-            node=names.node_text(tally.link.peer),
-            name=context.names.name(tally.link.peer),
-            received=tally.received["stored"],
-            sent=tally.sent["stored"],
-            refused=tally.received["refused"],
-            refused_by_peer=tally.sent["refused"],
-            code=tally.failure.code if tally.failure else None,
-            error=explain(tally.failure) if tally.failure else None,
-        )
-        for tally in tallies
-    ]
+    results = _run_async(OneOffSync(ConnectionManager(router, context.mailer), links, progress).run)
+    pending, fault = context.judge_arrivals(progress)
+    peers = [_peer_sync(context, each) for each in results]
     return Synced(
         received=sum(each.received for each in peers),
         sent=sum(each.sent for each in peers),
-        postponed=sum(router.links.count_postponed(link.peer) for link in links),
+        postponed=sum(each.postponed for each in peers),
         pending=pending,
         peers=peers,
+        warnings=clone_warnings(context),
+        fault=fault.text if fault else None,
+        fault_code=fault.code if fault else None,
     )
+
+
+def _peer_sync(context: Context, result: PeerResult) -> PeerSync:
+    peer, count_postponed = result.link.peer, context.router.links.count_postponed
+    here, there = _refusals(result.received, by_peer=False), _refusals(result.sent, by_peer=True)
+
+    def postponed(refusals: list[SyncRefusal], key: bytes) -> int:
+        # The store lists only so many, and a sync tries only some of those from earlier ones.
+        over_quota = sum(each.count for each in refusals if each.code == "over-quota")
+        return max(over_quota, count_postponed(key))
+
+    return PeerSync(
+        node=names.node_text(peer),
+        name=context.names.name(peer),
+        received=result.received.stored,
+        sent=result.sent.stored,
+        refused=sum(each.count for each in here),
+        refused_by_peer=sum(each.count for each in there),
+        code=result.failure.code if result.failure else None,
+        error=explain(result.failure) if result.failure else None,
+        postponed=postponed(here, peer),
+        postponed_by_peer=postponed(there, put_off_by(peer)),
+        refusals=here + there,
+    )
+
+
+def _refusals(tally: Tally, *, by_peer: bool) -> list[SyncRefusal]:
+    return [
+        SyncRefusal(
+            by_peer=by_peer, temporary=each.temporary, count=count, code=each.code, text=each.text
+        )
+        for each, count in tally.refusals()
+    ]
 
 
 async def serve(
@@ -159,25 +189,42 @@ async def serve(
         if time.monotonic() > last_maintained + _MAINTENANCE_SECONDS:
             last_maintained = time.monotonic()
             for extension in extensions():
-                extension.run_maintenance(context)
+                task = f"the maintenance of {type(extension).__name__}"
+                server.faults.attempt(task, partial(extension.run_maintenance, context))
+
+    def prepare() -> None:
+        # Another program may by now be listening where the last server's HTTP API did.
+        context.set_http_address(None)
+        if router_only:
+            context.become_hub()
 
     server = Server(context.router, context.mailer, None if router_only else follow)
     with unwrap_exception_groups(), context.home.exclusive():
-        # Another program may by now be listening where the last server's HTTP API did.
-        await trio.to_thread.run_sync(context.set_http_address, None)
-        if router_only:
-            await trio.to_thread.run_sync(context.become_hub)
-        await server.run(endpoint, task_status or trio.TASK_STATUS_IGNORED)
+        await server.run(endpoint, prepare, task_status or trio.TASK_STATUS_IGNORED)
 
 
 @contextmanager
 def serving(context: Context, listen: str | None, router_only: bool) -> Iterator[str | None]:
-    async def run(address: Future[str | None]) -> None:
-        async with trio.open_nursery() as nursery:
-            address.set_result(await nursery.start(serve, context, listen, router_only))
+    stopped: SaysoError | None = None
 
-    with run_in_thread(run) as address:
-        yield address
+    async def run(address: Future[str | None]) -> None:
+        nonlocal stopped
+        try:
+            async with trio.open_nursery() as nursery:
+                address.set_result(await nursery.start(serve, context, listen, router_only))
+        except Exception as error:
+            if not address.done():
+                raise
+            stopped = faults.describe(faults.SERVER, error)
+            raise stopped from error
+
+    try:
+        with run_in_thread(run) as address:
+            yield address
+    except BaseException as error:
+        if stopped and error is not stopped:  # The block may have failed for lack of the server.
+            error.add_note(f"Before this, {stopped}")
+        raise
 
 
 def _run_async(work: Callable[[], Awaitable[_Result]]) -> _Result:

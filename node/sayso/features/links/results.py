@@ -24,8 +24,25 @@ class Joined(Result):
     trusted: bool
 
 
+class SyncRefusal(Result):
+    """Why `count` emissions were refused. With `by_peer`, `code` and `text` are the peer's words.
+
+    What is refused for a `temporary` reason is only put off, and is sent again later.
+    """
+
+    by_peer: bool
+    temporary: bool
+    count: int
+    code: str
+    text: str
+
+
 class PeerSync(Result):
-    """`refused` counts what we refused, and `refused_by_peer` what the peer did."""
+    """`refused` counts what we refused in this sync, and `refused_by_peer` what the peer did.
+
+    Both take in what was only put off. `postponed` and `postponed_by_peer` count all that now is,
+    from earlier syncs too.
+    """
 
     node: str
     name: str
@@ -35,12 +52,16 @@ class PeerSync(Result):
     refused_by_peer: int
     code: str | None
     error: str | None
+    postponed: int
+    postponed_by_peer: int
+    refusals: list[SyncRefusal]
 
 
 class Synced(Result):
     """`postponed` counts emissions held back by a quota here, which a later sync will fetch.
 
-    `pending` counts the proposals that now await trust or a verdict.
+    `pending` counts the proposals that now await trust or a verdict. `fault` says what failed
+    after the emissions were stored, such as judging them.
     """
 
     received: int
@@ -48,6 +69,9 @@ class Synced(Result):
     postponed: int
     pending: int
     peers: list[PeerSync]
+    warnings: list[str]
+    fault: str | None
+    fault_code: str | None
 
 
 class KnownNode(Result):

@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence, Sized
 
-from sayso.common.quoting import age, short
+from sayso.common.quoting import age, quoted, short
 from sayso.core.page import BAD, FAINT, GOOD, STRONG, WARN, Page, Span
 from sayso.core.results import Links, Refusals
 from sayso.core.text import hint_pending, link_table
 from sayso.features.links import results
+
+_REASONS_SHOWN = 5
 
 
 def show_invite(page: Page, result: results.Invitation) -> None:
@@ -33,11 +35,26 @@ def show_join(page: Page, result: results.Joined) -> None:
 
 def show_sync(page: Page, result: results.Synced) -> None:
     for peer in result.peers:
-        refused = f", refused {peer.refused:,}" if peer.refused else ""
-        refused += f", it refused {peer.refused_by_peer:,}" if peer.refused_by_peer else ""
+        final = [each for each in peer.refusals if not each.temporary]
+        unstored = {
+            "refused": sum(each.count for each in final if not each.by_peer),
+            "put off": peer.postponed,
+            "it refused": sum(each.count for each in final if each.by_peer),
+            "it put off": peer.postponed_by_peer,
+        }
+        refused = "".join(f", {verb} {count:,}" for verb, count in unstored.items() if count)
         state: Span = ("  failed", BAD) if peer.error else ""
         counts = f": received {peer.received:,}, sent {peer.sent:,}"
         page.line((peer.name, STRONG), counts, (refused, WARN), state)
+        for each in peer.refusals[:_REASONS_SHOWN]:
+            verb = "Put off" if each.temporary else "Refused"
+            page.hint(
+                f"  {verb} {'there' if each.by_peer else 'here'}: {quoted(each.text, 200)} ({each.code})"
+            )
+    if any(each.postponed_by_peer for each in result.peers):
+        page.hint("What a peer put off is kept for it: sync again later.")
+    for warning in result.warnings:
+        page.line((f"Warning: {warning}", BAD))
     if result.postponed:
         page.hint(f"A quota put off {result.postponed:,}: sync again later, or see `sayso quota`.")
     if result.received:

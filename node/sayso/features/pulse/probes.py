@@ -58,6 +58,7 @@ def add_probe(
         probe_runner.require_url(target[0])
     elif kind == "file":
         target = [str(folder / target[0])]
+    context.require_beliefs()
     belongs_to_project = area is None and context.scope.name is not None
     area = context.scope.area if belongs_to_project else area
     areas = area and context.area(area), context.area(area)

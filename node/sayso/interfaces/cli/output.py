@@ -48,6 +48,8 @@ def failure_in(command: str, result: Any) -> SaysoError | None:
         return _bad_items(f"{result.invalid:,} invalid", result.faults[0], remedy)
     if command == "sync" and (failed := [peer for peer in result.peers if peer.error]):
         return SaysoError(failed[0].code, "; ".join(f"{p.name}: {p.error}" for p in failed))
+    if command in ("sync", "unpack") and result.fault:
+        return SaysoError(result.fault_code, f"what arrived is stored, but {result.fault}")
     if command == "doctor" and result.failed:
         text = f"{result.failed:,} of the checks failed: the report says how to mend each"
         return SaysoError("unwell", text)

@@ -10,7 +10,7 @@ from functools import partial
 from sayso.common.caller import Caller
 from sayso.common.quoting import plural
 from sayso.core.page import BAD, FAINT, GOOD, STRONG, WARN, Page
-from sayso.interfaces.doctor import Check, clock, folder, links, node, storage
+from sayso.interfaces.doctor import Check, clock, folder, links, node, storage, tasks
 from sayso_router.errors import SaysoError
 from sayso_router.home import Home
 from sayso_router.router import Router
@@ -59,6 +59,7 @@ def _run_checks(caller: Caller, offline: bool) -> Iterator[Check]:
         "clock": clock.clock,
         "links": partial(links.links, home, dial=not offline),
         "connection": partial(links.connection, caller),
+        "tasks": partial(tasks.tasks, caller),
     }
     try:
         db = Database(home.store, busy_seconds=_BUSY_SECONDS)

@@ -16,7 +16,7 @@ from sayso_router.link.connection import Connection
 from sayso_router.mailer import Mailer
 from sayso_router.net.manager import ConnectionManager
 from sayso_router.router import Router
-from sayso_router.store.links import Link
+from sayso_router.store.links import Link, put_off_by
 
 
 def links(home: Home, router: Router, *, dial: bool) -> Iterator[Check]:
@@ -55,6 +55,9 @@ def links(home: Home, router: Router, *, dial: bool) -> Iterator[Check]:
         if postponed := router.links.count_postponed(link.peer):
             text = f"{plural(postponed, 'emission')} from it had to be put off"
             yield Check(check, "warning", text, "wait, or raise the limit with `sayso quota`")
+        if postponed := router.links.count_postponed(put_off_by(link.peer)):
+            text = f"its quota has put off {plural(postponed, 'emission')} from here"
+            yield Check(check, "warning", text, "wait, or raise the limit with `sayso quota` there")
 
 
 def connection(caller: Caller, router: Router) -> Iterator[Check]:

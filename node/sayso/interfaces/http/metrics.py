@@ -44,7 +44,7 @@ def report(context: Context, responses: Mapping[int, int], streams: int) -> byte
         ),
         "sayso_link_up": ("1 if the link is connected.", [(k, v.connected) for k, v in links]),
         "sayso_link_behind_emissions": (
-            "Emissions that the peer has yet to be offered.",
+            "Emissions that the peer has yet to be offered, or has put off.",
             [(labels, link.behind) for labels, link in links],
         ),
         "sayso_link_last_seen_timestamp_seconds": (
