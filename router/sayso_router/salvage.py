@@ -146,6 +146,7 @@ def _restore_links(router: Router, broken: set[str], *, is_whole: bool) -> list[
     if not is_whole or broken & {"journal", "postponed"}:
         for peer in peers:  # SYNC-21: each offers everything again, our own emissions included.
             links.keep_cursor(peer, None)
+        router.settings.set("signed_elsewhere", None)  # Those must not pass for a copy's.
     if links.uplink() not in (None, *peers):
         links.set_uplink(None)
     held = router.directory.card(router.node)
