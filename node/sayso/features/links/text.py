@@ -48,9 +48,8 @@ def show_sync(page: Page, result: results.Synced) -> None:
         page.line((peer.name, STRONG), counts, (refused, WARN), state)
         for each in peer.refusals[:_REASONS_SHOWN]:
             verb = "Put off" if each.temporary else "Refused"
-            page.hint(
-                f"  {verb} {'there' if each.by_peer else 'here'}: {quoted(each.text, 200)} ({each.code})"
-            )
+            where = "there" if each.by_peer else "here"
+            page.hint(f"  {verb} {where}: {quoted(each.text, 200)} ({each.code})")
     if any(each.postponed_by_peer for each in result.peers):
         page.hint("What a peer put off is kept for it: sync again later.")
     for warning in result.warnings:
