@@ -29,6 +29,8 @@ from sayso_router.wire import names
 from sayso_router.wire.tickets import Endpoint, Ticket
 
 _MAINTENANCE_SECONDS = 4
+# The server judges nothing that arrives meanwhile, and cannot stop.
+_TIDY_SECONDS = 2
 _Result = TypeVar("_Result")
 
 
@@ -188,6 +190,7 @@ async def serve(
         context.projection.catch_up()
         if time.monotonic() > last_maintained + _MAINTENANCE_SECONDS:
             last_maintained = time.monotonic()
+            context.projection.tidy_in_passing(_TIDY_SECONDS)
             for extension in extensions():
                 task = f"the maintenance of {type(extension).__name__}"
                 server.faults.attempt(task, partial(extension.run_maintenance, context))
