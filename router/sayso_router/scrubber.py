@@ -40,7 +40,10 @@ def scrub(router: Router, timeout: float = 10.0, steps: float = math.inf) -> boo
             if offset is None and not gaps.can_clear(db):
                 rewrite(router)
             elif _take_step(router, offset, wait=timeout > 0):
-                steps, give_up = steps - (offset != _ONLY_LOG_LEFT), time.monotonic() + timeout
+                steps, give_up = (
+                    steps - (offset not in (None, _ONLY_LOG_LEFT)),
+                    time.monotonic() + timeout,
+                )
                 db.let_others_write()
             elif time.monotonic() < give_up:
                 time.sleep(_RETRY_SECONDS)
@@ -52,18 +55,17 @@ def scrub(router: Router, timeout: float = 10.0, steps: float = math.inf) -> boo
 
 def _take_step(router: Router, offset: int | None, *, wait: bool) -> bool:
     db, settings = router.db, router.settings
+    following = 0 if offset is None else None
+    if offset is not None and offset != _ONLY_LOG_LEFT:
+        with db.writing(durable=False, wait=wait):
+            if not db.flush_log():
+                return False
+            following = gaps.clear(db, offset) or _ONLY_LOG_LEFT
     with db.writing(durable=False, wait=wait):
-        if settings.get(_OFFSET) != offset:  # Another process has taken this step.
-            return True
-        if offset == _ONLY_LOG_LEFT:
-            settings.set(_OFFSET, None)
-            return True
-        if not db.flush_log():
-            return False
-        following = gaps.clear(db, offset or 0)
-        if offset is None:
-            settings.set(_DUE, None)
-        settings.set(_OFFSET, following or _ONLY_LOG_LEFT)
+        if settings.get(_OFFSET) == offset:  # Else another process has taken this step.
+            settings.set(_OFFSET, following)
+            if offset is None:
+                settings.set(_DUE, None)
     return True
 
 

@@ -84,8 +84,9 @@ def mend_and_check(full, home, cli):
 
 
 def test_every_table_has_rows(full):
+    """All but the queue of claims to judge again, which is empty between commands."""
     tables = query(full.home, "SELECT name FROM sqlite_master WHERE type = 'table'")
-    assert [t for (t,) in tables if not query(full.home, f"SELECT 1 FROM {t} LIMIT 1")] == []
+    assert [t for (t,) in tables if not query(full.home, f"SELECT 1 FROM {t} LIMIT 1")] == ["stale"]
 
 
 def test_a_zeroed_page_in_each_table_and_index(full, cli, tmp_path):

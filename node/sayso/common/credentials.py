@@ -66,9 +66,14 @@ _STARTS = [(sort, start, rest) for sort, starts, rest in _FORMS for start in sta
 _PASSWORDS = (
     (
         "://",
-        r"""(?P<user>[^\s:/"<>]{0,128}+):(?!\d+[?#,;)\]|])([^\s/@"<>`]{1,256}+)@(?!sha256:)\S""",
+        r"""(?P<user>[^\s:/"<>]{0,128}+):(?!\d+[?#,;)\]|])([^\s/"<>`]{1,256})@(?!sha256:)\S""",
     ),
-    ("?password= &password= ;password= ;Password=", r"""([^\s&;"'<>`]++)"""),
+    ("?password= &password= ;password= ;Password= ;Pwd= ;PWD=", r"""([^\s&;"'<>`]++)"""),
+    # After a space it may as well be an argument in code, which has no digit or ends in a bracket.
+    (
+        "password= Password= Pwd= PGPASSWORD=",
+        r"""(?<![\w(.]password=)(?=[^\s&;]{0,64}\d)([^\s&;"'<>`()\[\],.]{8,256}+)(?![(),.\[])""",
+    ),
 )
 
 # A key is a placeholder if it is masked, calls itself an example, is spelled out in words, or is

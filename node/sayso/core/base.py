@@ -106,7 +106,11 @@ def with_context(cls: type[_Node], context: Context) -> _Node:
 def _up_to_date(method: Callable[..., _Result]) -> Callable[..., _Result]:
     @functools.wraps(method)
     def renewing(self: NodeBase, /, *args: Any, **kwargs: Any) -> _Result:
-        with upkeep_afterwards(self._context), self._context.router.db.up_to_date():
+        context = self._context
+        with (
+            upkeep_afterwards(context, skip=bool(kwargs.get("dry_run"))),
+            context.router.db.up_to_date(),
+        ):
             return method(self, *args, **kwargs)
 
     return renewing

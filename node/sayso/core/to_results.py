@@ -17,8 +17,6 @@ from sayso_router.progress import Progress, quiet
 from sayso_router.store.journal import Entry
 from sayso_router.wire import names
 
-# A key, with its beliefs before and after.
-
 
 def belief_results(context: Context, rows: Iterable[tuple[Key, Folded]]) -> list[Belief]:
     """Each note comes with those that oppose it, so that no interface shows it without them."""

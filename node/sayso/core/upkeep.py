@@ -22,7 +22,7 @@ _thread = _ThreadState()
 
 
 @contextmanager
-def upkeep_afterwards(context: Context) -> Iterator[None]:
+def upkeep_afterwards(context: Context, *, skip: bool = False) -> Iterator[None]:
     """Takes a step, if one is due, once the outermost of these blocks has succeeded."""
     is_nested, _thread.is_in_call = _thread.is_in_call, True
     try:
@@ -30,7 +30,7 @@ def upkeep_afterwards(context: Context) -> Iterator[None]:
     finally:
         _thread.is_in_call = is_nested
     db = context.router.db
-    if not (is_nested or db.is_read_only or db.in_transaction):
+    if not (skip or is_nested or db.is_read_only or db.in_transaction):
         # The caller's own work is done, so nothing here may fail it. `compact` shows the errors.
         with suppress(Exception), db.without_waiting():
             _step_if_due(context)

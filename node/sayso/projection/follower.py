@@ -57,7 +57,7 @@ class Projection:
 
         def prepare() -> None:
             if self.catch_up().is_judging and not is_nested:
-                while settled and self._is_another_working():
+                while settled and self._is_another_working() and self.is_judging():
                     time.sleep(_POLL_SECONDS)
                 if settled or not (self.is_hurried or self._is_another_working()):
                     self.finish_judging()
@@ -151,6 +151,7 @@ class Projection:
             self.catch_up(progress)
         else:
             self._in_step(lambda: self._draft.position() or self._start(self._draft))
+            self._report(self._draft, progress)
         self.tidy(progress=progress)
 
     def tidy(self, *, steps: float = math.inf, progress: Progress = quiet) -> bool:

@@ -67,6 +67,11 @@ class StaleClaims:
             sorted(positions),
         )
 
+    def add_on(self, keys: Iterable[int]) -> None:
+        """Queues the claims on keys that the search may not have reached, up to a step's worth."""
+        claims = f"SELECT key, value, pos FROM claims WHERE key IN (?) LIMIT {_TAKEN_PER_STEP + 1}"
+        self._db.rows_for(f"INSERT OR IGNORE INTO stale {claims}", keys)
+
     def search(self, edits: Edits, end: int) -> Edits | None:
         """Queues what the edits affect in the next stretch of the journal. None at its end."""
         until = edits.searched + _SEARCHED_PER_STEP

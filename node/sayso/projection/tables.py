@@ -71,6 +71,11 @@ def retire(db: Queries, table: str) -> None:
         if is_small(db, table):
             db.run(f"DROP TABLE {table}")
         else:
+            # Release 1.0 gives its indexes fixed names, and would find them taken if it ran again.
+            sql = "SELECT name FROM pragma_index_list(?) WHERE origin = 'c'"
+            for index in db.column(sql, (table,)):
+                if not re.search(r"_[0-9a-f]{6}$", index):
+                    db.run(f"DROP INDEX {index}")
             db.run(f"ALTER TABLE {table} RENAME TO {_RETIRED}{os.urandom(3).hex()}_{table}")
     except sqlite3.DatabaseError as error:
         # Other errors, such as a full disk, are no damage and may have ended the transaction.

@@ -72,7 +72,7 @@ class Updater:
         return Position(point, saved["change"], saved["is_building"], edits, saved["has_stale"])
 
     def save(self, position: Position) -> Position:
-        saved = position._asdict() | {"format": _FORMAT, "point": bytes(position.point).hex()}
+        saved = {"format": _FORMAT, **position._asdict(), "point": bytes(position.point).hex()}
         self._router.settings.set(self._setting, saved)
         return position
 
@@ -168,7 +168,10 @@ class Updater:
         revised |= self._judge(others.union(self.verdicts.due(now, _BATCH)), now)
         if position.has_stale:
             keys = {each.key for each in revised.values()}
-            waiting = self.stale.take_on(keys | self.folding.merged_with(keys))
+            keys |= self.folding.merged_with(keys)
+            if position.edits:
+                self.stale.add_on(keys)
+            waiting = self.stale.take_on(keys)
             self._judge_stale(waiting, now)
             revised |= waiting
 

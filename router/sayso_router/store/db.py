@@ -5,7 +5,7 @@ import sqlite3
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, closing, contextmanager, nullcontext
+from contextlib import ExitStack, closing, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
@@ -93,6 +93,7 @@ class Database(Queries):
             self.close()
             raise
         self.notifier = CommitNotifier(path)
+        self._file = path.stat()
 
     @classmethod
     def create(cls, path: Path) -> "Database":
@@ -182,6 +183,12 @@ class Database(Queries):
                     self._stand_in = None
                     stand_in.snapshot.close()
 
+    def require_same_file(self, found: os.stat_result | None = None) -> None:
+        """After `restore --force`, this process would write to the file that was set aside."""
+        with suppress(FileNotFoundError):
+            if not os.path.samestat(found or self.path.stat(), self._file):
+                raise StoreError("closed", f"{self.path} has been replaced: open the node again")
+
     def require_durable(self) -> None:
         if self._thread.skips_fsync:
             raise NotDurable
@@ -234,6 +241,7 @@ class Database(Queries):
             self._begin_write(connection, durable, self._busy_seconds if wait else _BRIEF_SECONDS)
             self._thread.writing, self._thread.skips_fsync = True, not durable
             self._check_format()  # A newer program may have migrated the file since we opened it.
+            self.require_same_file()
             before = connection.total_changes
             yield
             connection.execute("COMMIT")

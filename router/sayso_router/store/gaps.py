@@ -38,17 +38,21 @@ def clear(db: Database, start: int) -> int | None:
     """Clears a stretch of the file from this offset. Returns where to go on, or None at its end.
 
     The caller holds the write lock and has flushed the log, so nobody else writes to the file. It
-    must then commit a change, which makes all other connections drop the pages that they hold.
+    must change nothing else in this transaction, which may still read uncleared pages from the log.
     """
     size = db.value("PRAGMA page_size")
     with _opened(db.path) as file:
+        db.require_same_file(os.fstat(file.fileno()))
         file.seek(start)
         data = file.read(_BYTES_PER_STEP)
         for first, end in _used_gaps(data, size, start == 0):
             file.seek(start + first)
             file.write(bytes(end - first))
         disk.flush_descriptor(file.fileno())
+    # No connection may write an uncleared page back from its cache. Ours is emptied here, and the
+    # others' by any commit, so this rewrites the file's header as it is.
     db.run("PRAGMA shrink_memory")
+    db.run(f"PRAGMA user_version = {db.value('PRAGMA user_version')}")
     return start + len(data) if len(data) == _BYTES_PER_STEP else None
 
 

@@ -78,6 +78,9 @@ SECRETS = [
     ("Vault", "hvs." + noise(90)),
     ("Telegram", noise(10, "123456789") + ":AA" + noise(33)),
     ("npm", "npm_" + noise(36)),
+    ("a password", url("p@" + noise(9))),
+    ("connection string", "Server=db; Pwd" + "=7" + noise(9)),
+    ("connection string", "host=db pass" + "word=7" + noise(9)),
     ("PyPI", "pypi-AgE" + "IcHlwaS5vcmc" + noise(80)),
 ]
 
@@ -97,6 +100,7 @@ HARMLESS = [
     *map(url, ("password", "pass", "mysecretpassword", "your-password-here", "changeme")),
     url("guest", user="guest", scheme="amqp"),
     "https://a.test/login?pass" + "word=${PASSWORD}&next=1",
+    "connect(host, pass" + "word=args.password2) with host=db pass" + "word=$PW2",
     "ssh://git@github.com:22/a/b.git and git@github.com:a/b.git",
     "https://a.test:8443/@scope/name and http://a.test:8080?to=ann@b.test",
     '{"url":"http://a.test","mail":"ann@b.test"}',

@@ -13,6 +13,7 @@ import pytest
 from sayso import Node
 from sayso.features.pulse.registry import Registry
 from sayso_router import upkeep
+from sayso_router.errors import StoreError
 from sayso_router.store.db import Database
 from sayso_router.store.journal import Point
 from sayso_router.store.links import Areas
@@ -43,6 +44,7 @@ def maintain(node):
 
 @pytest.fixture
 def node(make_node, clock):
+    clock.now = int(time.time() - DAY) * 1000  # Some tests go on with the real clock.
     return make_node("home", clock)
 
 
@@ -93,7 +95,6 @@ def mcp():
     ids=["start", "prompt", "but not before a write", "mcp"],
 )
 def test_hooks_and_tools_prune(node, clock, tmp_path, use, left):
-    clock.now = int(time.time() - DAY) * 1000
     emit_expiring(node, 3)
     environment = os.environ | {"SAYSO_HOOK_SECONDS": "60"}
     assert not run(node.home, *use[0], input=use[1], cwd=tmp_path, env=environment).stderr
@@ -121,9 +122,8 @@ def test_a_failing_step_fails_no_call_but_compact(node, monkeypatch):
 
 
 def test_a_read_only_home_is_left_alone(node, clock, monkeypatch):
-    clock.now = int(time.time() - DAY) * 1000
     emit_expiring(node, 3)
-    monkeypatch.setattr(Database, "_can_write", lambda self: False)
+    monkeypatch.setattr(Database, "_why_unwritable", lambda self: StoreError("read-only", "no"))
     with Node(node.home) as reader:
         assert reader.status().emissions == 4
         assert expiring(reader) == expiring(node) == 3
@@ -216,7 +216,7 @@ def test_a_local_erasure_goes_with_its_target_and_a_peers_waits_for_it(node, mak
     router.admit([router_of(peer).journal.emission(erasure.id)], None)
     with router.db.writing():
         router.erasures.erase_here(emit_expiring(node, 1), clock.now)
-    clock.advance(400 * DAY)
+    clock.advance(100 * DAY)
     maintain(node)
     assert rows(node, "erasures") == 1
     node.unpack(late)

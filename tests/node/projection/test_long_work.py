@@ -12,7 +12,9 @@ import pytest
 
 from bench.load import make_load
 from sayso import Node
+from sayso.projection import tables
 from sayso.projection.updater import Updater
+from sayso.rules.trust import TrustSetting
 from sayso_router.store.db import Database
 from sayso_router.store.journal import Journal
 from tests.node.projection.steps import Stopped, between_steps, stopped_after
@@ -226,3 +228,30 @@ def test_no_step_grows_with_the_store(subject, make_node, tmp_path, monkeypatch,
         growth = whole[name, 600] - whole[name, 150]
         assert longest[name, 600] - longest[name, 150] < growth / 20, longest
         assert whole[name, 600] < 5 * whole[name, 150], whole
+
+
+def test_a_write_during_the_search_sees_one_policy(node, make_node, other, tiny_steps):
+    """The peer outweighs this node before and after. Its old weight would lose to the new one."""
+    peer = make_node("peer")
+    import_rows(node, [(f"filler-{n}", "p", n) for n in range(60)])
+    peer.claim("db", "port", 1)
+    carry(peer, node)
+    node.trust(peer.id, weight=5)
+    context, seen = context_of(node), []
+    with (
+        between_steps(context.router.db, lambda: seen.append(other.claim("db", "port", 3))),
+        context.projection.writing(),
+    ):
+        for each, weight in (peer, 9), (node, 7):
+            entry = TrustSetting(router_of(each).node, None, "*", weight)
+            context.projection.config.write_trust(context.caller, entry)
+    assert context.projection.is_judging() and [each.believed for each in seen] == [False]
+
+
+def test_big_tables_of_release_1_leave_their_index_names_free(node, crowd, tiny_steps):
+    db = router_of(node).db
+    with db.writing():
+        db.run("CREATE INDEX claims_key ON claims (key)")
+        router_of(node).settings.set("projection", None)
+    context_of(node).projection.catch_up()
+    assert tables.retired(db) and not db.has_table("claims_key")

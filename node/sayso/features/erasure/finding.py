@@ -58,9 +58,10 @@ def _related(context: Context, claims: Sequence[Claim]) -> Iterator[Claim]:
     """The same authors' claims of the same values. Each such set is read once, however big."""
     index = context.projection.index
     for key, author, value in {(Key.of(c), c.author, c.statement.value) for c in claims}:
-        ref = index.keys(key.subject, key.predicate)[key.area]
-        records = index.by_key(ref, live_only=False, author=author, value=value)
-        yield from (each.claim for each in records if each.claim)
+        # A claim that has only just arrived is not in the index yet.
+        if ref := index.keys(key.subject, key.predicate).get(key.area):
+            records = index.by_key(ref, live_only=False, author=author, value=value)
+            yield from (each.claim for each in records if each.claim)
 
 
 def _related_on_hub(context: Context, claims: Sequence[Claim]) -> list[Claim]:

@@ -9,7 +9,7 @@ from sayso import Node, SaysoError
 from sayso.projection.search import Search
 from sayso.projection.search_renewal import SearchRenewal
 from tests.node.features.refusals import refusal
-from tests.support import carry, files_holding, import_rows, router_of
+from tests.support import LONG, carry, files_holding, import_rows, router_of
 
 SECRET = "correct-horse-battery"
 
@@ -62,6 +62,7 @@ def test_no_erased_word_stays_in_the_search_index(ann):
 
 
 @pytest.mark.slow
+@pytest.mark.skipif(not LONG, reason="for `make long`")
 def test_the_search_index_outlasts_a_thousand_erasures(ann):
     """It drives the index alone, as each whole erasure would also pass over the file."""
     ann.claim("db", "has", " ".join(f"word{number}" for number in range(900)))

@@ -5,14 +5,17 @@ import re
 import sqlite3
 import subprocess
 import sys
-from contextlib import closing
+from contextlib import closing, contextmanager
 
 import pytest
 
+from sayso import Node
+from sayso.core.context import Context
 from sayso.projection import index
 from sayso_router.store import gaps
 from sayso_router.store.db import Database
-from tests.support import context_of, files_holding, import_rows, router_of
+from tests.node.features.refusals import refusal
+from tests.support import context_of, files_holding, import_rows, router_of, shared_rows
 
 pytestmark = pytest.mark.slow
 
@@ -85,3 +88,27 @@ def test_many_matches_on_one_subject_are_each_read_a_few_times(node, monkeypatch
     monkeypatch.setattr(index, "read_claim", lambda *given: calls.append(1) or read(*given))
     assert len(node.erase_matching("hush-hush").erased) == 200
     assert len(calls) < 5 * 200
+
+
+def test_a_node_that_a_restore_has_replaced_writes_nothing_more(node, tmp_path):
+    claimed = node.claim("db", "password", "hush-hush")
+    node.backup(tmp_path / "backup")
+    Node.restore(tmp_path / "backup", node.home, force=True, role="operator").close()
+    assert "has been replaced" in refusal(node.erase, claimed.proposal).text
+    assert "has been replaced" in refusal(node.claim, "db", "port", 1).text
+
+
+def test_a_match_that_arrives_just_before_the_search_goes_too(node, make_node, monkeypatch):
+    peer = make_node("peer")
+    peer.claim("db", "password", "hush-hush")
+    late = [router_of(peer).journal.emission(each.id) for each in shared_rows(router_of(peer))]
+
+    @contextmanager
+    def overtaken(context):
+        context.projection.catch_up()
+        context.router.admit(late, None)
+        with context.router.db.reading():
+            yield
+
+    monkeypatch.setattr(Context, "reading", overtaken)
+    assert len(node.erase_matching("hush-hush").erased_here) == 2

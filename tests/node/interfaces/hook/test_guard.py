@@ -150,7 +150,7 @@ def test_cursor_running_claude_codes_hooks_is_one_session(node, repo, monkeypatc
 
 def test_a_new_host_name_does_not_silence_git_warnings(node, ann, repo, monkeypatch):
     with monkeypatch.context() as earlier:
-        earlier.setattr("sayso.core.repositories._host_name", lambda: "on-another-network")
+        earlier.setattr("sayso_router.platforms.host_name", lambda: "on-another-network")
         ann.hold("src/a.py")
     (repo / "src/a.py").write_text("uncommitted")
     assert "held by" in context(

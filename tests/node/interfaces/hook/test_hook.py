@@ -30,7 +30,7 @@ def test_a_store_that_cannot_be_used(node, repo, damage):
     else:
         store.write_bytes(b"x" * 9000 if damage == "garbage" else store.read_bytes()[:5000])
     started = hook(node.home, event("SessionStart", "s", repo))
-    assert says_broken(started, "sayso init" if damage == "missing" else "restore a backup")
+    assert says_broken(started, "sayso init" if damage == "missing" else "sayso rebuild")
     assert context(started) == started["systemMessage"]
     assert hook(node.home, event("PreToolUse", "s", repo, **edit("src/a.py"))) == {}
 

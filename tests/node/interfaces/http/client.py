@@ -2,7 +2,7 @@
 
 import http.client
 import json
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
@@ -45,7 +45,9 @@ class Client:
     def open(self, method, path, body=None, headers=None):
         connection = http.client.HTTPConnection(self.address, timeout=PATIENCE)
         bearer = {"Authorization": f"Bearer {self.token}"} if self.token else {}
-        connection.request(method, path, body, bearer | (headers or {}))
+        # A server that refuses a body may answer and hang up before all of it is sent.
+        with suppress(BrokenPipeError):
+            connection.request(method, path, body, bearer | (headers or {}))
         return connection
 
     def send(self, method, path, body=None, headers=None):

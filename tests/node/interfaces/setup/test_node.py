@@ -92,7 +92,7 @@ def test_a_node_that_was_there_is_kept_and_so_are_other_files(setup, cli, home, 
 def test_a_damaged_node_stops_a_setup_but_not_an_undo(user, setup, home):
     setup("codex")
     save(home / "sayso.db", "damaged" * 1000)
-    assert "restore a backup" in setup("cursor", status=1)["error"]
+    assert "sayso rebuild" in setup("cursor", status=1)["error"]
     assert "left as it is" in setup("codex", "--undo")["warnings"][0]
     assert tree(user) == {} and (home / "sayso.db").exists()
 
