@@ -14,9 +14,10 @@ from sayso_router.platforms.disk import create_private
 from sayso_router.progress import Progress, quiet
 from sayso_router.router import Environment, Router
 from sayso_router.store import file_lock
-from sayso_router.store.db import FILE_NAME, Database, require_usable_sqlite
+from sayso_router.store.db import FILE_NAME, Database
 from sayso_router.store.failures import FOREIGN, RESTORE, damaged, error_for
 from sayso_router.store.keyring import Keyring
+from sayso_router.store.layout import require_usable_sqlite
 from sayso_router.store.settings import Settings
 from sayso_router.wire import keys, names
 from sayso_router.wire.keys import KeyPair

@@ -6,6 +6,7 @@ from pathlib import Path
 from sayso_router import files
 from sayso_router.errors import SaysoError
 from sayso_router.router import NODE_ACTOR, Router
+from sayso_router.store.settings import SCRUB_DUE
 from sayso_router.wire import control, keys, names
 from sayso_router.wire.emission import Emission, Heading
 from sayso_router.wire.keys import KeyPair
@@ -57,7 +58,7 @@ def renew(router: Router, root: KeyPair) -> None:
     router.keyring.install(signer, router.random(32), router.now())
     router.settings.set("card_contests", None)
     router.settings.set("signed_elsewhere", None)
-    router.settings.set("scrub_due", True)
+    router.settings.set(SCRUB_DUE, True)
 
 
 def rotate(router: Router, root: KeyPair) -> int:

@@ -17,6 +17,7 @@ from sayso_router.store.db import Database
 from sayso_router.store.keyring import Keyring
 from sayso_router.store.pages import Pages
 from sayso_router.store.salvaged import LostEmission, SalvagedStore
+from sayso_router.store.settings import SCRUB_DUE
 from sayso_router.wire import keys, sealing
 from sayso_router.wire.control import Receipt, RevocationPart
 from sayso_router.wire.keys import KeyPair
@@ -164,5 +165,5 @@ def _restore_settings(router: Router) -> None:
             "endpoints": list(held.card.endpoints) or None,
             "list_neighbours": False if router.links.peers() and not held.card.neighbours else None,
         }
-    for name, value in (implied | {"scrub_due": True}).items():
+    for name, value in (implied | {SCRUB_DUE: True}).items():
         router.settings.set(name, router.settings.get(name, value))

@@ -7,16 +7,17 @@ from contextlib import suppress
 from sayso_router.errors import StoreError
 from sayso_router.router import Router
 from sayso_router.store import gaps
+from sayso_router.store.settings import SCRUB_DUE
 
-# Code that destroys text sets the first of these. A pass over the file clears it as it begins, and
-# keeps its offset in the second. At the end only the write-ahead log is left to empty.
-_DUE, _OFFSET, _ONLY_LOG_LEFT = "scrub_due", "scrubbed up to", -1
+# A pass over the file clears SCRUB_DUE as it begins, and keeps its offset in this setting. At the
+# end only the write-ahead log is left to empty.
+_OFFSET, _ONLY_LOG_LEFT = "scrubbed up to", -1
 _RETRY_SECONDS = 0.02
 _STEPS_IN_PASSING = 2
 
 
 def request(router: Router) -> None:
-    router.settings.set(_DUE, True)
+    router.settings.set(SCRUB_DUE, True)
 
 
 def scrub_in_passing(router: Router) -> bool:
@@ -31,7 +32,7 @@ def scrub(router: Router, timeout: float = 10.0, steps: float = math.inf) -> boo
     db, settings = router.db, router.settings
     give_up = time.monotonic() + timeout
     with suppress(StoreError):
-        while (offset := settings.get(_OFFSET)) is not None or settings.get(_DUE):
+        while (offset := settings.get(_OFFSET)) is not None or settings.get(SCRUB_DUE):
             if steps < 1:
                 return False
             # This comes first too, since it makes room on a full disk.
@@ -65,7 +66,7 @@ def _take_step(router: Router, offset: int | None, *, wait: bool) -> bool:
         if settings.get(_OFFSET) == offset:  # Else another process has taken this step.
             settings.set(_OFFSET, following)
             if offset is None:
-                settings.set(_DUE, None)
+                settings.set(SCRUB_DUE, None)
     return True
 
 
@@ -73,12 +74,12 @@ def rewrite(router: Router) -> None:
     """Makes the file anew, which leaves no old text in it. Other writers wait until it is done."""
     db, settings = router.db, router.settings
     with db.writing(durable=False):
-        settings.set(_DUE, "rewriting" if settings.get(_DUE) else None)
+        settings.set(SCRUB_DUE, "rewriting" if settings.get(SCRUB_DUE) else None)
     try:
         db.vacuum()
     finally:  # After a failure too, as the half-written copy may have filled the disk.
         is_log_empty = db.truncate_log()
     with db.writing(durable=False):
-        if settings.get(_DUE) == "rewriting":  # Else more was destroyed meanwhile.
-            settings.set(_DUE, None)
+        if settings.get(SCRUB_DUE) == "rewriting":  # Else more was destroyed meanwhile.
+            settings.set(SCRUB_DUE, None)
         settings.set(_OFFSET, None if is_log_empty else _ONLY_LOG_LEFT)

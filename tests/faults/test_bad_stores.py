@@ -11,7 +11,7 @@ from typing import NamedTuple
 import pytest
 
 from sayso import Node, SaysoError
-from sayso_router.store.db import FORMAT
+from sayso_router.store.layout import FORMAT
 from tests.faults import privilege
 from tests.node.interfaces.http.client import Client
 from tests.support import held, run, until

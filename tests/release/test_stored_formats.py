@@ -18,7 +18,7 @@ from sayso.core.context import Context
 from sayso.features.admin.tokens import TokenStore
 from sayso_router.home import Home
 from sayso_router.router import Environment
-from sayso_router.store.db import FORMAT
+from sayso_router.store.layout import FORMAT
 from sayso_router.wire.tickets import Endpoint, Ticket
 from tests.release.sample import NOW, recount
 from tests.support import held, router_of

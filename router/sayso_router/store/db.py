@@ -12,16 +12,14 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 from sayso_router.errors import StoreError
 from sayso_router.platforms import sqlite_uri
 from sayso_router.platforms.disk import create_private
-from sayso_router.store import failures
+from sayso_router.store import failures, layout
 from sayso_router.store.notifier import CommitNotifier
 from sayso_router.store.queries import Parameters, Queries
 
 if TYPE_CHECKING:
     from sayso_router.store.snapshot import Snapshot
 
-FORMAT = 1
 FILE_NAME = "sayso.db"
-_APPLICATION_ID = 0x5341_5953  # "SAYS"
 BUSY_SECONDS, _BRIEF_SECONDS = 60.0, 0.2
 _IDLE_READERS = 8
 # A connection drops its cache whenever another commits, so only the writer gets a big one.
@@ -30,7 +28,6 @@ _WRITER_CACHE_KIB, _READER_CACHE_KIB = 24_000, 2000
 # leaves between its steps. So a writer waits this long at most, and then asks again.
 _POLL_SECONDS = 0.003
 _GAP_SECONDS = 0.006
-_OLDEST_SQLITE = (3, 35)
 
 _Result = TypeVar("_Result")
 
@@ -70,7 +67,7 @@ class Database(Queries):
     """
 
     def __init__(self, path: Path, *, busy_seconds: float = BUSY_SECONDS) -> None:
-        require_usable_sqlite()
+        layout.require_usable_sqlite()
         self.path = path
         self._busy_seconds = busy_seconds
         self._idle: list[sqlite3.Connection] = []
@@ -100,15 +97,7 @@ class Database(Queries):
         with failures.translated(path):
             # The file holds the signing key. SQLite gives its side files the same mode.
             create_private(path)
-            connection = sqlite3.connect(path, isolation_level=None)
-            try:
-                connection.executescript(
-                    f"PRAGMA journal_mode = WAL; BEGIN; PRAGMA application_id = {_APPLICATION_ID};"
-                    f"PRAGMA user_version = {FORMAT};"
-                    f"{_schema()} COMMIT;"
-                )
-            finally:
-                connection.close()
+            layout.write_empty(path)
         return cls(path)
 
     def close(self) -> None:
@@ -329,8 +318,7 @@ class Database(Queries):
         """Raises if one of the router's tables is missing, or any table's first row is damaged."""
         with self.reading():
             tables = self.column("SELECT name FROM sqlite_master WHERE type = 'table' AND rootpage")
-            created = (line.split() for line in _schema().splitlines())
-            if any(w[:2] == ["CREATE", "TABLE"] and w[2] not in ("IF", *tables) for w in created):
+            if not layout.required_tables() <= set(tables):
                 raise failures.damaged(self.path)
             for table in tables:
                 self.rows(f'SELECT * FROM "{table}" LIMIT 1')
@@ -516,41 +504,4 @@ class Database(Queries):
         return connection
 
     def _check_format(self) -> None:
-        check_format(self.path, self.value)
-
-
-def check_format(path: Path, value_of: Callable[[str], Any]) -> None:
-    found = value_of("PRAGMA user_version")
-    if value_of("PRAGMA application_id") != _APPLICATION_ID:
-        raise failures.error_for(failures.FOREIGN, path)
-    if found > FORMAT:
-        raise StoreError(
-            "newer-format",
-            f"{path} is in format {found}, and this Sayso knows {FORMAT}: upgrade Sayso",
-        )
-
-
-def _schema() -> str:
-    return Path(__file__).with_name("schema.sql").read_text()
-
-
-def require_usable_sqlite() -> None:
-    """What an old or cut-down SQLite lacks would otherwise show later, as an error in some SQL."""
-    if lacking := _lacking_in_sqlite():
-        raise StoreError(
-            "old-sqlite",
-            f"this Python has SQLite {sqlite3.sqlite_version}, and Sayso needs {lacking}:"
-            " install Sayso under another Python, such as one from python.org or `uv`",
-        )
-
-
-def _lacking_in_sqlite() -> str | None:
-    if sqlite3.sqlite_version_info < _OLDEST_SQLITE:
-        return "3.35 or later"
-    with closing(sqlite3.connect(":memory:")) as connection:
-        for part, call in (("FTS5", "fts5_source_id()"), ("the JSON functions", "json(1)")):
-            try:
-                connection.execute(f"SELECT {call}")
-            except sqlite3.OperationalError:
-                return f"one that is built with {part}"
-    return None
+        layout.check_format(self.path, self.value)

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from sayso_router.store.db import Database
 from sayso_router.store.journal import Journal
 from sayso_router.store.queries import ROWS_PER_STEP
-from sayso_router.store.settings import Settings
+from sayso_router.store.settings import SCRUB_DUE, Settings
 from sayso_router.wire import control
 from sayso_router.wire.emission import CONTROL_KINDS
 
@@ -81,5 +81,5 @@ class Erasures:
             f" WHERE erased IS NOT NULL AND body IS NOT NULL AND {where} LIMIT {ROWS_PER_STEP})",
             (parameter,),
         ):
-            self._settings.set("scrub_due", True)
+            self._settings.set(SCRUB_DUE, True)
         return destroyed

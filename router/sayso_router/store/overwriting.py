@@ -11,7 +11,8 @@ from pathlib import Path
 from typing import TypeVar
 
 from sayso_router.store import failures
-from sayso_router.store.db import BUSY_SECONDS, check_format
+from sayso_router.store.db import BUSY_SECONDS
+from sayso_router.store.layout import check_format
 from sayso_router.store.pages import HEADER_BYTES
 
 # Fewer than an empty store has, so that the first step is never the last.

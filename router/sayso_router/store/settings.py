@@ -6,6 +6,9 @@ from typing import Any
 from sayso_router.store.db import Database
 from sayso_router.store.failures import damaged
 
+# Code that destroys text sets this, and the scrubber then clears it out of the files.
+SCRUB_DUE = "scrub_due"
+
 
 class Settings:
     def __init__(self, db: Database) -> None:

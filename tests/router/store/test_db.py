@@ -6,7 +6,8 @@ from contextlib import closing
 import pytest
 
 from sayso_router.errors import StoreError
-from sayso_router.store.db import FORMAT, Database
+from sayso_router.store.db import Database
+from sayso_router.store.layout import FORMAT
 
 
 @pytest.fixture
