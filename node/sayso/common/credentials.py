@@ -72,7 +72,7 @@ _PASSWORDS = (
     # After a space it may as well be an argument in code, which has no digit or ends in a bracket.
     (
         "password= Password= Pwd= PGPASSWORD=",
-        r"""(?<![\w(.]password=)(?=[^\s&;]{0,64}\d)([^\s&;"'<>`()\[\],.]{8,256}+)(?![(),.\[])""",
+        r"""(?<![\w(.]password=)(?=[^\s&;]{0,64}\d)([^\s&;"'<>`()\[\],.]{8,256}+)(?![(),\[]|\.\w)""",
     ),
 )
 

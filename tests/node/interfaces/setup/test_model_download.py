@@ -75,6 +75,8 @@ def test_without_the_extra_there_is_one_hint(setup, tmp_path, monkeypatch):
 @pytest.mark.slow
 def test_a_download_that_hangs_is_given_up(checked_user, tmp_path):
     program = (
+        # On a busy machine, loading the client would itself take longer than the stall.
+        "from huggingface_hub import hf_hub_download; import sayso.embeddings.download;"
         f"import sys, {model.__name__} as model; model.STALLED_SECONDS = 2;"
         "from sayso.interfaces.cli import main; sys.exit(main(['setup', 'codex']))"
     )
