@@ -72,6 +72,7 @@ WAYS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("way", WAYS)
 def test_no_way_of_sharing_text_signs_or_repeats_a_credential(way, node, save):
     for actor in ("ann", "bo"):
