@@ -50,11 +50,16 @@ def import_path(
 
         def work() -> Iterator[None]:
             yield from _adopt(context, writer, holdings, adopted, sync and not file.partial)
-            done = 0
+            done, last_key = 0, None
             for rows in staged.batches():
-                writer.claim(batch := read_batch(rows, file.bare_one, repeats))
+                batch = read_batch(rows, file.bare_one, repeats)
+                # Rivals on one key stay in one step, as each step would fold them all again.
+                if batch.key != last_key or all(each.many for each in batch.wanted):
+                    yield
+                writer.claim(batch)
                 progress(done := done + batch.rows, staged.count)
-                yield
+                last_key = batch.key
+            yield
             # What a page of an export lacks may only have moved to another page.
             if sync and not file.partial:
                 yield from _drop_unseen(writer, holdings, staged, staying)
