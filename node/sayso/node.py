@@ -6,6 +6,7 @@ from sayso.features.beliefs.api import BeliefsApi
 from sayso.features.claims.api import ClaimsApi
 from sayso.features.erasure.api import ErasureApi
 from sayso.features.files.api import FilesApi
+from sayso.features.groups.api import GroupsApi
 from sayso.features.links.api import LinksApi
 from sayso.features.mail.api import MailApi
 from sayso.features.policy.api import PolicyApi
@@ -23,6 +24,7 @@ class Node(
     ClaimsApi,
     ErasureApi,
     FilesApi,
+    GroupsApi,
     LinksApi,
     MailApi,
     PolicyApi,

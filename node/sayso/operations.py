@@ -9,7 +9,9 @@ from typing import TYPE_CHECKING
 
 from sayso.core.operation import Operation, lazily, under_topic
 
-_FEATURES = "admin beliefs claims erasure files links mail policy projects pulse recall review team"
+_FEATURES = (
+    "admin beliefs claims erasure files groups links mail policy projects pulse recall review team"
+)
 
 if TYPE_CHECKING:
     from sayso.briefing import text as briefing
@@ -25,6 +27,8 @@ if TYPE_CHECKING:
     from sayso.features.erasure.api import ErasureApi
     from sayso.features.files import text as files
     from sayso.features.files.api import FilesApi
+    from sayso.features.groups import text as groups
+    from sayso.features.groups.api import GroupsApi
     from sayso.features.links import text as links
     from sayso.features.links.api import LinksApi
     from sayso.features.mail import text as mail
@@ -186,6 +190,15 @@ _ROWS = [
             "id evidence note", "Cite the episodes that show how it went."
         ),
         Operation("plans", TeamApi.plans, team.show_plans),
+    ),
+    *under_topic(
+        "groups",
+        Operation("groups", GroupsApi.groups, groups.show_groups),
+        Operation("group create", GroupsApi.group_create, groups.show_group_create),
+        Operation("group invite", GroupsApi.group_invite, groups.show_group_invite),
+        Operation("group remove", GroupsApi.group_remove, groups.show_groups),
+        Operation("group approve", GroupsApi.group_approve, groups.show_groups),
+        Operation("group leave", GroupsApi.group_leave, groups.show_groups),
     ),
     *under_topic(
         "network",

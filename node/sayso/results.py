@@ -16,6 +16,7 @@ from sayso.features.beliefs.results import *
 from sayso.features.claims.results import *
 from sayso.features.erasure.results import *
 from sayso.features.files.results import *
+from sayso.features.groups.results import *
 from sayso.features.links.results import *
 from sayso.features.mail.results import *
 from sayso.features.policy.results import *

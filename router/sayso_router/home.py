@@ -176,15 +176,40 @@ class Home:
                 router.keyring.close_streams()
                 router.links.note_all_down()
                 router.settings.set("signed_elsewhere", None)
+                if db.has_groups:
+                    router.groups.note_restored()
                 if root := (rekey.read_root(root_file) if root_file else kept):
                     rekey.renew(router, root)
                     router.refresh_card()
+                if db.has_groups:
+                    router.groups.settle()
             self._set_aside(root if root_file else None)
             if kept:
                 rekey.write_root(self.root_file, kept)
 
         self._install(fill, replace=replace)
         return self.open(environment)
+
+    def make_room_for_groups(self, router: Router) -> Path | None:
+        """Raises the store's format, so that no older program writes a group's areas in the clear.
+
+        Returns the backup that it makes first. A store with nothing in it but cards needs none.
+        """
+        if router.db.has_groups:
+            return None
+        router.db.require_writable()
+        backup = None
+        if router.journal.kinds_after(0, addressed=True) != ["card"] or router.links.peers():
+            with files.explained("back up", self.store):
+                backup = self._make_aside() / FILE_NAME
+            try:
+                with files.replacing(backup) as draft:
+                    router.db.copy_to(draft)
+            except BaseException:
+                shutil.rmtree(backup.parent)
+                raise
+        router.db.raise_format()
+        return backup
 
     def refuse_own_file(self, target: Path) -> None:
         taken = (self.store, self.root_file, self._lock_file, *self._side_files())
@@ -195,7 +220,7 @@ class Home:
         return [Path(f"{self.store}{suffix}") for suffix in ("-wal", "-shm")]
 
     def replaced(self) -> "list[Home]":
-        """The subfolders that hold a store which a restore or a mend has replaced."""
+        """The subfolders that hold a store which a restore, a mend or a migration has replaced."""
         return [
             Home(each) for each in sorted({e.parent for e in self.path.glob("replaced-*/*.db")})
         ]

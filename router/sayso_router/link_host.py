@@ -20,15 +20,19 @@ from sayso_router.wire.tickets import Ticket
 _MAX_POSTPONED = 10_000
 # How much of the hash of a peer and its areas goes into a cursor.
 _SCOPE_BYTES = 12
+_NO_LINK = Link(b"", Areas((), ()), (), None, 0, 0, False, None, None)
 
 
 class LinkHost:
-    """The node, as handshakes see it. To pair as the joiner, give the ticket and our areas."""
+    """The node, as handshakes see it. To pair as the joiner, give the ticket and our areas.
+
+    With no areas, the ticket is only shown, and the caller then makes the link, for a group.
+    """
 
     extensions: Sequence[str] = ("mail",)
 
     def __init__(
-        self, router: Router, mailer: Mailer, joining: tuple[Ticket, Areas] | None = None
+        self, router: Router, mailer: Mailer, joining: tuple[Ticket, Areas | None] | None = None
     ) -> None:
         self._router = router
         self._mailer = mailer
@@ -52,6 +56,8 @@ class LinkHost:
         if peer.ticket or self._joining:
             self._pair(peer)
         link = self._router.links.get(peer.node)
+        if link is None and self._joining:
+            return _UnlinkedView(self._router, self._mailer, peer, _NO_LINK)
         if link is None:
             raise LinkFailure("not-linked", "there is no link between these nodes")
         return LinkStoreView(self._router, self._mailer, peer, link)
@@ -61,10 +67,13 @@ class LinkHost:
         with router.db.writing():
             if self._joining:
                 ticket, areas = self._joining
-                router.links.put(peer.node, areas, router.now())
-                router.links.set_endpoints(peer.node, ticket.endpoints)
-                router.links.set_uplink(router.links.uplink() or peer.node)
-            elif peer.ticket:
+                if areas:
+                    router.links.put(peer.node, areas, router.now())
+                    router.links.set_endpoints(peer.node, ticket.endpoints)
+                    router.links.set_uplink(router.links.uplink() or peer.node)
+            elif peer.ticket and not (
+                router.db.has_groups and router.groups.redeem(peer.ticket, peer.node)
+            ):
                 router.links.redeem(peer.ticket, peer.node, router.now())
             if peer.name:
                 router.directory.suggest_nickname(peer.node, peer.name)
@@ -93,6 +102,9 @@ class LinkStoreView:
         self._missing_after = 0
         self._mended = router.settings.get("mended")
         self._verifier = Verifier()
+        # The removals that a leaver may read, though it may no longer read their area (GRP-30).
+        has_groups = router.db.has_groups
+        self._farewells = router.groups.links.farewells(peer.node) if has_groups else set()
 
     def snapshot(self) -> AbstractContextManager[None]:
         return self._db.reading()
@@ -143,7 +155,7 @@ class LinkStoreView:
             emission_id
             for pos, emission_id, area, expires, via, _ in rows
             if area
-            and self._may_read(area, expires, now)
+            and (self._may_read(area, expires, now) or emission_id in self._farewells)
             and names.carries(self._subscribed, area)
             and not (via == self._peer and self._came_by_this_connection(pos))
         ]
@@ -173,7 +185,7 @@ class LinkStoreView:
             for emission_id, area, expires, envelope, body in rows
             # A damaged row that fits no frame would hold up all that follows it.
             if (item := Item(envelope, body)).size <= MAX_BYTES
-            and self._may_read(area, expires, now)
+            and (self._may_read(area, expires, now) or emission_id in self._farewells)
         }
         return [found.get(each) for each in ids]
 
@@ -298,3 +310,10 @@ class LinkStoreView:
     def take_parcels(self, parcels: Sequence[Parcel]) -> list[Outcome]:
         self.check()
         return self._mailer.take(parcels, self._peer)
+
+
+class _UnlinkedView(LinkStoreView):
+    """For a connection that only shows a ticket, and ends with its handshake."""
+
+    def _check_link(self) -> None:
+        """There is none yet."""

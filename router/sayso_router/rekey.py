@@ -59,6 +59,8 @@ def renew(router: Router, root: KeyPair) -> None:
     router.settings.set("card_contests", None)
     router.settings.set("signed_elsewhere", None)
     router.settings.set(SCRUB_DUE, True)
+    if router.db.has_groups:  # It seals its epochs to the new key, before others are asked to.
+        router.groups.settle(*router.groups.table.followed())
 
 
 def rotate(router: Router, root: KeyPair) -> int:
@@ -128,3 +130,5 @@ def revoke(router: Router, root: KeyPair, key: bytes, number: int, heads: Iterab
     with router.db.writing():
         for part in control.revocation(root, key, number, router.random(16), heads):
             router.emit(Heading("revocation", NODE_ACTOR, area=names.NETWORK_AREA), part.content())
+        if router.db.has_groups:
+            router.groups.settle()

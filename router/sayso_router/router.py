@@ -24,9 +24,11 @@ from sayso_router.wire.emission import DUPLICATE, STORED, Emission, Heading, Out
 from sayso_router.wire.verify import Verified
 
 if TYPE_CHECKING:
+    from sayso_router.groups.coordinator import Groups
     from sayso_router.store.custody import Custody
     from sayso_router.store.links import Link, LinkTable
     from sayso_router.store.mailboxes import Mailboxes
+    from sayso_router.store.sealed_rows import SealedRows, Sealing
 
 # The actor of the emissions that the node writes by itself, such as cards and receipts.
 NODE_ACTOR = "sayso"
@@ -52,6 +54,8 @@ class Environment(NamedTuple):
 
 # Raises a Refusal to keep an emission out of the journal.
 Check = Callable[[Emission], None]
+# Makes a body from its salt, for the slot that its envelope will have.
+BodyMaker = Callable[[bytes, Slot], bytes]
 
 
 def _accept_all(emission: Emission) -> None:
@@ -92,6 +96,36 @@ class Router:
 
         return Mailboxes(self.db)
 
+    @cached_property
+    def groups(self) -> "Groups":
+        """This and `sealed_rows` may be used only if `db.has_groups`."""
+        from sayso_router.groups.coordinator import Groups
+
+        return Groups(self)
+
+    @cached_property
+    def sealed_rows(self) -> "SealedRows":
+        from sayso_router.store.sealed_rows import SealedRows
+
+        return SealedRows(self.db, self.journal)
+
+    def sealing(self, area: str | None) -> "Sealing | None":
+        """The followed group that an area belongs to, if any."""
+        is_candidate = area and not names.is_local(area) and self.db.has_groups
+        return self.sealed_rows.sealing(area) if area and is_candidate else None
+
+    def can_write(self, area: str) -> bool:
+        """False in a group for which this node has no key that it may use."""
+        sealing = self.sealing(area)
+        return sealing is None or (sealing.epoch is not None and area != sealing.area)
+
+    def require_key(self, area: str) -> None:
+        """Says why, unless `can_write`."""
+        if sealing := self.sealing(area):
+            from sayso_router.groups import writing
+
+            writing.require_epoch(self, sealing, area)
+
     def limits(self) -> Limits:
         return Limits(**self.settings.get("quotas", {}))
 
@@ -105,12 +139,21 @@ class Router:
         return lambda emission: self.quotas.charge(via, emission, limits, now, is_known)
 
     def emit(self, heading: Heading, content: bodies.Content) -> Emission:
-        """Signs an emission and journals it as written here."""
+        """Signs an emission and journals it as written here. In a group's areas it is sealed."""
+        with self.db.writing():
+            if heading.kind != "erasure" and (sealing := self.sealing(heading.area)):
+                from sayso_router.groups import writing
+
+                return writing.emit(self, sealing, heading, content)
+            return self.sign_and_append(heading, lambda salt, slot: bodies.write(salt, content))
+
+    def sign_and_append(self, heading: Heading, make_body: BodyMaker) -> Emission:
+        """Seals nothing. It is only for `emit`, and for the code of groups."""
         with self.db.writing():
             # The slot is read inside the transaction, so two processes never fork a stream.
             continues_stream = heading.kind not in _OWN_STREAM_KINDS
             slot = self.keyring.next_slot(heading) if continues_stream else None
-            emission = self._sign(heading, content, slot or Slot(self.random(16)))
+            emission = self._sign(heading, make_body, slot or Slot(self.random(16)))
             if continues_stream:
                 self.keyring.advance(heading, emission)
             if heading.kind == "card":
@@ -120,9 +163,14 @@ class Router:
 
     def size_of(self, heading: Heading, content: bodies.Content) -> int:
         """The bytes that it would take, even late in a stream. Too many is a refusal."""
-        return self._sign(heading, content, Slot(self.random(16), 2**31, bytes(32))).item.size
+        late = Slot(self.random(16), 2**31, bytes(32))
+        if sealing := self.sealing(heading.area):
+            from sayso_router.groups import writing
 
-    def _sign(self, heading: Heading, content: bodies.Content, slot: Slot) -> Emission:
+            return self._sign(*writing.prepare(self, sealing, heading, content), late).item.size
+        return self._sign(heading, lambda salt, slot: bodies.write(salt, content), late).item.size
+
+    def _sign(self, heading: Heading, make_body: BodyMaker, slot: Slot) -> Emission:
         signer = self.keyring.signer()
         is_shared = not (heading.area and names.is_local(heading.area))
         if is_shared and self.revocations.number(signer.node, signer.key.public):
@@ -133,7 +181,7 @@ class Router:
             )
         if is_shared:  # After a power cut its slot would be signed again, which forks the stream.
             self.db.require_durable()
-        body = bodies.write(self.random(bodies.SALT_BYTES), content)
+        body = make_body(self.random(bodies.SALT_BYTES), slot)
         return envelopes.sign(signer, heading, slot, self.now(), body)
 
     def admit(
@@ -166,6 +214,8 @@ class Router:
             self.links.note_refusals(via, outcomes, now)
             if any(not isinstance(e, Refusal) and e.area == names.NETWORK_AREA for e in checked):
                 self.refresh_card()
+            if self.db.has_groups:
+                self.groups.settle()
         return outcomes
 
     def _admit_one(
@@ -189,6 +239,8 @@ class Router:
             if not self.journal.held([emission.id])[emission.id]:
                 return DUPLICATE
             self.journal.supply_body(emission)
+            if self.db.has_groups:
+                self.groups.take_body(emission)
         else:
             if emission.kind == "card":
                 if self.revocations.number(emission.node, emission.key):  # CARD-3
@@ -223,6 +275,9 @@ class Router:
             self.journal.note_changes(dict.fromkeys(rejudged))
             targets += self.erasures.targets_of(rejudged)
         self.erasures.apply(targets, now)
+        # Little that this node writes is news for its groups, which spares the hook an import.
+        if (not here or batch[0].kind in envelopes.UNERASABLE_KINDS) and self.db.has_groups:
+            self.groups.take(batch, rejudged, here=here)
 
     def erase(
         self, ids: Iterable[bytes], area: str, actor: str, session: str | None = None

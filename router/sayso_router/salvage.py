@@ -12,19 +12,28 @@ from sayso_router import rekey
 from sayso_router.errors import SaysoError
 from sayso_router.progress import Progress
 from sayso_router.router import Environment, Router
-from sayso_router.store.damaged import DamagedStore
+from sayso_router.store.damaged import DamagedStore, had_groups
 from sayso_router.store.db import Database
 from sayso_router.store.keyring import Keyring
 from sayso_router.store.pages import Pages
-from sayso_router.store.salvaged import LostEmission, SalvagedStore
+from sayso_router.store.salvaged import DERIVED_FOR_GROUPS, LostEmission, SalvagedStore
 from sayso_router.store.settings import SCRUB_DUE
-from sayso_router.wire import keys, sealing
+from sayso_router.wire import keys, names, sealing
 from sayso_router.wire.control import Receipt, RevocationPart
 from sayso_router.wire.keys import KeyPair
 
 _REVOCATION_TABLES = {"revocation_parts", "revoked", "head_marks"}
 # Damage to these loses nothing, as their rows are worked out again, fetched again or not needed.
 _REPLACEABLE = {"lanes", "pruned", "changes", "erasures", "cards", "postponed", "receipts"}
+_REPLACEABLE |= DERIVED_FOR_GROUPS
+_GROUP_TABLES = {
+    "followed",
+    "epochs",
+    "group_links",
+    "own_grants",
+    "hosting_tickets",
+    "invitations",
+}
 _CONSEQUENCES = {
     "journal": "emissions that no index can name any more",
     "settings": "settings: quotas, the grace period, the uplink, probes, sessions, the names of"
@@ -40,6 +49,13 @@ _CONSEQUENCES = {
     "inbox": "the text of received mail that no key here opens any more",
     "outbox": "this node's copy of the text of sent mail",
     "acknowledged": "which mail was acknowledged, so it shows again",
+    "followed": "a keeper's open invitations, and a joiner's own: invite or join again",
+    "hosted": "a hosted group that the journal no longer names: its keeper needs a new ticket",
+    "epochs": "those keys of a group that the journal does not hold for a sealing key of this node",
+    "group_links": "which links groups made: a pattern that is a group's area is taken for theirs",
+    "own_grants": "the patterns that you gave to links which groups share: check `sayso links`",
+    "hosting_tickets": "tickets to host a group that were not yet used: make new ones",
+    "invitations": "which open invitations were used here, so each lets one more node connect",
 }
 
 
@@ -69,6 +85,8 @@ def salvage(
         closing(Database(target)) as db,
         db.writing(),
     ):
+        if had_groups(Pages(data)):
+            db.raise_format()
         damaged = DamagedStore(Pages(data), db)
         saved, broken = SalvagedStore(damaged, db), damaged.broken
         saved.copy_side_tables()
@@ -90,7 +108,9 @@ def salvage(
         for name in ("topology", "mended"):
             router.settings.set(name, max(router.now(), router.settings.get(name, 0) + 1))
         router.refresh_card()
-    harmed = [t for t in damaged.tables if t in broken - _REPLACEABLE - _REVOCATION_TABLES]
+        _restore_groups(router, broken, is_whole=not lost)
+    tables = dict.fromkeys([*damaged.tables, *sorted(_GROUP_TABLES)])
+    harmed = [t for t in tables if t in broken - _REPLACEABLE - _REVOCATION_TABLES]
     return Loss(lost, {t: _CONSEQUENCES.get(t, f"rows of `{t}`") for t in harmed}, unlinked)
 
 
@@ -153,6 +173,18 @@ def _restore_links(router: Router, broken: set[str], *, is_whole: bool) -> list[
     held = router.directory.card(router.node)
     listed = held.card.neighbours if held and "links" in broken else ()
     return [each for each in listed if each not in peers]
+
+
+def _restore_groups(router: Router, broken: set[str], *, is_whole: bool) -> None:
+    if not router.db.has_groups:
+        if not router.journal.written_here(router.node, names.GROUPS_AREA):
+            return
+        router.db.raise_format()  # The schema was lost, and with it the way to these tables.
+        broken |= _GROUP_TABLES
+    router.groups.recover(are_links_lost=bool(broken & {"group_links", "own_grants"}))
+    if not is_whole or broken & {"journal", "followed"}:
+        router.groups.note_restored()
+    router.groups.settle()
 
 
 def _restore_settings(router: Router) -> None:

@@ -39,6 +39,9 @@ def take_step(router: Router, mailer: Mailer) -> bool:
             Leftovers(router.db, router.journal, router.settings).drop_some(now),
             totals.advance(router.db),
         ]
+        if router.db.has_groups:
+            router.groups.end_lapsed_links()
+            unfinished.append(router.groups.open_some())
         mailer.requeue()
     return _drop_spare_cards(router) or any(unfinished)
 
@@ -63,7 +66,8 @@ def _drop_spare_cards(router: Router) -> bool:
         topology = router.settings.get("topology")
         if topology == router.settings.get(_CARDS_CHECKED):
             return False
-        spare = router.directory.spare_cards([router.node, *router.links.peers()])
+        members = router.groups.members() if router.db.has_groups else ()
+        spare = router.directory.spare_cards([router.node, *router.links.peers(), *members])
     with router.db.writing(durable=False):
         router.directory.forget(spare)
         router.settings.set(_CARDS_CHECKED, topology)

@@ -173,3 +173,26 @@ class Effect(Result):
     contested: int
     pending: int
     dry_run: bool
+
+
+class GroupState(Result):
+    """A group that this node follows. `area` is the one in which it travels.
+
+    `reason` says why this node cannot write in it, and what it waits for. Nodes are given by their
+    nicknames. `member_nodes` has the ids of the `members`, in the same order. Under `review`, the
+    `unapproved` members have no voice yet. `invitations` counts those that are open.
+    """
+
+    name: str
+    area: str
+    state: Literal["member", "waiting", "removed"]
+    reason: str | None
+    keeper: str
+    keeper_node: str
+    hub: str | None
+    members: list[str]
+    member_nodes: list[str]
+    leavers: list[str]
+    review: bool
+    unapproved: list[str]
+    invitations: int

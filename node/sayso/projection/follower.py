@@ -106,6 +106,7 @@ class Projection:
     def catch_up(self, progress: Progress = quiet) -> Position:
         """Takes in the journal up to its present end, and whatever the clock has changed."""
         live = self._live
+        self._open_sealed_rows()
         with self._db.reading():
             end, change = self._journal.tip(), self._journal.last_change()
 
@@ -134,6 +135,13 @@ class Projection:
             if is_last:
                 return position
             self._db.let_others_write()
+
+    def _open_sealed_rows(self) -> None:
+        """A newcomer to a group gets its history first, and the keys to that only afterwards."""
+        router = self._router
+        if self._db.has_groups and router.sealed_rows.due():
+            while self._in_step(router.groups.open_some):
+                self._db.let_others_write()
 
     def finish_judging(self, progress: Progress = quiet) -> None:
         """Sees the edits of the policy through to the last belief."""

@@ -15,8 +15,9 @@ from sayso.rules.ontology import NOTE
 from sayso.rules.trust import Voice
 from sayso_router.errors import Refusal
 from sayso_router.router import Router
-from sayso_router.store.journal import Entry
+from sayso_router.store.journal import Entry, columns
 from sayso_router.store.queries import Queries
+from sayso_router.wire.emission import SEALED
 
 _KEYS_AT_ONCE = 128
 _CHECKSUM_BITS = 31
@@ -36,6 +37,20 @@ class ClaimEntry(NamedTuple):
     def live(self) -> Claim | None:
         """CLAIM-6."""
         return self.claim if self.entry.standing and not self.withdrawn else None
+
+
+def is_held_as_evidence(cited: Entry, proposal: Entry) -> bool:
+    """POL-8, GRP-13: evidence in another area counts as missing, so trust there has no effect.
+
+    A member who came after an erasure cannot tell the inner area, and so no member goes by it.
+    """
+    if cited.expires is not None:
+        return False
+    if not proposal.group_area:
+        return cited.area == proposal.area and not cited.group_area
+    if cited.group_area != proposal.group_area:
+        return (cited.kind, cited.area) == (SEALED, proposal.group_area)
+    return cited.area == proposal.area or cited.erased is not None
 
 
 class Place(NamedTuple):
@@ -58,6 +73,7 @@ class Withdrawal(NamedTuple):
 class Index:
     def __init__(self, router: Router, db: Queries, config: Config) -> None:
         self._db = db
+        self._router = router
         self._journal = router.journal
         self._config = config
 
@@ -71,8 +87,9 @@ class Index:
         if not self._db.has_rows("withdrawals"):
             return {}
         targets = {record.entry.id: record for record in records}
+        of_group = columns(self._router.db).of_group
         rows = self._db.rows_for(
-            """SELECT target, b.area, b.pos, b.node, b.actor, b.kind, b.session, b.received
+            f"""SELECT target, b.area, {of_group}, b.pos, b.node, b.actor, b.kind, session, received
                FROM withdrawals w CROSS JOIN journal b ON b.pos = w.pos
                WHERE target IN (?) AND b.standing""",
             targets,
@@ -81,15 +98,18 @@ class Index:
             return {}
         trust, rules = self._config.trust(), self._config.local().rules
         found: dict[bytes, list[Withdrawal]] = {}
-        for target, area, pos, node, actor, *rest in rows:
+        for target, area, group_area, vouched, pos, node, actor, *rest in rows:
             entry, claim, _ = targets[target]
             author = Author(node, actor)
-            if area != entry.area or trust.blocked_after(author, area, pos):
+            if (group_area or area) != entry.wire_area:  # GRP-12
+                continue
+            if trust.blocked_after(author, entry.area or area, pos):
                 continue
             if node == entry.node or (
                 isinstance(claim, Proposal)
+                and area == claim.area
                 and rules.may_replace(author, claim)
-                and isinstance(trust.of_author(author, area, pos), Voice)
+                and isinstance(trust.of_author(author, area, pos, vouched), Voice)
             ):
                 found.setdefault(target, []).append(Withdrawal(pos, author, *rest))
         return found
@@ -270,8 +290,7 @@ def _claim(entry: Entry) -> Claim | None:
     _, kind, content = open_entry(entry)
     author = Author(entry.node, entry.actor)
     try:
-        return read_claim(
-            kind, entry.id, author, entry.area, entry.time, content, entry.pos, entry.received
-        )
+        stored = entry.pos, entry.received, entry.vouched
+        return read_claim(kind, entry.id, author, entry.area, entry.time, content, *stored)
     except Refusal:
         return None

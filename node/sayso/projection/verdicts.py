@@ -10,7 +10,7 @@ from sayso.projection import totals
 from sayso.projection.annotations import Annotations, annotated
 from sayso.projection.config import Config
 from sayso.projection.contents import open_entry
-from sayso.projection.index import ClaimEntry, Index
+from sayso.projection.index import ClaimEntry, Index, is_held_as_evidence
 from sayso.rules import fold, policy
 from sayso.rules.claims import Adjudication, Proposal, Support, Verdict, value_text
 from sayso.rules.ontology import RESERVED
@@ -154,7 +154,7 @@ class Verdicts:
         judged, annotations = [], []
         for record in proposals:
             if isinstance(claim := record.live, Proposal):
-                evidence = [_as_evidence(known.get(each), claim.area) for each in claim.evidence]
+                evidence = [_as_evidence(known.get(each), record.entry) for each in claim.evidence]
                 verdict = policy.judge(claim, evidence, trust, manual.get(claim.id), now, local)
                 backings = fold.backings(claim, evidence, verdict, local)
                 backing = value_text(backings) if backings else None
@@ -208,7 +208,8 @@ class Verdicts:
             if entry.area and names.carries(patterns, entry.area):
                 by_area.setdefault(entry.area, {})[entry.id] = verdict.public()
         for area, verdicts in by_area.items():
-            self._emit(area, verdicts)
+            if self._router.can_write(area):
+                self._emit(area, verdicts)
 
     def acceptances(self, keys: Iterable[int]) -> list[Acceptance]:
         """Every acceptance, past or present, of a proposal on these keys that can still be read."""
@@ -279,9 +280,8 @@ def _stopped_being_future(entries: Iterable[Entry], now: int) -> int | None:
     return max((edge for edge, received in edges if received < edge <= now), default=None)
 
 
-def _as_evidence(record: ClaimEntry | None, area: str) -> Evidence:
-    """POL-8: evidence in another area counts as missing, so trust there has no effect here."""
-    if record is None or record.entry.area != area or record.entry.expires is not None:
+def _as_evidence(record: ClaimEntry | None, proposal: Entry) -> Evidence:
+    if record is None or not is_held_as_evidence(record.entry, proposal):
         return "missing"
     return record.live or "void"
 

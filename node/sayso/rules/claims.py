@@ -13,8 +13,8 @@ from sayso_router.wire.bodies import Content
 MAX_CHALLENGES = 16
 
 _value_encoder = json.JSONEncoder(ensure_ascii=False, sort_keys=True, separators=(",", ":"))
-# How much an adjudication may hold and still fit an emission, with room for its envelope.
-_ADJUDICATION_BYTES = 60_000
+# How much an adjudication may hold and still fit an emission, even a sealed one.
+_ADJUDICATION_BYTES = 47_000
 _ID_BYTES = 66
 _IDS_PER_GROUP = 512
 
@@ -78,6 +78,7 @@ class Observation(NamedTuple):
     cites: tuple[Citation, ...] = ()
     challenges: tuple[bytes, ...] = ()
     received: int = 0  # When this node stored it.
+    vouched: bool = False  # Whether a group makes its author a voice.
 
 
 class Proposal(NamedTuple):
@@ -91,6 +92,7 @@ class Proposal(NamedTuple):
     evidence: tuple[bytes, ...]
     pos: int = 0
     received: int = 0
+    vouched: bool = False
 
 
 Claim = Observation | Proposal
@@ -131,15 +133,18 @@ def read_claim(
     content: Any,
     pos: int,
     received: int = 0,
+    vouched: bool = False,
 ) -> Claim:
     """Raises a Refusal unless the content meets the schema of its kind."""
     bodies.validate(kind, content)
     statement = Statement.read(content["statement"])
     if kind == "proposal":
         evidence = tuple(map(bytes.fromhex, content["evidence"]))
-        return Proposal(id, author, area, time, statement, evidence, pos, received)
+        return Proposal(id, author, area, time, statement, evidence, pos, received, vouched)
     how = content["method"], content.get("source"), content["confidence"]
-    observation = Observation(id, author, area, time, statement, *how, pos, received=received)
+    observation = Observation(
+        id, author, area, time, statement, *how, pos, (), (), received, vouched
+    )
     if "cites" not in content and "challenges" not in content:
         return observation
     cites = map(Citation.read, _annotation(content, "cites"))

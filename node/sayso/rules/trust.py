@@ -52,15 +52,21 @@ class Trust:
         self._known: dict[tuple[Author, str], TrustLevel] = {}
 
     def of(self, claim: Claim) -> TrustLevel:
-        return self.of_author(claim.author, claim.area, claim.pos)
+        return self.of_author(claim.author, claim.area, claim.pos, claim.vouched)
 
-    def of_author(self, author: Author, area: str, pos: int | None = None) -> TrustLevel:
-        """For what the author wrote at a position in the journal, or else writes now."""
+    def of_author(
+        self, author: Author, area: str, pos: int | None = None, vouched: bool = False
+    ) -> TrustLevel:
+        """For what the author wrote at a position in the journal, or else writes now.
+
+        If a group has `vouched` for that, the author is no stranger (GRP-5).
+        """
         if self._blocks_after and self.blocked_after(author, area, pos):
             return "blocked"
         if (author, area) not in self._known:
             self._known[author, area] = self._look_up(author, area)
-        return self._known[author, area]
+        level = self._known[author, area]
+        return Voice(node_voice(author.node), 1) if vouched and level == "stranger" else level
 
     def blocked_after(self, author: Author, area: str, pos: int | None) -> bool:
         """Whether a block with `after` covers what the author wrote at this position."""

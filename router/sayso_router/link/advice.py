@@ -7,6 +7,7 @@ ADVICE = {
     "bad-ticket": "the inviter does not know this ticket: ask for a new one",
     "ticket-used": "the ticket has already been used: ask for a new one",
     "ticket-expired": "the ticket has expired: ask for a new one",
+    "group-full": "the hub takes no more members of this group: its operator has to raise the cap",
     "not-linked": "the peer has no link with this node: pair again with a new ticket",
     "revoked": "the peer says that this node's key is revoked: run `sayso key rotate`",
     "unavailable": "the peer cannot use its store just now, and its disk may be full: try later",

@@ -58,7 +58,7 @@ class ConnectionManager:
         for channel in self._channels:
             channel.wake()
 
-    async def join(self, ticket: Ticket, areas: Areas) -> None:
+    async def join(self, ticket: Ticket, areas: Areas | None) -> None:
         async def paired(connection: Connection) -> bool:
             return connection.peer is not None
 
@@ -132,9 +132,10 @@ class ConnectionManager:
         peer: bytes | None = None
         failure: LinkFailure | None = None
         was_not_taking = False
+        awaits_sync: bool | None = None
 
         async def finished() -> bool:
-            nonlocal peer, was_not_taking
+            nonlocal peer, was_not_taking, awaits_sync
             if peer is None and connection.peer and connection.receiver:
                 on_handshake()
                 peer = connection.peer.node
@@ -150,6 +151,14 @@ class ConnectionManager:
             if was_not_taking != (peer in self._mailer.not_taking_parcels):
                 was_not_taking = not was_not_taking
                 self._reroute()
+            if peer and connection.sender and awaits_sync is None:
+                if awaits_sync := self._awaits_sync(peer):
+                    connection.request_sync()
+            elif peer and awaits_sync and connection.synced:
+                awaits_sync = False
+                await trio.to_thread.run_sync(self._router.groups.note_synced, peer)
+                connection.request_sync()  # The connection is not done until the new list is sent.
+                channel.wake()
             return await is_done(connection)
 
         try:
@@ -179,6 +188,10 @@ class ConnectionManager:
                     peer, failure or LinkFailure("disconnected", "we closed the connection")
                 )
                 self._reroute()
+
+    def _awaits_sync(self, peer: bytes) -> bool:
+        """GRP-26: whether this node keeps a group whose next list waits for all that peer has."""
+        return self._router.db.has_groups and bool(self._router.groups.awaiting_sync(peer))
 
     def _reroute(self) -> None:
         """When a link comes, goes or stalls, parcels may have a better hop."""

@@ -3,6 +3,7 @@
 from itertools import chain, islice
 
 from sayso_router.store.db import Database
+from sayso_router.store.journal import columns
 from sayso_router.store.links import Link, put_off_by
 from sayso_router.wire import names
 from sayso_router.wire.emission import SKEW_MS
@@ -10,7 +11,7 @@ from sayso_router.wire.emission import SKEW_MS
 _IS_CURRENT = "area NOT NULL AND (+expires IS NULL OR +expires >= :expiry)"
 _IS_UNSENT = f"pos > :after AND via IS NOT :peer AND {_IS_CURRENT}"
 _PUT_OFF = (
-    "SELECT area FROM postponed CROSS JOIN journal USING (id)"
+    "FROM postponed CROSS JOIN journal USING (id)"
     f" WHERE peer = :put_off AND +pos <= :after AND {_IS_CURRENT}"
 )
 _NEVER = 2**62
@@ -25,13 +26,14 @@ def count(db: Database, link: Link, now: int | None, most: int | None = None) ->
         "expiry": _NEVER if now is None else now - SKEW_MS,
     }
     with db.reading():
-        unsent = f"SELECT area FROM journal WHERE {_IS_UNSENT}"
+        select = f"SELECT {columns(db).wire_area}"
+        unsent = f"{select} FROM journal WHERE {_IS_UNSENT}"
         if (streams := _few_streams(db, link)) is not None:
             unsent = (
-                "SELECT area FROM journal INDEXED BY journal_slot"
+                f"{select} FROM journal INDEXED BY journal_slot"
                 f" WHERE stream IN ({','.join(map(str, streams)) or 0}) AND {_IS_UNSENT}"
             )
-        rows = chain(db.scan(_PUT_OFF, given), db.scan(unsent, given))
+        rows = chain(db.scan(f"{select} {_PUT_OFF}", given), db.scan(unsent, given))
         readable = (area for (area,) in rows if names.carries(link.areas.read, area))
         return sum(1 for _ in islice(readable, most))
 
@@ -45,7 +47,7 @@ def _few_streams(db: Database, link: Link) -> list[int] | None:
     if rest <= db.value("SELECT coalesce(max(ref), 0) FROM streams"):
         return None
     rows = db.scan(
-        "SELECT ref, (SELECT area FROM journal WHERE stream = ref LIMIT 1),"
+        f"SELECT ref, (SELECT {columns(db).wire_area} FROM journal WHERE stream = ref LIMIT 1),"
         " (SELECT max(seq) FROM journal WHERE stream = ref)"
         " - (SELECT min(seq) FROM journal WHERE stream = ref) + 1 FROM streams"
     )

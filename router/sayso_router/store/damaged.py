@@ -10,7 +10,8 @@ from sayso_router.store.pages import INDEX_PAGES, TABLE_PAGES, Pages, Record
 _SCHEMA = "sqlite_master"
 _TYPES: dict[str, Any] = {"INTEGER": (int, float), "TEXT": str, "BLOB": bytes}
 _MOST_BETWEEN_ROOTS = 16
-_JSON_COLUMNS = ("value", "read", "write", "endpoints")
+_JSON_COLUMNS = ("value", "read", "write", "endpoints", "progress")
+_JOURNAL_WIDTHS = (20, 23)
 
 Row = dict[str, Any]
 
@@ -33,6 +34,8 @@ class DamagedStore:
         roots = _roots_in(records)
         if not schema.is_whole:
             in_order = [name for name, sort, sql in layout if sort == "table" or sql is None]
+            if "followed" in in_order:  # The tables of format 2 came later, and may be anywhere.
+                del in_order[in_order.index("followed") :]
             self._add_usual_roots(roots, in_order)
         # The router's trees go first, so that a stray pointer in another cannot take their pages.
         self._trees = {_SCHEMA: schema} | {
@@ -70,9 +73,13 @@ class DamagedStore:
         names = [name for name, *_ in columns]
         # The journal's texts are copies of what its envelopes say, so those need not be sound.
         checked = [each for each in columns if table != "journal" or each[1] != "TEXT"]
+        # What format 2 adds to a row of the journal is worked out again, and a row may lack it.
+        widths = _JOURNAL_WIDTHS if table == "journal" else (len(names),)
         for record in self._records(table):
-            if record and len(record.values) == len(names):
-                row = dict(zip(names, record.values, strict=True))
+            if record and len(record.values) in widths:
+                row = dict.fromkeys(names) | dict(
+                    zip(names, record.values[: widths[0]], strict=False)
+                )
                 if alias:
                     row[alias] = record.rowid
                 if all(_fits(row[name], name, *rest) for name, *rest, _ in checked):
@@ -96,6 +103,12 @@ class DamagedStore:
         takes_strays = self._cut == {name} or (name == "journal" and name in self._cut)
         strays = self._pages.unreached(self._kinds[name]) if takes_strays else []
         return self._pages.records(self._trees[name].pages + strays)
+
+
+def had_groups(pages: Pages) -> bool:
+    """Whether what is left of the schema shows format 2."""
+    roots = _roots_in(pages.records(pages.tree(1).pages))
+    return not roots.keys().isdisjoint(("followed", "hosted", "epochs", "group_links"))
 
 
 def _roots_in(records: Iterable[Record | None]) -> dict[str, int]:

@@ -57,6 +57,8 @@ class _ThreadState(threading.local):
     skips_fsync = False
     rehearsing = False
     may_wait = True
+    # Known for the rest of a transaction, once it has been asked.
+    has_groups: bool | None = None
 
 
 class Database(Queries):
@@ -183,6 +185,22 @@ class Database(Queries):
             raise NotDurable
 
     @property
+    def has_groups(self) -> bool:
+        """Whether the store is in format 2. Another process may raise it at any time."""
+        found = self._thread.has_groups
+        if found is None:
+            found = bool(self.value("PRAGMA user_version") > 1)
+            self._thread.has_groups = found if self._thread.connection else None
+        return found
+
+    def raise_format(self) -> None:
+        """`Home.make_room_for_groups` calls this, once it has made a backup."""
+        with self.writing():
+            if not self.has_groups:
+                self.run_script(layout.migration())
+                self._thread.has_groups = True
+
+    @property
     def in_transaction(self) -> bool:
         return self._thread.connection is not None
 
@@ -262,6 +280,7 @@ class Database(Queries):
                 yield
             finally:
                 thread.connection, thread.writing, thread.rehearsing = None, False, False
+                thread.has_groups = None
 
     def let_others_write(self) -> None:
         """Long work calls this between its steps, or it would take the lock again at once."""
@@ -318,7 +337,7 @@ class Database(Queries):
         """Raises if one of the router's tables is missing, or any table's first row is damaged."""
         with self.reading():
             tables = self.column("SELECT name FROM sqlite_master WHERE type = 'table' AND rootpage")
-            if not layout.required_tables() <= set(tables):
+            if not layout.required_tables(has_groups=self.has_groups) <= set(tables):
                 raise failures.damaged(self.path)
             for table in tables:
                 self.rows(f'SELECT * FROM "{table}" LIMIT 1')
@@ -448,7 +467,7 @@ class Database(Queries):
             try:
                 yield connection
             finally:
-                self._thread.connection = None
+                self._thread.connection = self._thread.has_groups = None
                 self._thread.writing = self._thread.skips_fsync = False
                 if connection.in_transaction:
                     connection.execute("ROLLBACK")

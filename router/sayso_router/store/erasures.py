@@ -7,7 +7,7 @@ from sayso_router.store.journal import Journal
 from sayso_router.store.queries import ROWS_PER_STEP
 from sayso_router.store.settings import SCRUB_DUE, Settings
 from sayso_router.wire import control
-from sayso_router.wire.emission import CONTROL_KINDS
+from sayso_router.wire.emission import UNERASABLE_KINDS
 
 DEFAULT_GRACE_MS = 7 * 86_400_000
 # Stored in place of an erasure's id when the operator erases a body on this node only.
@@ -47,17 +47,18 @@ class Erasures:
         """Hides, restores or destroys these bodies, by the erasures that now have standing."""
         if not self._db.has_rows("erasures"):
             return
+        area = "coalesce(t.group_area, t.area)" if self._db.has_groups else "t.area"  # GRP-12
         for target, kind, erased, asked, ours in self._db.rows_for(
-            """SELECT t.id, t.kind, t.erased,
+            f"""SELECT t.id, t.kind, t.erased,
                       max(x.erasure = x'' OR e.pos IS NOT NULL),
                       max(x.erasure = x'' OR coalesce(e.here, 0))
                FROM erasures x JOIN journal t ON t.id = x.target
                LEFT JOIN journal e
-                   ON e.id = x.erasure AND e.standing AND e.node = t.node AND e.area = t.area
+                   ON e.id = x.erasure AND e.standing AND e.node = t.node AND e.area = {area}
                WHERE x.target IN (?) GROUP BY t.id""",
             targets,
         ):
-            if kind in CONTROL_KINDS:
+            if kind in UNERASABLE_KINDS:
                 continue
             if bool(asked) != (erased is not None):
                 self._db.run(
@@ -76,8 +77,9 @@ class Erasures:
         return self._destroy("erased <= ?", before) == ROWS_PER_STEP
 
     def _destroy(self, where: str, parameter: object) -> int:
+        copy = ", opened = NULL" if self._db.has_groups else ""
         if destroyed := self._db.run(
-            "UPDATE journal SET body = NULL WHERE pos IN (SELECT pos FROM journal"
+            f"UPDATE journal SET body = NULL{copy} WHERE pos IN (SELECT pos FROM journal"
             f" WHERE erased IS NOT NULL AND body IS NOT NULL AND {where} LIMIT {ROWS_PER_STEP})",
             (parameter,),
         ):

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from sayso_router.store.db import Database
 from sayso_router.store.queries import ROWS_PER_STEP, Parameters
+from sayso_router.store.settings import Settings
 from sayso_router.wire import emission as envelopes
 from sayso_router.wire.emission import Emission, Item
 
@@ -29,7 +30,11 @@ class Point(NamedTuple):
 
 
 class Entry(NamedTuple):
-    """A row of the journal. `body` is None while it is missing or erased (ERA-1)."""
+    """A row of the journal. `body` is None while it is missing or erased (ERA-1).
+
+    A sealed row that is open has its inner kind, area and body, and its envelope's area as
+    `group_area`. It is `vouched` if its group makes its author a voice (GRP-5).
+    """
 
     pos: int
     id: bytes
@@ -47,6 +52,13 @@ class Entry(NamedTuple):
     erased: int | None
     joined_withdraws: bytes | None
     body: bytes | None
+    group_area: str | None = None
+    vouched: bool = False
+
+    @property
+    def wire_area(self) -> str | None:
+        """The area by which it travels, and is withdrawn or erased."""
+        return self.group_area or self.area
 
     @property
     def withdraws(self) -> list[bytes]:
@@ -69,10 +81,37 @@ class StoredRow(NamedTuple):
 
 # An erased body stays in its row for the grace period, but must not be shown or sent (ERA-1).
 VISIBLE_BODY = "CASE WHEN erased IS NULL THEN body END"
-SELECT_ENTRIES = (
-    "SELECT pos, id, kind, area, node, actor, session, time, expires, received, here, via,"
-    f" standing, erased, withdraws, {VISIBLE_BODY} FROM journal"
+
+
+class Columns(NamedTuple):
+    """SQL for what depends on the store's format. Only format 2 has rows that were opened."""
+
+    wire_area: str = "area"
+    wire_kind: str = "kind"
+    readable: str = "body"
+    of_group: str = "NULL, 0"
+
+    def select_entries(self, *, with_erased: bool = False) -> str:
+        body = (
+            self.readable if with_erased else f"CASE WHEN erased IS NULL THEN {self.readable} END"
+        )
+        return (
+            "SELECT pos, id, kind, area, node, actor, session, time, expires, received, here, via,"
+            f" standing, erased, withdraws, {body}, {self.of_group} FROM journal"
+        )
+
+
+_FORMAT_1 = Columns()
+_FORMAT_2 = Columns(
+    "coalesce(group_area, area)",
+    "iif(group_area IS NULL, kind, 'sealed')",
+    "coalesce(opened, body)",
+    "group_area, coalesce(vouched, 0)",
 )
+
+
+def columns(db: Database) -> Columns:
+    return _FORMAT_2 if db.has_groups else _FORMAT_1
 
 
 def next_chain(chain: bytes, emission_id: bytes) -> bytes:
@@ -134,7 +173,8 @@ class Journal:
                 )
             )
         self._db.run_many(
-            "INSERT INTO journal"
+            "INSERT INTO journal (pos, id, chain, kind, area, node, actor, session, stream, seq,"
+            " time, expires, received, here, via, standing, erased, withdraws, envelope, body)"
             " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 1, NULL, ?, ?, ?)",
             rows,
         )
@@ -163,14 +203,16 @@ class Journal:
         self.note_changes([emission.id])
 
     def _entries(self, where: str, parameters: Parameters = ()) -> list[Entry]:
-        return list(map(Entry._make, self._db.rows(f"{SELECT_ENTRIES} WHERE {where}", parameters)))
+        sql = f"{columns(self._db).select_entries()} WHERE {where}"
+        return list(map(Entry._make, self._db.rows(sql, parameters)))
 
     def entries_for(self, ids: Iterable[bytes]) -> list[Entry]:
-        return list(map(Entry._make, self._db.rows_for(f"{SELECT_ENTRIES} WHERE id IN (?)", ids)))
+        sql = f"{columns(self._db).select_entries()} WHERE id IN (?)"
+        return list(map(Entry._make, self._db.rows_for(sql, ids)))
 
     def entries_at(self, positions: Iterable[int], *, with_erased: bool = False) -> list[Entry]:
         """`with_erased` shows the bodies that are erased, and kept only for the grace period."""
-        select = SELECT_ENTRIES.replace(VISIBLE_BODY, "body") if with_erased else SELECT_ENTRIES
+        select = columns(self._db).select_entries(with_erased=with_erased)
         return list(map(Entry._make, self._db.rows_for(f"{select} WHERE pos IN (?)", positions)))
 
     def after(self, pos: int, limit: int = -1) -> list[Entry]:
@@ -178,8 +220,8 @@ class Journal:
 
     def batch_after(self, pos: int, most_rows: int, most_bytes: int) -> tuple[list[Entry], bool]:
         """The next rows, and whether they are surely the last. Needs an open transaction."""
-        batch, size = [], 0
-        for row in self._db.scan(f"{SELECT_ENTRIES} WHERE pos > ? ORDER BY pos", (pos,)):
+        batch, size, select = [], 0, columns(self._db).select_entries()
+        for row in self._db.scan(f"{select} WHERE pos > ? ORDER BY pos", (pos,)):
             batch.append(entry := Entry._make(row))
             size += len(entry.body or b"")
             if len(batch) == most_rows or size >= most_bytes:
@@ -240,6 +282,12 @@ class Journal:
             (kind, node, now, after, limit),
         )
 
+    def all_unexpired(self, now: int, kind: str, nodes: Iterable[bytes]) -> list[Entry]:
+        """Like `unexpired`, for many nodes at once, and in no order."""
+        where = f"kind = '{kind}' AND node IN (?) AND expires > {now:d}"
+        sql = f"{columns(self._db).select_entries()} WHERE {where}"
+        return list(map(Entry._make, self._db.rows_for(sql, nodes)))
+
     def nodes_with_expiring(self, kind: str) -> Iterator[bytes]:
         """The nodes that wrote such rows. Each takes one look-up, however many rows it has."""
         sql = "SELECT node FROM journal WHERE kind = ? AND node > ? AND expires > 0 ORDER BY node"
@@ -254,15 +302,17 @@ class Journal:
 
     def containing(self, data: bytes, *, any_case: bool = False) -> list[int]:
         """The positions of the rows whose stored body has these bytes. Case is that of ASCII."""
-        body = "CAST(lower(body) AS BLOB)" if any_case else "body"
+        readable = columns(self._db).readable
+        body = f"CAST(lower({readable}) AS BLOB)" if any_case else readable
         sought = data.lower() if any_case else data
         return self._db.column(f"SELECT pos FROM journal WHERE instr({body}, ?)", (sought,))
 
     def bodies(self, kind: str) -> Iterator[tuple[bytes, bytes]]:
         """The id and the stored body of every row of a kind."""
-        return self._db.scan(
-            "SELECT id, body FROM journal WHERE kind = ? AND body IS NOT NULL", (kind,)
+        sql = (
+            f"SELECT id, {columns(self._db).readable} FROM journal WHERE kind = ? AND body NOT NULL"
         )
+        return self._db.scan(sql, (kind,))
 
     def kinds_after(self, pos: int, *, addressed: bool) -> list[str]:
         """The kinds of the rows past a position. Mail and receipts count only with `addressed`."""
@@ -299,9 +349,10 @@ class Journal:
         return envelopes.read(Item(*row)) if row else None
 
     def stored_rows(self, after: int, limit: int) -> list[StoredRow]:
+        area, kind, *_ = columns(self._db)
         rows = self._db.rows(
-            "SELECT pos, chain, envelope, body, id, kind, area, node, actor, session, seq, time,"
-            " expires, withdraws FROM journal WHERE pos > ? ORDER BY pos LIMIT ?",
+            f"SELECT pos, chain, envelope, body, id, {kind}, {area}, node, actor, session, seq,"
+            " time, expires, withdraws FROM journal WHERE pos > ? ORDER BY pos LIMIT ?",
             (after, limit),
         )
         return [
@@ -343,6 +394,12 @@ class Journal:
     def note_changes(self, ids: Iterable[bytes]) -> None:
         """Logs that these rows' standing or body changed, for whoever follows the journal."""
         self._db.run_many("INSERT INTO changes (id) VALUES (?)", ((each,) for each in ids))
+
+    def followers(self) -> list[tuple[Point, int]]:
+        """How far the projection, and any rebuild of it, have got in the rows and the changes."""
+        settings = Settings(self._db)
+        saved = filter(None, (settings.get("projection"), *settings.under("projection")))
+        return [(Point.read(bytes.fromhex(each["point"])), each["change"]) for each in saved]
 
     def last_change(self) -> int:
         return int(self._db.value("SELECT coalesce(max(number), 0) FROM changes"))

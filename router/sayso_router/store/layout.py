@@ -10,7 +10,8 @@ from typing import Any
 from sayso_router.errors import StoreError
 from sayso_router.store import failures
 
-FORMAT = 1
+# A new store is in format 1, which release 1.0 can use too. It is raised only for groups.
+FORMAT = 2
 _APPLICATION_ID = 0x5341_5953  # "SAYS"
 _OLDEST_SQLITE = (3, 35)
 
@@ -26,21 +27,27 @@ def check_format(path: Path, value_of: Callable[[str], Any]) -> None:
         )
 
 
-def _schema() -> str:
-    return Path(__file__).with_name("schema.sql").read_text()
+def _schema(name: str = "schema") -> str:
+    return Path(__file__).with_name(f"{name}.sql").read_text()
 
 
 def write_empty(path: Path) -> None:
     with closing(sqlite3.connect(path, isolation_level=None)) as connection:
         connection.executescript(
             f"PRAGMA journal_mode = WAL; BEGIN; PRAGMA application_id = {_APPLICATION_ID};"
-            f"PRAGMA user_version = {FORMAT}; {_schema()} COMMIT;"
+            f"PRAGMA user_version = 1; {_schema()} COMMIT;"
         )
 
 
-def required_tables() -> set[str]:
+def migration() -> str:
+    """The statements that take a store from format 1 to format 2."""
+    return f"{_schema('format2')}PRAGMA user_version = {FORMAT};\n"
+
+
+def required_tables(*, has_groups: bool) -> set[str]:
     """Those created `IF NOT EXISTS` are left out, since a store from release 1.0 lacks them."""
-    return set(re.findall(r"^CREATE TABLE (?!IF )(\w+)", _schema(), re.MULTILINE))
+    script = _schema() + (migration() if has_groups else "")
+    return set(re.findall(r"^CREATE TABLE (?!IF )(\w+)", script, re.MULTILINE))
 
 
 def require_usable_sqlite() -> None:

@@ -68,10 +68,8 @@ class Leftovers:
 
     def _still_needed(self) -> dict[str, object]:
         """Where the links and the projection stand, however long they have been idle."""
-        # The second kind of setting is the position of a rebuild that is under way.
-        saved = self._settings.get("projection"), *self._settings.under("projection")
-        followers = [each for each in saved if each]
-        points = [bytes.fromhex(each["point"]) for each in followers]
+        followers = self._journal.followers()
+        points = [bytes(point) for point, _ in followers]
         points += self._db.column("SELECT cursor_anchor FROM links WHERE cursor_anchor NOT NULL")
         cursors = [Point.read(each).pos for each in points]
         cursors += self._db.column("SELECT pos FROM reached")
@@ -80,5 +78,5 @@ class Leftovers:
             "recent": self._journal.tip().pos - _RECENT_POSITIONS,
             "old_stream": last_stream - _RECENT_STREAMS,
             "cursors": ",".join(map(str, cursors)),
-            "followed": min([self._journal.last_change(), *(each["change"] for each in followers)]),
+            "followed": min([self._journal.last_change(), *(change for _, change in followers)]),
         }

@@ -11,6 +11,7 @@ from sayso_router.store.db import Database
 from sayso_router.store.journal import Journal, Point
 from sayso_router.store.settings import Settings
 from sayso_router.wire.emission import Outcome
+from sayso_router.wire.names import MAX_PATTERNS
 from sayso_router.wire.tickets import Endpoint
 
 _REFUSALS_KEPT = 200
@@ -72,8 +73,29 @@ class LinkTable:
     def peers(self) -> list[bytes]:
         return self._db.column("SELECT peer FROM links ORDER BY created, peer")
 
-    def put(self, peer: bytes, areas: Areas, now: int) -> None:
-        """Makes a link, or gives an existing one new patterns."""
+    def groups_of(self, peer: bytes) -> dict[str, bool]:
+        """The area of each group that has a part in the link, with whether the link carries it."""
+        sql = "SELECT area, farewell IS NULL FROM group_links WHERE peer = ?"
+        return dict(self._db.rows(sql, (peer,))) if self._db.has_groups else {}
+
+    def own_areas(self, peer: bytes) -> Areas | None:
+        """What the operator has granted. None if there is no link, or only groups have made it."""
+        table = "own_grants" if self.groups_of(peer) else "links"
+        row = self._db.row(f"SELECT read, write FROM {table} WHERE peer = ?", (peer,))
+        return _areas(*row) if row else None
+
+    def put(self, peer: bytes, own: Areas | None, now: int) -> None:
+        """Sets what the operator grants. The link has that and its groups, or ends with neither."""
+        groups = self.groups_of(peer)
+        if self._db.has_groups:
+            self._db.run("DELETE FROM own_grants WHERE peer = ?", (peer,))
+        if own and groups:
+            self._db.run("INSERT INTO own_grants VALUES (?, ?, ?)", (peer, *map(json.dumps, own)))
+        elif not (own or groups):
+            self.remove(peer)
+            return
+        carried = [area for area, is_carried in groups.items() if is_carried]
+        areas = (list(dict.fromkeys([*each, *carried]))[:MAX_PATTERNS] for each in own or ((), ()))
         self._db.run(
             "INSERT INTO links (peer, read, write, endpoints, created) VALUES (?, ?, ?, '[]', ?)"
             " ON CONFLICT (peer) DO UPDATE SET read = excluded.read, write = excluded.write",
@@ -130,7 +152,12 @@ class LinkTable:
         )
 
     def redeem(self, secret: bytes, joiner: bytes, now: int) -> None:
-        """Makes the link that a ticket offers. Its joiner may repeat this (LINK-15 to LINK-18)."""
+        """Makes the link that a ticket offers."""
+        if areas := self.spend(secret, joiner, now):
+            self.put(joiner, areas, now)
+
+    def spend(self, secret: bytes, joiner: bytes, now: int) -> Areas | None:
+        """What a ticket offers, or None if its joiner is repeating this (LINK-15 to LINK-18)."""
         secret_hash = sha256(secret).digest()
         row = self._db.row(
             "SELECT read, write, expires, joiner FROM tickets WHERE secret_hash = ?", (secret_hash,)
@@ -139,13 +166,13 @@ class LinkTable:
             raise LinkFailure("bad-ticket", "this node made no such ticket")
         read, write, expires, used_by = row
         if used_by == joiner:
-            return
+            return None
         if used_by is not None:
             raise LinkFailure("ticket-used", "the ticket has been used")
         if now > expires:
             raise LinkFailure("ticket-expired", "the ticket has expired")
         self._db.run("UPDATE tickets SET joiner = ? WHERE secret_hash = ?", (joiner, secret_hash))
-        self.put(joiner, _areas(read, write), now)
+        return _areas(read, write)
 
     def cursor(self, peer: bytes) -> bytes | None:
         """SYNC-21: a cursor is void once the emissions that it covers may have been lost."""

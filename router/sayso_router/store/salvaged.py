@@ -18,8 +18,11 @@ _BATCH = 1024
 _ID_INDEX, _SLOT_INDEX = "sqlite_autoindex_journal_1", "journal_slot"
 # Without its lanes the node starts new streams, so it cannot sign a slot that it has used before.
 _NOT_COPIED = ("journal", "cards", "lanes")
+# These follow from the journal, and are worked out again.
+DERIVED_FOR_GROUPS = {"group_records", "epochs_sent", "group_voices", "group_kept"}
 # What the router knows of a row that its envelope does not say.
 _OWN_COLUMNS = ("pos", "chain", "received", "here", "via", "standing", "erased", "envelope", "body")
+_OPENED_COLUMNS = ("group_area", "vouched", "opened")
 
 
 @dataclass(frozen=True)
@@ -43,7 +46,7 @@ class SalvagedStore:
 
     def copy_side_tables(self) -> None:
         for table in self._damaged.tables:
-            if table not in _NOT_COPIED:
+            if table not in (*_NOT_COPIED, *DERIVED_FOR_GROUPS):
                 self._insert(table, self._damaged.rows(table))
         # The projection's tables are not copied, so its record of its progress has to go too.
         self._db.run("DELETE FROM settings WHERE name GLOB 'projection*'")
@@ -78,9 +81,11 @@ class SalvagedStore:
         self._db.run("INSERT OR IGNORE INTO streams (node, key, id) VALUES (?, ?, ?)", stream)
         ref = self._db.value("SELECT ref FROM streams WHERE (node, key, id) = (?, ?, ?)", stream)
         self._streams[row["stream"]] = read.node, read.area
-        return {
-            name: row[name] if name in _OWN_COLUMNS else getattr(read, name) for name in row
-        } | {"stream": ref, "withdraws": b"".join(read.withdraws) or None}
+        kept = (*_OWN_COLUMNS, *_OPENED_COLUMNS)
+        return {name: row[name] if name in kept else getattr(read, name) for name in row} | {
+            "stream": ref,
+            "withdraws": b"".join(read.withdraws) or None,
+        }
 
     def _find_lost(self, failed: dict[int, Row]) -> list[LostEmission]:
         """The journal's two full indexes still list the rows that it has lost."""

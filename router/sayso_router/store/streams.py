@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from sayso_router.store.db import Database
-from sayso_router.store.journal import SELECT_ENTRIES, Entry
+from sayso_router.store.journal import Entry, columns
 from sayso_router.wire import emission as envelopes
 from sayso_router.wire.emission import Emission, Item
 
@@ -53,7 +53,7 @@ class Streams:
         Only rows that have standing or were written here count, and no cards or rows that expire.
         """
         rows = self._db.rows(
-            "SELECT id, area, max(pos) FROM journal"
+            f"SELECT id, {columns(self._db).wire_area}, max(pos) FROM journal"
             " WHERE stream IN (SELECT ref FROM streams WHERE node = ? AND key = ?) AND pos <= ?"
             " AND (standing OR here) AND kind != 'card' AND expires IS NULL GROUP BY stream",
             (node, key, pos),
@@ -91,5 +91,5 @@ class Streams:
         )
 
     def in_slot(self, stream: int, seq: int) -> list[Entry]:
-        sql = f"{SELECT_ENTRIES} WHERE stream = ? AND seq = ? ORDER BY pos"
+        sql = f"{columns(self._db).select_entries()} WHERE stream = ? AND seq = ? ORDER BY pos"
         return list(map(Entry._make, self._db.rows(sql, (stream, seq))))

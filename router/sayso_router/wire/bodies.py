@@ -1,5 +1,6 @@
 """Bodies: salt, then content that meets one of the spec's JSON Schemas."""
 
+import base64
 import json
 from collections.abc import Mapping
 from functools import cache
@@ -44,6 +45,18 @@ def validate(schema: str, content: Content) -> Content:
         place = ".".join(map(str, error.instance_path)) or "content"
         raise Refusal("bad-body", f"the {schema} has a bad {place}: {error.message}")
     return content
+
+
+def base64url(data: bytes) -> str:
+    return base64.urlsafe_b64encode(data).decode().rstrip("=")
+
+
+def from_base64url(text: str) -> bytes:
+    """Raises ValueError unless the text is the one encoding of its bytes."""
+    data = base64.urlsafe_b64decode(text + "==")
+    if base64url(data) != text:  # Python overlooks spare bits.
+        raise ValueError("this is not base64url")
+    return data
 
 
 @cache

@@ -12,6 +12,9 @@ MAX_WITHDRAWS = 256
 SKEW_MS = 5 * 60 * 1000
 
 CONTROL_KINDS = frozenset({"card", "revocation", "erasure", "receipt"})
+SEALED = "sealed"
+RECORD_KINDS = frozenset({"group-list", "group-removal", "group-request", "group-keys"})
+UNERASABLE_KINDS = CONTROL_KINDS | RECORD_KINDS  # ERA-4, GRP-4
 _NETWORK_KINDS = frozenset({"card", "revocation"})
 _ADDRESSED_KINDS = frozenset({"mail", "receipt"})
 _LASTING_KINDS = _NETWORK_KINDS | {
@@ -144,6 +147,12 @@ class Emission(NamedTuple):
 
 def is_expired(expires: int | None, now: int) -> bool:
     return expires is not None and now > expires + SKEW_MS
+
+
+def may_be_sealed(kind: str, *, expires: bool) -> bool:
+    """GRP-11."""
+    is_barred = kind == SEALED or kind in UNERASABLE_KINDS or kind in _ADDRESSED_KINDS
+    return not (is_barred or (expires and kind in _LASTING_KINDS))
 
 
 def sign(signer: keys.NodeSigner, heading: Heading, slot: Slot, time: int, body: bytes) -> Emission:

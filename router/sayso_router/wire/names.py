@@ -11,6 +11,8 @@ from sayso_router.errors import Refusal
 from sayso_router.wire import cbor, shapes
 
 NETWORK_AREA = "sayso.net"
+# Where a node journals which groups it follows and hosts.
+GROUPS_AREA = "local.groups"
 MAX_PATTERNS = 64
 NODE_ID_LENGTH = 56
 # How much of an id is shown to people.

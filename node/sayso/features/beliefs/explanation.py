@@ -8,7 +8,7 @@ from sayso.core.context import Context
 from sayso.core.to_results import beliefs_on
 from sayso.features.beliefs.results import Evidence, Explanation, Ground, Signer, State, Support
 from sayso.projection.contents import open_entry
-from sayso.projection.index import ClaimEntry
+from sayso.projection.index import ClaimEntry, is_held_as_evidence
 from sayso.projection.verdicts import StoredVerdict
 from sayso.rules import policy
 from sayso.rules.claims import Adjudication, Observation, Proposal, Verdict
@@ -73,7 +73,9 @@ def _ground(
             Support(voice=context.names.voice(each.voice), weight=each.weight)
             for each in (verdict.support if verdict else ())
         ],
-        evidence=[_evidence(context, i, cited.get(i), proposal.area) for i in proposal.evidence],
+        evidence=[_evidence(context, i, cited.get(i), record.entry) for i in proposal.evidence],
+        group=proposal.area.partition(".")[0] if record.entry.group_area else None,
+        vouched=bool(record.entry.vouched),
     )
 
 
@@ -87,8 +89,10 @@ def _reason(context: Context, proposal: Proposal, rule: str) -> str:
     return f"{who} decided it" + (f": {given}" if given else "")
 
 
-def _evidence(context: Context, cited: bytes, record: ClaimEntry | None, area: str) -> Evidence:
-    if record is None or record.entry.area != area:
+def _evidence(
+    context: Context, cited: bytes, record: ClaimEntry | None, proposal: Entry
+) -> Evidence:
+    if record is None or not is_held_as_evidence(record.entry, proposal):
         return Evidence(id=cited.hex(), state="missing")
     claim = record.claim
     observation = claim if isinstance(claim, Observation) else None

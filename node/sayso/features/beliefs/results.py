@@ -59,7 +59,10 @@ class Support(Result):
 
 
 class Ground(Result):
-    """One proposal, with the verdict on it if it is live, and its evidence."""
+    """One proposal, with the verdict on it if it is live, and its evidence.
+
+    `group` is the one in which it was sealed. It is `vouched` if that makes its author a voice.
+    """
 
     proposal: str
     area: str
@@ -76,6 +79,8 @@ class Ground(Result):
     adjudication: str | None
     support: list[Support]
     evidence: list[Evidence]
+    group: str | None = None
+    vouched: bool = False
 
 
 class Explanation(Result):

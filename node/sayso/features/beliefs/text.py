@@ -73,6 +73,13 @@ def _show_ground(page: Page, ground: results.Ground) -> None:
         f"└─ proposal {short(ground.proposal)} by {ground.signer.author}",
         (f"  in {page.area(ground.area)}, {age(ground.time)}{until}", FAINT),
     )
+    if ground.group:
+        standing = (
+            "which makes its author a voice"
+            if ground.vouched
+            else "which gives its author no voice"
+        )
+        page.line(f"   ├─ sealed in the group {ground.group}, {standing}")
     for each in ground.evidence:
         page.line("   ├─ ", *_evidence(each, ground))
         if each.signer and each.signer.key != ground.signer.key:

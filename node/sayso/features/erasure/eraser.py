@@ -81,7 +81,7 @@ def erase_entries(context: Context, entries: Sequence[Entry], *, local: bool) ->
     shared: dict[str, list[bytes]] = {}
     for entry in entries:
         if entry.node == router.node and entry.area and not (local or names.is_local(entry.area)):
-            shared.setdefault(entry.area, []).append(entry.id)
+            shared.setdefault(entry.wire_area or entry.area, []).append(entry.id)
         elif entry.kind == "adjudication" and entry.area == DECISIONS_AREA and entry.body:
             _keep_decisions(context, entry)
     for area, ids in shared.items():
@@ -151,7 +151,7 @@ def _peers_that_had(context: Context, entries: Sequence[Entry]) -> list[str]:
 def _oldest_by_area(entries: Sequence[Entry]) -> dict[str, int]:
     """The first position in each area that can be shared."""
     newest_first = sorted(entries, reverse=True)
-    return {e.area: e.pos for e in newest_first if e.area and not names.is_local(e.area)}
+    return {a: e.pos for e in newest_first if (a := e.wire_area) and not names.is_local(a)}
 
 
 def _keep_decisions(context: Context, entry: Entry) -> None:

@@ -13,15 +13,18 @@ from sayso.projection.verdicts import VERDICTS_AREA
 from sayso.rules.claims import CLAIM_KINDS, Claim, Observation, Proposal
 from sayso.rules.fold import Key
 from sayso_router.store.journal import Entry
-from sayso_router.wire.emission import CONTROL_KINDS
+from sayso_router.wire.emission import UNERASABLE_KINDS
+from sayso_router.wire.names import GROUPS_AREA
 
 # Rows that have to be erased in one transaction, such as the two halves of a claim.
 Together = list[Entry]
 
 
 def is_erasable(entry: Entry) -> bool:
-    configures = entry.area in (CONFIG_AREA, VERDICTS_AREA) and entry.kind not in CLAIM_KINDS
-    return entry.kind not in CONTROL_KINDS and not configures
+    configures = (
+        entry.area in (CONFIG_AREA, VERDICTS_AREA, GROUPS_AREA) and entry.kind not in CLAIM_KINDS
+    )
+    return entry.kind not in UNERASABLE_KINDS and not configures
 
 
 def holding(context: Context, text: str) -> list[Together]:

@@ -8,17 +8,22 @@ from typing import TYPE_CHECKING
 from sayso.common import times
 from sayso.core.arguments import as_list
 from sayso.core.base import NodeBase, operator_only
+from sayso.core.endpoints import own_endpoints, read_endpoints
 from sayso.core.link_status import link_states, recent_refusals
 from sayso.core.results import Links, Refusals
 from sayso.features.links import reports, results
-from sayso.features.links.checks import checked_quota, find_link, link_areas, read_endpoints
+from sayso.features.links.checks import checked_quota, find_link, link_areas
 from sayso_router.errors import SaysoError
 from sayso_router.progress import Progress, quiet
-from sayso_router.wire import names, tickets
-from sayso_router.wire.tickets import Ticket
+from sayso_router.store.links import Areas
+from sayso_router.wire import groups, names, tickets
+from sayso_router.wire.tickets import Invitation, Ticket
 
 if TYPE_CHECKING:
     import trio
+
+_USUAL_CAP = 250
+_EVERYTHING = Areas(("*",), ("*",))
 
 
 class LinksApi(NodeBase):
@@ -31,6 +36,8 @@ class LinksApi(NodeBase):
         read: Sequence[str] = (),
         write: Sequence[str] = (),
         ttl: timedelta = timedelta(days=1),
+        group: str | None = None,
+        members: int = _USUAL_CAP,
     ) -> results.Invitation:
         """Make a one-use ticket for another node to pair with.
 
@@ -40,24 +47,30 @@ class LinksApi(NodeBase):
             read: It may read these instead, or none.
             write: It may write these instead, or none.
             ttl: How long the ticket is good for.
+            group: Instead, host a group of this name for the joiner. For a group that is to get a
+                new keeper, give its area.
+            members: With --group, link at most so many nodes to it.
         """
-        router = self._context.router
-        listening = self._context.home.is_served() and router.settings.get("listening")
-        reachable = read_endpoints(endpoints or ([listening] if listening else []))
-        if not reachable:
-            cause = "the ticket has to say where this node listens"
-            raise SaysoError("no-endpoint", f"{cause}: give --endpoint HOST:PORT")
+        router, reachable = self._context.router, own_endpoints(self._context, endpoints)
         exposed = link_areas(areas, read, write)
+        if group is not None:
+            _check_hosting(group, members, exposed)
+            self._context.home.make_room_for_groups(router)
+            exposed = Areas((), ())
         secret, expires = router.random(tickets.SECRET_BYTES), router.now() + times.span(ttl)
         with router.db.writing():
             router.links.forget_old_tickets(router.now())
             router.links.add_ticket(secret, exposed, expires)
+            if group:
+                router.groups.table.add_hosting_ticket(secret, group, members)
         return results.Invitation(
-            ticket=str(Ticket(router.node, reachable, secret, expires)),
+            ticket=str(Ticket(router.node, reachable, secret, expires, group)),
             endpoints=[str(each) for each in reachable],
             read=list(exposed.read),
             write=list(exposed.write),
             expires=times.moment(expires),
+            group=group,
+            members=members if group else None,
         )
 
     def links(self) -> Links:
@@ -88,8 +101,10 @@ class LinksApi(NodeBase):
         router = self._context.router
         with router.db.writing():
             link = find_link(self._context, who)
-            areas = link_areas((), read or link.areas.read, write or link.areas.write)
-            router.links.put(link.peer, areas, router.now())
+            if read or write:
+                own = router.links.own_areas(link.peer) or Areas((), ())
+                areas = link_areas((), read or own.read, write or own.write)
+                router.links.put(link.peer, areas, router.now())
             if endpoints:
                 router.links.set_endpoints(link.peer, read_endpoints(endpoints))
             if uplink or (uplink is False and router.links.uplink() == link.peer):
@@ -102,14 +117,23 @@ class LinksApi(NodeBase):
     def unlink(self, who: str) -> Links:
         """Remove a link.
 
-        What came over it stays, and so does any trust.
+        What came over it stays, and so does any trust. A link stays for any group that it carries.
 
         Args:
             who: The peer.
         """
         context = self._context
         with context.router.db.writing():
-            context.router.links.remove(find_link(context, who).peer)
+            links, peer = context.router.links, find_link(context, who).peer
+            if not links.own_areas(peer) and any(links.groups_of(peer).values()):
+                cause = f"the link to {context.names.name(peer)} is there for a group"
+                remedy = "it ends with `sayso group leave`, or when the keeper removes that member"
+                raise SaysoError("in-group", f"{cause}: {remedy}")
+            if links.own_areas(peer):
+                links.put(peer, None, context.router.now())
+            for area, is_carried in links.groups_of(peer).items():
+                if not is_carried:
+                    context.router.groups.links.remove(peer, area, context.router.now())
             context.router.refresh_card()
         return self.links()
 
@@ -203,22 +227,47 @@ class LinksApi(NodeBase):
         read: Sequence[str] = (),
         write: Sequence[str] = (),
         trust: bool = False,
+        name: str | None = None,
+        review: bool = False,
+        new_keeper: bool = False,
+        wait: timedelta = timedelta(seconds=5),
+        progress: Progress = quiet,
     ) -> results.Joined:
-        """Pair with the node that made a ticket.
+        """Join a group by an invitation, or pair with the node that made a ticket.
 
-        A link only carries claims. Trust is a separate act.
+        A group's members believe each other in its areas. A ticket's link only carries claims, and
+        trust is a separate act.
 
         Args:
-            ticket: From `sayso invite` on the other node.
+            ticket: From `sayso group invite` or `sayso invite` on the other node.
             areas: The inviter may read and write areas that match this pattern.
             read: It may read these instead, or none.
             write: It may write these instead, or none.
             trust: Also trust the inviter, in the areas that it may write.
+            name: What this node suggests that others call it. On the command line, this also
+                creates the node if there is none.
+            review: In a group, believe a later member only once you approve it.
+            new_keeper: Accept the inviter as the new keeper of a group that this node is in.
+            wait: How long to wait for the keeper to admit this node.
         """
-        from sayso.features.links import connecting
+        from sayso.features.links import connecting, joining
 
-        invitation, exposed = Ticket.read(ticket), link_areas(*map(as_list, (areas, read, write)))
-        return connecting.join(self._context, invitation, exposed, trust)
+        context, given = self._context, tickets.read_either(ticket)
+        exposed, seconds = link_areas(*map(as_list, (areas, read, write))), wait.total_seconds()
+        name = name and names.require("name", name)
+        if not isinstance(given, Invitation):
+            if review or new_keeper:
+                cause = "--review and --new-keeper go with an invitation to a group"
+                raise SaysoError("usage", f"{cause}, and this is a ticket for a link")
+            self.card(name=name)
+            return connecting.join(context, given, exposed, trust)
+        if trust or exposed != _EVERYTHING:
+            cause = "a group's link carries only the group, whose members are believed there"
+            raise SaysoError("usage", f"{cause}: leave out --area, --read, --write and --trust")
+        self.card(name=name)
+        is_known = joining.show_secret(context, given, new_keeper=new_keeper)
+        following = joining.request(context, given, review=review)
+        return joining.await_answer(context, following, seconds, progress, is_known=is_known)
 
     def sync(self, *, progress: Progress = quiet) -> results.Synced:
         """Exchange once with every peer that can be dialled.
@@ -312,3 +361,13 @@ class LinksApi(NodeBase):
             all: No limit.
         """
         return recent_refusals(self._context, limit, offset, all)
+
+
+def _check_hosting(group: str, members: int, exposed: Areas) -> None:
+    if not groups.is_group_area(group):
+        groups.require_name(group)
+    if type(members) is not int or not 1 <= members <= groups.MAX_MEMBERS:
+        raise SaysoError("bad-group", f"a group has from 1 to {groups.MAX_MEMBERS} members")
+    if exposed != _EVERYTHING:
+        cause = "a group's links carry only the group"
+        raise SaysoError("usage", f"{cause}: leave out --area, --read and --write")

@@ -1,16 +1,14 @@
-"""Checks the areas, endpoints and quotas that a user gives for a link."""
+"""Checks the areas and quotas that a user gives for a link."""
 
 from collections.abc import Sequence
 
 from sayso.core.arguments import as_list
 from sayso.core.context import Context
+from sayso.core.endpoints import NONE
 from sayso_router.errors import SaysoError
 from sayso_router.store.links import Areas, Link
 from sayso_router.wire import names
-from sayso_router.wire.tickets import MAX_ENDPOINTS, Endpoint
 
-# Means no area or endpoint at all, where an empty list would mean "leave it as it is".
-NONE = "none"
 _MAX_QUOTA = 10**12
 
 
@@ -25,17 +23,6 @@ def find_link(context: Context, who: str) -> Link:
         cause = f"there is no link to {context.names.name(node)}"
         raise SaysoError("not-linked", f"{cause}: `sayso links` lists them")
     return link
-
-
-def read_endpoints(given: Sequence[str]) -> tuple[Endpoint, ...]:
-    endpoints = tuple(Endpoint.read(each) for each in as_list(given) if each != NONE)
-    if len(endpoints) > MAX_ENDPOINTS:
-        raise SaysoError("bad-endpoint", f"give at most {MAX_ENDPOINTS} endpoints")
-    for each in endpoints:
-        if each.host in ("0.0.0.0", "::") or each.port == 0:
-            remedy = "give the address that others reach this at"
-            raise SaysoError("bad-endpoint", f"nobody can dial {each}: {remedy}")
-    return endpoints
 
 
 def checked_quota(value: int) -> int:

@@ -1,23 +1,22 @@
 """Joins, syncs and serves. This loads trio, which is slow, so it is imported only on use."""
 
 import math
-import threading
 import time
-from collections.abc import Awaitable, Callable, Iterator
-from concurrent.futures import FIRST_COMPLETED, Future, wait
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator
+from concurrent.futures import Future
+from contextlib import contextmanager
 from functools import partial
-from typing import Any, TypeVar
 
 import trio
 
 from sayso.core.context import Context
+from sayso.core.dialling import pair, run_async, run_in_thread, unwrap_exception_groups
 from sayso.core.extensions import extensions
 from sayso.core.link_status import clone_warnings
 from sayso.features.links.results import Joined, PeerSync, Synced, SyncRefusal
 from sayso.rules.trust import TrustSetting
 from sayso_router import faults
-from sayso_router.errors import LinkFailure, SaysoError
+from sayso_router.errors import SaysoError
 from sayso_router.link.advice import explain
 from sayso_router.link.tally import Tally
 from sayso_router.net.manager import ConnectionManager
@@ -31,80 +30,20 @@ from sayso_router.wire.tickets import Endpoint, Ticket
 _MAINTENANCE_SECONDS = 4
 # The server judges nothing that arrives meanwhile, and cannot stop.
 _TIDY_SECONDS = 2
-_Result = TypeVar("_Result")
-
-
-@contextmanager
-def unwrap_exception_groups() -> Iterator[None]:
-    """Raises Ctrl-C or a `SaysoError` by itself, as callers do not expect trio's groups."""
-    try:
-        yield
-    except BaseExceptionGroup as group:
-        found: BaseException | None = group.subgroup(KeyboardInterrupt) or group
-        while isinstance(found, BaseExceptionGroup):
-            found = found.exceptions[0]
-        if isinstance(found, KeyboardInterrupt | SaysoError):
-            raise found from None
-        raise
-
-
-@contextmanager
-def run_in_thread(work: Callable[[Future[_Result]], Awaitable[None]]) -> Iterator[_Result]:
-    """Runs async work on a new thread, because the caller's thread may already have an event loop.
-
-    The block starts when the work sets the future's result, and leaving it cancels the work.
-    """
-    result: Future[_Result] = Future()
-    cancel: Future[Callable[[], None]] = Future()
-    ended: Future[Any] = Future()
-
-    async def main() -> None:
-        with trio.CancelScope() as scope:
-            token = trio.lowlevel.current_trio_token()
-            cancel.set_result(partial(token.run_sync_soon, scope.cancel))
-            await work(result)
-
-    def run() -> None:
-        try:
-            with unwrap_exception_groups():
-                trio.run(main)
-        except BaseException as error:
-            ended.set_exception(error)
-        else:
-            ended.set_result(None)
-
-    def stop(started: Future[Callable[[], None]]) -> None:
-        with suppress(trio.RunFinishedError):
-            started.result()()
-
-    # Not an executor, which forgets its thread if Ctrl-C lands while it is starting that.
-    thread = threading.Thread(target=run, name="sayso")
-    try:
-        thread.start()
-        wait([result, ended], return_when=FIRST_COMPLETED)
-        yield (result if result.done() else ended).result()
-    finally:
-        cancel.add_done_callback(stop)
-        if thread.is_alive():
-            thread.join()
-    ended.result()
 
 
 def join(context: Context, invitation: Ticket, exposed: Areas, trust: bool) -> Joined:
     if invitation.node == context.router.node:
         raise SaysoError("own-ticket", "this node made that ticket: use it on the other node")
+    if invitation.group:
+        use = f"sayso group create {invitation.group} --hub TICKET"
+        raise SaysoError("wrong-group", f"that ticket is to host a group: use it in `{use}`")
     # Whatever would make this fail has to show before the ticket is spent.
-    context.router.db.require_writable()
     if trust:
         if context.is_hub:
             raise SaysoError("hub", "a hub keeps no beliefs, and so no trust: join without --trust")
         context.projection.catch_up()
-    try:
-        _run_async(
-            partial(ConnectionManager(context.router, context.mailer).join, invitation, exposed)
-        )
-    except LinkFailure as failure:
-        raise SaysoError(failure.code, explain(failure)) from None
+    pair(context, invitation, exposed)
     if trust:
         with context.projection.writing():
             for pattern in exposed.write:
@@ -125,7 +64,7 @@ def sync(context: Context, progress: Progress) -> Synced:
         router.custody.retry_now(router.now())
     context.try_maintenance()  # If it fails, the run after the sync says so.
     links = [link for link in router.links.all() if link.endpoints]
-    results = _run_async(OneOffSync(ConnectionManager(router, context.mailer), links, progress).run)
+    results = run_async(OneOffSync(ConnectionManager(router, context.mailer), links, progress).run)
     pending, fault = context.judge_arrivals(progress)
     peers = [_peer_sync(context, each) for each in results]
     return Synced(
@@ -228,11 +167,3 @@ def serving(context: Context, listen: str | None, router_only: bool) -> Iterator
         if stopped and error is not stopped:  # The block may have failed for lack of the server.
             error.add_note(f"Before this, {stopped}")
         raise
-
-
-def _run_async(work: Callable[[], Awaitable[_Result]]) -> _Result:
-    async def finish(result: Future[_Result]) -> None:
-        result.set_result(await work())
-
-    with run_in_thread(finish) as result:
-        return result

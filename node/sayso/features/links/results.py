@@ -7,21 +7,36 @@ from sayso.core.results import Fork, LinkState
 
 
 class Invitation(Result):
-    """`read` and `write` are the areas that the joiner will be able to read and write."""
+    """`read` and `write` are the areas that the joiner will be able to read and write.
+
+    A ticket with `group` lets its user have that group hosted, with up to `members` members.
+    """
 
     ticket: str
     endpoints: list[str]
     read: list[str]
     write: list[str]
     expires: datetime
+    group: str | None = None
+    members: int | None = None
 
 
 class Joined(Result):
+    """`node` and `name` are the inviter's. The fields from `group` on are for an invitation to one.
+
+    `state`, `reason` and `members` are then as in `GroupState`.
+    """
+
     node: str
     name: str
     read: list[str]
     write: list[str]
     trusted: bool
+    group: str | None = None
+    state: str | None = None
+    reason: str | None = None
+    members: list[str] | None = None
+    is_served: bool | None = None
 
 
 class SyncRefusal(Result):

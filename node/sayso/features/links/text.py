@@ -16,6 +16,12 @@ def show_invite(page: Page, result: results.Invitation) -> None:
     page.line((result.ticket, STRONG))
     aside = page.aside
     aside.line()
+    if result.group:
+        hosted = f"the group {result.group} hosted here, with up to {result.members} members"
+        aside.line(f"Whoever uses this first gets {hosted}. It expires {age(result.expires)}.")
+        name = "NAME --take-over" if "." in result.group else result.group
+        aside.hint(f"They run `sayso group create {name} --hub TICKET`.")
+        return
     read, write = _areas(result.read), _areas(result.write)
     aside.line(f"Whoever uses this first can read {read}, and write {write}.")
     aside.line(f"Their claims are not trusted until you say so. It expires {age(result.expires)}.")
@@ -23,7 +29,24 @@ def show_invite(page: Page, result: results.Invitation) -> None:
     aside.hint(f"Keep `sayso serve --listen` reachable at {at}; they run `sayso join TICKET`.")
 
 
+def _show_group_join(page: Page, result: results.Joined) -> None:
+    group = result.group or ""
+    if result.state == "member":
+        members = ", ".join(result.members or ())
+        page.line(("Joined", GOOD), " ", (group, STRONG), f", whose members are {members}.")
+        page.line(f"They believe each other in the areas {group} and {group}.*, and in no other.")
+    else:
+        page.line(("Asked", WARN), " to join ", (group, STRONG), ".")
+    if result.reason:
+        page.warn(f"You cannot write there yet, since {result.reason}.")
+    if not result.is_served:
+        page.hint("Run `sayso service install` to stay connected, or `sayso sync` now and then.")
+
+
 def show_join(page: Page, result: results.Joined) -> None:
+    if result.group:
+        _show_group_join(page, result)
+        return
     page.line(("Linked", GOOD), " to ", (result.name, STRONG), (f"  {result.node}", FAINT))
     page.line(
         f"This node lets it read {_areas(result.read)}, and write {_areas(result.write)}."

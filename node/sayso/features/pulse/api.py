@@ -123,6 +123,7 @@ class PulseApi(NodeBase):
         area = context.area(area)
         flagged = content | ({"handoff": True} if handoff else {})
         with context.router.db.writing():
+            context.router.require_key(area)
             pulse = register_caller(context, area)
             said = pulse.emit("announcement", owner_of(context), area, flagged, lifetime)
         expires = times.moment(context.router.now() + lifetime)

@@ -58,6 +58,7 @@ def take_hold(
     context: Context, content: Content, area: str, lifetime: int, cosines: Mapping[str, float]
 ) -> Held:
     """Call it inside a write transaction, with `task_cosines` from just before."""
+    context.router.require_key(area)
     me, task = sessions.owner_of(context), content.get("task")
     pulse = sessions.register_caller(context, area, task)
     others = pulse.others_holds(pulse.current(), me, sessions.session_process(context))

@@ -53,11 +53,11 @@ class SignalJournal:
         return CurrentSignals(live, remote, holds, announcements, rows.is_partial)
 
     def is_trusted(self, signal: Signal) -> bool:
-        return self.trust.of(signal.owner, signal.area) == "trusted"
+        return self.trust.of(signal.owner, signal.area, signal.vouched) == "trusted"
 
     def unblocked(self, found: Iterable[Signal]) -> list[Signal]:
         """PULSE-10. The trusted come first, so that no stranger crowds them out of a list."""
-        rated = [(self.trust.of(each.owner, each.area), each) for each in found]
+        rated = [(self.trust.of(each.owner, each.area, each.vouched), each) for each in found]
         return [each for kept in ("trusted", "stranger") for level, each in rated if level == kept]
 
     def others_holds(self, now: CurrentSignals, me: Owner, process: Process | None) -> list[Signal]:
@@ -186,9 +186,14 @@ class SignalJournal:
         lifetime: int,
         ends: Sequence[Signal] = (),
     ) -> bytes:
-        """PULSE-1, PULSE-2: a release lasts as long as what it `ends`, and a signal `lifetime`."""
+        """PULSE-1, PULSE-2: a release lasts as long as what it `ends`, and a signal `lifetime`.
+
+        In a group whose key this node lacks it writes nothing, and the id is empty.
+        """
         if problem := signals.fault(kind, content):
             raise SaysoError(f"bad-{kind}", f"in the {kind}, {problem}")
+        if not self._router.can_write(area):
+            return b""
         expires = self._router.now() + lifetime
         if kind == "release":
             expires = max(expires, *(each.expires for each in ends))

@@ -72,6 +72,7 @@ class Signal(NamedTuple):
     expires: int
     content: bodies.Content
     received: int
+    vouched: bool = False
 
     @property
     def since(self) -> int:
@@ -120,7 +121,8 @@ def read(entry: "Entry") -> Signal | None:
     if fault(kind, content) or (kind == "presence" and not entry.session):
         return None
     owner = Owner(entry.node, entry.actor, entry.session)
-    return Signal(entry.id, kind, area, owner, entry.time, entry.expires, content, entry.received)
+    stored = entry.received, entry.vouched
+    return Signal(entry.id, kind, area, owner, entry.time, entry.expires, content, *stored)
 
 
 def listed_presences(presences: Iterable[Signal]) -> dict[Owner, Signal]:

@@ -34,8 +34,11 @@ class TrustFilter:
     def __init__(self, router: Router) -> None:
         self._router = router
 
-    def of(self, owner: Owner, area: str | None) -> OwnerTrust:
-        """With no area, `blocked` means in every area, and `trusted` in at least one."""
+    def of(self, owner: Owner, area: str | None, vouched: bool = False) -> OwnerTrust:
+        """With no area, `blocked` means in every area, and `trusted` in at least one.
+
+        `vouched` is that of the emission, whose group may make its author a voice.
+        """
         is_ours = owner.node == self._router.node
         if is_ours and not self._blocks_a_local_actor:
             return "trusted"
@@ -45,7 +48,7 @@ class TrustFilter:
         found = self._trust.of_author(author, area) if area else self._trust.overall(author)
         if found == "blocked":
             return "blocked"
-        return "stranger" if found == "stranger" and not is_ours else "trusted"
+        return "stranger" if found == "stranger" and not (is_ours or vouched) else "trusted"
 
     def unexpired(self, now: int, kinds: Sequence[str]) -> Rows:
         """The rows of these kinds, oldest first: all of trusted nodes', and none of blocked nodes'.
@@ -53,7 +56,7 @@ class TrustFilter:
         Anyone can write as a stranger, under any number of ids, so only a share of that is read.
         """
         journal = self._router.journal
-        found = [e for n in self.trusted_nodes for k in kinds for e in journal.unexpired(now, k, n)]
+        found = [e for kind in kinds for e in journal.all_unexpired(now, kind, self.trusted_nodes)]
         strangers = list(self._strangers(kinds))
         is_partial = len(strangers) > _MOST_STRANGERS
         del strangers[_MOST_STRANGERS:]
@@ -81,8 +84,10 @@ class TrustFilter:
 
     @cached_property
     def trusted_nodes(self) -> set[bytes]:
-        """This node, and those on which some actor is trusted in some area."""
+        """This node, its groups' members, and those on which some actor is trusted in some area."""
         weighed = {node for node, *_, weight in self._entries if weight}
+        if self._router.db.has_groups:
+            weighed |= self._router.sealed_rows.members()
         return (weighed - self._blocked_nodes) | {self._router.node}
 
     @cached_property

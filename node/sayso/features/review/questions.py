@@ -10,6 +10,7 @@ from sayso.common.credentials import credential_in
 from sayso.core.context import Context
 from sayso.core.similar import Pair
 from sayso.core.to_results import belief_results
+from sayso.projection.index import is_held_as_evidence
 from sayso.reasoners import contract
 from sayso.reasoners.contract import Question
 from sayso.rules import policy
@@ -93,10 +94,11 @@ def question_about_pair(context: Context, pair: Pair) -> Question | str:
 
 def _cited(context: Context, proposal: Proposal) -> list[Claim]:
     """The evidence that is still live, in the order in which it is cited (POL-8)."""
+    [entry] = context.router.journal.entries_for([proposal.id])
     held = {
         each.entry.id: each.live
         for each in context.projection.index.by_id(proposal.evidence)
-        if each.entry.area == proposal.area and each.entry.expires is None
+        if is_held_as_evidence(each.entry, entry)
     }
     return [claim for each in proposal.evidence if (claim := held.get(each))]
 

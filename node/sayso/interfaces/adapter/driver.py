@@ -9,9 +9,12 @@ from sayso.core.base import with_context
 from sayso.core.claim_writer import emit_claim
 from sayso.core.context import Context
 from sayso.core.drafts import make_draft
+from sayso.core.endpoints import NONE
+from sayso.core.group_status import find_group
 from sayso.core.repositories import mark, normal_origin
 from sayso.features.erasure.eraser import erase_entries
-from sayso.features.links.checks import NONE
+from sayso.features.groups import founding
+from sayso.features.links import joining
 from sayso.features.pulse.holds import take_hold
 from sayso.features.pulse.sessions import owner_of
 from sayso.features.pulse.signal_journal import SignalJournal
@@ -23,9 +26,11 @@ from sayso.rules import fold
 from sayso.rules.claims import Statement, Verdict
 from sayso.rules.trust import TrustSetting
 from sayso_router.errors import SaysoError
+from sayso_router.groups.acts import GroupActs
 from sayso_router.wire import cbor
+from sayso_router.wire.tickets import Invitation
 
-PROFILES = ["format", "link", "routing", "beliefs", "pulse", "team"]
+PROFILES = ["format", "link", "routing", "beliefs", "pulse", "team", "groups"]
 _HOUR_MS = 3_600_000
 
 JsonObject = dict[str, Any]
@@ -49,7 +54,7 @@ class Driver:
         self._node = with_context(Node, context)
 
     def __call__(self, request: JsonObject) -> JsonObject | None:
-        op = request["op"]
+        op = request["op"].replace("-", "_")
         if op.startswith("_") or not hasattr(self, op):
             raise SaysoError("bad-request", f"there is no op {op!r}")
         reply: JsonObject | None = getattr(self, op)(request)
@@ -223,6 +228,50 @@ class Driver:
         while (state := performance.tick()) == "running":
             pass
         return {"calls": calls, "done": state == "done"}
+
+    def host(self, request: JsonObject) -> JsonObject:
+        ttl = timedelta(milliseconds=_HOUR_MS)
+        made = self._node.invite(group=request["name"], members=request["cap"], ttl=ttl)
+        return {"ticket": made.ticket}
+
+    # These call what is below the methods of `Node`, which would also wait for a sync with the hub.
+
+    def found(self, request: JsonObject) -> JsonObject:
+        name, ticket = request["name"], request["ticket"]
+        return {"area": founding.found(self._context, name, ticket, take_over=False)[0].area}
+
+    def invite_member(self, request: JsonObject) -> JsonObject:
+        router, following = self._context.router, find_group(self._context, request["name"])
+        hub = router.links.get(bytes.fromhex(following.hub or ""))
+        expires = router.now() + request.get("ttl", _HOUR_MS)
+        made = GroupActs(router).invite(following, hub.endpoints if hub else (), expires)
+        return {"invitation": str(made)}
+
+    def follow(self, request: JsonObject) -> JsonObject:
+        context, invitation = self._context, Invitation.read(request["invitation"])
+        joining.show_secret(context, invitation, new_keeper=False)
+        return {
+            "area": joining.request(context, invitation, review=request.get("review", False)).area
+        }
+
+    def approve(self, request: JsonObject) -> None:
+        self._node.group_approve(request["name"], request["node"])
+
+    def remove(self, request: JsonObject) -> None:
+        context, drop = self._context, request.get("drop", False)
+        following, node = find_group(context, request["name"]), context.names.node(request["node"])
+        GroupActs(context.router).remove(following, node, drop=drop)
+
+    def leave_group(self, request: JsonObject) -> None:
+        GroupActs(self._context.router).leave(find_group(self._context, request["name"]))
+
+    def groups(self, request: JsonObject) -> JsonObject:
+        listed = [
+            _pick(it, "name", "area", "state")
+            | {"keeper": it.keeper_node, "members": it.member_nodes}
+            for it in self._node.groups().groups
+        ]
+        return {"groups": listed}
 
     def _write_trust(
         self, request: JsonObject, weight: int | None, *, remove: bool = False

@@ -42,6 +42,7 @@ TOPICS = {
     "agents": "Coding agents, MCP, HTTP and the console",
     "pulse": "Sessions that work side by side",
     "team": "Team memory and plans",
+    "groups": "A team whose hub cannot read",
     "network": "Links to other nodes",
     "mail": "Mail between actors",
     "admin": "Looking after a node",

@@ -18,6 +18,7 @@ from sayso.interfaces.cli.parsing import HelpWanted, UsageError
 from sayso.interfaces.cli.progress import progress_bar
 from sayso_router import platforms
 from sayso_router.errors import SaysoError
+from sayso_router.home import Home
 
 INTERRUPTED = 130
 
@@ -92,6 +93,8 @@ def _run(argv: list[str]) -> int:
             given["progress"] = stack.enter_context(progress_bar(command))
         first: Any = caller
         project_names = {}
+        if command == "join" and given.get("name"):
+            _create_node_if_none(caller, given["ticket"], given["name"])
         if row.owner:
             context = Context(caller)
             first = stack.enter_context(with_context(row.owner, context))
@@ -107,6 +110,15 @@ def _run(argv: list[str]) -> int:
     if failure:
         fail(failure, in_json=False)
     return 1 if failure else 0
+
+
+def _create_node_if_none(caller: Caller, ticket: str, name: str) -> None:
+    from sayso_router.wire import tickets
+
+    if not (home := Home(caller.home)).store.exists():
+        caller.require_operator("`join`")
+        tickets.read_either(ticket)  # A mistyped one should leave nothing behind.
+        home.create(name).db.close()
 
 
 def _no_such_command(word: str | None, rest: list[str]) -> int:

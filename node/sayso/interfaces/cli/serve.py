@@ -14,8 +14,8 @@ import trio
 from sayso.common.caller import Caller
 from sayso.core.base import with_context
 from sayso.core.context import Context
+from sayso.core.dialling import unwrap_exception_groups
 from sayso.core.page import FAINT, STRONG, Page
-from sayso.features.links.connecting import unwrap_exception_groups
 from sayso.interfaces.cli import logs
 from sayso.interfaces.cli.output import show
 from sayso.interfaces.cli.parsing import UsageError

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 import trio
 
-from sayso.features.links.connecting import run_in_thread
+from sayso.core.dialling import run_in_thread
 from sayso.interfaces.http.server import HttpServer
 from tests.support import PATIENCE, context_of
 

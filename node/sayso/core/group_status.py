@@ -1,0 +1,61 @@
+"""The state of the groups that this node follows, which more than one command reports."""
+
+from typing import Literal
+
+from sayso.core.context import Context
+from sayso.core.results import GroupState
+from sayso_router.errors import SaysoError
+from sayso_router.groups import advice
+from sayso_router.groups.acts import GroupActs
+from sayso_router.groups.follower import counts
+from sayso_router.store.groups import Following
+from sayso_router.wire import names
+
+_STATES: dict[str | None, Literal["waiting", "removed"]] = {
+    **dict.fromkeys(("unadmitted", "expired", "refused", "unlisted"), "waiting"),
+    **dict.fromkeys(("leaving", "left", "removed"), "removed"),
+}
+
+
+def find_group(context: Context, name: str) -> Following:
+    if following := GroupActs(context.router).named(name):
+        return following
+    cause = f"this node is in no group called {name[:80]!r}"
+    raise SaysoError("unknown-group", f"{cause}: `sayso groups` lists its groups")
+
+
+def group_states(context: Context) -> list[GroupState]:
+    router = context.router
+    with router.db.reading():
+        followed = router.groups.table.followed() if router.db.has_groups else {}
+        return [group_state(context, each) for each in followed.values()]
+
+
+def group_state(context: Context, following: Following) -> GroupState:
+    router, me = context.router, context.router.node.hex()
+
+    def name(node: str) -> str:
+        return context.names.name(bytes.fromhex(node))
+
+    with router.db.reading():
+        following = router.groups.table.following(following.area) or following
+        roster = router.groups.records.roster(following.area, following.keeper)
+        members = sorted(roster.members, key=name)
+        invitations = roster.best.said.invitations if roster.best else ()
+        is_member = me in roster.members
+        return GroupState(
+            name=following.name,
+            area=following.area,
+            state=_STATES.get(advice.obstacle(router, following))
+            or ("member" if is_member else "waiting"),
+            reason=advice.explain(router, following),
+            keeper=name(following.keeper),
+            keeper_node=names.node_text(bytes.fromhex(following.keeper)),
+            hub=name(following.hub) if following.hub else None,
+            members=list(map(name, members)),
+            member_nodes=[names.node_text(bytes.fromhex(each)) for each in members],
+            leavers=sorted(map(name, roster.leavers)),
+            review=following.review,
+            unapproved=[name(e) for e in members if is_member and not counts(following, e)],
+            invitations=sum(roster.is_open(each, router.now()) for each in invitations),
+        )

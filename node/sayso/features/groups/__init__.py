@@ -1,0 +1,1 @@
+"""Founding, joining and leaving groups, whose members believe each other."""

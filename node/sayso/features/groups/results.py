@@ -1,0 +1,36 @@
+"""What the methods for groups return."""
+
+from datetime import datetime
+
+from sayso.core.result_base import Result
+from sayso.core.results import GroupState
+
+
+class HostedGroup(Result):
+    """`linked` counts the nodes that this hub links to it, of at most `cap`."""
+
+    name: str
+    area: str
+    keeper: str
+    members: list[str]
+    linked: int
+    cap: int
+
+
+class Groups(Result):
+    """`warnings` say what a change still waits for, such as a hub that could not be reached."""
+
+    groups: list[GroupState]
+    hosted: list[HostedGroup]
+    warnings: list[str]
+
+
+class GroupInvitation(Result):
+    """`ticket` is the invitation. It and `expires` are None after `cancel`."""
+
+    ticket: str | None
+    group: str
+    endpoints: list[str]
+    expires: datetime | None
+    is_served: bool
+    warnings: list[str]

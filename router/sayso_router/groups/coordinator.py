@@ -1,0 +1,209 @@
+"""Reads what arrives for the groups of this node, and has each of its roles act on it.
+
+All that a record calls for is done in the transaction that stores it, so none of it can be
+forgotten. Only opening a long history takes further steps.
+"""
+
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+
+from sayso_router.errors import Refusal
+from sayso_router.groups.host import Host
+from sayso_router.groups.keeper import Keeper
+from sayso_router.groups.parts import Part
+from sayso_router.router import Router
+from sayso_router.store.groups import Following
+from sayso_router.wire import bodies, cbor, groups, names
+from sayso_router.wire.emission import RECORD_KINDS, SEALED, Emission
+from sayso_router.wire.groups import MemberList, Removal, Request
+
+# With these obstacles a node has nothing more to hear from its hub.
+_ENDED = ("left", "removed")
+
+
+class Groups(Part):
+    def __init__(self, router: Router) -> None:
+        super().__init__(router)
+        self._member, self._host = Keeper(router), Host(router)
+        # The areas that `settle` has to look at. Only the holder of the write lock uses it.
+        self._unsettled: set[str] = set()
+
+    def take(self, batch: Sequence[Emission], rejudged: Sequence[bytes], *, here: bool) -> None:
+        """Takes in rows that were just appended, and those whose standing has changed."""
+        by_area: dict[str | None, list[Emission]] = {}
+        for each in batch:
+            by_area.setdefault(each.area, []).append(each)
+        known = self.table.areas()
+        for area in known.intersection(by_area):
+            self._router.sealed_rows.keep_ancestors(area, by_area[area])
+            self._read(area, by_area[area], here=here)
+            if not here and any(each.kind == SEALED for each in by_area[area]):
+                self._router.sealed_rows.open_again(
+                    area, self._router.journal.tip().pos - len(batch)
+                )
+        for area in known & self.records.areas_among(rejudged):
+            self.read_again(area)
+        if names.NETWORK_AREA in by_area:  # A member may have a new card, or a revoked key.
+            self._unsettled.update(self.table.followed())
+
+    def take_body(self, emission: Emission) -> None:
+        """For a body that has come after its envelope."""
+        if emission.area and emission.area in self.table.areas():
+            self._read(emission.area, [emission], here=False)
+            self._router.sealed_rows.close(emission.id)
+            [entry] = self._router.journal.entries_for([emission.id])
+            self._router.sealed_rows.open_again(emission.area, entry.pos - 1)
+
+    def read_again(self, area: str) -> None:
+        """Goes through all the records of a group, as is needed when it is new here."""
+        self.records.forget_sent(area)
+        self._read(area, self.records.in_journal(area), here=False)
+        if self.table.following(area):
+            self.table.note(area, needs_merge=True)
+        self._unsettled.add(area)
+
+    def _read(self, area: str, emissions: Iterable[Emission], *, here: bool) -> None:
+        following, hosting = self.table.following(area), self.table.hosting(area)
+        keepers = {each.keeper for each in (following, hosting) if each}
+        for each in emissions:
+            if each.kind not in RECORD_KINDS or each.expires is not None:
+                continue
+            with suppress(Refusal):  # A record that breaks its schema is ignored.
+                if each.kind in (groups.LIST, groups.REMOVAL):
+                    is_news = each.node.hex() in keepers and self._read_keepers(area, each, here)
+                elif not following:
+                    is_news = False
+                elif each.kind == groups.KEYS:
+                    is_news = self._member.take_keys(area, each)
+                else:
+                    request = Request.read(each.body)
+                    is_news = following.keeper == self._me and self.records.add(
+                        each, request.counter, request.invitation
+                    )
+                if is_news:
+                    self._unsettled.add(area)
+
+    def _read_keepers(self, area: str, record: Emission, here: bool) -> bool:
+        """Reads a list or a removal. Returns whether it is new."""
+        progress = self.table.progress(area) if self.table.following(area) else None
+        if record.kind == groups.LIST:
+            said = MemberList.read(record.body)
+            is_new = self.records.add(record, said.counter, said.epoch)
+            if self.table.hosting(area):
+                self.table.add_invitations(area, said.invitations)
+            if progress and progress.invitation in said.invitations:
+                self.table.note(area, is_invitation_listed=True)
+        else:
+            leaver, is_new = Removal.read(record.body).node, self.records.add(record)
+            # A hub sends a leaver only its removal, and not the list that admitted it.
+            if progress and is_new and leaver == self._me and progress.is_invitation_listed:
+                self.table.note(area, invitation=None)
+        if progress and is_new and not here and record.node == self._router.node:  # GRP-25
+            self.table.note(area, offers={}, needs_merge=True)
+        return is_new
+
+    def settle(self, *areas: str) -> None:
+        """Does all that is due in these groups, and in those that have had news."""
+        for area in sorted({*areas, *self._unsettled}):
+            following = self.table.following(area)
+            if following and following.keeper == self._me and not following.has_left:
+                self._member.keep(area)
+            if following:
+                self._member.refresh(following, self.records.roster(area, following.keeper))
+            if self._relink(area):
+                self._router.refresh_card()
+        self._unsettled.clear()
+        self._member.open_some()
+
+    def _relink(self, area: str, *, is_upkeep: bool = False) -> bool:
+        """Returns whether a link has changed."""
+        now, granted = self._router.now(), self.links.granted(area)
+        following, hosting = self.table.following(area), self.table.hosting(area)
+        roster = hosting and self.records.roster(area, hosting.keeper)
+        wanted = self._host.granted(hosting, roster) if hosting and roster else set()
+        if following and following.hub:
+            # A leaver's link is left to upkeep, so that the sync which brings the news ends well.
+            hub = bytes.fromhex(following.hub)
+            if not self._has_ended(following) or (hub in granted and not is_upkeep):
+                wanted.add(hub)
+        wanted.discard(self._router.node)
+        for peer in sorted(wanted - granted):
+            self.links.put(peer, area, now)
+        for peer in sorted(granted - wanted):
+            if farewell := roster and self._host.farewell(roster, peer):
+                self.links.put(peer, area, now, farewell)
+            else:
+                self.links.remove(peer, area, now)
+        return wanted != granted
+
+    def _has_ended(self, following: Following) -> bool:
+        return self.table.progress(following.area).obstacle in _ENDED
+
+    def members(self) -> set[bytes]:
+        """Those of all the groups that this node follows."""
+        rosters = (self.records.roster(a, each.keeper) for a, each in self.table.followed().items())
+        return {bytes.fromhex(node) for each in rosters for node in each.members}
+
+    def open_some(self) -> bool:
+        """Takes a step of opening what came ahead of its key. Returns whether more may be due."""
+        return self._member.open_some()
+
+    def end_lapsed_links(self) -> None:
+        """It signs nothing. The caller then refreshes the card."""
+        now = self._router.now()
+        self.links.end_farewells(now)
+        for area in self.table.with_expired_joiners(now):
+            self._relink(area)
+        for area, following in self.table.followed().items():
+            hub = following.hub and self._router.links.get(bytes.fromhex(following.hub))
+            if hub and area in hub.areas.read and self._has_ended(following):
+                self._relink(area, is_upkeep=True)
+
+    def redeem(self, secret: bytes, joiner: bytes) -> bool:
+        """Returns whether the secret is a hosting ticket's or an invitation's."""
+        if ticket := self.table.hosting_ticket(secret):
+            self.read_again(self._host.redeem_ticket(secret, joiner, *ticket))
+        elif area := self._host.redeem_invitation(secret, joiner.hex()):
+            self._unsettled.add(area)
+        else:
+            return False
+        self.settle()
+        return True
+
+    def awaiting_sync(self, peer: bytes) -> list[str]:
+        """The groups whose keeper, this node, signs nothing until it has synced with the peer."""
+        with self._router.db.reading():
+            hubbed = (
+                area for area, each in self.table.followed().items() if each.hub == peer.hex()
+            )
+            return [area for area in hubbed if self.table.progress(area).awaits_sync]
+
+    def note_synced(self, peer: bytes) -> None:
+        with self._router.db.writing():
+            for area in self.awaiting_sync(peer):
+                self.table.note(area, awaits_sync=False)
+                self.settle(area)
+
+    def note_restored(self) -> None:
+        """GRP-26: this node may have forgotten what it signed."""
+        for area, each in self.table.followed().items():
+            if each.keeper == self._me:
+                self.table.note(area, awaits_sync=bool(each.hub), offers={}, needs_epoch=True)
+            self._unsettled.add(area)
+
+    def recover(self, *, are_links_lost: bool) -> None:
+        """For a store that has been salvaged: works out all that the journal implies."""
+        chosen = {}
+        for entry in self._router.journal.written_here(self._router.node, names.GROUPS_AREA):
+            if entry.kind in ("following", "hosting") and entry.body:
+                fields = cbor.decode(entry.body[bodies.SALT_BYTES :])
+                chosen[entry.kind, fields.get("area", fields["name"])] = fields
+        for (kind, _), fields in chosen.items():
+            self._apply_choice(kind, fields, is_ended=fields.pop("is_ended"))
+        if are_links_lost:
+            self.links.adopt(self.table.areas())
+        if self.table.followed():
+            self._router.sealed_rows.add_index()
+        for area in self.table.areas():
+            self.read_again(area)
+            self._router.sealed_rows.open_again(area)

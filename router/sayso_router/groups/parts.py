@@ -1,0 +1,41 @@
+"""The stores that a follower, a keeper and a host all work with."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from sayso_router.router import NODE_ACTOR, Router
+from sayso_router.store.group_links import GroupLinks
+from sayso_router.store.group_records import GroupRecords
+from sayso_router.store.groups import Following, GroupTable, Hosting
+from sayso_router.wire import bodies, names
+from sayso_router.wire.emission import Heading
+
+
+class Part:
+    """A role in groups. Call its methods inside a write transaction, unless they only read."""
+
+    def __init__(self, router: Router) -> None:
+        self._router = router
+        self._me = router.node.hex()
+        self.table = GroupTable(router.db)
+        self.records = GroupRecords(router.db)
+        self.links = GroupLinks(router.db, router.links)
+
+    def _write(self, area: str, kind: str, content: bodies.Content) -> None:
+        heading = Heading(kind, NODE_ACTOR, area=area)
+        self._router.sign_and_append(heading, lambda salt, slot: bodies.write(salt, content))
+
+    def _choose(self, choice: Following | Hosting, *, is_ended: bool = False) -> None:
+        """Journals it too, as a mended store that forgot a group would write in the clear."""
+        kind = "following" if isinstance(choice, Following) else "hosting"
+        self._write(names.GROUPS_AREA, kind, {**choice._asdict(), "is_ended": is_ended})
+        self._apply_choice(kind, choice._asdict(), is_ended=is_ended)
+
+    def _apply_choice(self, kind: str, fields: Mapping[str, Any], *, is_ended: bool) -> None:
+        if kind == "hosting":
+            self.table.unhost(fields["area"]) if is_ended else self.table.host(Hosting(**fields))
+        elif is_ended:
+            self.table.unfollow(Following(**fields).area)
+        else:
+            self.table.follow(Following(**fields))
+            self._router.sealed_rows.add_index()

@@ -1,0 +1,67 @@
+"""The part that groups have in links: each adds its area to what the operator granted (GRP-29)."""
+
+import json
+from collections.abc import Collection, Iterable
+from typing import NamedTuple
+
+from sayso_router.store.db import Database
+from sayso_router.store.journal import split_ids
+from sayso_router.store.links import Areas, LinkTable
+
+
+class Farewell(NamedTuple):
+    """The removals that a leaver is still sent, and until when its link is kept for that."""
+
+    removals: Collection[bytes]
+    until: int
+
+
+class GroupLinks:
+    def __init__(self, db: Database, links: LinkTable) -> None:
+        self._db = db
+        self._links = links
+
+    def granted(self, area: str) -> set[bytes]:
+        sql = "SELECT peer FROM group_links WHERE area = ? AND farewell IS NULL"
+        return set(self._db.column(sql, (area,)))
+
+    def peers(self, area: str) -> list[bytes]:
+        """Those that are granted the group, and the leavers that have yet to be told."""
+        return self._db.column("SELECT peer FROM group_links WHERE area = ?", (area,))
+
+    def put(self, peer: bytes, area: str, now: int, farewell: Farewell | None = None) -> None:
+        own = self._links.own_areas(peer)
+        parting = (b"".join(farewell.removals), farewell.until) if farewell else (None, None)
+        self._db.run("REPLACE INTO group_links VALUES (?, ?, ?, ?)", (peer, area, *parting))
+        self._links.put(peer, own, now)
+
+    def remove(self, peer: bytes, area: str, now: int) -> None:
+        own = self._links.own_areas(peer)
+        self._db.run("DELETE FROM group_links WHERE peer = ? AND area = ?", (peer, area))
+        self._links.put(peer, own, now)
+
+    def farewells(self, peer: bytes) -> set[bytes]:
+        sql = "SELECT farewell FROM group_links WHERE peer = ? AND farewell NOT NULL"
+        return {each for joined in self._db.column(sql, (peer,)) for each in split_ids(joined)}
+
+    def end_farewells(self, now: int) -> None:
+        """Not during a connection, which would end in an error just as the leaver has been told."""
+        sql = "SELECT peer, area, farewell, until FROM group_links WHERE farewell NOT NULL"
+        for peer, area, joined, until in self._db.rows(sql):
+            link = self._links.get(peer)
+            last = self._db.set_for("SELECT pos FROM journal WHERE id IN (?)", split_ids(joined))
+            is_told = link and link.acknowledged >= max(last, default=0) and not link.connected
+            if is_told or now > until:
+                self.remove(peer, area, now)
+
+    def adopt(self, areas: Iterable[str]) -> None:
+        """After these tables were lost, takes a link's pattern for a group's if it is its area."""
+        known = set(areas)
+        for link in self._links.all():
+            if shared := known.intersection(link.areas.read):
+                rows = ((link.peer, area) for area in shared)
+                self._db.run_many("REPLACE INTO group_links VALUES (?, ?, NULL, NULL)", rows)
+                own = Areas(*(tuple(p for p in each if p not in shared) for each in link.areas))
+                if any(own):
+                    row = link.peer, *map(json.dumps, own)
+                    self._db.run("REPLACE INTO own_grants VALUES (?, ?, ?)", row)
