@@ -2,7 +2,7 @@
 
 import random
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -40,21 +40,28 @@ class Author:
     def __init__(self, number: int) -> None:
         seeds = random.Random(number)
         root, key = (keys.KeyPair(seeds.randbytes(32)) for _ in range(2))
-        self._signer = keys.grant(root, key, 1)
-        self._slot = Slot(random.randbytes(16))
+        self.signer = keys.grant(root, key, 1)
+        self.slot = Slot(random.randbytes(16))
         self.id = names.node_text(root.public)
 
     def claim(self, subject: str, value: str, actor: str = "bench") -> Iterator[Emission]:
         statement = {"subject": subject, "predicate": "state", "value": value}
         how = {"method": "imported", "confidence": 100}
-        yield (seen := self._sign("observation", actor, {"statement": statement, **how}))
-        yield self._sign("proposal", actor, {"statement": statement, "evidence": [seen.id.hex()]})
+        yield (seen := self.say("observation", actor, {"statement": statement, **how}))
+        yield self.say("proposal", actor, {"statement": statement, "evidence": [seen.id.hex()]})
 
-    def _sign(self, kind: str, actor: str, content: dict[str, Any]) -> Emission:
-        body = bodies.write(random.randbytes(bodies.SALT_BYTES), content)
-        heading, now = Heading(kind, actor, area="general"), time.time_ns() // 1_000_000
-        signed = emission.sign(self._signer, heading, self._slot, now, body)
-        self._slot = Slot(signed.stream, signed.seq + 1, signed.id)
+    def say(self, kind: str, actor: str, content: dict[str, Any]) -> Emission:
+        return self.sign(Heading(kind, actor, area="general"), content)
+
+    def sign(
+        self, heading: Heading, content: bodies.Content, *, salt: bytes = b"", alone: bool = False
+    ) -> Emission:
+        """With `alone`, it goes in a stream of its own."""
+        body = bodies.write(salt or random.randbytes(bodies.SALT_BYTES), content)
+        slot = Slot(random.randbytes(16)) if alone else self.slot
+        signed = emission.sign(self.signer, heading, slot, time.time_ns() // 1_000_000, body)
+        if not alone:
+            self.slot = Slot(signed.stream, signed.seq + 1, signed.id)
         return signed
 
 
@@ -72,9 +79,10 @@ def make_load(
     first: int = 0,
     subject: str | None = None,
     authors: int = AUTHORS,
+    signers: Sequence[Author] = (),
 ) -> Load:
     """Subjects are numbered from `first`. With `subject`, all claims are rivals on that one."""
-    signers, claims = list(map(Author, range(authors))), emissions // EMISSIONS_PER_CLAIM
+    signers, claims = signers or list(map(Author, range(authors))), emissions // EMISSIONS_PER_CLAIM
     chance, words = random.Random(first), vocabulary()
     packet = folder / f"load-{first}-{emissions}.packet"
     with packet.open("wb") as file:
@@ -82,6 +90,6 @@ def make_load(
         for number in range(first, first + claims):
             value = " ".join(chance.choices(words, k=40))[:_VALUE_CHARACTERS]
             about = (subject, value, f"a{number}") if subject else (f"subject-{number}", value)
-            signed = signers[number % authors].claim(*about)
+            signed = signers[number % len(signers)].claim(*about)
             file.writelines(packets.write_item(each.item) for each in signed)
     return Load([each.id for each in signers], [packet], claims)

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from bench import links, long_work, mcp, ours, rivals, scale, year
+from bench import groups, links, long_work, mcp, ours, rivals, scale, year
 from bench.load import make_load
 from tests.support import LONG, command
 
@@ -27,6 +27,11 @@ def test_live(tmp_path, embedded):
 
 def test_rivals(tmp_path):
     assert "rebuild" in rivals.measure(tmp_path, 20)
+
+
+def test_groups(tmp_path):
+    assert min(groups.removal(tmp_path, 6)) > 0
+    assert min(*groups.cold_syncs(tmp_path, 64, rounds=1)) > 0
 
 
 def test_year(tmp_path):

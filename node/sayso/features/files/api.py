@@ -6,11 +6,13 @@ from typing import Literal
 
 from sayso.core.arguments import StrPath
 from sayso.core.base import NodeBase
+from sayso.core.context import Context
 from sayso.core.results import Fault
 from sayso.features.files.exporting import WRITERS, choose_format, export_rows
 from sayso.features.files.importing import import_path
 from sayso.features.files.results import Exported, Imported, Packed, Unpacked
 from sayso_router import files, packet
+from sayso_router.errors import SaysoError
 from sayso_router.progress import Progress, quiet
 from sayso_router.wire import names
 
@@ -91,11 +93,13 @@ class FilesApi(NodeBase):
 
         Args:
             file: Where to write it.
-            areas: Only areas that match this pattern. Local areas never go.
+            areas: Only areas that match this pattern, or a group of this name. Local areas never go.
         """
         path = Path(file)
         self._context.home.refuse_own_file(path)
-        count = packet.pack(self._context.router, path, names.require_patterns(areas), progress)
+        count = packet.pack(
+            self._context.router, path, _with_groups(self._context, areas), progress
+        )
         return Packed(file=str(path), emissions=count)
 
     def unpack(
@@ -105,10 +109,10 @@ class FilesApi(NodeBase):
 
         Args:
             file: The packet.
-            areas: Take only areas that match this pattern.
+            areas: Take only areas that match this pattern, or a group of this name.
         """
         context, router = self._context, self._context.router
-        patterns = names.require_patterns(areas)
+        patterns = _with_groups(context, areas)
         counts, refusals = packet.unpack(router, context.mailer, Path(file), patterns, progress)
         pending, fault = context.judge_arrivals(progress)
         return Unpacked(
@@ -120,3 +124,15 @@ class FilesApi(NodeBase):
             fault=fault.text if fault else None,
             fault_code=fault.code if fault else None,
         )
+
+
+def _with_groups(context: Context, areas: Sequence[str]) -> tuple[str, ...]:
+    """A packet goes by envelopes, on which all of a group has one area."""
+    router, patterns = context.router, names.require_patterns(areas)
+    followed = router.groups.table.followed() if router.db.has_groups else {}
+    for area, group in followed.items():
+        if f"{group.name}.*" in patterns or names.carries(patterns, group.name):
+            patterns += (area,)
+        elif any(each.startswith(f"{group.name}.") for each in patterns):
+            raise SaysoError("bad-pattern", f"a group travels whole: give --area {group.name}")
+    return patterns
