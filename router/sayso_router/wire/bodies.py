@@ -52,10 +52,10 @@ def base64url(data: bytes) -> str:
 
 
 def from_base64url(text: str) -> bytes:
-    """Raises ValueError unless the text is the one encoding of its bytes."""
+    """Takes text that a schema has held to the alphabet. Spare bits raise ValueError."""
     data = base64.urlsafe_b64decode(text + "==")
-    if base64url(data) != text:  # Python overlooks spare bits.
-        raise ValueError("this is not base64url")
+    if (odd := len(data) % 3) and not text.endswith(base64url(data[-odd:])):
+        raise ValueError("the spare bits are not zero")
     return data
 
 

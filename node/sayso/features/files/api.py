@@ -93,7 +93,7 @@ class FilesApi(NodeBase):
 
         Args:
             file: Where to write it.
-            areas: Only areas that match this pattern, or a group of this name. Local areas never go.
+            areas: Only areas that match this pattern, or this group. Local areas never go.
         """
         path = Path(file)
         self._context.home.refuse_own_file(path)
@@ -109,7 +109,7 @@ class FilesApi(NodeBase):
 
         Args:
             file: The packet.
-            areas: Take only areas that match this pattern, or a group of this name.
+            areas: Take only areas that match this pattern, or this group.
         """
         context, router = self._context, self._context.router
         patterns = _with_groups(context, areas)

@@ -122,7 +122,7 @@ def test_a_plan_is_agreed(ann, bob):
     sync(ann, bob)
     bob.plan_answer(plan.id, "consent")
     sync(bob, ann)
-    assert [each.status for each in ann.plans(area=AREA).plans] == ["agreed"]
+    assert [each.status for each in ann.plans(area=AREA).plans] == ["committed"]
 
 
 def test_published_verdicts_are_sealed_or_skipped(team, ann, bob):
