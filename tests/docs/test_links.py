@@ -9,6 +9,7 @@ CHAPTERS = [
     "quickstart",
     "concepts",
     "agents",
+    "groups",
     "hub",
     "writing-a-node",
     "reference",
