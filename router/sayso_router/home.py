@@ -17,7 +17,11 @@ from sayso_router.store import file_lock
 from sayso_router.store.db import FILE_NAME, Database
 from sayso_router.store.failures import FOREIGN, RESTORE, damaged, error_for
 from sayso_router.store.keyring import Keyring
-from sayso_router.store.layout import require_usable_sqlite
+from sayso_router.store.layout import (
+    drop_unfinished_backup,
+    require_usable_sqlite,
+    unfinished_backup,
+)
 from sayso_router.store.settings import Settings
 from sayso_router.wire import keys, names
 from sayso_router.wire.keys import KeyPair
@@ -178,38 +182,67 @@ class Home:
                 router.settings.set("signed_elsewhere", None)
                 if db.has_groups:
                     router.groups.note_restored()
-                if root := (rekey.read_root(root_file) if root_file else kept):
+                root = rekey.read_root(root_file) if root_file else kept or self._root_of(router)
+                if root:
                     rekey.renew(router, root)
                     router.refresh_card()
                 if db.has_groups:
                     router.groups.settle()
-            self._set_aside(root if root_file else None)
+            self._set_aside(None if root is kept else root)
             if kept:
                 rekey.write_root(self.root_file, kept)
 
         self._install(fill, replace=replace)
         return self.open(environment)
 
+    def _root_of(self, router: Router) -> KeyPair | None:
+        """The root key in this folder, if it is that node's. A migration's backup has none."""
+        with suppress(SaysoError):
+            if (root := self.root(None)).public == router.node:
+                return root
+        return None
+
     def make_room_for_groups(self, router: Router) -> Path | None:
         """Raises the store's format, so that no older program writes a group's areas in the clear.
 
         Returns the backup that it makes first. A store with nothing in it but cards needs none.
         """
-        if router.db.has_groups:
+        db, backup = router.db, None
+        if db.has_groups:
             return None
-        router.db.require_writable()
-        backup = None
-        if router.journal.kinds_after(0, addressed=True) != ["card"] or router.links.peers():
-            with files.explained("back up", self.store):
-                backup = self._make_aside() / FILE_NAME
-            try:
-                with files.replacing(backup) as draft:
-                    router.db.copy_to(draft)
-            except BaseException:
-                shutil.rmtree(backup.parent)
-                raise
-        router.db.raise_format()
+        try:
+            # Under the lock the backup lacks nothing, and of two processes only one makes it.
+            with db.writing():
+                if db.has_groups:
+                    return None
+                drop_unfinished_backup(self.store)
+                kinds = router.journal.kinds_after(0, addressed=True)
+                if kinds != ["card"] or router.links.peers():
+                    backup = self._new_aside() / FILE_NAME
+                    self._copy_store(backup.parent)
+                db.raise_format()
+        except BaseException:
+            if backup and not db.has_groups:  # Ctrl-C may come after the commit.
+                shutil.rmtree(backup.parent, ignore_errors=True)
+            raise
         return backup
+
+    def _copy_store(self, aside: Path) -> None:
+        """Under the write lock. The folder gets its name only once the copy in it is whole."""
+        draft = unfinished_backup(self.store)
+        with files.explained("back up", self.store):
+            try:
+                draft.mkdir(mode=0o700)
+                # SQLite cannot copy from the connection that holds the lock.
+                with (
+                    files.replacing(draft / FILE_NAME) as copy,
+                    closing(Database(self.store)) as db,
+                ):
+                    db.copy_to(copy)
+                draft.rename(aside)
+                files.flush(self.path)
+            finally:
+                drop_unfinished_backup(self.store)
 
     def refuse_own_file(self, target: Path) -> None:
         taken = (self.store, self.root_file, self._lock_file, *self._side_files())
@@ -225,8 +258,11 @@ class Home:
             Home(each) for each in sorted({e.parent for e in self.path.glob("replaced-*/*.db")})
         ]
 
+    def _new_aside(self) -> Path:
+        return self.path / f"replaced-{os.urandom(4).hex()}"
+
     def _make_aside(self) -> Path:
-        aside = self.path / f"replaced-{os.urandom(4).hex()}"
+        aside = self._new_aside()
         aside.mkdir(mode=0o700)
         return aside
 

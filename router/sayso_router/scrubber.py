@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from sayso_router.errors import StoreError
 from sayso_router.router import Router
-from sayso_router.store import gaps
+from sayso_router.store import gaps, layout
 from sayso_router.store.settings import SCRUB_DUE
 
 # A pass over the file clears SCRUB_DUE as it begins, and keeps its offset in this setting. At the
@@ -18,6 +18,7 @@ _STEPS_IN_PASSING = 2
 
 def request(router: Router) -> None:
     router.settings.set(SCRUB_DUE, True)
+    layout.drop_unfinished_backup(router.db.path)
 
 
 def scrub_in_passing(router: Router) -> bool:

@@ -7,7 +7,7 @@ do commands such as `sync`. Any other use of the node takes one now and then.
 from sayso_router import scrubber
 from sayso_router.mailer import Mailer
 from sayso_router.router import Router
-from sayso_router.store import totals
+from sayso_router.store import layout, totals
 from sayso_router.store.clock import ClockRecord
 from sayso_router.store.leftovers import Leftovers
 from sayso_router.store.mailboxes import REMEMBERED_MS
@@ -29,6 +29,7 @@ def take_step(router: Router, mailer: Mailer) -> bool:
     """Returns whether more may be due. It signs nothing, and so needs no fsync."""
     with router.db.writing(durable=False):
         now = ClockRecord(router.db).time_to_delete_by(router.now())
+        layout.drop_unfinished_backup(router.db.path)
         router.custody.fix_schedule(router.now())
         router.keyring.forget_old_sealing_keys(now)
         unfinished = [

@@ -189,7 +189,9 @@ class Database(Queries):
         """Whether the store is in format 2. Another process may raise it at any time."""
         found = self._thread.has_groups
         if found is None:
-            found = bool(self.value("PRAGMA user_version") > 1)
+            number = self.value("PRAGMA user_version")
+            # Reads go on after a newer program has raised it further, which need not add these.
+            found = bool(number == 2 or (number > 2 and self.has_table("followed")))
             self._thread.has_groups = found if self._thread.connection else None
         return found
 

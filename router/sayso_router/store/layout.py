@@ -44,6 +44,19 @@ def migration() -> str:
     return f"{_schema('format2')}PRAGMA user_version = {FORMAT};\n"
 
 
+def unfinished_backup(store: Path) -> Path:
+    """The folder in which a migration makes its backup, while it holds the write lock."""
+    return store.with_name("unfinished-backup")
+
+
+def drop_unfinished_backup(store: Path) -> None:
+    """Whoever holds the write lock and finds one knows that its maker was killed."""
+    if (folder := unfinished_backup(store)).exists():
+        import shutil  # Hooks should not pay for loading it.
+
+        shutil.rmtree(folder, ignore_errors=True)
+
+
 def required_tables(*, has_groups: bool) -> set[str]:
     """Those created `IF NOT EXISTS` are left out, since a store from release 1.0 lacks them."""
     script = _schema() + (migration() if has_groups else "")
