@@ -139,6 +139,12 @@ def hint_pending(page: Page, count: int) -> None:
         page.hint(f"Not yet believed: {plural(count, 'claim')}. `sayso pending` says why.")
 
 
+def tell_of_backup(page: Page, backup: str | None) -> None:
+    if backup:
+        page.line(f"Groups need a newer format, so the store was first backed up to {backup}.")
+        page.hint("Sayso 1.0 can open only that. Delete its folder once you will not go back.")
+
+
 def link_table(page: Page, links: Sequence[LinkState]) -> None:
     def row(link: LinkState) -> list[Span]:
         name = link.name + (" (uplink)" if link.uplink else "")

@@ -1,6 +1,7 @@
 """The methods of `Node` for groups. `invite` and `join`, which serve groups too, are the links'."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import timedelta
 
 from sayso.common import times
@@ -36,7 +37,9 @@ class GroupsApi(NodeBase):
         """
         from sayso.features.groups import founding
 
-        return _report(self._context, name, founding.create(self._context, name, hub, take_over))
+        warnings, backup = founding.create(self._context, name, hub, take_over)
+        report = _report(self._context, name, warnings)
+        return replace(report, backup=str(backup) if backup else None)
 
     @operator_only
     def group_invite(

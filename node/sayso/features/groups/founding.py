@@ -1,5 +1,7 @@
 """`group create`: founds a group on a hub, or takes one over."""
 
+from pathlib import Path
+
 from sayso.core import dialling
 from sayso.core.context import Context
 from sayso.core.group_status import find_group, group_state
@@ -12,10 +14,12 @@ from sayso_router.wire.tickets import Ticket
 _LONGEST_NODE_NAME = 56
 
 
-def create(context: Context, name: str, hub: str | None, take_over: bool) -> list[str]:
-    """Returns warnings."""
+def create(
+    context: Context, name: str, hub: str | None, take_over: bool
+) -> tuple[list[str], Path | None]:
+    """Returns warnings, and the backup if the store's format was raised."""
     keeper = take_over and find_group(context, name).keeper
-    following, ticket = found(context, name, hub, take_over=take_over)
+    following, ticket, backup = found(context, name, hub, take_over=take_over)
     warnings = []
     if trouble := dialling.sync_with_hub(context, following):
         warnings.append(f"the hub has not heard of this yet, so run `sayso sync`: {trouble}")
@@ -26,12 +30,12 @@ def create(context: Context, name: str, hub: str | None, take_over: bool) -> lis
         )
     if keeper and keeper != following.keeper:
         warnings.append("each member now needs an invitation, and `sayso join --new-keeper`")
-    return warnings
+    return warnings, backup
 
 
 def found(
     context: Context, name: str, hub: str | None, *, take_over: bool
-) -> tuple[Following, Ticket | None]:
+) -> tuple[Following, Ticket | None, Path | None]:
     """Whatever would make it fail shows before the ticket is spent."""
     router, acts = context.router, GroupActs(context.router)
     context.require_beliefs()
@@ -44,9 +48,9 @@ def found(
         _check_hosting(context, ticket.group, name, known)
     if ticket and ticket.secret:
         dialling.pair(context, ticket, None)
-    context.home.make_room_for_groups(router)
+    backup = context.home.make_room_for_groups(router)
     following = acts.take_over(known, ticket) if known else acts.found(name, ticket)
-    return following, ticket
+    return following, ticket, backup
 
 
 def _to_take_over(context: Context, name: str) -> Following:

@@ -18,11 +18,15 @@ class HostedGroup(Result):
 
 
 class Groups(Result):
-    """`warnings` say what a change still waits for, such as a hub that could not be reached."""
+    """`warnings` say what a change still waits for, such as a hub that could not be reached.
+
+    `backup` is the copy of the store that `group_create` made first, if it raised the format.
+    """
 
     groups: list[GroupState]
     hosted: list[HostedGroup]
     warnings: list[str]
+    backup: str | None = None
 
 
 class GroupInvitation(Result):

@@ -3,6 +3,7 @@
 from sayso.common.quoting import age, plural
 from sayso.core.page import FAINT, GOOD, STRONG, WARN, Page
 from sayso.core.results import GroupState
+from sayso.core.text import tell_of_backup
 from sayso.features.groups import results
 
 _STYLES = {"member": GOOD, "waiting": WARN, "removed": FAINT}
@@ -50,6 +51,7 @@ def show_group_create(page: Page, result: results.Groups) -> None:
     page.hint(
         f"Next: `sayso project share {name}` in a repository, and `sayso group invite {name}`."
     )
+    tell_of_backup(page, result.backup)
 
 
 def show_group_invite(page: Page, result: results.GroupInvitation) -> None:

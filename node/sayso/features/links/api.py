@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
+from dataclasses import replace
 from datetime import timedelta
 from typing import TYPE_CHECKING
 
@@ -53,11 +54,12 @@ class LinksApi(NodeBase):
         """
         router, reachable = self._context.router, own_endpoints(self._context, endpoints)
         exposed = link_areas(areas, read, write)
+        secret, expires = router.random(tickets.SECRET_BYTES), router.now() + times.span(ttl)
+        backup = None
         if group is not None:
             _check_hosting(group, members, exposed)
-            self._context.home.make_room_for_groups(router)
+            backup = self._context.home.make_room_for_groups(router)
             exposed = Areas((), ())
-        secret, expires = router.random(tickets.SECRET_BYTES), router.now() + times.span(ttl)
         with router.db.writing():
             router.links.forget_old_tickets(router.now())
             router.links.add_ticket(secret, exposed, expires)
@@ -71,6 +73,7 @@ class LinksApi(NodeBase):
             expires=times.moment(expires),
             group=group,
             members=members if group else None,
+            backup=str(backup) if backup else None,
         )
 
     def links(self) -> Links:
@@ -266,8 +269,10 @@ class LinksApi(NodeBase):
             raise SaysoError("usage", f"{cause}: leave out --area, --read, --write and --trust")
         self.card(name=name)
         is_known = joining.show_secret(context, given, new_keeper=new_keeper)
+        backup = context.home.make_room_for_groups(context.router)
         following = joining.request(context, given, review=review)
-        return joining.await_answer(context, following, seconds, progress, is_known=is_known)
+        joined = joining.await_answer(context, following, seconds, progress, is_known=is_known)
+        return replace(joined, backup=str(backup) if backup else None)
 
     def sync(self, *, progress: Progress = quiet) -> results.Synced:
         """Exchange once with every peer that can be dialled.

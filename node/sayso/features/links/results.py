@@ -10,6 +10,7 @@ class Invitation(Result):
     """`read` and `write` are the areas that the joiner will be able to read and write.
 
     A ticket with `group` lets its user have that group hosted, with up to `members` members.
+    `backup` is the copy of the store that was made first, if this raised its format.
     """
 
     ticket: str
@@ -19,12 +20,13 @@ class Invitation(Result):
     expires: datetime
     group: str | None = None
     members: int | None = None
+    backup: str | None = None
 
 
 class Joined(Result):
     """`node` and `name` are the inviter's. The fields from `group` on are for an invitation to one.
 
-    `state`, `reason` and `members` are then as in `GroupState`.
+    `state`, `reason` and `members` are then as in `GroupState`, and `backup` as in `Invitation`.
     """
 
     node: str
@@ -37,6 +39,7 @@ class Joined(Result):
     reason: str | None = None
     members: list[str] | None = None
     is_served: bool | None = None
+    backup: str | None = None
 
 
 class SyncRefusal(Result):

@@ -5,7 +5,7 @@ from collections.abc import Sequence, Sized
 from sayso.common.quoting import age, quoted, short
 from sayso.core.page import BAD, FAINT, GOOD, STRONG, WARN, Page, Span
 from sayso.core.results import Links, Refusals
-from sayso.core.text import hint_pending, link_table
+from sayso.core.text import hint_pending, link_table, tell_of_backup
 from sayso.features.links import results
 
 _REASONS_SHOWN = 5
@@ -21,6 +21,7 @@ def show_invite(page: Page, result: results.Invitation) -> None:
         aside.line(f"Whoever uses this first gets {hosted}. It expires {age(result.expires)}.")
         name = "NAME --take-over" if "." in result.group else result.group
         aside.hint(f"They run `sayso group create {name} --hub TICKET`.")
+        tell_of_backup(aside, result.backup)
         return
     read, write = _areas(result.read), _areas(result.write)
     aside.line(f"Whoever uses this first can read {read}, and write {write}.")
@@ -41,6 +42,7 @@ def _show_group_join(page: Page, result: results.Joined) -> None:
         page.warn(f"You cannot write there yet, since {result.reason}.")
     if not result.is_served:
         page.hint("Run `sayso service install` to stay connected, or `sayso sync` now and then.")
+    tell_of_backup(page, result.backup)
 
 
 def show_join(page: Page, result: results.Joined) -> None:
