@@ -31,10 +31,20 @@ class SignedRemoval(NamedTuple):
 
 
 class Roster:
-    """A group as one node sees it, from the keeper's best list and all its removals."""
+    """A group as one node sees it, from the keeper's best list and all its removals.
 
-    def __init__(self, keeper: str, best: SignedList | None, read: Iterable[SignedRemoval]) -> None:
-        self.keeper, self.best = keeper, best
+    It `is_behind` if the node has had a better list, and lost that to damage.
+    """
+
+    def __init__(
+        self,
+        keeper: str,
+        best: SignedList | None,
+        read: Iterable[SignedRemoval],
+        *,
+        is_behind: bool = False,
+    ) -> None:
+        self.keeper, self.best, self.is_behind = keeper, best, is_behind
         self.removals = [each for each in read if each.standing and each.node != keeper]
         self.marks = {each.mark for each in self.removals}
         undone = set(best.said.undone if best else ())
@@ -50,7 +60,7 @@ class Roster:
     @property
     def is_current(self) -> bool:
         """GRP-9: whether the best list's epoch was begun in knowledge of all that this node has."""
-        best = self.best
+        best = None if self.is_behind else self.best
         return bool(best and not best.is_key_revoked and self.marks <= best.said.marks)
 
     def heads(self, leaver: str) -> set[str]:

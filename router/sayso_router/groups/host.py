@@ -44,6 +44,9 @@ class Host(Part):
 
     def granted(self, hosting: Hosting, roster: Roster) -> set[bytes]:
         area, now = hosting.area, self._router.now()
+        if roster.is_behind:  # The list that is left may name a leaver, or lack a member.
+            staying = self.links.granted(area) - set(map(bytes.fromhex, roster.leavers))
+            return staying | {bytes.fromhex(hosting.keeper)}
         joiners = self.table.joiners(area)
         for name, joiner in joiners.items():
             if not roster.is_open(name, now):
