@@ -4,20 +4,23 @@ import sqlite3
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
-from functools import partial
-from itertools import groupby
+from functools import cache, partial
+from itertools import chain, groupby
 from pathlib import Path
 from typing import NamedTuple
 
 from sayso_router import packet
 from sayso_router.errors import Refusal, StoreError
+from sayso_router.groups.recovery import Choices, choices_in_journal
 from sayso_router.progress import Progress, quiet
 from sayso_router.router import Router
 from sayso_router.store.db import Database
+from sayso_router.store.failures import damaged
 from sayso_router.store.journal import Journal, Point, next_chain
 from sayso_router.store.streams import FilledSlot
 from sayso_router.verifier import Verifier
 from sayso_router.wire.emission import Item
+from sayso_router.wire.sealed_bodies import Inner, Place, unseal
 from sayso_router.wire.verify import Verified, verify_all
 
 _BATCH = 1024
@@ -73,6 +76,9 @@ def audit_journal(router: Router, progress: Progress) -> Audit:
         total = router.journal.count()
         verify = partial(Verifier().verify, allow_local=True)
         faults = list(_check_rows(router.journal, verify, total, progress))
+        if all(each.in_index for each in damage):
+            listed = {each.place for each in faults}
+            faults += (each for each in _check_opened(router) if each.place not in listed)
         valid = total - len(faults)
         faults += faults_in(partial(check_records, router))
         faults += [Fault(0, "corrupt-index" if d.in_index else "corrupt", d.text) for d in damage]
@@ -94,6 +100,19 @@ def check_records(router: Router) -> None:
     """Raises on damage outside the journal that SQLite's own check cannot tell."""
     router.db.check_tables()
     router.settings.check()
+    if router.db.has_groups:
+        table = router.groups.table
+        with router.db.reading():
+            if table.garbled_epochs() or table.choices() != _choices(router):
+                raise damaged(router.db.path)
+
+
+def _choices(router: Router) -> Choices | None:
+    """None if one is garbled."""
+    try:
+        return choices_in_journal(router)
+    except (Refusal, AttributeError, KeyError, TypeError, ValueError):
+        return None
 
 
 def is_sound(store: Path) -> bool:
@@ -110,7 +129,7 @@ def is_sound(store: Path) -> bool:
             router.links.all()  # It raises if a link's lists are garbled.
             if not router.keyring.can_sign():
                 return False
-            faults = _check_rows(router.journal, verify, None, quiet)
+            faults = chain(_check_rows(router.journal, verify, None, quiet), _check_opened(router))
             return all(each.in_index for each in db.damage()) and not any(faults)
     except StoreError as error:
         if error.code not in _DAMAGE_CODES:
@@ -141,6 +160,27 @@ def _check_rows(
             before = Point(row.pos, row.chain)
         done += len(rows)
         progress(done, total)
+
+
+def _check_opened(router: Router) -> Iterator[Fault]:
+    """No signature covers what was opened from a sealed body, so it is opened again."""
+    if not router.db.has_groups:
+        return
+    sealing, epochs = cache(router.sealed_rows.sealing), cache(router.groups.table.epochs)
+    for pos, area, is_vouched_right, here, body, expires, *rest in router.sealed_rows.opened_rows():
+        stored, (node, actor, stream, seq) = Inner(*rest[:3]), rest[3:]
+        group = sealing(area) if isinstance(area, str) else None
+        if not (group and is_vouched_right):
+            is_right = False
+        elif body is None:
+            is_right = stored.body is None
+        else:
+            place = Place(node, actor, area, stream, seq)
+            inner = unseal(body, place, epochs(area), group.name, expires=expires is not None)
+            # With no key to use, a node seals its retractions under one that it throws away.
+            is_right = inner == stored or (not inner and here and stored.kind == "retraction")
+        if not is_right:
+            yield Fault(pos, "corrupt", "the row does not say what its sealed body says")
 
 
 def _forks_and_gaps(slots: Iterable[FilledSlot]) -> tuple[list[Fork], list[Gap]]:

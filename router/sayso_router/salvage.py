@@ -10,6 +10,7 @@ from pathlib import Path
 
 from sayso_router import rekey
 from sayso_router.errors import SaysoError
+from sayso_router.groups.recovery import Recovery
 from sayso_router.progress import Progress
 from sayso_router.router import Environment, Router
 from sayso_router.store.damaged import DamagedStore, had_groups
@@ -28,6 +29,7 @@ _REPLACEABLE = {"lanes", "pruned", "changes", "erasures", "cards", "postponed", 
 _REPLACEABLE |= DERIVED_FOR_GROUPS
 _GROUP_TABLES = {
     "followed",
+    "hosted",
     "epochs",
     "group_links",
     "own_grants",
@@ -41,7 +43,8 @@ _CONSEQUENCES = {
     "keys": "keys: mail that was sealed to a lost key and has yet to arrive will not open",
     "streams": "the count of expired mail, so the inbox may report messages as missing",
     "nicknames": "nicknames that you gave: those nodes have the names that they suggest",
-    "links": "links: pair with those nodes again",
+    "links": "links: pair with those nodes again. A group's link is made anew, but to dial its hub"
+    " needs `sayso link set HUB --endpoint HOST:PORT`",
     "reached": "the record of how far peers have read, by which `erase` says who had a text",
     "tickets": "tickets that were not yet used: make new ones",
     "refusals": "the log of refusals",
@@ -101,6 +104,8 @@ def salvage(
             router.directory.replace_card(card)
         _restore_standing(router, saved, broken, lost)
         _restore_mail(router, saved, broken)
+        if db.has_groups and "links" in broken:
+            router.groups.links.remake(router.now())
         unlinked = _restore_links(router, broken, is_whole=not lost)
         if "settings" in broken:
             _restore_settings(router)
@@ -108,7 +113,7 @@ def salvage(
         for name in ("topology", "mended"):
             router.settings.set(name, max(router.now(), router.settings.get(name, 0) + 1))
         router.refresh_card()
-        _restore_groups(router, broken, is_whole=not lost)
+        _restore_groups(router, saved, broken, is_whole=not lost)
     tables = dict.fromkeys([*damaged.tables, *sorted(_GROUP_TABLES)])
     harmed = [t for t in tables if t in broken - _REPLACEABLE - _REVOCATION_TABLES]
     return Loss(lost, {t: _CONSEQUENCES.get(t, f"rows of `{t}`") for t in harmed}, unlinked)
@@ -175,16 +180,24 @@ def _restore_links(router: Router, broken: set[str], *, is_whole: bool) -> list[
     return [each for each in listed if each not in peers]
 
 
-def _restore_groups(router: Router, broken: set[str], *, is_whole: bool) -> None:
-    if not router.db.has_groups:
-        if not router.journal.written_here(router.node, names.GROUPS_AREA):
-            return
+def _restore_groups(
+    router: Router, saved: SalvagedStore, broken: set[str], *, is_whole: bool
+) -> None:
+    is_whole &= "journal" not in broken
+    voices = {}
+    if router.db.has_groups:
+        saved.note_lost_lists(router.node)
+        voices = {} if is_whole else saved.voices()
+    elif router.journal.written_here(router.node, names.GROUPS_AREA):
         router.db.raise_format()  # The schema was lost, and with it the way to these tables.
         broken |= _GROUP_TABLES
-    router.groups.recover(are_links_lost=bool(broken & {"group_links", "own_grants"}))
-    if not is_whole or broken & {"journal", "followed"}:
-        router.groups.note_restored()
-    router.groups.settle()
+    else:
+        return
+    if router.groups.table.drop_garbled_epochs():
+        broken.add("epochs")
+    if is_whole:
+        broken.discard("hosted")
+    Recovery(router).run(broken, voices, is_journal_whole=is_whole)
 
 
 def _restore_settings(router: Router) -> None:

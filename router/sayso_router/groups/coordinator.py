@@ -13,7 +13,7 @@ from sayso_router.groups.keeper import Keeper
 from sayso_router.groups.parts import Part
 from sayso_router.router import Router
 from sayso_router.store.groups import Following
-from sayso_router.wire import bodies, cbor, groups, names
+from sayso_router.wire import groups, names
 from sayso_router.wire.emission import RECORD_KINDS, SEALED, Emission
 from sayso_router.wire.groups import MemberList, Removal, Request
 
@@ -190,20 +190,3 @@ class Groups(Part):
             if each.keeper == self._me:
                 self.table.note(area, awaits_sync=bool(each.hub), offers={}, needs_epoch=True)
             self._unsettled.add(area)
-
-    def recover(self, *, are_links_lost: bool) -> None:
-        """For a store that has been salvaged: works out all that the journal implies."""
-        chosen = {}
-        for entry in self._router.journal.written_here(self._router.node, names.GROUPS_AREA):
-            if entry.kind in ("following", "hosting") and entry.body:
-                fields = cbor.decode(entry.body[bodies.SALT_BYTES :])
-                chosen[entry.kind, fields.get("area", fields["name"])] = fields
-        for (kind, _), fields in chosen.items():
-            self._apply_choice(kind, fields, is_ended=fields.pop("is_ended"))
-        if are_links_lost:
-            self.links.adopt(self.table.areas())
-        if self.table.followed():
-            self._router.sealed_rows.add_index()
-        for area in self.table.areas():
-            self.read_again(area)
-            self._router.sealed_rows.open_again(area)

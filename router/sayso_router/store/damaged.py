@@ -2,10 +2,11 @@
 
 import json
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import Any
 
 from sayso_router.store.db import Database
-from sayso_router.store.pages import INDEX_PAGES, TABLE_PAGES, Pages, Record
+from sayso_router.store.pages import INDEX_PAGES, TABLE_PAGES, Pages, Record, Tree
 
 _SCHEMA = "sqlite_master"
 _TYPES: dict[str, Any] = {"INTEGER": (int, float), "TEXT": str, "BLOB": bytes}
@@ -28,10 +29,7 @@ class DamagedStore:
             for name, sort, sql in layout
         }
         self.tables = [n for n, sort, _ in layout if sort == "table" and n != "sqlite_sequence"]
-        schema = pages.tree(1)
-        records = list(pages.records(schema.pages))
-        schema = schema._replace(is_whole=schema.is_whole and all(records))
-        roots = _roots_in(records)
+        schema, roots = _read_schema(pages)
         if not schema.is_whole:
             in_order = [name for name, sort, sql in layout if sort == "table" or sql is None]
             if "followed" in in_order:  # The tables of format 2 came later, and may be anywhere.
@@ -106,9 +104,20 @@ class DamagedStore:
 
 
 def had_groups(pages: Pages) -> bool:
-    """Whether what is left of the schema shows format 2."""
-    roots = _roots_in(pages.records(pages.tree(1).pages))
-    return not roots.keys().isdisjoint(("followed", "hosted", "epochs", "group_links"))
+    """Whether the header or what is left of the schema shows format 2."""
+    _, roots = _read_schema(pages)
+    return pages.user_version() == 2 or not roots.keys().isdisjoint(("followed", "invitations"))
+
+
+def _read_schema(pages: Pages) -> tuple[Tree, dict[str, int]]:
+    """Also reads those of its pages that were cut off, as all are when the first is lost."""
+    schema = pages.tree(1)
+    records = list(pages.records(schema.pages))
+    if not schema.is_whole:
+        for number in pages.unreached(TABLE_PAGES):
+            if _roots_in(islice(pages.records([number]), 1)):
+                records += pages.records(pages.tree(number).pages)
+    return schema._replace(is_whole=schema.is_whole and all(records)), _roots_in(records)
 
 
 def _roots_in(records: Iterable[Record | None]) -> dict[str, int]:

@@ -1,12 +1,12 @@
 """The part that groups have in links: each adds its area to what the operator granted (GRP-29)."""
 
 import json
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from typing import NamedTuple
 
 from sayso_router.store.db import Database
 from sayso_router.store.journal import split_ids
-from sayso_router.store.links import Areas, LinkTable
+from sayso_router.store.links import LinkTable
 
 
 class Farewell(NamedTuple):
@@ -54,14 +54,27 @@ class GroupLinks:
             if is_told or now > until:
                 self.remove(peer, area, now)
 
-    def adopt(self, areas: Iterable[str]) -> None:
-        """After these tables were lost, takes a link's pattern for a group's if it is its area."""
-        known = set(areas)
+    def remake(self, now: int) -> None:
+        """After the links were lost, makes those again in which a group has a part."""
+        for peer in self._db.column("SELECT DISTINCT peer FROM group_links"):
+            if not self._links.get(peer):
+                self._links.put(peer, self._links.own_areas(peer), now)
+
+    def adopt(self, area: str, leavers: Collection[bytes]) -> None:
+        """After `group_links` was lost, takes a link for the group's if it has that area.
+
+        So too a leaver's link with no patterns, which would otherwise never end.
+        """
         for link in self._links.all():
-            if shared := known.intersection(link.areas.read):
-                rows = ((link.peer, area) for area in shared)
-                self._db.run_many("REPLACE INTO group_links VALUES (?, ?, NULL, NULL)", rows)
-                own = Areas(*(tuple(p for p in each if p not in shared) for each in link.areas))
-                if any(own):
-                    row = link.peer, *map(json.dumps, own)
-                    self._db.run("REPLACE INTO own_grants VALUES (?, ?, ?)", row)
+            if area in link.areas.read or (link.peer in leavers and not any(link.areas)):
+                sql = "INSERT OR IGNORE INTO group_links VALUES (?, ?, NULL, NULL)"
+                self._db.run(sql, (link.peer, area))
+
+    def infer_own_grants(self) -> None:
+        """After either table was lost: what no group has added to a link is the operator's."""
+        for link in self._links.all():
+            shared = self._links.groups_of(link.peer)
+            own = [[pattern for pattern in each if pattern not in shared] for each in link.areas]
+            if shared and any(own):
+                row = link.peer, *map(json.dumps, own)
+                self._db.run("INSERT OR IGNORE INTO own_grants VALUES (?, ?, ?)", row)

@@ -52,7 +52,15 @@ class GroupRecords:
             " ORDER BY generation DESC, counter DESC, j.id DESC LIMIT 1",
             (area, keeper),
         )
-        return Roster(keeper, next(map(_signed_list, best), None), self.removals(area, keeper))
+        # Only a mended store has a row here whose list is not in the journal.
+        is_behind = self._db.value(
+            "SELECT NOT EXISTS (SELECT 1 FROM journal WHERE pos = r.pos) FROM group_records r"
+            " WHERE area = ? AND kind = ? AND author = ?"
+            " ORDER BY generation DESC, counter DESC, pos DESC LIMIT 1",
+            (area, LIST, keeper),
+        )
+        signed, removals = next(map(_signed_list, best), None), self.removals(area, keeper)
+        return Roster(keeper, signed, removals, is_behind=bool(is_behind))
 
     def removals(self, area: str, keeper: str) -> list[SignedRemoval]:
         rows = self._db.rows(
@@ -93,10 +101,13 @@ class GroupRecords:
     def note_sent(self, record: Emission, keys: Keys) -> None:
         if self._db.value("SELECT standing FROM journal WHERE id = ?", (record.id,)):
             joined = "".join(keys.epochs)
+            # A sealed key is longer than its name. Without this test, a record that names many
+            # epochs and seals none would take many times its own size here.
+            seals = (seal for seal, text in keys.sealed.items() if len(text) > len(joined))
             self._db.run_many(
                 "INSERT INTO epochs_sent VALUES (?, ?, ?, ?)"
                 " ON CONFLICT DO UPDATE SET names = names || excluded.names",
-                ((record.area, record.node.hex(), seal, joined) for seal in keys.sealed),
+                ((record.area, record.node.hex(), seal, joined) for seal in seals),
             )
 
     def forget_sent(self, area: str) -> None:

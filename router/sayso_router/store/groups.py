@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from hashlib import sha256
 from typing import Any, NamedTuple
 
@@ -62,6 +63,11 @@ class Hosting(NamedTuple):
     cap: int
 
 
+def read_choice(kind: str, fields: Mapping[str, Any]) -> Following | Hosting:
+    """`kind` is that of the emission which journals it."""
+    return Following(**fields) if kind == "following" else Hosting(**fields)
+
+
 class GroupTable:
     """Its store must be in format 2."""
 
@@ -111,6 +117,32 @@ class GroupTable:
         """Returns whether it is new."""
         sql = "INSERT OR IGNORE INTO epochs VALUES (?, ?, ?)"
         return bool(self._db.run(sql, (area, groups.epoch_name(key), key)))
+
+    def garbled_epochs(self) -> list[tuple[str, str]]:
+        """The area and name of each key that does not have its name."""
+        rows = self._db.rows("SELECT area, name, key FROM epochs")
+        return [(area, name) for area, name, key in rows if groups.epoch_name(key) != name]
+
+    def drop_garbled_epochs(self) -> bool:
+        """Returns whether there were any."""
+        garbled = self.garbled_epochs()
+        self._db.run_many("DELETE FROM epochs WHERE area = ? AND name = ?", garbled)
+        return bool(garbled)
+
+    def choices(self) -> dict[tuple[str, str], Following | Hosting | None]:
+        """By kind and area. A row that is garbled gives None."""
+        found: dict[tuple[str, str], Following | Hosting | None] = {}
+        for kind, area, name, value, progress in self._db.rows(
+            "SELECT 'following', area, name, value, progress FROM followed"
+            " UNION ALL SELECT 'hosting', area, NULL, value, '{}' FROM hosted"
+        ):
+            found[kind, area] = None
+            with suppress(TypeError, ValueError):
+                Progress(**json.loads(progress))
+                choice = read_choice(kind, json.loads(value))
+                if choice.area == area and name in (choice.name, None):
+                    found[kind, area] = choice
+        return found
 
     def hosted(self) -> dict[str, Hosting]:
         rows = self._db.rows("SELECT area, value FROM hosted")

@@ -63,6 +63,9 @@ class Pages:
                 waiting += [int.from_bytes(page[at : at + 4]) for at in reversed(children)]
         return Tree(pages, is_whole)
 
+    def user_version(self) -> int:
+        return int.from_bytes(self._data[60:64])
+
     def unreached(self, kinds: tuple[int, int]) -> list[int]:
         """The pages of these types that belong to no tree that has been walked."""
         numbers = range(1, len(self._data) // self._size + 1)

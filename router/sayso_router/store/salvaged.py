@@ -13,6 +13,7 @@ from sayso_router.verifier import Verifier
 from sayso_router.wire import emission as envelopes
 from sayso_router.wire.control import RevocationPart
 from sayso_router.wire.emission import Emission, Item
+from sayso_router.wire.groups import LIST
 
 _BATCH = 1024
 _ID_INDEX, _SLOT_INDEX = "sqlite_autoindex_journal_1", "journal_slot"
@@ -180,6 +181,23 @@ class SalvagedStore:
         """Without its row in the journal, a text could be neither shown nor erased."""
         for table in ("inbox", "outbox"):
             self._db.run(f"DELETE FROM {table} WHERE id NOT IN (SELECT id FROM journal)")
+
+    def note_lost_lists(self, own_node: bytes) -> None:
+        """Keeps the rank of each lost list, so that an older one does not pass for the best."""
+        gaps = set(self._db.column("SELECT pos FROM pruned"))
+        lists = (
+            row | {"subject": None}
+            for row in self._damaged.rows("group_records")
+            if row["pos"] in gaps and row["kind"] == LIST and row["author"] != own_node.hex()
+        )
+        self._insert("group_records", lists)
+
+    def voices(self) -> dict[str, dict[str, str | None]]:
+        """What each group had in `SealedRows.vouch_for`, with the nodes in hex."""
+        found: dict[str, dict[str, str | None]] = {}
+        for row in self._damaged.rows("group_voices"):
+            found.setdefault(row["area"], {})[row["node"].hex()] = row["heads"]
+        return found
 
     def _insert(self, table: str, rows: Iterable[Row]) -> None:
         columns = self._db.column("SELECT name FROM pragma_table_info(?)", (table,))

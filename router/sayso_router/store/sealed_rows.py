@@ -3,7 +3,7 @@
 The hook uses this, so it imports little. Its store must be in format 2.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from sayso_router.store.db import Database
@@ -87,6 +87,19 @@ class SealedRows:
             "UPDATE journal SET group_area = ?1, area = ?3, kind = ?4, opened = ?5,"
             f" vouched = {_IS_VOUCHED} WHERE pos = ?2",
             ((area, *row) for row in rows),
+        )
+
+    def opened_rows(self) -> Iterator[Any]:
+        """For an audit: all that opening has written in a row, and all that it went by.
+
+        The position, `group_area`, whether `vouched` is right, `here`, the body and the expiry;
+        the inner area, kind and body; and the node, actor, stream and seq.
+        """
+        return self._db.scan(
+            f"SELECT pos, group_area, vouched IS {_IS_VOUCHED.replace('?1', 'group_area')}, here,"
+            " body, expires, area, kind, opened, journal.node, actor, s.id, seq"
+            " FROM journal CROSS JOIN streams s ON ref = stream"
+            " WHERE group_area NOT NULL OR opened NOT NULL OR vouched NOT NULL ORDER BY pos"
         )
 
     def note_changed(self, positions: Iterable[int]) -> None:
