@@ -1,10 +1,12 @@
-"""Makes the sample of a storage format: `python -m tools.freeze tests/release/format-N`.
+"""Makes the sample of the newest storage format, in `tests/release/`: `python -m tools.freeze`.
 
-Run it once for each new format, and never again: later versions have to open what it made.
+Run it again whenever that format changes, until it is released. Then raise `_RELEASED`, as later
+versions have to open what it made.
 """
 
 import json
 import shutil
+import subprocess
 import sys
 import tempfile
 from contextlib import ExitStack, chdir
@@ -18,9 +20,12 @@ from sayso.core.base import with_context
 from sayso.core.context import Context
 from sayso_router.home import Home
 from sayso_router.router import Environment
+from sayso_router.store.layout import FORMAT
+from tests.release.groups import join_groups
 from tests.release.sample import NOW, recount
 from tests.support import Clock, carry, items_of, node_on, packet_of
 
+_RELEASED = 1
 _DAY = timedelta(days=1)
 _OPEN, _SHUT = "door state open", "door state shut"
 
@@ -40,6 +45,7 @@ class Story:
 
     def tell(self) -> dict[str, str]:
         """Returns the secrets that the node has handed out, and keeps only the hashes of."""
+        self.join_groups()
         self.federate()
         self.claim()
         self.judge()
@@ -61,6 +67,13 @@ class Story:
         proposal = node.claim(*statement, **options).proposal
         carry(node, self.home)
         return proposal
+
+    def join_groups(self) -> None:
+        """It comes first, since `home` serves in it and would dial any link that it had."""
+        others = (node_on(self.clock, self.folder / n, n, "ana") for n in ("bea", "cid", "dot"))
+        join_groups(self.home, *map(self.stack.enter_context, others))
+        self.home.note("The shop closes on Sundays", area="acme.shop")
+        self.home.announce("The shop is moving", area="acme.shop", ttl=_DAY)
 
     def federate(self) -> None:
         home, lab = self.home, self.lab
@@ -92,12 +105,22 @@ class Story:
         seen = home.observe("api", "certificate", "valid").observation
         home.propose("api", "secure", True, evidence=[seen, port])
         home.note("Run the migrations first", about="api")
+        self.cite()
         home.retract(step(home, "api", "owner", "nobody"), reason="a slip")
         step(home.acting_as("ana", session="rash"), "api", "status", "down")
         home.retract_session("rash")
         home.erase(step(home, "db", "password", "hunter2"))
         home.erase(step(lab, "db", "rumour", "unkind"), local=True)
         lab.erase(step(lab, "db", "pin", "hidden for a while"))
+
+    def cite(self) -> None:
+        repository = self.folder / "shop"
+        subprocess.run(["git", "init", "-q", repository], check=True)
+        (repository / "kiln.txt").write_text("at night\n")
+        with chdir(repository):
+            noted = self.home.note("The kiln runs at night", cite=["kiln.txt"], area="general")
+        agent = self.home.acting_as("bo", role="agent")
+        agent.note("The kiln runs by day", replaces=noted.proposal)
 
     def judge(self) -> None:
         home, odd, step = self.home, self.odd, self.step
@@ -213,8 +236,10 @@ class Story:
 
 
 def main() -> None:
-    target = Path(sys.argv[1]).resolve()
-    target.mkdir(parents=True)
+    if FORMAT <= _RELEASED:
+        sys.exit(f"format {FORMAT} has been released, so its sample has to stay as it is")
+    target = Path(__file__).resolve().parents[1] / "tests" / "release" / f"format-{FORMAT}"
+    target.mkdir(exist_ok=True)
     # A probe keeps its working folder, and the sample should hold no path of its maker's.
     with tempfile.TemporaryDirectory() as folder, chdir("/"):
         with ExitStack() as stack:
@@ -228,6 +253,8 @@ def main() -> None:
             node.key_export_root(node.home / "exported.key", keep=True)
             shutil.move(story.folder / "late.packet", node.home)
             (node.home / "secrets.json").write_text(json.dumps(secrets))
+        for each in Home(node.home).replaced():  # The first format has a sample of its own.
+            shutil.rmtree(each.path)
         shutil.make_archive(str(target / "home"), "gztar", node.home, owner="root", group="root")
     text = json.dumps(told, indent=1, ensure_ascii=False)
     (target / "expected.json").write_text(text + "\n", encoding="utf-8")

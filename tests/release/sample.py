@@ -45,6 +45,7 @@ def recount(node):
         "goals": briefing.goals,
         "invariants": briefing.invariants,
         "sessions": [each for each in roster.sessions if each.registered],
+        "groups": node.groups(),
         "holds": roster.holds,
         "announcements": roster.announcements,
     }

@@ -1,6 +1,6 @@
 """What users stored with a release opens, whole, in every later one.
 
-Never change a `format-N` folder. For a new format, add one with `tools/freeze.py`.
+Never change the folder of a format that has been released. `tools/freeze.py` makes the newest.
 """
 
 import json
@@ -18,18 +18,20 @@ from sayso.core.context import Context
 from sayso.features.admin.tokens import TokenStore
 from sayso_router.home import Home
 from sayso_router.router import Environment
-from sayso_router.store.layout import FORMAT
+from sayso_router.store.layout import FORMAT, required_tables
+from sayso_router.wire.emission import RECORD_KINDS
 from sayso_router.wire.tickets import Endpoint, Ticket
 from tests.release.sample import NOW, recount
-from tests.support import held, router_of
+from tests.support import held, items_of, router_of
 
-# These hold rows only while something is on its way.
-_PASSING = {"awaited", "postponed"}
+# These hold rows only while something is on its way, or are a cache of the embedding model's.
+_PASSING = {"awaited", "postponed", "stale", "vectors"}
 _KINDS = {
     *("observation", "proposal", "retraction", "adjudication", "erasure", "revocation", "card"),
     *("mail", "receipt", "presence", "hold", "release", "announcement"),
     *("trust", "untrust", "policy", "publish", "adoption"),
 }
+_KINDS_OF_GROUPS = {"sealed", "following", "hosting", *RECORD_KINDS}
 
 
 @pytest.fixture(params=range(1, FORMAT + 1))
@@ -79,13 +81,27 @@ def test_the_home_carries_on_under_its_keys(node):
     assert [each.node for each in checked.fork_list if each.node == node.id] == []
 
 
-def test_the_sample_leaves_no_table_and_no_kind_untried(home):
+def test_the_sample_leaves_no_table_and_no_kind_untried(home, sample):
     """A new table needs a place in `tools/freeze.py` before its format is frozen."""
     with closing(sqlite3.connect(Home(home).store)) as db:
         tables = [n for (n,) in db.execute("SELECT name FROM sqlite_master WHERE type = 'table'")]
         empty = {each for each in tables if not db.execute(f"SELECT 1 FROM {each}").fetchone()}
         assert empty <= _PASSING
-        assert {kind for (kind,) in db.execute("SELECT kind FROM journal")} >= _KINDS
+        [(number,)] = db.execute("PRAGMA user_version")
+        assert sample.name == f"format-{number}"
+        kinds = {kind for (kind,) in db.execute("SELECT kind FROM journal")}
+        assert kinds >= _KINDS | (_KINDS_OF_GROUPS if number > 1 else set())
+
+
+def test_the_newest_sample_has_the_tables_that_a_store_gets_today(make_node, tmp_path):
+    """If not, and the format has not been released, run `python -m tools.freeze`."""
+    with tarfile.open(Path(__file__).with_name(f"format-{FORMAT}") / "home.tar.gz") as archive:
+        archive.extractall(tmp_path / "home", filter="data")
+    with closing(Home(tmp_path / "home").open().db) as frozen:
+        (new := make_node("new")).group_create("acme")
+        sql = "SELECT name, type, pk FROM pragma_table_info(?)"
+        for table in required_tables(has_groups=True):
+            assert frozen.rows(sql, (table,)) == router_of(new).db.rows(sql, (table,)), table
 
 
 def test_what_the_node_handed_out_is_still_honoured(node, make_node, clock):
@@ -96,10 +112,11 @@ def test_what_the_node_handed_out_is_still_honoured(node, make_node, clock):
     assert "Late" in [each.text for each in node.inbox().messages]
     # The stored link and the ticket name a port that is no longer ours, which nothing may dial.
     node.unlink("lab")
+    of_groups = {each.node for each in node.links().links}
     with node.serving(listen="127.0.0.1:0") as address:
         ticket = Ticket.read(secrets["ticket"])._replace(endpoints=(Endpoint.read(address),))
         assert make_node("joiner", clock).join(str(ticket)).node == node.id
-    assert [each.read for each in node.links().links] == [["ops.*"]]
+    assert [each.read for each in node.links().links if each.node not in of_groups] == [["ops.*"]]
     (node.home / "root.key").unlink()
     assert node.key_rotate(root=node.home / "exported.key").generation > 1
 
@@ -117,6 +134,20 @@ def test_the_backup_restores(node, expected, tmp_path):
         assert restored.id == expected["identity"]["node"]
         assert {each.id for each in restored.log(all=True).emissions} >= expected["journal"].keys()
         assert restored.policy_export().text.splitlines()[1:] == expected["policy"]
+
+
+@pytest.mark.parametrize("sample", range(2, FORMAT + 1), indirect=True)
+def test_the_groups_carry_on(node, make_node, clock):
+    clock.now = NOW
+    node.unlink("lab")
+    node.group_approve("guild", "cid")
+    assert ("guild hall", "owner", "cid") in held(node)
+    node.claim("shop", "motto", "sealed tight", area="acme.shop")
+    assert not any(b"sealed tight" in (each.body or b"") for each in items_of(node))
+    with node.serving(listen="127.0.0.1:0") as address:
+        invitation = node.group_invite("acme", endpoints=[address]).ticket
+        assert (newcomer := make_node("newcomer", clock)).join(invitation).state == "member"
+    assert held(newcomer, "shop") == held(node, "shop") != []
 
 
 def test_the_policy_file_imports(node, expected, tmp_path):
