@@ -9,6 +9,7 @@ from sayso import Node
 from sayso.projection.vectors import Vector
 from sayso_router.store.pages import Pages
 from sayso_router.wire.emission import Outcome
+from tests.release.groups import join_groups
 from tests.support import context_of, import_rows, items_of, packet_of, router_of
 
 PAGE = 4096
@@ -19,8 +20,13 @@ def opened(home):
     return Node(home, actor="tester", role="operator")
 
 
-def fill(ann, bob, eve):
-    """Ann's store is the full one. Bob is her peer, and Eve a stranger with a revoked key."""
+def fill(ann, bob, eve, members=()):
+    """Ann's store is the full one. Bob is her peer, and Eve a stranger with a revoked key.
+
+    With the three other nodes of `join_groups` as `members`, the store is in format 2.
+    """
+    if members:
+        join_groups(ann, *members)
     with bob.serving(listen="127.0.0.1:0"):
         ann.join(bob.invite().ticket)
         ann.trust("bob")

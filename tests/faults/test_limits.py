@@ -10,7 +10,7 @@ import pytest
 
 from sayso.rules.claims import Author, Statement, observation_content, proposal_content, read_claim
 from sayso_router.errors import SaysoError
-from sayso_router.wire import cbor, control, emission, keys, names, packets
+from sayso_router.wire import cbor, control, emission, groups, keys, names, packets
 from sayso_router.wire.emission import Item
 from sayso_router.wire.frames import frame
 from sayso_router.wire.tickets import Ticket
@@ -186,7 +186,34 @@ def syncs(rig, how_many):
         return wire.verdict()
 
 
-# By row of the table in spec/codes.md: how to try a size, and what comes of one too many.
+def group_list(rig, **fields):
+    """The rude peer keeps a group on the server. Its next list has these fields."""
+    router, keeper = router_of(rig.node), router_of(rig.rude).node
+    if not rig.rude.groups().groups:
+        rig.rude.group_create("limits", hub=rig.node.invite(group="limits", members=1).ticket)
+    area = groups.group_area(keeper, "limits")
+
+    def best():
+        return router.groups.records.roster(area, keeper.hex()).best.said
+
+    said = best()._replace(members={keeper.hex(): 1}, invitations={}, removals=[])
+    said = said._replace(counter=said.counter + 1, **fields)
+    assert outcome(rig, signed(rig, said.content(), kind=groups.LIST, area=area)) == "ok"
+    return "ok" if best() == said else "ignored"
+
+
+def members(rig, how_many):
+    return group_list(rig, members={each.hex(): 1 for each in ids(how_many)})
+
+
+def invitations(rig, how_many):
+    return group_list(rig, invitations={each.hex(): 0 for each in ids(how_many)})
+
+
+def removals(rig, how_many):
+    return group_list(rig, removals=[each[:8].hex() for each in ids(how_many)])
+
+
 def annotations_read(rig, count):
     citation = {"repository": ["0" * 32], "path": "a", "size": 0, "hash": "0" * 64}
     statement = {"subject": "notes", "predicate": "note", "value": "text", "many": True}
@@ -196,6 +223,8 @@ def annotations_read(rig, count):
     return {(count, count): "ok", (0, 0): "ignored"}[len(seen.challenges), len(seen.cites)]
 
 
+# By row of the table in spec/codes.md: how to try a size, and what comes of one too many.
+# In a row with several limits, the name is that of the limit's own part.
 LIMITS = [
     ("Envelope and body together", emission_size, "too-large"),
     ("Depth of a payload", lambda rig, n: outcome(rig, signed(rig, x=nested(n - 1))), "too-deep"),
@@ -233,6 +262,9 @@ LIMITS = [
         "bad-frame",
     ),
     ("Ids in `challenges`; citations in `cites`", annotations_read, "ignored"),
+    ("Members", members, "ignored"),
+    ("open invitations", invitations, "ignored"),
+    ("removals of a group", removals, "ignored"),
     ("Links that a parcel crosses", links_crossed, "hop-limit"),
     ("Clock skew", minutes_expired, "expired"),
     ("Clock skew", minutes_ahead, "deferred"),
@@ -250,8 +282,13 @@ SOFT_LIMITS = [
 def stated_limits():
     chapter = (Path(__file__).parents[2] / "spec" / "codes.md").read_text()
     rows = [line.split("|") for line in chapter.partition("## Limits")[2].splitlines()]
-    cells = [(row[1].strip(), row[2].split()[0].replace(",", "")) for row in rows if len(row) > 2]
-    return {what: int(limit) for what, limit in cells if limit.isdigit()}
+    stated = {}
+    for _, what, limits, *_ in (row for row in rows if len(row) > 2):
+        parts = what.split(";") if ";" in limits else [what]
+        for part, limit in zip(parts, limits.split(";"), strict=True):
+            if (number := limit.split()[0].replace(",", "")).isdigit():
+                stated[part.strip()] = int(number)
+    return stated
 
 
 def test_the_limits_of_the_protocol(rig):

@@ -30,30 +30,46 @@ KEPT = {
         )
     },
 }
+KEPT_FOR_GROUPS = {
+    "followed": "area, name, value FROM followed",
+    **{t: f"* FROM {t}" for t in ("hosted", "group_links", "own_grants", "hosting_tickets")},
+    "invitations": "* FROM invitations",
+}
 # `make long` zeroes every page. Other runs take each root, and also a leaf of these.
 WITH_LEAF = ("sqlite_master", "journal", "journal_slot", "beliefs")
-JOURNAL = "SELECT pos, lower(hex(id)), area, seq, here, standing, erased, body FROM journal"
 
 
-@pytest.fixture(scope="module")
-def full(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("full")
+def make_full(folder, *, with_groups=False):
+    names = ("ann", "bob", "eve", *("bea", "cid", "dot") * with_groups)
     with ExitStack() as stack:
-        ann, bob, eve = (
+        ann, bob, eve, *members = (
             stack.enter_context(Node.init(folder / n, name=n, actor="tester", role="operator"))
-            for n in ("ann", "bob", "eve")
+            for n in names
         )
-        fill(ann, bob, eve)
+        fill(ann, bob, eve, members)
         digest = ann.digest().digest
-    home = ann.home
+    home, kept = ann.home, KEPT | (KEPT_FOR_GROUPS if with_groups else {})
     return SimpleNamespace(
         home=home,
         bob=bob.home,
         digest=digest,
         pages=pages_of(home),
-        journal=set(query(home, JOURNAL)),
-        tables={table: set(query(home, f"SELECT {sql}")) for table, sql in KEPT.items()},
+        journal=journal_of(home),
+        tables={table: (sql, set(query(home, f"SELECT {sql}"))) for table, sql in kept.items()},
     )
+
+
+def journal_of(home):
+    """Each row has the area of its envelope."""
+    [(number,)] = query(home, "PRAGMA user_version")
+    area = "area" if number == 1 else "coalesce(group_area, area)"
+    columns = f"pos, lower(hex(id)), {area}, seq, here, standing, erased, body"
+    return set(query(home, f"SELECT {columns} FROM journal"))
+
+
+@pytest.fixture(scope="module")
+def full(tmp_path_factory):
+    return make_full(tmp_path_factory.mktemp("full"))
 
 
 @pytest.fixture
@@ -65,7 +81,7 @@ def mend_and_check(full, home, cli):
     """Returns the account, once it has been compared with what the store really lacks."""
     result = cli.json(home, "rebuild")
     mended = result["mended"] or {"lost": [], "tables": []}
-    gone, named = full.journal - set(query(home, JOURNAL)), [t["name"] for t in mended["tables"]]
+    gone, named = full.journal - journal_of(home), [t["name"] for t in mended["tables"]]
     if {"links", "keys"} & {*named}:  # The card that listed them has been replaced.
         gone = {row for row in gone if row[2] != "sayso.net"}
     if "journal" not in named:
@@ -73,9 +89,9 @@ def mend_and_check(full, home, cli):
         assert listed == sorted((pos, id, seq) for pos, id, _, seq, *_ in gone)
     assert gone or result["digest"] == full.digest
     has_lost_mail = any(area is None for _, _, area, *_ in gone)
-    for table, rows in full.tables.items():
+    for table, (sql, rows) in full.tables.items():
         if table not in named and not (has_lost_mail and table in ("inbox", "outbox")):
-            assert set(query(home, f"SELECT {KEPT[table]}")) == rows, table
+            assert set(query(home, f"SELECT {sql}")) == rows, table
     with opened(home) as node:
         node.claim("after", "p", "v")
         found = node.verify()

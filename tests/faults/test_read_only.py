@@ -22,7 +22,9 @@ from sayso_router import packet
 from sayso_router.home import Home
 from sayso_router.progress import quiet
 from sayso_router.router import Environment
+from sayso_router.store.layout import FORMAT
 from tests.faults.sandboxes import SANDBOXES, sandbox
+from tests.release.groups import ANYWHERE, admit
 from tests.release.sample import NOW, recount
 from tests.release.test_stored_formats import cut_to
 from tests.support import LONG, carry, held, node_on, router_of, run, run_json
@@ -33,13 +35,14 @@ READS = [
     *("briefing", "episodes", "mechanisms", "procedures", "plans", "digest", "verify", "voices"),
     *("ontology show", "policy export", "quota", "card", "grace", "publish", "token list"),
     *("probe list", "network map", "network custody", "network forks", "network refusals"),
-    "project",
+    *("project", "groups"),
     *("trust stranger --dry-run", "retract --session gone --dry-run", "consult --dry-run"),
 ]
 WRITES = [
     *("note text", "claim s p v", "trust stranger", "send self hello", "ack --all", "hold file"),
     *("announce text", "rebuild", "sync", "pack out.packet", "token create ember", "key rotate"),
     *("key export-root root", "invite --endpoint 127.0.0.1:1", "quota --link-per-second 9"),
+    *("group create acme", "invite --group acme --endpoint 127.0.0.1:1"),
     *("model remove", "goal text", "consult --program true", "serve", "grace --period 1h"),
 ]
 
@@ -164,14 +167,34 @@ def test_work_that_is_due_is_done_for_the_reader_alone(clock, make_node, home, c
             assert router_of(node).journal.count() == emissions
 
 
-def test_a_home_of_the_first_release_reads_whole(home, confine):
-    sample = Path(__file__).parents[1] / "release" / "format-1"
+@pytest.mark.parametrize("number", range(1, FORMAT + 1))
+def test_a_home_of_each_format_reads_whole(number, home, confine):
+    sample = Path(__file__).parents[1] / "release" / f"format-{number}"
     expected = json.loads((sample / "expected.json").read_text(encoding="utf-8"))
     with tarfile.open(sample / "home.tar.gz") as archive:
         archive.extractall(home, filter="data")
     inside = confine()
     with inside(opened, home, Environment(now=lambda: NOW)) as node:
         assert cut_to(inside(recount, node.acting_as("ana")), expected) == expected
+
+
+def test_sealed_history_that_waits_to_be_opened_is_read(make_node, home, confine, monkeypatch):
+    monkeypatch.setattr("sayso_router.groups.follower._ROWS_PER_STEP", 1)
+    with make_node("home") as node, (keeper := make_node("keeper")).serving(listen=ANYWHERE):
+        keeper.group_create("acme")
+        admit(keeper, "acme", node)
+        for number in range(3):
+            keeper.claim(f"kiln {number}", "state", "hot", area="acme")
+        keeper.pack(packet_file := keeper.home / "packet")
+        packet.unpack(router_of(node), None, packet_file, ("*",), quiet)
+        assert router_of(node).sealed_rows.due()
+    inside = confine()
+    before = files_of(home)
+    with inside(opened, home) as reader:
+        assert inside(held, reader) == held(keeper) and len(inside(reader.recall, "kiln").beliefs)
+        assert inside(reader.groups).groups[0].state == "member"
+        assert inside(reader.verify).faults == []
+    assert files_of(home) == before
 
 
 def test_recall_by_meaning_finds_notes_that_have_no_vector_yet(make_node, home, confine, request):

@@ -135,6 +135,7 @@ endpoints = st.builds(
         st.lists(endpoints, min_size=1, max_size=8).map(tuple),
         st.binary(min_size=16, max_size=16),
         st.integers(0, 2**53 - 1),
+        st.sampled_from([None, "acme", f"group.{'0' * 32}"]),
     )
 )
 def test_a_ticket_survives_quotes_and_folding(ticket):
