@@ -143,6 +143,22 @@ def test_tickets():
         assert not ticket_meets(invalid[name]), name
 
 
+def invitation_meets(case):
+    encoded = names.read_checked_text("sayso/1 invitation", case["text"][len("saysogroup1") :])
+    return meets("ticket", "invitation", encoded)
+
+
+def test_invitations_and_hosting_tickets():
+    groups = load("groups")
+    invalid = {case["name"]: case for case in groups["invitations"]["invalid"]}
+    assert all(map(invitation_meets, groups["invitations"]["valid"]))
+    assert all(map(ticket_meets, groups["hosting_tickets"]))
+    for field in ("name", "keeper", "key", "secret", "endpoints"):
+        assert not invitation_meets(invalid[f"no {field}"]), field
+    for name in ("long name", "short key"):
+        assert not invitation_meets(invalid[name]), name
+
+
 def test_packets():
     assert meets("packet", "header", packets.header(3))
     assert meets("packet", "item", packets.write_item(item(EMISSIONS["valid"][0])))

@@ -12,7 +12,10 @@ ITEM_CODES = {row[0]: row[1] == "yes" for row in table("codes", "Refusing an ite
 CONNECTION_CODES = {row[0] for row in table("codes", "Failing a connection")}
 
 # These answer the node's own user, and never reach a peer.
-LOCAL_REFUSALS = {"bad-card", "bad-endpoint", "bad-node", "bad-pattern", "bad-ticket", "bad-value"}
+LOCAL_REFUSALS = {
+    *("bad-card", "bad-endpoint", "bad-group", "bad-node"),
+    *("bad-pattern", "bad-ticket", "bad-value"),
+}
 LOCAL_FAILURES = {"disconnected", "unreachable"}
 NEED_STATE = {
     *("forbidden-area", "wrong-lane", "superseded", "revoked"),

@@ -9,7 +9,7 @@ from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 
 from sayso_router.errors import Refusal
-from sayso_router.wire import cbor, control, emission, frames, names, packets
+from sayso_router.wire import cbor, control, emission, frames, groups, names, packets
 from sayso_router.wire.tickets import Ticket
 from tests.spec.chapters import chapter, table
 from tests.spec.vectors import each, item, load
@@ -152,7 +152,10 @@ def test_the_bad_ticket_of_the_adapter():
 
 
 def test_the_limits():
-    stated = {row[0]: int(row[1].split()[0].replace(",", "")) for row in table("codes", "Limits")}
+    stated = {
+        row[0]: [int(each.split()[0].replace(",", "")) for each in row[1].split(";")]
+        for row in table("codes", "Limits")
+    }
     used = {
         "Envelope and body together": emission.MAX_BYTES,
         "Depth of a payload": cbor.MAX_DEPTH,
@@ -167,4 +170,6 @@ def test_the_limits():
         "Patterns in subscribe": names.MAX_PATTERNS,
         "Clock skew": emission.SKEW_MS // 60_000,
     }
-    assert {name: stated[name] for name in used} == used
+    assert {name: stated[name] for name in used} == {name: [it] for name, it in used.items()}
+    of_groups = [groups.MAX_MEMBERS, groups.MAX_INVITATIONS, groups.MAX_REMOVALS]
+    assert stated["Members; open invitations; removals of a group"] == of_groups

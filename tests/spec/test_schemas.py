@@ -22,7 +22,9 @@ def test_a_schema_is_valid_json_schema(name):
 
 def test_every_kind_has_a_schema():
     signals = {re.findall(r"\w+", row[0])[0] for row in table("pulse", "Kinds")}
-    assert SCHEMAS.keys() - {"annotations", "letter", "statement", "team"} == KINDS | signals
+    records = {row[0].strip("[").partition("]")[0] for row in table("groups", "Records")}
+    kinds = KINDS | signals | records | {"sealed"}
+    assert SCHEMAS.keys() - {"annotations", "letter", "statement", "team"} == kinds
 
 
 @pytest.mark.parametrize("kind", sorted(KINDS))

@@ -11,6 +11,7 @@ from tools.vectors import (
     cast,
     emissions,
     encoding,
+    groups,
     identity,
     links,
     notes,
@@ -40,6 +41,7 @@ def render() -> dict[str, str]:
         "notes": notes.vectors(),
         "pulse": pulse.vectors(),
         "team": team.vectors(),
+        "groups": groups.vectors(),
     }
     return {
         f"{name}.json": json.dumps(content, indent=1, default=bytes.hex) + "\n"

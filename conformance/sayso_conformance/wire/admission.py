@@ -31,7 +31,10 @@ def check_fields(emission: Emission) -> None:
     """Raises `Malformed` unless the envelope has the right form. Verifies no signature."""
     if len(emission.envelope) + len(emission.body or b"") > MAX_ITEM:
         raise Malformed("too-large", "envelope and body exceed the limit")
-    payload = emission.payload
+    check_payload(emission.payload)
+
+
+def check_payload(payload: Map) -> None:
     if type(payload.get("v")) is int and payload["v"] != 1:
         raise Malformed("unsupported-version", "`v` is not 1")
     if complaint := shapes.complaint(payload, _PAYLOAD) or _conflict(payload):

@@ -19,7 +19,7 @@ def _is_endpoint(text: str) -> bool:
     return found is not None and int(found[1]) <= 65_535
 
 
-_TICKET: shapes.Fields = {
+TICKET: shapes.Fields = {
     "node": shapes.PUBLIC_KEY,
     "endpoints": shapes.array(shapes.both(shapes.text(3, 255), _is_endpoint), 1, 8),
     "secret": shapes.octets(16, 16),
@@ -51,13 +51,18 @@ def ticket_text(ticket: Map) -> str:
 
 
 def read_ticket(text: str) -> Map:
-    if not text.lower().startswith(TICKET_PREFIX):
-        raise ValueError(f"it does not start with {TICKET_PREFIX}")
+    return read_fields(text, TICKET_PREFIX, TICKET_LABEL, TICKET)
+
+
+def read_fields(text: str, prefix: str, label: str, fields: shapes.Fields) -> Map:
+    """Reads a ticket, or a text that is built like one."""
+    if not text.lower().startswith(prefix):
+        raise ValueError(f"it does not start with {prefix}")
     try:
-        ticket: Map = decode(read_checked_text(TICKET_LABEL, text[len(TICKET_PREFIX) :]))
+        ticket: Map = decode(read_checked_text(label, text[len(prefix) :]))
     except Malformed as fault:
         raise ValueError(str(fault)) from None
-    if complaint := shapes.complaint(ticket, _TICKET):
+    if complaint := shapes.complaint(ticket, fields):
         raise ValueError(complaint)
     return ticket
 

@@ -11,7 +11,7 @@ from ..spec import meets_schema
 from .cbor import Map, encode, sha256
 from .emission import Emission, read_content
 
-_SUITE = hpke.Suite(hpke.KEM.X25519, hpke.KDF.HKDF_SHA256, hpke.AEAD.AES_128_GCM)
+SUITE = hpke.Suite(hpke.KEM.X25519, hpke.KDF.HKDF_SHA256, hpke.AEAD.AES_128_GCM)
 
 
 def _info(envelope: Map) -> bytes:
@@ -22,7 +22,7 @@ def _info(envelope: Map) -> bytes:
 def seal(letter: Any, sealing_key: str, envelope: Map) -> Map:
     """The content of mail whose envelope has these fields."""
     public = X25519PublicKey.from_public_bytes(bytes.fromhex(sealing_key))
-    sealed = _SUITE.encrypt(encode(letter), public, info=_info(envelope))
+    sealed = SUITE.encrypt(encode(letter), public, info=_info(envelope))
     return {"seal": sealing_key, "sealed": base64.urlsafe_b64encode(sealed).decode().rstrip("=")}
 
 
@@ -32,7 +32,7 @@ def unseal(mail: Emission, private: X25519PrivateKey) -> Map | None:
         return None
     try:
         sealed = base64.urlsafe_b64decode(mail["sealed"] + "=" * (-len(mail["sealed"]) % 4))
-        letter = read_content(_SUITE.decrypt(sealed, private, info=_info(mail.payload)))
+        letter = read_content(SUITE.decrypt(sealed, private, info=_info(mail.payload)))
     except (InvalidTag, ValueError):
         return None
     return letter if letter is not None and meets_schema("letter", letter) else None
