@@ -8,14 +8,15 @@ from typing import Any
 
 from jsonschema import Draft202012Validator
 
-# Each profile, and the one that it builds on. An extension adds its row here.
-PROFILES: dict[str, str | None] = {
-    "format": None,
-    "link": "format",
-    "routing": "link",
-    "beliefs": "link",
-    "pulse": "beliefs",
-    "team": "beliefs",
+# Each profile, and those that it builds on. An extension adds its row here.
+PROFILES: dict[str, tuple[str, ...]] = {
+    "format": (),
+    "link": ("format",),
+    "routing": ("link",),
+    "beliefs": ("link",),
+    "pulse": ("beliefs",),
+    "team": ("beliefs",),
+    "groups": ("routing", "beliefs"),
 }
 
 

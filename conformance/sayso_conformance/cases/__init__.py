@@ -15,6 +15,12 @@ from . import (
     encoding,
     erasure,
     fold,
+    group_epochs,
+    group_hub,
+    group_joining,
+    group_keeper,
+    group_members,
+    group_sealing,
     handshake,
     identity,
     links,
@@ -41,6 +47,7 @@ _MODULES = [
     *(claims, trust, policy, fold, notes),
     *(versions, vectors),
     *(pulse, team),
+    *(group_joining, group_members, group_sealing, group_epochs, group_keeper, group_hub),
 ]
 
 CASES: list[Case] = [case for module in _MODULES for case in module.case.cases]

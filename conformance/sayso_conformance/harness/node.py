@@ -32,6 +32,7 @@ def _list_of(fields: shapes.Fields) -> shapes.Shape:
 
 
 _BELIEF: shapes.Fields = dict.fromkeys(("area", "subject", "predicate", "status"), _TEXT)
+_GROUP: shapes.Fields = dict.fromkeys(("name", "area", "keeper", "state"), _TEXT)
 _REPLIES: dict[str, shapes.Fields] = {
     "describe": {"name": _TEXT, "profiles": array(_TEXT)},
     "start": {"node": _TEXT},
@@ -47,6 +48,11 @@ _REPLIES: dict[str, shapes.Fields] = {
         "beliefs": _list_of(_BELIEF | {"value": instance(object), "dissent": instance(list)}),
         "digest": _HEX_ID,
     },
+    "host": {"ticket": _TEXT},
+    "found": {"area": _TEXT},
+    "invite-member": {"invitation": _TEXT},
+    "follow": {"area": _TEXT},
+    "groups": {"groups": _list_of(_GROUP | {"members": array(_TEXT)})},
 }
 
 

@@ -82,6 +82,11 @@ class Session:
             while not done():
                 await self._take(await self.connection.next_frame(expected))
 
+    async def serve(self) -> None:
+        """Answers whatever comes, and raises `Closed` when the node ends the connection."""
+        while True:
+            await self._take(await self.connection.next_frame("any frame"))
+
     async def answer(self, frame_type: str, number: int) -> Map:
         """The frame of this type that repeats this number or token."""
         await self.until(f"`{frame_type}` {number}", lambda: self.has_answer(frame_type, number))

@@ -1,7 +1,7 @@
 """What a case is handed: the node under test, and the means to make peers for it."""
 
 from collections.abc import Awaitable, Callable, Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import AbstractAsyncContextManager, ExitStack
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
@@ -14,6 +14,7 @@ from ..wire.names import matches_any
 from .checks import Inapplicable
 from .context import Context
 from .display import show
+from .hub import Hub
 from .node import EVERYTHING, Address, Node, address_of
 from .peer import Inviter, Peer, Target
 from .session import Session
@@ -77,6 +78,9 @@ class Stage:
         inviter = Inviter(self.context, self._sockets, self._target, name, Author(), extensions)
         await inviter.listen()
         return inviter
+
+    def hub(self) -> AbstractAsyncContextManager[Hub]:
+        return Hub(self.context, self._sockets, self._target, "hub", Author()).serving()
 
     async def eventually(
         self,

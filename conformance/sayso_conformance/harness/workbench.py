@@ -91,9 +91,9 @@ class Workbench:
         profiles = [profile for profile in PROFILES if profile in listed]
         expect_that("The adapter's profiles", profiles, f"some of {', '.join(PROFILES)}", listed)
         for profile in profiles:
-            needed = PROFILES[profile]
-            expected = f"`{needed}`, which `{profile}` builds on"
-            expect_that("The adapter's profiles", needed in (None, *profiles), expected, listed)
+            for needed in PROFILES[profile]:
+                expected = f"`{needed}`, which `{profile}` builds on"
+                expect_that("The adapter's profiles", needed in profiles, expected, listed)
         return printable(reply["name"][:100]), profiles
 
 

@@ -1,0 +1,181 @@
+"""groups.md, with the node as one that joins or leaves."""
+
+import os
+
+from ..harness.case import Section
+from ..harness.checks import expect, expect_absent, expect_that
+from ..model.roster import rank
+from ..spec import vectors
+from ..wire import groups
+from ..wire.author import ABSENT, AREA, Author, present, statement
+from ..wire.cbor import encode
+from ..wire.group_author import NAME, KeptGroup
+from ..wire.names import TICKET_LABEL, checked_text, ticket_text
+from .group_steps import Member, Outsider, agreed
+from .outlook import expect_beliefs
+
+case = Section("groups.joiner", "groups")
+
+
+@case("GRP-19 GRP-18 GRP-1")
+@Outsider.plays
+async def joins_by_an_invitation(party: Outsider) -> None:
+    """A joiner shows the hub its secret, sends a proven request, and is admitted over the link."""
+    group, node = party.group, party.node
+    invitation = await party.follow()
+    expect("The secrets that the hub was shown", {*party.hub.secrets_shown}, {invitation["secret"]})
+    requests = await party.written(groups.REQUEST)
+    sound = requests and all(it.is_well_formed and "expires" not in it.payload for it in requests)
+    expect_that("The node's requests", sound, "a record", requests)
+    request = max(requests, key=rank)
+    expected = group.asking(node.id, invitation, request["counter"])
+    expect("The request's area", request.area, group.area)
+    expect("The request", {name: (request.content or {}).get(name) for name in expected}, expected)
+    await party.stage.eventually(
+        "the request at the hub", party.hub.received, lambda found: request.id in found
+    )
+    await party.expect_state("waiting")
+
+    session, history = await party.hub.connect(), group.claim(group.keeper)
+    await session.store(*history, group.keys(group.keeper, await party.seal()))
+    await session.store(group.listing(node.id))
+    await party.expect_state("member")
+    await expect_beliefs(party.stage, agreed(1))
+
+
+@case("GRP-19", refusals="forbidden-area")
+@Outsider.plays
+async def opens_only_the_group_area(party: Outsider) -> None:
+    """The hub may read and write the group area, and neither the inner areas nor any other."""
+    earlier = [
+        it for area in (AREA, NAME) for it in await party.node.claim(statement(0), area=area)
+    ]
+    await party.join()
+    session = await party.hub.connect()
+    expect("What the hub may write", session.subscription["areas"], [party.group.area])
+    await session.expect_given(*await party.node.claim(statement(1), area=NAME))
+    expect_absent("What the hub was told", session.revealed, earlier)
+    expect("The outcome", await session.admit(party.ann.sample(area=NAME)), "forbidden-area")
+
+
+@case("GRP-19")
+@Outsider.plays
+async def reports_the_hubs_refusal(party: Outsider) -> None:
+    """A joiner that has no link stops at any code with which the hub fails the secret."""
+    for code in ("bad-ticket", "ticket-used", "ticket-expired", "group-full"):
+        party.hub.refusal = code
+        text = groups.invitation_text(party.invitation())
+        expect("The error from `follow`", await party.try_to_follow(text), code)
+    party.hub.refusal = None
+    await party.join()
+    await party.expect_state("member")
+
+
+@case("GRP-19")
+@Outsider.plays
+async def carries_on_with_a_plain_hub(party: Outsider) -> None:
+    """A joiner that is linked already carries on when the hub does not know the secret."""
+    ticket = ticket_text(party.hub.ticket())
+    await party.node.do("join", ticket=ticket, read=["ops"], write=["ops"])
+    party.hub.refusal = "bad-ticket"
+    await party.join()
+    session = await party.hub.connect()
+    opened = {*session.subscription["areas"]} - {"ops"}
+    expect("What the hub may write, beside what it could", opened, {party.group.area})
+    await session.expect_given(*await party.written(groups.REQUEST))
+    await party.expect_state("member")
+
+
+@case("GRP-18", refusals="bad-ticket")
+@Outsider.plays
+async def reads_only_sound_invitations(party: Outsider) -> None:
+    """A malformed invitation is refused. Upper case and an unknown field do no harm."""
+    sound = party.invitation()
+
+    def changed(**changes: object) -> str:
+        return groups.invitation_text(present(sound | changes))
+
+    text = changed(**{"org.example.x": 1})
+    malformed = {
+        "a ticket": ticket_text(sound),
+        "another label": groups.INVITATION_PREFIX + checked_text(TICKET_LABEL, encode(sound)),
+        "one character wrong": text[:-3] + ("b" if text[-3] == "a" else "a") + text[-2:],
+        "cut short": text[:-8],
+        **{f"no `{name}`": changed(**{name: ABSENT}) for name in sound},
+        **{f"short `{name}`": changed(**{name: os.urandom(15)}) for name in ("key", "founder")},
+        **{f"the name {name}": changed(name=name) for name in ("general", "a.b", "Team")},
+    }
+    for variant, spoiled in malformed.items():
+        with party.stage.context.trying(variant):
+            expect("The error from `follow`", await party.try_to_follow(spoiled), "bad-ticket")
+    expect("The secrets that the hub was shown", party.hub.secrets_shown, [])
+    expect("The error from `follow`", await party.try_to_follow(text.upper()), None)
+    await party.expect_state("waiting")
+
+
+@case("GRP-1")
+@Outsider.plays
+async def refuses_a_bad_name(party: Outsider) -> None:
+    """No group is founded or hosted under a malformed or reserved name. The longest is taken."""
+    ticket = ticket_text(party.hub.ticket())
+    for name in vectors("groups")["invalid_names"]:
+        with party.stage.context.trying(f"the name {name!r}"):
+            reply = await party.node.attempt("found", name=name, ticket=ticket)
+            expect("The reply to `found`", reply.get("error", reply), "bad-group")
+            reply = await party.node.attempt("host", name=name, cap=10)
+            expect("The reply to `host`", reply.get("error", reply), "bad-group")
+    name = "a_b-7".ljust(32, "n")
+    reply = await party.node.do("found", name=name, ticket=ticket)
+    expect("The group area", reply["area"], groups.group_area(party.node.id, name))
+
+
+@case("GRP-2")
+@Member.plays
+async def follows_one_group_of_a_name(party: Member) -> None:
+    """Another group of the same name is refused, and so is another keeper for the same group."""
+    rivals = {
+        "another founder": KeptGroup(party.ann),
+        "another keeper": KeptGroup(party.ann, founder=party.keeper),
+    }
+    for variant, rival in rivals.items():
+        with party.stage.context.trying(variant):
+            text = groups.invitation_text(party.invitation(rival))
+            expect("The error from `follow`", await party.try_to_follow(text), "group-exists")
+            await party.node.store(rival.listing(party.node.id, counter=99))
+    reply = await party.node.attempt("found", name=NAME, ticket=ticket_text(party.hub.ticket()))
+    expect("The reply to `found`", reply.get("error", reply), "group-exists")
+    await party.follow(KeptGroup(party.ann, "other"))
+    await party.expect_members(party.ann, party.bob)
+
+
+@case("GRP-1 GRP-18")
+@Outsider.plays
+async def tells_the_founder_from_the_keeper(party: Outsider) -> None:
+    """The founder gives the group its area, and only the keeper says who the members are."""
+    founder = Author()
+    party.group = group = KeptGroup(party.group.keeper, founder=founder.node)
+    await party.join()
+    await party.node.store(group.record(groups.LIST, group.list_content(founder.node), founder))
+    await party.expect_members(party.ann, party.bob)
+
+
+@case("GRP-9 GRP-19")
+@Member.plays
+async def leaves_and_joins_again(party: Member) -> None:
+    """A node that asks to leave seals no more. Each request of its own betters the last."""
+    group, node = party.group, party.node
+    await node.do("leave-group", name=NAME)
+    leaving = max(await party.written(groups.REQUEST), key=rank)
+    asks = leaving.is_well_formed and (leaving.content or {}).get("leave")
+    expect_that("The node's best request", asks, "one with `leave`", leaving)
+    await party.expect_state("removed")
+    await party.expect_no_key()
+
+    await node.store(removal := group.remove(node.id, [leaving]), group.listing())
+    invitation = await party.follow()
+    again = max(await party.written(groups.REQUEST), key=rank).content or {}
+    expect("Its best request", again.get("invitation"), groups.invitation_hash(invitation))
+    group.undo(removal)
+    await party.publish()
+    await party.expect_state("member")
+    await party.expect_sealing(group.epoch)
