@@ -13,6 +13,7 @@ from .harness.display import printable
 from .harness.node import EVERYTHING, Node
 from .harness.stage import Stage
 from .harness.workbench import Workbench, introduce, workbench
+from .interop_groups import GroupCompany
 from .results import Status
 from .wire.author import Claim, hex_ids, statement
 from .wire.cbor import Malformed
@@ -31,6 +32,8 @@ class Cell:
     hub: int | None = None
     status: Status = Status.PASSED
     message: str = ""
+    # Whether all its nodes have the profile `groups`, and so were tried as a group too.
+    groups: bool = False
 
     @property
     def cast(self) -> list[int]:
@@ -70,24 +73,29 @@ async def interoperate(
 
 async def _judge(cell: Cell, benches: list[Workbench], context: Context) -> Cell:
     try:
-        async with _company(benches, context) as company:
-            await company.perform()
+        profiles = [{*(await bench.describe(context))[1]} for bench in benches]
+        async with _started(benches, context) as nodes:
+            await _Company(nodes, profiles).perform()
+        if cell.hub is not None and all("groups" in it for it in profiles):
+            cell = replace(cell, groups=True)
+            # The nodes are fresh, as the links from before would hide what the hub grants.
+            async with _started(benches, context) as nodes:
+                await GroupCompany(*nodes).perform()
     except (Failure, Malformed) as failure:
         return replace(cell, status=Status.FAILED, message=printable(str(failure)))
     return cell
 
 
 @asynccontextmanager
-async def _company(benches: list[Workbench], context: Context) -> AsyncIterator["_Company"]:
+async def _started(benches: list[Workbench], context: Context) -> AsyncIterator[list[Node]]:
     async with AsyncExitStack() as stack:
-        profiles = [{*(await bench.describe(context))[1]} for bench in benches]
         nodes = []
         for bench, name in zip(benches, ("first", "second", "hub"), strict=False):
             node = await stack.enter_async_context(bench.node(context, name))
             node.transit = name == "hub"
             await node.start()
             nodes.append(node)
-        yield _Company(nodes, profiles)
+        yield nodes
 
 
 class _Company:

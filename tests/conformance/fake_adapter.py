@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 
 HOSTILE = "</samp></dd><script>alert(1)</script> \x1b[2J\0\ud800 [bold] ]]>"
-PROFILES = ["format", "link", "routing", "beliefs", "pulse", "team"]
+PROFILES = ["format", "link", "routing", "beliefs", "pulse", "team", "groups"]
 # A valid id, from the spec's vectors.
 KEYS = Path(__file__).parents[2] / "spec" / "sayso_spec" / "vectors" / "keys.json"
 NODE = json.loads(KEYS.read_text())["nodes"][0]["text"]
@@ -76,6 +76,10 @@ def loses_mail(request, ask):
     return ask(request) | ({"messages": []} if request["op"] == "inbox" else {})
 
 
+def drops_leavers(request, ask):
+    return ask(request | ({"drop": True} if request["op"] == "remove" else {}))
+
+
 def dies_of_packing(request, ask):
     reply = ask(request)
     if request["op"] == "pack":
@@ -83,7 +87,7 @@ def dies_of_packing(request, ask):
     return reply
 
 
-RELAYS = hostile, format_only, weightless, loses_mail, dies_of_packing
+RELAYS = hostile, format_only, weightless, loses_mail, drops_leavers, dies_of_packing
 
 match sys.argv[1:]:
     case ["exits"]:

@@ -35,7 +35,14 @@ _MISMATCH = {
     "differences": [str],
     "replay": str,
 }
-_CELL = {"first": int, "second": int, "hub": int | NoneType, "status": str, "message": str}
+_CELL = {
+    "first": int,
+    "second": int,
+    "hub": int | NoneType,
+    "status": str,
+    "message": str,
+    "groups": bool,
+}
 
 FORMATS = {
     "run": _COUNTS

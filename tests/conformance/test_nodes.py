@@ -1,6 +1,9 @@
 """The two real nodes: against the suite, against the model, and against each other."""
 
+import json
 import shlex
+import subprocess
+from itertools import product
 
 import pytest
 
@@ -14,6 +17,13 @@ PATIENCE = ["--timeout", 60]
 # The cases are dealt into shares, so that the workers of pytest can divide them.
 SHARES = 4
 CORE_PROFILES = ["format", "link", "routing", "beliefs"]
+
+
+def typescript_profiles():
+    """The core, and `groups` if its adapter lists that."""
+    command, request = shlex.split(typescript()), b'{"op": "describe"}\n'
+    reply = subprocess.run(command, input=request, capture_output=True, check=True).stdout
+    return CORE_PROFILES + ["groups"] * ("groups" in json.loads(reply)["profiles"])
 
 
 def passes_its_share(adapter, profiles, share):
@@ -36,10 +46,11 @@ def test_the_reference_passes_every_case(share):
 @pytest.mark.timeout(900)
 # Each start of Node costs a fifth of a second, so a short run takes half of the cases.
 @pytest.mark.parametrize("share", range(SHARES) if LONG else range(1, SHARES, 2))
-def test_the_typescript_node_passes_every_case_but_those_of_extensions(share):
-    passes_its_share(typescript(), CORE_PROFILES, share)
+def test_the_typescript_node_passes_every_case_of_its_profiles(share):
+    passes_its_share(typescript(), typescript_profiles(), share)
 
 
+@pytest.mark.timeout(900)
 def test_the_two_nodes_interoperate_in_every_cell():
     status, result = report(
         "interop", "--adapter", "reference", "--adapter", typescript(), "--jobs", 1, *PATIENCE
@@ -47,6 +58,10 @@ def test_the_two_nodes_interoperate_in_every_cell():
     assert [it for it in result["cells"] if it["status"] != "passed"] == []
     # Four ordered pairs: directly, and through each of two hubs.
     assert (status, result["passed"]) == (0, 12)
+    # Each node that has the profile is keeper, member and hub, with each such node in each role.
+    able = [0, 1] if "groups" in typescript_profiles() else [0]
+    grouped = [(it["first"], it["second"], it["hub"]) for it in result["cells"] if it["groups"]]
+    assert sorted(grouped) == list(product(able, repeat=3))
 
 
 @pytest.mark.timeout(3_000)
@@ -76,3 +91,9 @@ def test_interop_shows_a_node_that_loses_mail():
     done = suite("interop", "--adapter", fake("loses_mail"), "--jobs", 1, *PATIENCE)
     assert done.returncode == 1
     assert "by way of" in done.stdout and "Copies in the inbox" in done.stdout
+
+
+def test_interop_shows_a_keeper_that_drops_what_a_leaver_said():
+    done = suite("interop", "--adapter", fake("drops_leavers"), "--jobs", 1, *PATIENCE)
+    assert done.returncode == 1
+    assert "by way of" in done.stdout and "What the keeper believes after" in done.stdout
