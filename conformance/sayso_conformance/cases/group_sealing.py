@@ -289,11 +289,13 @@ async def evidence_has_to_be_sealed_alike(party: Member) -> None:
     }
     proposals = {it: group.propose(party.bob, 1, it) for it, _ in cited.values()}
     clear = ann.propose(statement(1), sealed, area=NAME)
-    await node.store(*proposals.values(), clear, *proposals)
+    beside = ann.propose(statement(1), unopened, area=group.area)
+    await node.store(*proposals.values(), clear, beside, *proposals)
     await node.store(ann.erase(erased, area=group.area))
     await party.expect_verdicts(
         *((f"a proposal with {name}", proposals[it], rule) for name, (it, rule) in cited.items()),
         ("a clear proposal with sealed evidence", clear, MISSING),
+        ("a clear proposal in the group area with unopened evidence", beside, MISSING),
     )
     await node.store(group.keys(group.keeper, await party.seal(), later))
     await party.expect_verdicts(

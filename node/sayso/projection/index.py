@@ -18,6 +18,7 @@ from sayso_router.router import Router
 from sayso_router.store.journal import Entry, columns
 from sayso_router.store.queries import Queries
 from sayso_router.wire.emission import SEALED
+from sayso_router.wire.groups import is_group_area
 
 _KEYS_AT_ONCE = 128
 _CHECKSUM_BITS = 31
@@ -47,7 +48,8 @@ def is_held_as_evidence(cited: Entry, proposal: Entry) -> bool:
     if cited.expires is not None:
         return False
     if not proposal.group_area:
-        return cited.area == proposal.area and not cited.group_area
+        is_sealed = cited.group_area or (cited.kind == SEALED and is_group_area(cited.area or ""))
+        return cited.area == proposal.area and not is_sealed
     if cited.group_area != proposal.group_area:
         return (cited.kind, cited.area) == (SEALED, proposal.group_area)
     return cited.area == proposal.area or cited.erased is not None
