@@ -132,6 +132,9 @@ _ROWS = [
     *under_topic(
         "agents",
         Operation("project", ProjectsApi.project, projects.show_project, local_only=True),
+        Operation(
+            "project share", ProjectsApi.project_share, projects.show_project_share, local_only=True
+        ),
         Operation("token create", AdminApi.token_create, admin.show_token_create, local_only=True),
         Operation("token list", AdminApi.token_list, admin.show_token_list),
         Operation("token revoke", AdminApi.token_revoke, admin.show_token_revoke),

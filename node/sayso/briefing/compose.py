@@ -4,10 +4,10 @@ import dataclasses
 from itertools import chain
 from typing import Any, Literal, NamedTuple
 
-from sayso.briefing import memory
+from sayso.briefing import members, memory
 from sayso.briefing.news import Bookmark, belief_changes, ended_sessions, item_key, released_holds
 from sayso.briefing.prompt import bulletin_text
-from sayso.briefing.results import Bulletin
+from sayso.briefing.results import Bulletin, GroupChange
 from sayso.common.caller import working_folder
 from sayso.common.processes import is_named_by_pid
 from sayso.common.quoting import utf8_size
@@ -69,7 +69,9 @@ def compose_news(
     for name in ("sessions", "holds"):
         lists[name] = [each for each in lists[name] if not each.you]
     if last:
-        lists["changes"] = belief_changes(context, last.pos)
+        taken_back, claims = members.taken_back(context, last.pos)
+        lists["group_changes"] = [*lists["group_changes"], *taken_back]
+        lists["changes"] = belief_changes(context, last.pos, claims)
         lists["ended"] = ended_sessions(context, last, now.roster.sessions)
         lists["released"] = released_holds(context, last, now.roster.holds)
     if occasion != "asked":  # Any process that looks like an agent would be news, twice over.
@@ -112,6 +114,7 @@ def _look(context: Context, budget: int, probe_seconds: float | None, task: str 
         "goals": goals,
         "invariants": sorted(invariants, key=lambda each: each.holds is not False),
         "plans": sorted(plans, key=lambda each: each.consented),
+        "group_changes": members.memberships(context),
     }
     unfiltered: list[Any] = [*roster.sessions, *roster.holds, *inbox]
     withheld = roster.withheld + sum(not each.trusted for each in unfiltered)
@@ -130,6 +133,7 @@ def _tell(
 ) -> Bulletin:
     """Words what is new since the bookmark, and moves that past only what there was room for."""
     told = {*map(item_key, chain(*lists.values()))}.intersection(last.told if last else ())
+    told |= _no_news(lists["group_changes"], told, is_first=last is None)
 
     def is_due(item: Any) -> bool:
         if (
@@ -156,6 +160,7 @@ def _tell(
         orphans=now.roster.orphans,
         vitals=now.roster.vitals,
         connection_warnings=[] if news else connection_warnings(context),
+        group_warnings=[] if news else _group_warnings(context),
         omitted=0 if occasion == "tool" else omitted,
         withheld=0 if occasion == "tool" else now.withheld,
         more_withheld=occasion != "tool" and now.roster.more_withheld,
@@ -182,6 +187,26 @@ def _save(
     with context.router.db.writing(durable=False):
         registry.bookmarks.put(*key, value=last.moved_on(now.pos, current, told, untold)._asdict())
         registry.heard.put(*key, value=now.pos if has_heard_all else None)
+
+
+def _no_news(changes: list[GroupChange], told: set[str], *, is_first: bool) -> set[str]:
+    """Who was in a group before a session first looked, or this node came in, is no news."""
+    entered = {each.group for each in changes if each.you and item_key(each) not in told}
+    return {
+        item_key(each)
+        for each in changes
+        if each.event != "unapproved" and not members.is_taking_back(each)
+        if is_first or (each.group in entered and not each.you)
+    }
+
+
+def _group_warnings(context: Context) -> list[str]:
+    found = [notice] if (notice := context.scope.notice) else []
+    if context.router.db.has_groups:
+        from sayso.core.group_status import group_warnings  # Only such a node should load it.
+
+        found += group_warnings(context)
+    return found
 
 
 def _is_near(scope: Scope, hold: Hold) -> bool:

@@ -9,6 +9,7 @@ from hashlib import sha256
 from itertools import islice
 from typing import Any, NamedTuple, Self
 
+from sayso.briefing.members import is_taking_back
 from sayso.briefing.results import ChangedBelief, EndedSession, ReleasedHold
 from sayso.core.context import Context
 from sayso.core.to_results import beliefs_on
@@ -17,6 +18,7 @@ from sayso.features.pulse.results import Hold, Roster, Session
 from sayso.features.pulse.sessions import owner_of
 from sayso.features.pulse.signals import Owner
 from sayso.features.pulse.trust_filter import TrustFilter
+from sayso.projection.index import ClaimEntry
 from sayso.rules.claims import value_text
 from sayso.rules.fold import Key
 from sayso.rules.ontology import RESERVED
@@ -43,7 +45,7 @@ class Bookmark(NamedTuple):
         sessions += [_owner(each) for each in untold if isinstance(each, EndedSession)]
         holds = {h.id: [*_owner(h), h.area] for h in now.holds if h.trusted and not h.you}
         holds |= {each.id: self.holds[each.id] for each in untold if isinstance(each, ReleasedHold)}
-        is_behind = any(isinstance(each, ChangedBelief) for each in untold)
+        is_behind = any(isinstance(each, ChangedBelief) or is_taking_back(each) for each in untold)
         return type(self)(self.pos if is_behind else pos, sorted(told), sessions, holds)
 
 
@@ -58,7 +60,7 @@ def ended_sessions(context: Context, last: Bookmark, now: Sequence[Session]) -> 
         EndedSession(author=context.names.label(owner.node, actor), node=node, session=session)
         for node, actor, session in last.sessions
         if (node, actor, session) not in awake
-        if trust.of(owner := Owner(names.read_node(node), actor, session), None) == "trusted"
+        if _is_trusted(trust, owner := Owner(names.read_node(node), actor, session), None)
     ]
 
 
@@ -74,7 +76,7 @@ def released_holds(context: Context, last: Bookmark, now: Sequence[Hold]) -> lis
         if hold not in gone or (node, actor, session, area, path, task) in held:
             continue
         owner = Owner(names.read_node(node), actor, session)
-        if trust.of(owner, area) == "trusted":
+        if _is_trusted(trust, owner, area):
             author = context.names.label(owner.node, actor)
             released.append(
                 ReleasedHold(id=hold, author=author, node=node, session=session, path=path)
@@ -82,16 +84,28 @@ def released_holds(context: Context, last: Bookmark, now: Sequence[Hold]) -> lis
     return released
 
 
-def belief_changes(context: Context, after: int) -> list[ChangedBelief]:
-    """The beliefs on which other, trusted sessions have made or withdrawn claims, newest first."""
+def belief_changes(
+    context: Context, after: int, taken_back: Sequence[ClaimEntry]
+) -> list[ChangedBelief]:
+    """The beliefs on which other, trusted sessions have made or withdrawn claims, newest first.
+
+    Those on which a group's leavers have `taken_back` a claim follow.
+    """
     index = context.projection.index
     with context.projection.reading():
         found = index.by_position(_recent_claims(context, after))
         recent = sorted(found, key=lambda each: -each.entry.pos)
         targets = index.by_id(each for record in recent for each in record.entry.withdraws)
-        claims = (r.claim for r in (*recent, *(each for each in targets if each.withdrawn)))
+        scope = context.scope
+        gone = [each for each in targets if each.withdrawn]
+        gone += [e for e in taken_back if not scope.hides(e.entry.area or "")][:_RECENT_CLAIMS]
+        claims = (each.claim for each in (*recent, *gone))
         keys = dict.fromkeys(Key.of(each) for each in claims if each)
         return [_change(context, *each) for each in keys if not each.predicate.startswith(RESERVED)]
+
+
+def _is_trusted(trust: TrustFilter, owner: Owner, area: str | None) -> bool:
+    return trust.of(owner, area, trust.vouches(owner.node, area)) == "trusted"
 
 
 def _owner(item: Session | Hold | EndedSession) -> list[Any]:
@@ -100,14 +114,14 @@ def _owner(item: Session | Hold | EndedSession) -> list[Any]:
 
 def _recent_claims(context: Context, after: int) -> list[int]:
     """Their positions. The limit applies after filtering, so that nothing crowds them out."""
-    trust = TrustFilter(context.router)
+    trust, scope = TrustFilter(context.router), context.scope
     rows: Any = context.projection.verdicts.activity_after(after, but=owner_of(context))
     with closing(rows):
         trusted = (
             pos
-            for pos, node, actor, area in rows
-            if trust.of(Owner(node, actor, None), area) == "trusted"
-            if not context.scope.hides(area)
+            for pos, node, actor, area, _, vouched in rows
+            if trust.of(Owner(node, actor, None), area, vouched) == "trusted"
+            if not scope.hides(area)
         )
         return list(islice(trusted, _RECENT_CLAIMS))
 

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple, TypeVar
 
-from sayso.briefing.results import Bulletin, ChangedBelief, ReleasedHold
+from sayso.briefing.results import Bulletin, ChangedBelief, GroupChange, ReleasedHold
 from sayso.common.quoting import age, area_text, excerpt, plural, utf8_size
 from sayso.features.mail.results import Message
 from sayso.features.pulse import prompt as pulse
@@ -22,6 +22,21 @@ _DIVERGENCE_TITLE = "!!! DIVERGENCE: beliefs that this machine contradicts"
 _RESERVE = 24
 _LEAST_FOR_LINES = 200
 _LONGEST_MESSAGE, _SUBJECTS = 600, 8
+
+_OF_A_MEMBER = {
+    "joined": "{who} has joined {group}",
+    "unapproved": "{who} is in {group}, with no voice here until your user approves it",
+    "left": "{who} has left {group}",
+    "removed": "{who} was removed from {group}",
+    "withdrew": "{who}, who is no longer in {group}, has withdrawn {claims} of its own",
+    "erased": "{who}, who is no longer in {group}, has erased {claims} of its own",
+}
+_OF_THIS_NODE = {
+    "joined": "This node has been admitted to {group}",
+    "waiting": "This node waits to be admitted to {group}, and cannot write there yet",
+    "left": "This node has left {group}, and cannot write there",
+    "removed": "This node was removed from {group}, and cannot write there",
+}
 
 _Item = TypeVar("_Item")
 
@@ -49,6 +64,8 @@ def bulletin_text(
 
     sections = [
         ("CUT OFF, so memory may be behind", list(map(_Line, bulletin.connection_warnings))),
+        ("NOT SHARED with the team", list(map(_Line, bulletin.group_warnings))),
+        ("Groups", _lines(_group_change, bulletin.group_changes)),
         ("Probes that failed to run", _lines(_failure, bulletin.failed_probes)),
         ("Orphans", [_Line(each, orphans) for each in pulse.orphan_lines(bulletin)]),
         ("Awake", _lines(_session, (each for each in bulletin.sessions if not each.orphaned))),
@@ -126,6 +143,12 @@ def _fit(sections: Sequence[tuple[str, Sequence[_Line]]], room: int) -> list[_Li
         left = len(lines) - len(shown)
         text += [_Line(f"{title}:"), *shown, *[_Line(f"- and {left:,} more")] * bool(left)]
     return text
+
+
+def _group_change(each: GroupChange) -> str:
+    wording = (_OF_A_MEMBER | _OF_THIS_NODE if each.you else _OF_A_MEMBER)[each.event]
+    who, claims = quote_name(each.member), plural(each.claims, "claim")
+    return wording.format(who=who, group=each.group, claims=claims)
 
 
 def _goal(each: Goal) -> str:

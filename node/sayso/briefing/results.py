@@ -1,7 +1,7 @@
 """What `boot` and `catchup` return."""
 
 from dataclasses import field
-from typing import Any
+from typing import Any, Literal
 
 from sayso.core.result_base import Result
 from sayso.core.results import Belief
@@ -42,12 +42,28 @@ class ReleasedHold(Result):
     path: str | None
 
 
+class GroupChange(Result):
+    """What has become of a group's `member`, or with `you` of this node.
+
+    A member is `unapproved` under review. One that is gone `withdrew` or `erased` so many `claims`.
+    """
+
+    id: str
+    group: str
+    member: str
+    node: str
+    you: bool
+    event: Literal["joined", "unapproved", "waiting", "left", "removed", "withdrew", "erased"]
+    claims: int = 0
+
+
 class Bulletin(Roster):
     """`text` is all of it for a prompt, within the budget. `withheld` counts strangers' mail too.
 
     From `catchup` the lists hold only what is new, which includes what the last `text` had no room
-    for. Only it has `changes`, `ended` and `released`, and only `boot` has `beliefs` and
-    `connection_warnings`, which are as for `Status`.
+    for. Only it has `changes`, `ended` and `released`, and only `boot` has `beliefs`,
+    `connection_warnings` and `group_warnings`, which are as for `Status`. Of `group_changes`,
+    `boot` has only the members that wait for approval.
     """
 
     mail: list[Message]
@@ -60,3 +76,5 @@ class Bulletin(Roster):
     text: str
     connection_warnings: list[str] = field(default_factory=list)
     beliefs: list[Recalled] = field(default_factory=list)
+    group_changes: list[GroupChange] = field(default_factory=list)
+    group_warnings: list[str] = field(default_factory=list)

@@ -48,8 +48,7 @@ class NodeBase:
         except BaseException:
             context.close()
             raise
-        if area:
-            context.scope = context.scope._replace(area=area, reads=(area, *context.scope.reads))
+        context.default_area = area
 
     @property
     def id(self) -> str:

@@ -10,6 +10,7 @@ from sayso.core.results import Claimed, Rival
 from sayso.rules.claims import Author, Claim, Observation, Proposal, displaces, remainder
 from sayso.rules.fold import Key
 from sayso_router.errors import Refusal, SaysoError
+from sayso_router.wire import names
 from sayso_router.wire.bodies import Content
 from sayso_router.wire.emission import MAX_WITHDRAWS
 
@@ -141,6 +142,7 @@ def make_claim(
             for p, _ in own
             if p.id in rivals and p.statement.value != stated.value
         ],
+        notice=context.scope.notice if names.is_local(area) else None,
     )
 
 

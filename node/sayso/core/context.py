@@ -9,6 +9,7 @@ from pathlib import Path
 from sayso.common.caller import Caller, Role
 from sayso.core.meaning import Meaning
 from sayso.core.names import Names
+from sayso.core.project_file import root_of
 from sayso.core.projects import Projects, Scope
 from sayso.projection.config import CONFIG_AREA, DECISIONS_AREA
 from sayso.projection.follower import Projection
@@ -35,7 +36,16 @@ class Context:
         self.meaning = Meaning(self.router, self.projection)
         self.names = Names(self.router)
         self.projects = Projects(self.router)
-        self.scope = Scope()
+        self._declared_scope = Scope()
+        self.default_area: str | None = None
+
+    @property
+    def scope(self) -> Scope:
+        """It is worked out at each use, as a `Node` may stay open while it joins a group."""
+        scope = self.projects.with_groups(self._declared_scope)
+        if (area := self.default_area) and root_of(area) != scope.unjoined:
+            return scope._replace(area=area, reads=(area, *scope.reads))
+        return scope
 
     @property
     def node_id(self) -> str:
@@ -67,17 +77,20 @@ class Context:
 
     def work_in(self, folder: Path) -> None:
         """From now on, writes where this folder's project does. Call it outside any transaction."""
-        self.scope = self.projects.scope_of(folder)
+        self._declared_scope = self.projects.scope_of(folder)
 
     def close(self) -> None:
         self.router.db.close()
 
     def area(self, given: str | None) -> str:
-        """The area to write in: the one given, or else the default."""
-        area = self.scope.area if given is None else given
-        if names.require("area", area) == names.NETWORK_AREA:
-            cause = f"{area} is kept for cards and revocations"
-            raise SaysoError("bad-area", f"{cause}: choose another")
+        """The area to write in: the one given, or else the default.
+
+        What is meant for a project's group stays on this node until it has joined that group.
+        """
+        area = writable_area(self.scope.area if given is None else given)
+        if self._declared_scope.group:
+            project = self.projects.with_groups(self._declared_scope)
+            return project.area if root_of(area) == project.unjoined else area
         return area
 
     def heading(self, kind: str, area: str, withdraws: tuple[bytes, ...] = ()) -> Heading:
@@ -148,3 +161,9 @@ class Context:
         self.projection.clear()
         for area in (CONFIG_AREA, DECISIONS_AREA):
             self.projection.config.apply(self.router.journal.written_here(self.router.node, area))
+
+
+def writable_area(area: str | None) -> str:
+    if (area := names.require("area", area or "")) == names.NETWORK_AREA:
+        raise SaysoError("bad-area", f"{area} is kept for cards and revocations: choose another")
+    return area

@@ -28,6 +28,9 @@ class Extension:
     def forget_text(self, context: Context, text: str) -> None:
         """Called inside the transaction that erases a text, to remove any other copy of it."""
 
+    def move_project(self, context: Context, old: str, new: str) -> None:
+        """Called inside a transaction, once a project's claims have gone to another area."""
+
     def drop_unused(self, context: Context) -> bool:
         """Called now and then inside a transaction, to drop a few records. Says if more are due."""
         return False

@@ -1,7 +1,9 @@
 """The state of the groups that this node follows, which more than one command reports."""
 
+from collections import Counter
 from typing import Literal
 
+from sayso.common.quoting import plural
 from sayso.core.context import Context
 from sayso.core.results import GroupState
 from sayso_router.errors import SaysoError
@@ -59,3 +61,38 @@ def group_state(context: Context, following: Following) -> GroupState:
             unapproved=[name(e) for e in members if is_member and not counts(following, e)],
             invitations=sum(roster.is_open(each, router.now()) for each in invitations),
         )
+
+
+def group_warnings(context: Context, *, for_keeper: bool = False) -> list[str]:
+    """Each is a cause, a colon and a remedy. `for_keeper` adds who waits to be admitted."""
+    found = []
+    for each in group_states(context):
+        if each.reason:
+            remedy = "" if ": " in each.reason else ": `sayso groups` shows how far it has got"
+            found.append(
+                f"nothing can be written in the group {each.name}, since {each.reason}{remedy}"
+            )
+        is_awaited = for_keeper and each.invitations and each.keeper_node == context.node_id
+        if is_awaited and not context.home.is_served():
+            invitations = plural(each.invitations, "open invitation")
+            cause = f"{each.name} has {invitations}, and no server is running to admit anyone"
+            found.append(
+                f"{cause}: run `sayso service install`, or `sayso sync` once they have joined"
+            )
+    return found
+
+
+def ended_groups(context: Context) -> list[str]:
+    """The names of those that this node has left, or was removed from."""
+    return [each.name for each in group_states(context) if each.state == "removed"]
+
+
+def group_names(context: Context) -> dict[str, str]:
+    """By group area, the name of each group that is followed or hosted, unless two share it."""
+    if not context.router.db.has_groups:
+        return {}
+    table = context.router.groups.table
+    named = {area: each.name for area, each in table.hosted().items() if each.name != area}
+    named |= {area: each.name for area, each in table.followed().items()}
+    counts = Counter(named.values())
+    return {area: name for area, name in named.items() if counts[name] == 1}

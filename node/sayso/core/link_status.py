@@ -3,7 +3,8 @@
 from sayso.common import times
 from sayso.core.arguments import page_of
 from sayso.core.context import Context
-from sayso.core.results import Links, LinkState, Refusal, Refusals
+from sayso.core.group_status import ended_groups, group_names
+from sayso.core.results import GroupName, Links, LinkState, Refusal, Refusals
 from sayso_router.store.links import put_off_by
 from sayso_router.wire import names
 
@@ -11,7 +12,7 @@ from sayso_router.wire import names
 def link_states(context: Context) -> Links:
     router, served = context.router, context.home.is_served()
     with router.db.reading():
-        uplink = router.links.uplink()
+        uplink, groups = router.links.uplink(), group_names(context)
         links = [
             LinkState(
                 node=names.node_text(link.peer),
@@ -26,10 +27,15 @@ def link_states(context: Context) -> Links:
                 behind=router.backlog(link),
                 trouble=link.trouble,
                 postponed_by_peer=router.links.count_postponed(put_off_by(link.peer)),
+                groups=[
+                    GroupName(area=area, name=name)
+                    for area, name in groups.items()
+                    if area in (*link.areas.read, *link.areas.write)
+                ],
             )
             for link in router.links.all()
         ]
-    return Links(links=links)
+    return Links(links=links, ended_groups=ended_groups(context))
 
 
 def clone_warnings(context: Context) -> list[str]:

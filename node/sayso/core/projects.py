@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from sayso.common.caller import DEFAULT_AREA
 from sayso.core import project_file
+from sayso.core.project_file import ProjectFile, root_of
 from sayso.core.repositories import MARKS, Checkout, PathNamer, mark, normal_path
 from sayso_router.errors import StoreError
 from sayso_router.router import Router
@@ -22,6 +23,8 @@ _ASKED_BY, _RECORD = "projects", "project"
 _AREA_FILE = "sayso-area"
 _MARK_DIGITS = 16
 _MOST_SPARE_RECORDS = 200
+# With `local.` in front and a mark behind, so much of an area's name is still a valid one.
+_MOST_KEPT_CHARACTERS = 100
 _MARKED_AREA = re.compile(rf"project\.[0-9a-f]{{{_MARK_DIGITS}}}")
 
 
@@ -29,6 +32,9 @@ class Scope(NamedTuple):
     """Where work in one folder is written, and the patterns that unasked recall reads there.
 
     `name` is that of the repository's folder, and `file` the `.sayso.toml` that applies.
+    `earlier` are the project's other areas. If the file shares it with a group, `group` is that
+    one's group area, and `unjoined` is its name for as long as this node does not follow it.
+    `has_namesake` says that it follows another group of that name.
     """
 
     area: str = DEFAULT_AREA
@@ -36,10 +42,32 @@ class Scope(NamedTuple):
     name: str | None = None
     file: Path | None = None
     projects_are_on: bool = False
+    folder: Path | None = None
+    earlier: tuple[str, ...] = ()
+    group: str | None = None
+    unjoined: str | None = None
+    has_namesake: bool = False
 
     def hides(self, area: str) -> bool:
         """Whether a session here is not told, unasked, of what happens in that area."""
-        return self.projects_are_on and not names.carries(self.reads, area)
+        return self.projects_are_on and not self.includes(area)
+
+    def includes(self, area: str) -> bool:
+        """Whether unasked recall reads it. A local area has to be named in full."""
+        return area in self.reads or names.carries(self.reads, area)
+
+    @property
+    def notice(self) -> str | None:
+        """Why work here stays on this node, though the project is shared."""
+        if not (name := self.unjoined):
+            return None
+        cause = "that this node has not joined"
+        remedy = f"`sayso join` it by an invitation, then run `sayso project share {name}`"
+        if self.has_namesake:
+            cause = f"that is not this node's {name}"
+            remedy = "a node follows one group of a name, so join from another home (SAYSO_HOME)"
+        shared = f"this project is shared with a group {name} {cause}"
+        return f"{shared}, so what is written here stays on this node: {remedy}"
 
 
 class Projects:
@@ -64,29 +92,51 @@ class Projects:
             self._settings.set(_ASKED_BY, None)
 
     def scope_of(self, folder: Path, namer: PathNamer | None = None) -> Scope:
-        """Call it outside any transaction: it may run git, and record a new project."""
+        """The scope as the folder declares it, which `with_groups` has yet to complete.
+
+        Call it outside any transaction: it may run git, and record a new project.
+        """
         folder, are_on = Path(os.path.realpath(folder)), self.are_on()
-        checkout = Checkout.enclosing(folder) if are_on else None
+        above = folder, *folder.parents
+        file = ProjectFile() if are_on else project_file.first_in(above)
+        # To share a repository is to ask for that one project.
+        checkout = Checkout.enclosing(folder) if are_on or file.group else None
         if not (checkout and checkout.git):
-            file = project_file.first_in((folder, *folder.parents))
+            file = project_file.first_in(above) if are_on else file
             area = file.area or DEFAULT_AREA
-            return Scope(area, _patterns(area, *file.read), None, file.path, are_on)
-        inside = [each for each in (folder, *folder.parents) if each.is_relative_to(checkout.root)]
+            reads = _patterns(area, *file.read)
+            return Scope(area, reads, None, file.path, are_on, folder, group=file.group)
+        inside = [each for each in above if each.is_relative_to(checkout.root)]
         file = project_file.first_in((*inside, *checkout.worktrees(), *checkout.root.parents))
         namer, earlier = namer or PathNamer(self._router), _read_areas(checkout.git)
         _, *marks = namer.marks(checkout)
         marked = next(filter(_is_marked, earlier), None)
         area = file.area or marked or self._first_area(checkout.git, marks)
-        # A file in a subfolder, or above the repository, does not name the whole of this one.
-        roots = checkout.root, *checkout.worktrees()
-        is_whole = not (file.area and file.path) or file.path.parent in roots
-        if is_whole and area not in earlier:
-            with suppress(OSError):
-                (checkout.git / _AREA_FILE).write_text("\n".join([*earlier, area, ""]))
-        name = normal_path(checkout.name)
-        self._record({"area": area, "name": name, "marks": [] if file.area else marks}, namer)
         # What was noted in an earlier area, as on a branch without the file, is still read.
-        return Scope(area, _patterns(area, *earlier, *file.read), name, file.path, True)
+        reads, name = _patterns(area, *earlier, *file.read), normal_path(checkout.name)
+        scope = Scope(area, reads, name, file.path, are_on, folder, tuple(earlier), file.group)
+        used = self.with_groups(scope).area
+        if not (file.area and file.path) or names_whole(checkout, file.path):
+            remember_area(checkout.git, used)
+        self._record({"area": used, "name": name, "marks": [] if file.area else marks}, namer)
+        return scope
+
+    def with_groups(self, scope: Scope) -> Scope:
+        """Adds what depends on the groups that this node follows just now."""
+        router = self._router
+        roots = router.sealed_rows.names() if router.db.has_groups else []
+        if scope.group:
+            name, kept = root_of(scope.area), _kept_area(scope.area, scope.group)
+            sealing = router.sealing(scope.area)
+            if sealing and sealing.area == scope.group:
+                scope = scope._replace(reads=(*scope.reads, kept), earlier=(*scope.earlier, kept))
+            else:  # Its areas would be in the clear here, or be those of another group.
+                reads = kept, *(each for each in scope.reads if root_of(each) != name)
+                scope = scope._replace(
+                    area=kept, reads=reads, unjoined=name, has_namesake=bool(sealing)
+                )
+        earlier = tuple(each for each in dict.fromkeys(scope.earlier) if each != scope.area)
+        return scope._replace(reads=tuple(dict.fromkeys((*scope.reads, *roots))), earlier=earlier)
 
     def names(self) -> dict[str, str]:
         """By area, the folder's name of each project whose area is a mark."""
@@ -138,6 +188,23 @@ class Projects:
             with suppress(StoreError), self._router.db.writing(durable=False, wait=False):
                 namer.save()
                 self._settings.set(name, project)
+
+
+def names_whole(checkout: Checkout, file: Path) -> bool:
+    """A file in a subfolder, or above the repository, does not name the whole of this one."""
+    return file.parent in (checkout.root, *checkout.worktrees())
+
+
+def remember_area(git: Path, area: str) -> None:
+    if area not in (earlier := _read_areas(git)):
+        with suppress(OSError):
+            (git / _AREA_FILE).write_text("\n".join([*earlier, area, ""]))
+
+
+def _kept_area(area: str, group: str) -> str:
+    """Stands in for an area of a group that this node is not in. The mark tells namesakes apart."""
+    group_mark = group.partition(".")[2][:_MARK_DIGITS]
+    return f"local.{area[:_MOST_KEPT_CHARACTERS].rstrip('.')}.{group_mark}"
 
 
 def _read_areas(git: Path) -> list[str]:

@@ -14,6 +14,7 @@ from sayso_router.wire import cbor
 
 # The prefix of the settings that cache each repository's marks.
 MARKS = "repository"
+PROJECT_FILE = ".sayso.toml"
 _HOST = "host name"
 _URL = r"(?:[a-z+]+://)?(?:[^/]*@)?([^/:]{2,})(?::\d+(?=/))?[:/]+(.+?)(?:\.git)?/*"
 

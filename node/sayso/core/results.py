@@ -31,6 +31,7 @@ class Claimed(Result):
 
     `similar` are the nearest notes and any that oppose them, or the beliefs whose subject or
     predicate differs only in spelling. `challenged` has the texts of the notes that it challenges.
+    `notice` says why it stays on this node, if it was meant for a group that this node is not in.
     """
 
     area: str
@@ -41,12 +42,19 @@ class Claimed(Result):
     disagrees: list[Rival] = field(default_factory=list)
     similar: list[Related] = field(default_factory=list)
     challenged: list[Any] = field(default_factory=list)
+    notice: str | None = None
+
+
+class GroupName(Result):
+    area: str
+    name: str
 
 
 class LinkState(Result):
     """`behind` counts what the peer has yet to be offered or has put off, as far as is known here.
 
-    `postponed_by_peer` is how many it has put off, as it does past a quota.
+    `postponed_by_peer` is how many it has put off, as it does past a quota. `groups` names the
+    group areas among its patterns.
     """
 
     node: str
@@ -61,10 +69,14 @@ class LinkState(Result):
     behind: int
     trouble: str | None
     postponed_by_peer: int
+    groups: list[GroupName] = field(default_factory=list)
 
 
 class Links(Result):
+    """`ended_groups` names those that this node is no longer in, whose links end with that."""
+
     links: list[LinkState]
+    ended_groups: list[str] = field(default_factory=list)
 
 
 class Fault(Result):

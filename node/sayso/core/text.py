@@ -66,6 +66,8 @@ def show_claim(page: Page, result: Claimed) -> None:
         + (f"; it replaces your earlier {replaced}." if replaced else "."),
         (f"  proposal {short(result.proposal)}, observation {short(result.observation)}", FAINT),
     )
+    if result.notice:
+        page.warn(f"Note: {result.notice}.")
     for each in result.challenged:
         page.warn(f"It challenges {quoted(each, 60)}, which is another's. Both will be shown.")
     for related in result.similar:
@@ -145,12 +147,16 @@ def tell_of_backup(page: Page, backup: str | None) -> None:
         page.hint("Sayso 1.0 can open only that. Delete its folder once you will not go back.")
 
 
-def link_table(page: Page, links: Sequence[LinkState]) -> None:
+def link_table(page: Page, links: Sequence[LinkState], ended_groups: Sequence[str]) -> None:
     def row(link: LinkState) -> list[Span]:
         name = link.name + (" (uplink)" if link.uplink else "")
         seen = f"seen {age(link.last_seen)}" if link.last_seen else "not yet synced"
         state = ("connected", GOOD) if link.connected else (seen, FAINT)
-        read, write = ", ".join(link.read) or "none", ", ".join(link.write) or "none"
+        groups = {each.area: f"group {each.name}" for each in link.groups}
+        read, write = (
+            ", ".join(groups.get(each, each) for each in patterns) or "none"
+            for patterns in (link.read, link.write)
+        )
         dialled = ", ".join(link.endpoints) or "it dials in"
         return [name, state, read, write, dialled, f"{link.behind:,}"]
 
@@ -161,8 +167,17 @@ def link_table(page: Page, links: Sequence[LinkState]) -> None:
         if each.postponed_by_peer:
             put_off = plural(each.postponed_by_peer, "emission")
             page.warn(f"{each.name}: its quota has put off {put_off}, which it will ask for again")
-    if not links:
+    if ended_groups and not links:
+        page.line(f"No links: {link_ended_text(ended_groups)}.")
+    elif not links:
         page.line("No links. Make one with `sayso invite` here and `sayso join` there.")
+
+
+def link_ended_text(groups: Sequence[str]) -> str:
+    return (
+        f"this node is no longer in {join_first_few(groups)}, and its link to the hub ended with"
+        " that; `sayso groups` says more"
+    )
 
 
 def fault_table(page: Page, faults: Sequence[Fault]) -> None:

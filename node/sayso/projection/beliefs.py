@@ -174,9 +174,12 @@ class BeliefTable:
         return self._db.column(f"{sql} ORDER BY pos DESC LIMIT ?", (pattern or "*", limit))
 
     def newest(self, patterns: Sequence[str], limit: int) -> dict[int, str]:
-        """The subjects of the latest beliefs in these areas, by ref, without the team's records."""
+        """The subjects of the latest beliefs in these areas, by ref, without the team's records.
+
+        A local area counts only if it is named in full.
+        """
         sql = f"SELECT pos, b.ref, subject {_FROM_BELIEFS} WHERE listed_in = ? ORDER BY pos DESC"
-        areas = (each for each in self._areas() if names.carries(tuple(patterns), each))
+        areas = (e for e in self._areas() if e in patterns or names.carries(tuple(patterns), e))
         rows = [row for each in areas for row in self._db.rows(f"{sql} LIMIT ?", (each, limit))]
         return {ref: subject for _, ref, subject in sorted(rows, reverse=True)[:limit]}
 

@@ -16,7 +16,7 @@ from sayso.rules.claims import Adjudication, Proposal, Support, Verdict, value_t
 from sayso.rules.ontology import RESERVED
 from sayso.rules.policy import Evidence
 from sayso_router.router import NODE_ACTOR, Router
-from sayso_router.store.journal import Entry
+from sayso_router.store.journal import Entry, columns
 from sayso_router.store.queries import Queries
 from sayso_router.wire import names
 from sayso_router.wire.emission import SKEW_MS, Heading
@@ -109,19 +109,33 @@ class Verdicts:
 
     def activity_after(
         self, pos: int, *, but: tuple[bytes, str, str | None]
-    ) -> Iterator[tuple[int, bytes, str, str]]:
-        """The position, node, actor and area of each acceptance or withdrawal, newest first.
+    ) -> Iterator[tuple[int, bytes, str, str, str | None, bool]]:
+        """Each acceptance or withdrawal, newest first.
 
+        That is its position, node, actor, area and group area, and whether it is vouched for.
         It leaves out the team's records, and what the node, actor and session in `but` wrote.
         """
         return self._db.scan(
-            "SELECT j.pos, node, actor, j.area FROM journal j LEFT JOIN claims USING (pos)"
+            f"SELECT j.pos, node, actor, j.area, {columns(self._router.db).of_group}"
+            " FROM journal j LEFT JOIN claims USING (pos)"
             " LEFT JOIN belief_keys ON ref = key LEFT JOIN verdicts ON proposal = j.pos"
             " WHERE j.pos > ? AND kind IN ('proposal', 'retraction') AND standing"
             " AND j.area NOT NULL AND (decision = 'accept' OR withdraws NOT NULL)"
             f" AND coalesce(predicate, '') NOT GLOB '{RESERVED}*'"
             " AND NOT (node = ? AND actor = ? AND session IS ?) ORDER BY j.pos DESC",
             (pos, *but),
+        )
+
+    def unvouched_endings_after(self, pos: int) -> list[int]:
+        """The positions of erasures in groups, and of withdrawals there that nobody vouches for.
+
+        The store must be in format 2.
+        """
+        return self._db.column(
+            "SELECT pos FROM journal WHERE pos > ? AND coalesce(group_area, area) GLOB 'group.*'"
+            " AND standing AND NOT here AND NOT coalesce(vouched, 0) AND expires IS NULL"
+            " AND (kind = 'erasure' OR withdraws NOT NULL) ORDER BY pos",
+            (pos,),
         )
 
     def depending_on(self, records: Sequence[ClaimEntry]) -> set[int]:

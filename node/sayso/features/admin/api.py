@@ -12,6 +12,7 @@ from sayso.core.arguments import StrPath
 from sayso.core.base import NodeBase, operator_only, with_context
 from sayso.core.connection_warnings import connection_warnings
 from sayso.core.context import Context
+from sayso.core.group_status import ended_groups, group_warnings
 from sayso.core.link_status import clone_warnings, link_states, recent_refusals
 from sayso.core.results import Fault, Fork
 from sayso.core.upkeep import drop_unused
@@ -152,6 +153,8 @@ class AdminApi(NodeBase):
                 refusals=recent_refusals(context, _REFUSALS_SHOWN, 0, False).refusals,
                 warnings=[*failing.values(), *clone_warnings(context), *_warnings(context, forks)],
                 connection_warnings=connection_warnings(context),
+                group_warnings=group_warnings(context, for_keeper=True),
+                ended_groups=ended_groups(context),
             )
 
     def verify(self, *, progress: Progress = quiet) -> results.Verification:

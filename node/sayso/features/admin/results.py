@@ -34,7 +34,8 @@ class Identity(Result):
 class Status(Result):
     """A hub keeps no beliefs, so its counts of them are None. So are they while judging fails.
 
-    `judging` is set while an edit of the policy has yet to reach some beliefs.
+    `judging` is set while an edit of the policy has yet to reach some beliefs. `group_warnings` say
+    where this node cannot write, and who waits for it. `ended_groups` is as for `Links`.
     """
 
     node: str
@@ -54,6 +55,8 @@ class Status(Result):
     refusals: list[Refusal]
     warnings: list[str]
     connection_warnings: list[str]
+    group_warnings: list[str]
+    ended_groups: list[str]
 
 
 class Gap(Result):

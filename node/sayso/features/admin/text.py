@@ -45,12 +45,12 @@ def show_status(page: Page, result: results.Status) -> None:
     if result.judging:
         page.warn("These counts will change: an edit of the policy is still being applied.")
     page.line()
-    link_table(page, result.links)
+    link_table(page, result.links, result.ended_groups)
     for each in result.refusals:
         via = each.via or "a packet"
         verb = "Put off" if each.code == "over-quota" else "Refused"
         page.warn(f"{verb} from {via}, {age(each.time)}: {each.text} ({each.code})")
-    for warning in result.connection_warnings:
+    for warning in (*result.connection_warnings, *result.group_warnings):
         page.warn(f"Warning: {warning}")
     for warning in result.warnings:
         page.line((f"Warning: {warning}", BAD))

@@ -12,7 +12,7 @@ from sayso.core import drafts
 from sayso.core.arguments import as_list
 from sayso.core.base import NodeBase, operator_only
 from sayso.core.claim_writer import both_halves, emit, make_claim, require_own
-from sayso.core.context import Context
+from sayso.core.context import Context, writable_area
 from sayso.core.drafts import DEFAULT_CONFIDENCE, DEFAULT_METHOD, make_draft, make_statement
 from sayso.core.results import Claimed, Related
 from sayso.core.to_results import related_results
@@ -178,7 +178,7 @@ class ClaimsApi(NodeBase):
             record = _claim_record(context, id)
             halves = context.projection.index.by_id(_own_ids(context, record, "retract"))
             ids = [each.entry.id for each in halves if not each.withdrawn]
-            area = context.area(record.entry.area)
+            area = writable_area(record.entry.area)
             retraction = emit(context, "retraction", area, content, ids).hex() if ids else None
         return Retracted(retraction=retraction, withdrawn=[each.hex() for each in ids])
 

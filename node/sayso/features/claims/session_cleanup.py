@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 
 from sayso.core.claim_writer import emit, require_own
-from sayso.core.context import Context
+from sayso.core.context import Context, writable_area
 from sayso.core.drafts import reason_content
 from sayso.core.to_results import effect_of
 from sayso.features.claims.results import Cleaned, Statement
@@ -35,7 +35,7 @@ def retract_session(context: Context, session: str, reason: str | None, dry_run:
             ]
             by_area: dict[str, list[bytes]] = {}
             for each in to_retract:
-                by_area.setdefault(context.area(each.entry.area), []).append(each.entry.id)
+                by_area.setdefault(writable_area(each.entry.area), []).append(each.entry.id)
             for area, ids in by_area.items():
                 emit(outside, "retraction", area, content, ids)
             for proposal, its_session in replaced.items():

@@ -79,7 +79,7 @@ class Synced(Result):
     """`postponed` counts emissions held back by a quota here, which a later sync will fetch.
 
     `pending` counts the proposals that now await trust or a verdict. `fault` says what failed
-    after the emissions were stored, such as judging them.
+    after the emissions were stored, such as judging them. `ended_groups` is as for `Links`.
     """
 
     received: int
@@ -90,6 +90,7 @@ class Synced(Result):
     warnings: list[str]
     fault: str | None
     fault_code: str | None
+    ended_groups: list[str]
 
 
 class KnownNode(Result):

@@ -5,7 +5,7 @@ from collections.abc import Sequence, Sized
 from sayso.common.quoting import age, quoted, short
 from sayso.core.page import BAD, FAINT, GOOD, STRONG, WARN, Page, Span
 from sayso.core.results import Links, Refusals
-from sayso.core.text import hint_pending, link_table, tell_of_backup
+from sayso.core.text import hint_pending, link_ended_text, link_table, tell_of_backup
 from sayso.features.links import results
 
 _REASONS_SHOWN = 5
@@ -83,7 +83,9 @@ def show_sync(page: Page, result: results.Synced) -> None:
         page.hint(f"A quota put off {result.postponed:,}: sync again later, or see `sayso quota`.")
     if result.received:
         hint_pending(page, result.pending)
-    if not result.peers:
+    if result.ended_groups and not result.peers:
+        page.line(f"Nothing was synced: {link_ended_text(result.ended_groups)}.")
+    elif not result.peers:
         page.line(
             "There is no peer to dial. Use `sayso join`,"
             " or `sayso serve --listen` for peers that dial in."
@@ -91,7 +93,7 @@ def show_sync(page: Page, result: results.Synced) -> None:
 
 
 def show_links(page: Page, result: Links) -> None:
-    link_table(page, result.links)
+    link_table(page, result.links, result.ended_groups)
 
 
 def show_nodes(page: Page, result: results.Nodes) -> None:

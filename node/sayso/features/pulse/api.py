@@ -153,11 +153,12 @@ class PulseApi(NodeBase):
             stated = make_statement(about, NOTE, said.content["text"], many=True)
             source = f"announcement {said.id.hex()} by {said.owner.actor}"
             drafted = make_draft(stated, "announced", source, allow_secret=allow_secret)
-            observation, proposal = emit_claim(context, drafted, said.area)
+            area = context.area(said.area)
+            observation, proposal = emit_claim(context, drafted, area)
             if said.owner.node == context.router.node:
                 pulse.release(owner_of(context), [said])
         return Promoted(
-            area=said.area, subject=about, observation=observation.hex(), proposal=proposal.hex()
+            area=area, subject=about, observation=observation.hex(), proposal=proposal.hex()
         )
 
     def leave(self) -> Released:

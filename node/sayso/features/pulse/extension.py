@@ -19,6 +19,11 @@ class PulseExtension(Extension):
     def forget_text(self, context: Context, text: str) -> None:
         Registry(context.router).forget_text(text)
 
+    def move_project(self, context: Context, old: str, new: str) -> None:
+        from sayso.features.pulse.probes import move_probes  # Slow to load for every claim.
+
+        move_probes(context, old, new)
+
     def drop_unused(self, context: Context) -> bool:
         registry = Registry(context.router)
         processes = [each.process for each in registry.all() if each.process]

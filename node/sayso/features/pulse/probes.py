@@ -16,6 +16,7 @@ from sayso.features.pulse import probe_runner
 from sayso.features.pulse.probe_runner import ProbeCheck, ProbeFinding, agrees
 from sayso.features.pulse.registry import SettingsNamespace
 from sayso.features.pulse.results import Divergence, FailedProbe, Probe, ProbeKind
+from sayso.features.pulse.signal_journal import PRIVATE_AREA
 from sayso.rules.claims import Claim
 from sayso_router.errors import SaysoError
 from sayso_router.wire.emission import SKEW_MS
@@ -74,11 +75,21 @@ def add_probe(
 
 def remove_probe(context: Context, subject: str, predicate: str) -> Probe:
     with context.projection.writing():
-        key = _key(context, subject, predicate, context.scope.area)
+        areas = context.scope.area, *context.scope.earlier
+        key = max((_key(context, subject, predicate, each) for each in areas), key=len)
         if (stored := _settings(context).get(*key)) is None:
             raise SaysoError("unknown-probe", "there is no such probe: see `sayso probe list`")
         _settings(context).put(*key, value=None)
         return probe_result(context, StoredProbe(**stored))
+
+
+def move_probes(context: Context, old: str, new: str) -> None:
+    """A project's probes follow its beliefs. Their findings still go where they went."""
+    settings = _settings(context)
+    for *key, area in settings.keys():  # noqa: SIM118
+        if len(key) == 2 and area == old and not settings.get(*key, new):
+            settings.put(*key, new, value=settings.get(*key, old) | {"area": new})
+            settings.put(*key, old, value=None)
 
 
 def stored_probes(context: Context) -> list[StoredProbe]:
@@ -191,5 +202,7 @@ def _with_finding(context: Context, stored: StoredProbe, finding: ProbeFinding) 
         drafted = make_draft(stated, "probe", stored.kind)
     except SaysoError:
         return stored._replace(error="its output looks like a credential, and was not recorded")
-    observation = emit(context, "observation", stored.record_in, drafted.content, ())
+    area = context.area(stored.record_in)
+    area = area if context.router.can_write(area) else PRIVATE_AREA  # A group's key is missing.
+    observation = emit(context, "observation", area, drafted.content, ())
     return stored._replace(observation=observation.hex())

@@ -17,6 +17,8 @@ from sayso_router.router import Router
 from sayso_router.wire.bodies import Content
 from sayso_router.wire.emission import MAX_WITHDRAWS, Heading
 
+# For what has to stay on this node.
+PRIVATE_AREA = "local.pulse"
 # The default lifetime of a session's hold. It normally ends sooner, with the session.
 HOLD_MS = 86_400_000
 
@@ -161,7 +163,8 @@ class SignalJournal:
 
         def overdue(each: Registration) -> list[str]:
             is_running = each.process and each.process.is_running()
-            return _areas_to_renew(each.areas, now) if is_running else []
+            due = _areas_to_renew(each.areas, now) if is_running else []
+            return list(filter(self._router.can_write, due))
 
         def unchanged(each: Registration) -> bool:
             return each.is_live(now) and not (overdue(each) or self._task_erased(each))
@@ -214,7 +217,9 @@ class SignalJournal:
         for area in areas:
             ends = [each for each in earlier if (each.kind, each.area) == ("presence", area)]
             self.emit("presence", owner, area, _presence(entry, area), LEASE_MS, ends)
-        self.registry.put(entry._replace(areas=entry.areas | dict.fromkeys(areas, now + LEASE_MS)))
+        # A presence that was skipped stays due, since no hold counts without it (PULSE-8).
+        leases = {area: now + LEASE_MS if self._router.can_write(area) else 0 for area in areas}
+        self.registry.put(entry._replace(areas=entry.areas | leases))
 
     def _task_erased(self, entry: Registration) -> bool:
         journal, node = self._router.journal, self._router.node

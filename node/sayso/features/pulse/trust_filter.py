@@ -50,6 +50,20 @@ class TrustFilter:
             return "blocked"
         return "stranger" if found == "stranger" and not (is_ours or vouched) else "trusted"
 
+    def vouches(self, node: bytes, area: str | None) -> bool:
+        """Whether a group would vouch for what a node wrote now: in this area, or in any."""
+        return node in self._members and not (area and self._router.sealing(area) is None)
+
+    def has_news(self, now: int, after: int) -> bool:
+        """Whether a trusted node's announcement or mail is past this position in the journal."""
+        journal = self._router.journal
+        announced = journal.all_unexpired(now, "announcement", self.trusted_nodes)
+        # A group vouches for no mail, so its members, who may be many, cost no query each.
+        return any(each.pos > after for each in announced) or any(
+            journal.unexpired(now, "mail", node, after=after, limit=1)
+            for node in self._weighed_nodes
+        )
+
     def unexpired(self, now: int, kinds: Sequence[str]) -> Rows:
         """The rows of these kinds, oldest first: all of trusted nodes', and none of blocked nodes'.
 
@@ -85,10 +99,16 @@ class TrustFilter:
     @cached_property
     def trusted_nodes(self) -> set[bytes]:
         """This node, its groups' members, and those on which some actor is trusted in some area."""
+        return self._weighed_nodes | (self._members - self._blocked_nodes)
+
+    @cached_property
+    def _weighed_nodes(self) -> set[bytes]:
         weighed = {node for node, *_, weight in self._entries if weight}
-        if self._router.db.has_groups:
-            weighed |= self._router.sealed_rows.members()
         return (weighed - self._blocked_nodes) | {self._router.node}
+
+    @cached_property
+    def _members(self) -> set[bytes]:
+        return self._router.sealed_rows.members() if self._router.db.has_groups else set()
 
     @cached_property
     def _blocked_nodes(self) -> set[bytes]:

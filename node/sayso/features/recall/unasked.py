@@ -14,7 +14,6 @@ from sayso.projection import cited_paths
 from sayso.projection.beliefs import Held
 from sayso.rules.claims import Observation
 from sayso.rules.fold import Key
-from sayso_router.wire import names
 
 # Of a long prompt, the first and last passages are read: what lies between is mostly pasted.
 _PASSAGE_CHARACTERS = 600
@@ -65,7 +64,7 @@ def citing(context: Context, files: Sequence[Path]) -> list[Hit]:
         notes = [
             projection.beliefs.holding(Key.of(seen), seen.statement.value)
             for _, seen, _ in projection.index.by_position(positions)
-            if isinstance(seen, Observation) and names.carries(context.scope.reads, seen.area)
+            if isinstance(seen, Observation) and context.scope.includes(seen.area)
             if any(targets.get(each.path, set()) & {*each.repository} for each in seen.cites)
         ]
     return best_first(Hit(each.folded.newest.pos, each) for each in notes if each)

@@ -11,6 +11,7 @@ from sayso.core.base import NodeBase, operator_only
 from sayso.core.challenges import open_challenges, proposals_of
 from sayso.core.claim_writer import emit_claim
 from sayso.core.drafts import make_draft, make_statement
+from sayso.core.group_status import group_states
 from sayso.core.similar import Opinions
 from sayso.core.to_results import belief_results, effect_of
 from sayso.features.review import consultation, decisions, rivals
@@ -53,9 +54,15 @@ class ReviewApi(NodeBase):
                 for each in open_challenges(context)
                 if names.matches(pattern or "*", each.challenged.key.area)
             }
+            groups = {each.area: each for each in group_states(context)}
             return Pending(
                 pending=[
-                    decisions.deferred_result(context, each.claim, rules[each.entry.pos])
+                    decisions.deferred_result(
+                        context,
+                        each.claim,
+                        rules[each.entry.pos],
+                        groups.get(each.entry.group_area or ""),
+                    )
                     for each in records
                     if isinstance(each.claim, Proposal)
                 ],

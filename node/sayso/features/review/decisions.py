@@ -7,6 +7,7 @@ from sayso.common import times
 from sayso.core.claim_writer import both_halves
 from sayso.core.context import Context
 from sayso.core.drafts import reason_content
+from sayso.core.results import GroupState
 from sayso.core.to_results import beliefs_on
 from sayso.features.review.results import Decided, Deferred
 from sayso.projection.index import ClaimEntry
@@ -16,7 +17,11 @@ from sayso_router.errors import SaysoError
 from sayso_router.wire import names
 
 
-def deferred_result(context: Context, proposal: Proposal, rule: str) -> Deferred:
+def deferred_result(
+    context: Context, proposal: Proposal, rule: str, group: GroupState | None
+) -> Deferred:
+    """`group` is the one in which it is sealed."""
+    is_unapproved = group and context.names.name(proposal.author.node) in group.unapproved
     return Deferred(
         proposal=proposal.id.hex(),
         author=context.names.label(*proposal.author),
@@ -28,6 +33,7 @@ def deferred_result(context: Context, proposal: Proposal, rule: str) -> Deferred
         time=times.moment(proposal.time),
         rule=rule,
         reason=policy.reason(rule),
+        unapproved_in=group.name if group and is_unapproved else None,
     )
 
 

@@ -44,6 +44,8 @@ class Unconsulted(Effect):
 
 
 class Deferred(Result):
+    """`unapproved_in` names the group, if the author is a member who waits for approval."""
+
     proposal: str
     author: str
     node: str
@@ -54,6 +56,7 @@ class Deferred(Result):
     time: datetime
     rule: str
     reason: str
+    unapproved_in: str | None = None
 
 
 class Pending(Result):

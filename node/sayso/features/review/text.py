@@ -77,6 +77,12 @@ def show_pending(page: Page, result: results.Pending) -> None:
             f"{len(result.pending):,} of {result.total_pending:,} shown. Settle them with"
             " `sayso trust WHO`, or `sayso decide ID accept|reject`."
         )
+    for group, who in dict.fromkeys(
+        (each.unapproved_in, each.author.partition("@")[2]) for each in result.pending
+    ):
+        if group:
+            approve = f"`sayso group approve {group} {who}`"
+            page.hint(f"{who} is a member of {group} who waits for your approval: {approve}.")
     if result.pending and result.contested:
         page.line()
     belief_table(page, result.contested)

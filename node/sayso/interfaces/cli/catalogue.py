@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from sayso.features.erasure import text as erasure_text
     from sayso.features.recall import text as recall_text
     from sayso.interfaces import mcp
-    from sayso.interfaces.cli import commands, completion, console, help, serve
+    from sayso.interfaces.cli import commands, completion, console, help, serve, sharing
     from sayso.interfaces.demo import command as demo
     from sayso.interfaces.doctor import command as doctor
     from sayso.interfaces.service import command as service
@@ -25,9 +25,9 @@ else:  # As in `sayso.operations`, nothing is imported until it is called.
     )
     mcp = lazily("sayso.interfaces.mcp")
     setup_report = lazily("sayso.interfaces.setup.report")
-    commands, completion, console, help, serve = (
+    commands, completion, console, help, serve, sharing = (
         lazily(f"sayso.interfaces.cli.{each}")
-        for each in ("commands", "completion", "console", "help", "serve")
+        for each in ("commands", "completion", "console", "help", "serve", "sharing")
     )
     demo, doctor, service, setup = (
         lazily(f"sayso.interfaces.{each}.command")
@@ -63,6 +63,7 @@ _OWN = [
     ),
     *under_topic(
         "agents",
+        Operation("project share", sharing.project_share, None),
         Operation("setup", setup.setup, setup_report.show_setup),
         Operation("mcp", mcp.mcp, None),
         Operation("hook", commands.hook, None),

@@ -6,6 +6,7 @@ import re
 import types
 import typing
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from typing import Any, Literal, NoReturn
 
@@ -46,8 +47,14 @@ def split_command(argv: Sequence[str]) -> tuple[str | None, list[str]]:
     """The command's name, or its first word if the rest is absent; and the other arguments."""
     rest = list(argv)
     command = _pop_word(rest)
-    if command and command not in COMMANDS and any(c.startswith(f"{command} ") for c in COMMANDS):
-        command = " ".join(filter(None, (command, _pop_word(rest))))
+    if not any(each.startswith(f"{command} ") for each in COMMANDS):
+        return command, rest
+    if command not in COMMANDS:
+        return " ".join(filter(None, (command, _pop_word(rest)))), rest
+    # Like `project`, it is a command by itself too, and may be followed by its own options.
+    with suppress(UsageError):
+        if (longer := f"{command} {_pop_word(after := list(rest))}") in COMMANDS:
+            return longer, after
     return command, rest
 
 

@@ -57,8 +57,9 @@ def _run_checks(caller: Caller, offline: bool) -> Iterator[Check]:
         "store": node.store,
         "keys": partial(node.keys, home),
         "clock": clock.clock,
-        "links": partial(links.links, home, dial=not offline),
+        "links": partial(links.links, caller, dial=not offline),
         "connection": partial(links.connection, caller),
+        "groups": partial(links.groups, caller),
         "tasks": partial(tasks.tasks, caller),
     }
     try:

@@ -8,9 +8,10 @@ from sayso.common.caller import Caller
 from sayso.common.quoting import plural
 from sayso.core.connection_warnings import SEE_DOCTOR, connection_warnings
 from sayso.core.context import Context
+from sayso.core.group_status import ended_groups, group_warnings
+from sayso.core.text import link_ended_text
 from sayso.interfaces.doctor import Check
 from sayso_router.errors import LinkFailure
-from sayso_router.home import Home
 from sayso_router.link.advice import explain
 from sayso_router.link.connection import Connection
 from sayso_router.mailer import Mailer
@@ -19,9 +20,12 @@ from sayso_router.router import Router
 from sayso_router.store.links import Link, put_off_by
 
 
-def links(home: Home, router: Router, *, dial: bool) -> Iterator[Check]:
-    every, served = router.links.all(), home.is_served()
-    if not every:
+def links(caller: Caller, router: Router, *, dial: bool) -> Iterator[Check]:
+    context = Context(caller, router)
+    every, served = router.links.all(), context.home.is_served()
+    if not every and (ended := ended_groups(context)):
+        yield Check("links", "ok", f"there are none: {link_ended_text(ended)}")
+    elif not every:
         yield Check("links", "ok", "there are none; `sayso join TICKET` makes one")
     up = {link.peer for link in every if served and link.connected}
     # A peer may send something at once, and a read-only node would hang up on it with an error.
@@ -65,6 +69,12 @@ def connection(caller: Caller, router: Router) -> Iterator[Check]:
         cause, _, remedy = warning.rpartition(": ")
         # The checks of the links, just above, have given the reason.
         yield Check("connection", "warning", cause, remedy.replace(SEE_DOCTOR, "see above"))
+
+
+def groups(caller: Caller, router: Router) -> Iterator[Check]:
+    for warning in group_warnings(Context(caller, router), for_keeper=True):
+        cause, _, remedy = warning.rpartition(": ")
+        yield Check("groups", "warning", cause, remedy)
 
 
 async def _dial_all(router: Router, to_dial: Sequence[Link]) -> dict[bytes, str | None]:

@@ -97,11 +97,7 @@ def _after(call: HookCall, router: Router, me: Owner, process: Process | None) -
     pulse, now = SignalJournal(router), router.now()
     known = pulse.registry.get(me.actor, me.session)
     heard = pulse.registry.heard.get(me.actor, me.session) or 0
-    has_news = any(
-        router.journal.unexpired(now, kind, node, after=heard, limit=1)
-        for node in pulse.trust.trusted_nodes
-        for kind in ("announcement", "mail")
-    )
+    has_news = pulse.trust.has_news(now, heard)
     # Some subagents have no event for their start, and some none for their compaction.
     is_starting = bool(me.parent) and not pulse.registry.bookmarks.get(me.actor, me.session)
     is_lapsing = known and not known.process and is_renewal_due(known.until, now)

@@ -2,22 +2,23 @@
 
 import os
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from sayso.common.caller import working_folder
+from sayso.common.caller import DEFAULT_AREA, working_folder
 from sayso.common.processes import Process
-from sayso.core.repositories import Checkout, PathNamer, normal_path
+from sayso.core.repositories import PROJECT_FILE, Checkout, PathNamer, normal_path
 from sayso.features.pulse import overlap, prompt
-from sayso.features.pulse.signal_journal import HOLD_MS, SignalJournal, same_target
+from sayso.features.pulse.signal_journal import HOLD_MS, PRIVATE_AREA, SignalJournal, same_target
 from sayso.features.pulse.signals import MAX_PATH, Owner, Signal
 from sayso.interfaces.hook.dialects import HookCall
 from sayso_router.router import Router
 
-# Holds on files outside any repository stay here: no other node has them, or needs their names.
-_PRIVATE_AREA = "local.pulse"
 _MOST_PATHS = 200
+# Some file systems date a file this coarsely.
+_MTIME_STEP_MS = 2000
 
 
 class _Warning(NamedTuple):
@@ -54,33 +55,47 @@ class HoldChecker:
             return
         wanted = [(path, target) for path, target in targets.items() if self._needs_hold(target)]
         to_delay = [] if call.can_warn_before else of_command[: prompt.MOST_WARNINGS + 1]
-        if not (wanted or delayed or to_delay):
+        earlier = self._earlier_holds() if targets else []
+        area, moving = self._area(earlier) if wanted or earlier else (PRIVATE_AREA, [])
+        if not (wanted or moving or delayed or to_delay):
             return
-        area = self._area() if wanted else _PRIVATE_AREA
         with self._router.db.writing():
             self._namer.save()
             self._pulse.run_maintenance()
             if delayed or to_delay:
                 self._pulse.register(me, None, self._process)
                 waiting.put(me.actor, me.session, value=[each.text for each in to_delay] or None)
+            self._pulse.release(me, moving)
+            for hold in moving:
+                self._pulse.register(me, area, self._process)
+                self._pulse.hold(me, area, hold.content, max(1, hold.until - self._router.now()))
             for path, target in wanted:
-                within = area if Checkout.enclosing(path).git else _PRIVATE_AREA
+                # No other node has a file outside any repository, or needs its name.
+                within = area if Checkout.enclosing(path).git else PRIVATE_AREA
                 self._pulse.register(me, within, self._process)
                 self._pulse.hold(me, within, target)
 
-    def _area(self) -> str:
-        """Finding the project takes milliseconds, so a session's later holds follow its first."""
-        here = self._namer.target(working_folder())["checkout"]
-        for each in self._current.holds:
-            if (
-                each.owner == self._me
-                and each.content.get("checkout") == here
-                and each.area != _PRIVATE_AREA
-            ):
-                return each.area
+    def _earlier_holds(self) -> list[Signal]:
+        """This session's holds in the working folder's checkout."""
+        mine = [e for e in self._current.holds if e.owner == self._me and e.area != PRIVATE_AREA]
+        here = mine and self._namer.target(working_folder())["checkout"]
+        return [each for each in mine if each.content.get("checkout") == here]
+
+    def _area(self, earlier: list[Signal]) -> tuple[str, list[Signal]]:
+        """Where to hold, and those of the earlier holds that have to follow a project into a group.
+
+        Finding the project takes milliseconds, so a session's later holds follow its first.
+        """
+        if earlier and not _may_have_moved(earlier):
+            return earlier[0].area, []
         from sayso.core.projects import Projects
 
-        return Projects(self._router).scope_of(working_folder(), self._namer).area
+        projects = Projects(self._router)
+        scope = projects.with_groups(projects.scope_of(working_folder(), self._namer))
+        is_shared = scope.group and self._router.can_write(scope.area)
+        left = (*scope.earlier, DEFAULT_AREA) if is_shared else ()
+        # A note was written for whoever got the earlier area.
+        return scope.area, [e for e in earlier if e.area in left and "note" not in e.content]
 
     def _denies(self, warnings: list[_Warning]) -> bool:
         """A stranger's hold only warns, or anyone could slow this node's agents down."""
@@ -162,6 +177,16 @@ class HoldChecker:
     def _held_by(self, hold: Signal, *, with_path: bool = False) -> str:
         name, trusted = self._router.directory.name(hold.owner.node), self._pulse.is_trusted(hold)
         return prompt.held_by(hold, name, trusted=trusted, with_path=with_path)
+
+
+def _may_have_moved(holds: list[Signal]) -> bool:
+    """Whether the project's file has changed since one was taken, or its group may be joined."""
+    folder, oldest = working_folder(), min(each.time for each in holds)
+    for each in (folder, *folder.parents, *Checkout.enclosing(folder).worktrees()):
+        with suppress(OSError):
+            if (each / PROJECT_FILE).stat().st_mtime * 1000 > oldest - _MTIME_STEP_MS:
+                return True
+    return any(each.area.startswith("local.") for each in holds)
 
 
 def _covered(hold: Signal, files: Collection[str], place: dict[str, Any]) -> Iterator[str]:

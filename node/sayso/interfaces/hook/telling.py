@@ -47,7 +47,7 @@ def after_tool(call: HookCall, context: Context, cited: list[Path], *, has_news:
 def _tell_bulletin(call: HookCall, bulletin: Bulletin) -> None:
     if bulletin.text != NO_NEWS:
         call.tell(bulletin.text)
-    alerts = *alert_lines(bulletin), *bulletin.connection_warnings
+    alerts = *alert_lines(bulletin), *bulletin.connection_warnings, *bulletin.group_warnings
     call.for_user = "\n".join(f"Sayso: {each}" for each in alerts)
 
 

@@ -43,7 +43,9 @@ def _flags(flag: str, patterns: Sequence[str]) -> list[str]:
 
 def _links(context: Context) -> Iterator[str]:
     for link in context.router.links.all():
-        sides = {"--read": link.areas.read, "--write": link.areas.write}
+        # Without what a group adds, which would outlast the membership if it were set by hand.
+        own = context.router.links.own_areas(link.peer)
+        sides = {"--read": own.read, "--write": own.write} if own else {}
         flags = [w for f, each in sides.items() if _misses_projects(each) for w in _flags(f, each)]
         if flags:
             peer = _address(context, link.peer, None)
