@@ -14,10 +14,14 @@ def test_the_demo_tells_the_whole_story_and_leaves_nothing(tmp_path):
     told = run(tmp_path / "home", "demo", env=os.environ | {"TMPDIR": str(scratch)}).stdout
     scenes = re.split(r"^\d+\. ", told, flags=re.MULTILINE)
     for title, *printed in [
+        ("founds a group", "acme.shop", "Commit .sayso.toml"),
+        ("with the history", "Joined acme", "STRIPE_MOCK=1"),
+        ("cannot read", "sealed"),
         ("accepted at one node and held at another", '"up"', "1 claim awaits trust"),
         ("contradiction stays visible", "is contested", '"up"', '"down"'),
         ("forgery is refused", "body-mismatch"),
         ("offline catches up", '"eu-2"'),
+        ("is removed", '"eu-3"', '"eu-2"', "has removed this node"),
     ]:
         [scene] = [each for each in scenes if title in each.partition("\n")[0]]
         assert all(each in scene for each in printed), scene

@@ -56,7 +56,7 @@ class StoppedDemo:
 def demo(
     caller: Caller, *, keep: bool = False, stop: StrPath | None = None, in_json: bool
 ) -> Demo | None:
-    """Watch four nodes claim, disagree and catch up, then clean up.
+    """Watch a team share memory through a hub that cannot read it, then clean up.
 
     Args:
         keep: Leave the network running afterwards, with a console to explore.

@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -20,6 +21,7 @@ from sayso_router.errors import SaysoError
 from sayso_router.platforms import programs
 
 _TIMEOUT_SECONDS = 60
+_TICKET = re.compile(r"^(sayso(?:group)?1\w{24})\w+$")
 _ACTORS = {"lab": "ember", "desk": "moss", "field": "lumen", "hub": "admin"}
 
 
@@ -43,6 +45,7 @@ class DemoNetwork:
         for name, actor in _ACTORS.items():
             node = Node.init(folder / name, name=name, actor=actor, role="operator")
             self.nodes[name] = stack.enter_context(node)
+        self.threads = stack.enter_context(ExitStack())
 
     def scene(self, title: str) -> None:
         self.shown.append(title)
@@ -54,22 +57,48 @@ class DemoNetwork:
         if self._page:
             self._page.line((f"   {text}", FAINT))
 
-    def run(self, name: str, line: str, *, status: int = 0) -> None:
-        """Shows a command, and what it prints. Only the servers need processes of their own."""
+    def run(self, name: str, line: str, *, status: int = 0, **tickets: str) -> str:
+        """Shows a command and what it prints, and returns that.
+
+        It runs in the node's checkout. `tickets` are too long to show, so words stand for them.
+        Only the servers need processes of their own.
+        """
         printed, said = io.StringIO(), io.StringIO()
-        with chdir(self.folder), redirect_stdout(printed), redirect_stderr(said):
-            found = dispatch.main([*_caller(name), *shlex.split(line)])
+        words = [tickets.get(each, each) for each in shlex.split(line)]
+        with chdir(self.checkout(name)), redirect_stdout(printed), redirect_stderr(said):
+            found = dispatch.main([*self._caller(name), *words])
         if found == dispatch.INTERRUPTED:
             raise KeyboardInterrupt
         self.expect(found == status, f"`sayso {line}` said: {said.getvalue().strip()}")
         if self._page:
             self._page.line((f"   {name}$ ", FAINT), (f"sayso {line}", "cyan"))
-            for each in printed.getvalue().splitlines():
-                self._page.line(f"     {each}")
+            for each in (printed.getvalue() + said.getvalue()).splitlines():
+                if each := _TICKET.sub(
+                    r"\1...", each.replace(f"{self.checkout(name)}{os.sep}", "")
+                ):
+                    self._page.line(f"     {each}")
+        return printed.getvalue().strip()
+
+    def checkout(self, name: str) -> Path:
+        """The node's own copy of the repository `shop`, made without git, which may be absent."""
+        folder = self.folder.resolve() / "checkouts" / name / "shop"
+        if not folder.exists():
+            for each in ("objects", "refs"):
+                (folder / ".git" / each).mkdir(parents=True)
+            (folder / ".git" / "HEAD").write_text("ref: refs/heads/main\n")
+        return folder
+
+    def sync(self, *names: str) -> None:
+        for name in names:
+            errors = [each.error for each in self.nodes[name].sync().peers if each.error]
+            self.expect(not errors, f"{name} could not sync: {errors}")
+
+    def _caller(self, name: str) -> list[str]:
+        return ["--home", str(self.folder / name), "--as", _ACTORS[name], "--role", "operator"]
 
     def serve(self, name: str, *options: str) -> None:
         server = subprocess.Popen(
-            [sys.executable, "-m", "sayso", *_caller(name), "serve", "--json", *options],
+            [sys.executable, "-m", "sayso", *self._caller(name), "serve", "--json", *options],
             stdin=subprocess.DEVNULL,
             cwd=self.folder,
             env={key: value for key, value in os.environ.items() if not key.startswith("SAYSO_")},
@@ -84,9 +113,9 @@ class DemoNetwork:
             ready = json.loads(server.stdout.readline() or "{}")
         self.expect("node" in ready, f"{name} did not start: {ready.get('error')}")
 
-    def stop(self, name: str) -> None:
-        self.servers[name].terminate()
-        self.servers.pop(name).wait()
+    def serve_in_thread(self, name: str) -> None:
+        """It spares the second that a process takes to start. Closing `threads` ends it."""
+        self.threads.enter_context(self.nodes[name].serving())
 
     def _kill_servers(self) -> None:
         for server in self.servers.values():
@@ -107,7 +136,3 @@ class DemoNetwork:
 
     def beliefs(self, name: str, subject: str) -> list[tuple[str, Any]]:
         return [(each.status, each.value) for each in self.nodes[name].beliefs(subject).beliefs]
-
-
-def _caller(name: str) -> list[str]:
-    return ["--home", name, "--as", _ACTORS[name], "--role", "operator"]

@@ -32,6 +32,13 @@ _STRANGER_SAYS = (
 
 def add(net: DemoNetwork) -> None:
     lab, desk, field = (net.nodes[name] for name in ("lab", "desk", "field"))
+    net.threads.close()
+    for node in (lab, desk, field):  # Beside the group, the hub now carries areas in the clear.
+        node.join(net.nodes["hub"].invite().ticket)
+    for each in ("lab", "field"):
+        desk.trust(each)
+    net.serve("lab")
+    net.serve("desk", "--http", "0")
     net.serve("field")
     with Node.init(net.folder / "vendor", name="vendor", actor="scout", role="operator") as vendor:
         vendor.join(net.nodes["hub"].invite().ticket)
