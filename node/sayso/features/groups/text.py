@@ -27,7 +27,7 @@ def show_groups(page: Page, result: results.Groups) -> None:
 
 
 def _show_group(page: Page, group: GroupState) -> None:
-    hub = f", on the hub {group.hub}" if group.hub else ""
+    hub = f", through {group.hub}" if group.hub else ""
     state = group.state, _STYLES[group.state]
     page.line(
         (group.name, STRONG), "  ", state, f"  kept by {group.keeper}{hub}  ", (group.area, FAINT)
