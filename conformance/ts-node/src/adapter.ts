@@ -50,7 +50,7 @@ async function start(request: object): Promise<object> {
 await answerLines(async (request) => {
   switch (request.op) {
     case "describe":
-      return { name: "sayso-ts-node", profiles: ["format", "link", "routing", "beliefs"] };
+      return { name: "sayso-ts-node", profiles: ["format", "link", "routing", "beliefs", "groups"] };
     case "start":
       return start(request);
     case "stop":

@@ -6,6 +6,12 @@ import { checkArrival, type Emission } from "./format/emission.js";
 import { Fault, type Stored } from "./format/fault.js";
 import { carries, NETWORK_AREA } from "./format/names.js";
 import type { Item } from "./format/shape.js";
+import { Duties } from "./groups/duties.js";
+import { Follower } from "./groups/follower.js";
+import { Hub } from "./groups/hub.js";
+import { Keeper } from "./groups/keeper.js";
+import { Keyring } from "./groups/keyring.js";
+import { Rosters } from "./groups/rosters.js";
 import { Author } from "./journal/author.js";
 import { Identity } from "./journal/identity.js";
 import { Journal } from "./journal/journal.js";
@@ -40,9 +46,15 @@ export class SaysoNode {
   readonly inbox: Inbox;
   readonly outbox: Outbox;
   readonly reasoner: Reasoner;
-  readonly network = new Network(this);
+  readonly card: OwnCard;
+  readonly keyring: Keyring;
+  readonly follower: Follower;
+  readonly keeper: Keeper;
+  readonly hub: Hub;
+  readonly rosters: Rosters = new Rosters(this);
+  readonly duties: Duties = new Duties(this);
+  readonly network: Network = new Network(this);
   endpoint = "";
-  private readonly card: OwnCard;
   private readonly quota = new Quota();
   private timer?: NodeJS.Timeout;
   private lastSweep = 0;
@@ -65,7 +77,11 @@ export class SaysoNode {
     this.inbox = new Inbox(store, this);
     this.outbox = new Outbox(store, this);
     this.card = new OwnCard(store, this);
-    this.reasoner = new Reasoner(store, this.journal, this.standing);
+    this.keyring = new Keyring(store, this.identity);
+    this.follower = new Follower(store, this);
+    this.keeper = new Keeper(store, this);
+    this.hub = new Hub(store, this);
+    this.reasoner = new Reasoner(store, this.journal, this.standing, this.follower);
     const isNew = this.journal.length === 0;
     if (isNew) this.reasoner.trust({ node: this.identity.node, pattern: "*", weight: 1 });
   }
@@ -111,18 +127,23 @@ export class SaysoNode {
   settle(): void {
     const now = Date.now();
     const { network } = this;
+    this.hub.refresh(now);
+    this.duties.startIfDue();
     this.card.refresh(this.name, this.settings.transit, this.links.peers, now);
     this.inbox.sendReceipts(now);
     this.outbox.retry(now);
     this.custody.dispatch((peer) => network.sessionsWith(peer).findLast((each) => each.takesParcels), now);
     this.commit();
+    this.keeper.seekSync();
     const bodyNews = this.journal.takeBodyNews();
     for (const session of network.sessions) session.pump(bodyNews, now);
   }
 
   private addToJournal(emission: Emission): Stored {
     if (!this.journal.get(emission.id)) this.author.noticeArrival(emission);
-    return this.journal.add(emission);
+    const outcome = this.journal.add(emission);
+    if (outcome === "stored") this.follower.noticeArrival(emission);
+    return outcome;
   }
 
   private route(emission: Emission, hops: number, attempt: number, from?: Hex): Stored | Promise<Stored> {

@@ -4,7 +4,7 @@
 import { chunks } from "./collections.js";
 import { type Hex, unhex } from "./format/bytes.js";
 import type { ValueMap } from "./format/cbor.js";
-import { isControl, isExpired, itemOf } from "./format/emission.js";
+import { isErasable, isExpired, itemOf } from "./format/emission.js";
 import { Fault, type Outcome, outcomeOf } from "./format/fault.js";
 import { NETWORK_AREA } from "./format/names.js";
 import { readPacket, writePacket } from "./format/packet.js";
@@ -16,13 +16,23 @@ const TARGETS_IN_AN_ERASURE = 512;
 
 export type NewClaim = { area: string; actor: string; statement: ValueMap; withdraws?: Hex[] };
 
-export function claim({ author, journal }: SaysoNode, { area, actor, statement, withdraws }: NewClaim) {
+export function claim(node: SaysoNode, { area, actor, statement, withdraws }: NewClaim) {
+  const { author, follower, identity, journal } = node;
   const seen = { statement, method: "stated", confidence: 100 };
-  const observation = author.sign({ kind: "observation", area, actor, content: seen });
+  const observation = author.sign(follower.wrap({ kind: "observation", area, actor, content: seen }));
   const proposed = { statement, evidence: [observation.id] };
-  const proposal = author.sign({ kind: "proposal", area, actor, withdraws, content: proposed }, observation);
+  const draft = follower.wrap({ kind: "proposal", area, actor, withdraws, content: proposed });
+  const proposal = author.sign(draft, observation);
   // Neither is kept until both are known to be sound.
   for (const emission of [observation, proposal]) journal.add(author.adopt(emission));
+
+  // A sealed proposal cannot withdraw what was said in the clear, before the group was followed (GRP-8).
+  const clear = withdraws?.filter(
+    (id) => journal.get(id)?.area === area && journal.get(id)?.node === identity.node,
+  );
+  if (proposal.area !== area && clear?.length) {
+    journal.add(author.emit({ kind: "retraction", area, actor, withdraws: clear, content: {} }));
+  }
   return { observation: observation.id, proposal: proposal.id };
 }
 
@@ -30,8 +40,11 @@ export function erase({ author, identity, journal, standing, store }: SaysoNode,
   if (standing.isRevoked(identity.node, identity.key)) throw new Fault("revoked", "rotate the keys first");
   const targets = ids.map((id) => {
     const target = journal.get(id);
-    if (target?.node === identity.node && !isControl(target)) return target;
-    throw new Fault("not-erasable", `${id} is not here, or is another node's, or is a control emission`);
+    if (target?.node === identity.node && isErasable(target)) return target;
+    throw new Fault(
+      "not-erasable",
+      `${id} is not here, or is another node's, a control emission or a record`,
+    );
   });
   const [area, otherArea] = new Set(targets.map((target) => target.area));
   if (otherArea !== undefined) throw new Fault("not-erasable", "the emissions are not all in one area");
@@ -85,9 +98,10 @@ export function changeLink({ links, network }: SaysoNode, peer: Hex, access: Acc
 }
 
 /** LINK-24. */
-export function unlink({ links, network }: SaysoNode, peer: Hex): void {
+export function unlink({ hub, links, network }: SaysoNode, peer: Hex): void {
   links.require(peer);
   links.remove(peer);
+  hub.noticeUnlink(peer);
   network.stopDialling(peer);
   network.fail(peer, new Fault("not-linked", "the link has been removed"));
 }

@@ -9,6 +9,7 @@ import { Fault } from "./format/fault.js";
 import * as names from "./format/names.js";
 import * as is from "./format/shape.js";
 import { readTicket } from "./format/ticket.js";
+import { readInvitation } from "./groups/invitation.js";
 import { findIrregularities } from "./journal/streams.js";
 import type { Request } from "./json-lines.js";
 import type { Access } from "./link/links.js";
@@ -32,6 +33,7 @@ function optional<T>(request: Request, name: string, shape: is.Shape<T>): T | un
 }
 
 const nodeIn = (request: Request, name = "node") => readNodeId(field(request, name, is.text()));
+const nameIn = (request: Request) => field(request, "name", is.text());
 
 function accessIn(request: Request): Access {
   return { read: field(request, "read", names.patterns), write: field(request, "write", names.patterns) };
@@ -127,6 +129,33 @@ const OPERATIONS: Record<string, Operation> = {
     return { beliefs, digest: digestOf(beliefs), challenges };
   },
 
+  host: ({ hub }, request) => ({
+    ticket: hub.host(nameIn(request), field(request, "cap", is.positive), Date.now() + HOUR),
+  }),
+  found: async ({ keeper }, request) => ({
+    area: await keeper.found(nameIn(request), readTicket(field(request, "ticket", is.text()))),
+  }),
+  "invite-member": async ({ keeper }, request) => ({
+    invitation: await keeper.invite(nameIn(request), expiryIn(request, HOUR)),
+  }),
+  async follow({ follower }, request) {
+    const invitation = readInvitation(field(request, "invitation", is.text()));
+    return { area: await follower.join(invitation, optional(request, "review", flag)) };
+  },
+  approve: ({ follower }, request) => follower.approve(nameIn(request), nodeIn(request)),
+  remove: ({ keeper }, request) =>
+    keeper.remove(nameIn(request), nodeIn(request), optional(request, "drop", flag) ?? false),
+  "leave-group": ({ follower }, request) => follower.leave(nameIn(request)),
+  groups: ({ follower, rosters }) => ({
+    groups: follower.groups.map((group) => ({
+      name: group.name,
+      area: group.area,
+      keeper: writeNodeId(group.keeper),
+      state: follower.stateOf(group),
+      members: [...rosters.of(group).members.keys()].map(writeNodeId),
+    })),
+  }),
+
   // Not in adapter.md: this node's way of showing gaps and forks (EM-22).
   streams: ({ journal }) => ({
     irregularities: findIrregularities(journal.all()).map((each) => ({
@@ -140,7 +169,10 @@ const OPERATIONS: Record<string, Operation> = {
 export async function perform(node: SaysoNode, request: Request): Promise<unknown> {
   const op = field(request, "op", is.text());
   if (!Object.hasOwn(OPERATIONS, op)) throw new Fault("unknown-op", `there is no operation ${op}`);
+  // Before, to open the keys that have been acknowledged. After, to send keys ahead of a new card.
+  await node.duties.catchUp();
   const reply = await OPERATIONS[op]?.(node, request);
+  await node.duties.catchUp();
   node.settle();
   return reply ?? {};
 }

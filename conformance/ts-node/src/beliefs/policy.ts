@@ -5,15 +5,16 @@ import { encode } from "../format/cbor.js";
 import type { Statement } from "../format/content.js";
 import type { Emission } from "../format/emission.js";
 import { SKEW_MARGIN } from "../time.js";
-import { regardFor, type TrustEntry, type Voice, voiceOfNode } from "./trust.js";
+import { type Regard, regardFor, type TrustEntry, type Voice, voiceOfNode } from "./trust.js";
 
-/** A live observation, or a live proposal with its evidence. */
+/** A live observation, or a live proposal with its evidence. If it was sealed, `emission` is the opened one. */
 export type Claim = { emission: Emission; area: string; statement: Statement; evidence?: Hex[] };
 export type ManualVerdict = "accept" | "reject";
 
 export type Situation = {
-  /** The area of an emission whose envelope is held. */
-  areaOf(id: Hex): string | undefined;
+  isHeld(evidence: Hex, proposal: Claim): boolean;
+  /** The sealed emissions that a group vouches for. */
+  vouched: ReadonlySet<Hex>;
   live: ReadonlyMap<Hex, Claim>;
   trust: TrustEntry[];
   manual: ReadonlyMap<Hex, ManualVerdict>;
@@ -29,7 +30,7 @@ export function adjudicate(situation: Situation): Verdict[] {
   return proposals.map((proposal) => judge(proposal, situation));
 }
 
-function judge(proposal: Claim, { areaOf, live, trust, manual, now }: Situation): Verdict {
+function judge(proposal: Claim, { isHeld, vouched, live, trust, manual, now }: Situation): Verdict {
   const decide = (verdict: Verdict["verdict"], rule: string, support: Support[] = []) => ({
     proposal,
     verdict,
@@ -37,21 +38,25 @@ function judge(proposal: Claim, { areaOf, live, trust, manual, now }: Situation)
     support,
   });
   const isFuture = ({ emission }: Claim) => emission.time > now + SKEW_MARGIN;
+  const regardOf = ({ emission }: Claim): Regard => {
+    const regard = regardFor(trust, emission);
+    return regard === "stranger" && vouched.has(emission.id) ? plainVoice(emission) : regard; // GRP-5
+  };
   const { emission, statement, evidence = [] } = proposal;
 
-  const held = evidence.filter((id) => areaOf(id) === proposal.area);
+  const held = evidence.filter((id) => isHeld(id, proposal));
   const liveEvidence = held.flatMap((id) => live.get(id) ?? []);
   const agreeing = liveEvidence.filter((claim) => agree(claim.statement, statement));
   const witnesses = agreeing.flatMap((claim) => {
-    const observer = regardFor(trust, claim.emission);
+    const observer = regardOf(claim);
     const isWitness =
       claim.emission.kind === "observation" && typeof observer === "object" && !isFuture(claim);
     return isWitness ? [{ ...observer, statement: claim.statement, witness: claim }] : [];
   });
 
-  const proposer = regardFor(trust, emission);
+  const proposer = regardOf(proposal);
   if (proposer === "blocked") return decide("reject", "blocked");
-  const voice = proposer === "stranger" ? { voice: voiceOfNode(emission.node), weight: 1 } : proposer;
+  const voice = proposer === "stranger" ? plainVoice(emission) : proposer;
   const ownSupport = [{ ...voice, statement }];
 
   const byHand = manual.get(emission.id);
@@ -65,6 +70,8 @@ function judge(proposal: Claim, { areaOf, live, trust, manual, now }: Situation)
   if (liveEvidence.length < evidence.length) return decide("defer", "evidence-void");
   return decide("accept", "concluded", ownSupport);
 }
+
+const plainVoice = ({ node }: Emission): Voice => ({ voice: voiceOfNode(node), weight: 1 });
 
 /** By encodings, so that `1`, `"1"` and `true` differ (CLAIM-2). */
 function agree(a: Statement, b: Statement): boolean {

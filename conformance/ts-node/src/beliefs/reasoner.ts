@@ -12,6 +12,15 @@ import { type Challenge, openChallenges } from "./notes.js";
 import { adjudicate, type Claim, type ManualVerdict, type Verdict } from "./policy.js";
 import { scopeKey, type TrustEntry, type TrustScope } from "./trust.js";
 
+/** What the groups that a node follows add to its journal. */
+export type Lens = {
+  /** A sealed emission with its inner area, kind and content, if it opens (GRP-10). */
+  open(sealed: Emission): Emission | undefined;
+  vouched(): ReadonlySet<Hex>;
+};
+
+const NO_GROUPS: Lens = { open: () => undefined, vouched: () => new Set() };
+
 export class Reasoner {
   private readonly entries: Table<TrustEntry>;
   private readonly manual: Table<ManualVerdict>;
@@ -20,6 +29,7 @@ export class Reasoner {
     store: Store,
     private readonly journal: Journal,
     private readonly standing: Standing,
+    private readonly lens = NO_GROUPS,
   ) {
     this.entries = store.table("trust");
     this.manual = store.table("manual verdicts");
@@ -35,7 +45,7 @@ export class Reasoner {
 
   decide(id: Hex, verdict: ManualVerdict): void {
     const proposal = this.journal.get(id);
-    if (proposal?.kind !== "proposal" || !this.liveClaim(proposal)) {
+    if (!proposal || this.liveClaim(proposal)?.emission.kind !== "proposal") {
       throw new Fault("not-live", "there is no live proposal with this id");
     }
     this.manual.set(id, verdict);
@@ -44,11 +54,8 @@ export class Reasoner {
   verdicts(now: number): Verdict[] {
     const claims = this.journal.all().flatMap((emission) => this.liveClaim(emission) ?? []);
     return adjudicate({
-      areaOf: (id) => {
-        // Nodes forget expiring emissions at different times, so those never count as held.
-        const emission = this.journal.get(id);
-        return emission?.expires === undefined ? emission?.area : undefined;
-      },
+      isHeld: (id, proposal) => this.isHeld(id, proposal),
+      vouched: this.lens.vouched(),
       live: new Map(claims.map((claim) => [claim.emission.id, claim])),
       trust: [...this.entries.rows.values()],
       manual: this.manual.rows,
@@ -66,12 +73,26 @@ export class Reasoner {
     return { beliefs, challenges };
   }
 
+  /** POL-8, GRP-13. */
+  private isHeld(id: Hex, proposal: Claim): boolean {
+    const evidence = this.journal.get(id);
+    const citing = this.journal.get(proposal.emission.id);
+    // Nodes forget expiring emissions at different times, so those never count as held.
+    if (!evidence || evidence.expires !== undefined || evidence.area !== citing?.area) return false;
+    if (citing?.kind !== "sealed") return evidence.kind !== "sealed";
+    if (evidence.kind !== "sealed") return false;
+    const opened = this.journal.isErased(evidence) ? undefined : this.lens.open(evidence);
+    return !opened || opened.area === proposal.area;
+  }
+
   private liveClaim(emission: Emission): Claim | undefined {
     return this.journal.isWithdrawn(emission) ? undefined : this.liveOrWithdrawnClaim(emission);
   }
 
-  private liveOrWithdrawnClaim(emission: Emission): Claim | undefined {
-    if (!this.standing.has(emission) || this.journal.isErased(emission)) return undefined;
+  private liveOrWithdrawnClaim(stored: Emission): Claim | undefined {
+    if (!this.standing.has(stored) || this.journal.isErased(stored)) return undefined;
+    const emission = stored.kind === "sealed" ? this.lens.open(stored) : stored;
+    if (!emission) return undefined;
     const proposal = contentOf(emission, "proposal");
     const statement = (proposal ?? contentOf(emission, "observation"))?.statement;
     return statement && { emission, area: emission.area ?? "", statement, evidence: proposal?.evidence };

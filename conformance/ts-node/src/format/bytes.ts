@@ -6,6 +6,12 @@ export type Hex = string;
 export const hex = (bytes: Buffer): Hex => bytes.toString("hex");
 export const unhex = (text: Hex): Buffer => Buffer.from(text, "hex");
 
+/** Gives nothing for padding, spare bits or stray characters, all of which Node's decoder lets pass. */
+export function readBase64url(text: string): Buffer | undefined {
+  const bytes = Buffer.from(text, "base64url");
+  return bytes.toString("base64url") === text ? bytes : undefined;
+}
+
 export function hash(...parts: Buffer[]): Buffer {
   const state = createHash("sha256");
   for (const part of parts) state.update(part);

@@ -22,6 +22,7 @@ export type Contents = {
   observation: { statement: Statement; challenges?: Value; cites?: Value };
   annotations: { challenges?: Hex[]; cites?: Citation[] };
   proposal: { statement: Statement; evidence: Hex[] };
+  retraction: { reason?: string };
   erasure: { targets: Hex[] };
   revocation: {
     node: Hex;
@@ -37,10 +38,23 @@ export type Contents = {
   mail: { seal: Hex; sealed: string };
   letter: { text: string };
   receipt: { mail: Hex; outcome: "delivered" | "unreadable" };
+  sealed: { epoch: Hex; sealed: string };
+  "group-list": {
+    counter: number;
+    members: Record<Hex, number>;
+    epoch: Hex;
+    proof: Hex;
+    invitations: Record<Hex, number>;
+    removals: Hex[];
+    undone: Hex[];
+  };
+  "group-removal": { node: Hex; heads: Hex[] };
+  "group-request": { counter: number; invitation?: Hex; proof?: Hex; leave?: true };
+  "group-keys": { epochs: Hex[]; sealed: Record<Hex, string> };
 };
 
 export const SPEC_FILES = new URL("../../../../spec/sayso_spec/", import.meta.url);
-const SALT_SIZE = 16;
+export const SALT_SIZE = 16;
 const validators = new Map<string, Validator>();
 
 function loadSchema(name: string): Schema {
@@ -63,6 +77,12 @@ function holdsBytes(value: Value | undefined): boolean {
   return typeof value === "object" && value !== null && Object.values(value).some(holdsBytes);
 }
 
+/** Whether the bytes are content of any kind: an encoded map without byte strings. */
+export function isContent(bytes: Buffer): boolean {
+  const content = tryDecode(bytes);
+  return isMap(content) && !holdsBytes(content);
+}
+
 /** The content of a body, if it is salt and content that meet the schema of `kind`. */
 export function readContent<K extends keyof Contents>(kind: K, body: Buffer | null): Contents[K] | undefined {
   return body === null ? undefined : decodeContent(kind, body.subarray(SALT_SIZE));
@@ -75,6 +95,7 @@ export function decodeContent<K extends keyof Contents>(kind: K, bytes: Buffer):
 }
 
 /** The salt is fresh each time, so that the hash confirms no guess at an erased text (EM-1). */
-export function makeBody(content: ValueMap): Buffer {
-  return Buffer.concat([randomBytes(SALT_SIZE), encode(content)]);
+export function makeBody(content: ValueMap | ((salt: Buffer) => ValueMap)): Buffer {
+  const salt = randomBytes(SALT_SIZE);
+  return Buffer.concat([salt, encode(typeof content === "function" ? content(salt) : content)]);
 }

@@ -12,6 +12,7 @@ import { isGranted, verifies } from "./signature.js";
 
 const MAX_ITEM_SIZE = 65_536;
 const CONTROL_KINDS = ["erasure", "revocation", "card", "receipt"] as const;
+export const RECORD_KINDS = ["group-list", "group-removal", "group-request", "group-keys"] as const;
 
 export type Emission = {
   readonly id: Hex;
@@ -102,6 +103,16 @@ export function isControl(
   emission: Emission,
 ): emission is Emission & { kind: (typeof CONTROL_KINDS)[number] } {
   return CONTROL_KINDS.some((kind) => kind === emission.kind);
+}
+
+/** Whether it is of a kind in which a group keeps its affairs. */
+export function isRecord(emission: Emission): boolean {
+  return RECORD_KINDS.some((kind) => kind === emission.kind);
+}
+
+/** ERA-4, GRP-4. */
+export function isErasable(emission: Emission): boolean {
+  return !isRecord(emission) && !isControl(emission);
 }
 
 export function isExpired(emission: Emission, now: number): boolean {

@@ -87,7 +87,7 @@ function readPayload(bytes: Buffer): Payload {
 }
 
 /** The table of kinds (EM-6). */
-function suitsKind({ kind, area, expires }: Payload): boolean {
+export function suitsKind({ kind, area, expires }: Pick<Payload, "kind" | "area" | "expires">): boolean {
   switch (kind) {
     case "observation":
     case "proposal":

@@ -8,7 +8,8 @@ export const nodeName = text(1, 32, /^[A-Za-z0-9][A-Za-z0-9._-]*$/);
 export const kind = text(1, 64, /^[a-z][a-z0-9.-]*$/);
 export const area = text(1, 128, /^[a-z0-9_-]+(\.[a-z0-9_-]+)*$/);
 export const pattern = text(1, 128, /^[a-z0-9_.*-]+$/);
-export const patterns = list(pattern, 0, 64);
+export const MAX_PATTERNS = 64;
+export const patterns = list(pattern, 0, MAX_PATTERNS);
 
 export const NETWORK_AREA = "sayso.net";
 

@@ -13,9 +13,12 @@ import type { Identity } from "./identity.js";
 import type { Standing } from "./standing.js";
 import type { Store, Table } from "./store.js";
 
+/** Where an emission stands, which sealed content is bound to. */
+export type Place = Pick<Emission, "node" | "actor" | "area" | "stream" | "seq">;
+
 export type Draft = {
   kind: keyof Contents;
-  content: ValueMap;
+  content: ValueMap | ((salt: Buffer, place: Place) => ValueMap);
   /** Left out where the node speaks for itself. */
   actor?: string;
   area?: string;
@@ -53,18 +56,21 @@ export class Author {
 
   /** Signs, and changes nothing. `after` is an emission of the same stream that is yet to be adopted. */
   sign(draft: Draft, after?: Emission): Emission {
-    const { kind, area, to, toActor, expires, withdraws } = draft;
+    const { kind, content, actor = "node", area, to, toActor, expires, withdraws } = draft;
     const tip = startsOwnStream(kind) ? undefined : (after ?? this.tips.get(destinationOf(draft)));
-    const body = makeBody(draft.content);
+    const stream = tip?.stream ?? hex(randomBytes(16));
+    const seq = (tip?.seq ?? 0) + 1;
+    const place = { node: this.identity.node, actor, area, stream, seq };
+    const body = makeBody(typeof content === "function" ? (salt) => content(salt, place) : content);
     if (!readContent(kind, body)) throw new Fault("bad-body", `the content breaks the schema of ${kind}`);
     const envelope = writeEnvelope(this.identity.signer, {
       v: 1,
       kind,
       node: unhex(this.identity.node),
       grant: this.identity.grant,
-      actor: draft.actor ?? "node",
-      stream: unhex(tip?.stream ?? hex(randomBytes(16))),
-      seq: (tip?.seq ?? 0) + 1,
+      actor,
+      stream: unhex(stream),
+      seq,
       prev: tip && unhex(tip.id),
       time: Date.now(),
       expires,

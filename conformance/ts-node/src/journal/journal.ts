@@ -3,7 +3,15 @@
 import { ensure } from "../collections.js";
 import { type Hex, hash, unhex } from "../format/bytes.js";
 import type { Contents } from "../format/content.js";
-import { contentOf, type Emission, isControl, isExpired, itemOf, restoreItem } from "../format/emission.js";
+import {
+  contentOf,
+  type Emission,
+  isControl,
+  isErasable,
+  isExpired,
+  itemOf,
+  restoreItem,
+} from "../format/emission.js";
 import { Fault, type Stored } from "../format/fault.js";
 import { isLocal } from "../format/names.js";
 import type { Item } from "../format/shape.js";
@@ -22,6 +30,8 @@ const GRACE_PERIOD = 30 * DAY;
 export class Journal {
   /** Rises whenever `cards` changes. */
   cardChanges = 0;
+  /** Rises whenever an emission or a body comes, or an emission is forgotten. */
+  changes = 0;
   private readonly table: Table<Row>;
   private readonly entries: { emission?: Emission; runningHash: Buffer }[] = [];
   private readonly positions = new Map<Hex, number>();
@@ -61,6 +71,10 @@ export class Journal {
     return this.entries.flatMap(({ emission }) => emission ?? []);
   }
 
+  inArea(area: string): Emission[] {
+    return this.all().filter((emission) => emission.area === area);
+  }
+
   /** A hash of the first `length` ids, which tells this journal from a rolled-back one (SYNC-20). */
   runningHash(length: number): Buffer {
     return this.entries[length - 1]?.runningHash ?? Buffer.alloc(32);
@@ -78,7 +92,7 @@ export class Journal {
   }
 
   isErased(target: Emission): boolean {
-    return !isControl(target) && this.anyActsOn(target, this.erasuresOf);
+    return isErasable(target) && this.anyActsOn(target, this.erasuresOf);
   }
 
   isWithdrawn(target: Emission): boolean {
@@ -138,6 +152,7 @@ export class Journal {
   private supplyBody(held: Emission, body: Buffer | null): Stored {
     if (body === null || !this.isMissingBody(held)) return "duplicate";
     held.body = body;
+    this.changes++;
     this.save(held);
     this.bodyNews.push(held.id);
     return "stored";
@@ -154,6 +169,7 @@ export class Journal {
   private append(id: Hex, emission: Emission | undefined): void {
     this.entries.push({ emission, runningHash: hash(this.runningHash(this.length), unhex(id)) });
     if (!emission) return;
+    this.changes++;
     this.positions.set(id, this.length - 1);
     this.standing.addEmission(emission);
 
@@ -180,6 +196,7 @@ export class Journal {
     if (!entry) return;
     this.table.set(this.rowKey(emission), { id: emission.id });
     entry.emission = undefined;
+    this.changes++;
     this.positions.delete(emission.id);
     this.standing.removeEmission(emission);
     if (emission.kind === "card") this.setCard(emission.node, undefined);
@@ -200,7 +217,10 @@ export class Journal {
   }
 }
 
-function isBetter(a: Card, b: Card): boolean {
+type Counted = { emission: Emission; counter: number };
+
+/** The order of one node's cards, and of its lists and its requests in a group. */
+export function isBetter(a: Counted, b: Counted): boolean {
   const lead = a.emission.generation - b.emission.generation || a.counter - b.counter;
   return lead === 0 ? a.emission.id > b.emission.id : lead > 0;
 }

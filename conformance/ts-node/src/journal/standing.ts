@@ -18,6 +18,8 @@ type KeyRecord = {
 
 export class Standing {
   private readonly keys = new Map<string, KeyRecord>();
+  /** By node. */
+  private readonly revokedKeys = new Map<Hex, Set<Hex>>();
 
   /** Any held emission may be a head, or the step from a head to its ancestors. */
   addEmission(emission: Emission): void {
@@ -44,6 +46,7 @@ export class Standing {
 
     if (revocation.partsHeld.size < parts || number < (record.revoked?.number ?? 0)) return;
     if (record.revoked?.number !== number) record.revoked = { number, marks: new Set() };
+    ensure(this.revokedKeys, node, () => new Set()).add(key);
     // Only what is new, since anyone can write any number of revocations of a key of their own.
     for (const mark of wasComplete ? heads : revocation.marks) record.revoked.marks.add(mark);
     record.withStanding = undefined;
@@ -51,6 +54,17 @@ export class Standing {
 
   isRevoked(node: Hex, key: Hex): boolean {
     return this.revocationNumber(node, key) !== undefined;
+  }
+
+  revokedKeysOf(node: Hex): Hex[] {
+    return [...(this.revokedKeys.get(node) ?? [])];
+  }
+
+  /** The highest generation of any emission that is held under a revoked key of the node, or 0. */
+  lastRevokedGeneration(node: Hex): number {
+    return this.revokedKeysOf(node)
+      .flatMap((key) => [...this.recordOf(node, key).emissions.values()])
+      .reduce((highest, { generation }) => Math.max(highest, generation), 0);
   }
 
   /** The highest number of a complete revocation of the key. */

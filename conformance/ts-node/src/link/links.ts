@@ -3,28 +3,46 @@
 import { randomBytes } from "node:crypto";
 import { type Hex, hash, hex } from "../format/bytes.js";
 import { Fault } from "../format/fault.js";
+import { MAX_PATTERNS } from "../format/names.js";
 import type { Store, Table } from "../journal/store.js";
 
 /** The areas that the peer may read, and those that it may write. */
 export type Access = { read: string[]; write: string[] };
 /** `endpoints` is there if this node joined the peer, and so is the one to dial. */
 export type Link = Access & { endpoints?: string[]; joinedAt?: number };
-type Invitation = Access & { expires: number; usedBy?: Hex; linkRemoved?: boolean };
+export type TicketState = { expires: number; usedBy?: Hex; linkRemoved?: boolean };
+type Invitation = Access & TicketState;
+
+export function withAreas(access: Access | undefined, areas: string[]): Access {
+  const add = (patterns: string[] = []) => [...patterns, ...areas.filter((area) => !patterns.includes(area))];
+  return { read: add(access?.read), write: add(access?.write) };
+}
+
+/** False for the same joiner again. Throws if the ticket is no good (LINK-16 to LINK-18). */
+export function isFirstUse(ticket: TicketState, joiner: Hex, now: number): boolean {
+  if (ticket.usedBy === joiner && !ticket.linkRemoved) return false;
+  if (ticket.usedBy) throw new Fault("ticket-used", "the ticket is spent");
+  if (now > ticket.expires) throw new Fault("ticket-expired", "the ticket is too old");
+  return true;
+}
 
 export class Links {
   private readonly links: Table<Link>;
+  /** The group areas that this node, as a hub, adds to a link. Apart, so that no list touches the rest (GRP-29). */
+  private readonly grants: Table<string[]>;
   /** By the hash of the secret, so that the time of a look-up says nothing about any secret. */
   private readonly invitations: Table<Invitation>;
   readonly cursors: Table<Buffer>;
 
   constructor(store: Store) {
     this.links = store.table("links");
+    this.grants = store.table("grants");
     this.invitations = store.table("invitations");
     this.cursors = store.table("cursors");
   }
 
   get peers(): Hex[] {
-    return [...this.links.rows.keys()];
+    return [...new Set([...this.links.rows.keys(), ...this.grants.rows.keys()])];
   }
 
   /** The first peer that this node joined. */
@@ -34,7 +52,33 @@ export class Links {
   }
 
   get(peer: Hex): Link | undefined {
+    const [chosen, areas] = [this.chosenFor(peer), this.grants.get(peer)];
+    if (!areas) return chosen;
+    const { read, write } = withAreas(chosen, areas);
+    // The operator may have filled the list since the grant, and `subscribe` holds no more.
+    return { ...chosen, read, write: write.slice(0, MAX_PATTERNS) };
+  }
+
+  /** The link as the operator made it, without grants. */
+  chosenFor(peer: Hex): Link | undefined {
     return this.links.get(peer);
+  }
+
+  hasRoomFor(peer: Hex, area: string): boolean {
+    return withAreas(this.get(peer), [area]).write.length <= MAX_PATTERNS;
+  }
+
+  /** A peer with an empty list has a link and no area. Returns the peers whose links this changes or ends. */
+  replaceGrants(grants: ReadonlyMap<Hex, string[]>): Hex[] {
+    return [...new Set([...this.grants.rows.keys(), ...grants.keys()])].filter((peer) => {
+      const areas = grants.get(peer);
+      if (areas?.join() === this.grants.get(peer)?.join()) return false;
+      const before = JSON.stringify(this.get(peer));
+      if (areas) this.grants.set(peer, areas);
+      else this.grants.delete(peer);
+      if (!this.get(peer)) this.cursors.delete(peer);
+      return JSON.stringify(this.get(peer)) !== before;
+    });
   }
 
   require(peer: Hex): Link {
@@ -45,11 +89,12 @@ export class Links {
 
   /** Makes or changes a link. */
   put(peer: Hex, changes: Link): void {
-    this.links.set(peer, { ...this.get(peer), ...changes });
+    this.links.set(peer, { ...this.chosenFor(peer), ...changes });
   }
 
   remove(peer: Hex): void {
     this.links.delete(peer);
+    this.grants.delete(peer);
     this.cursors.delete(peer);
     for (const [key, invitation] of this.invitations.rows) {
       if (invitation.usedBy === peer) this.invitations.set(key, { ...invitation, linkRemoved: true });
@@ -68,9 +113,7 @@ export class Links {
     const key = hex(hash(secret));
     const invitation = this.invitations.get(key);
     if (!invitation) throw new Fault("bad-ticket", "the ticket is unknown");
-    if (invitation.usedBy === joiner && !invitation.linkRemoved) return false;
-    if (invitation.usedBy) throw new Fault("ticket-used", "the ticket is spent");
-    if (now > invitation.expires) throw new Fault("ticket-expired", "the ticket is too old");
+    if (!isFirstUse(invitation, joiner, now)) return false;
     this.invitations.set(key, { ...invitation, usedBy: joiner });
     this.put(joiner, { read: invitation.read, write: invitation.write });
     return true;

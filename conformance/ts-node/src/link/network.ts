@@ -13,7 +13,7 @@ import { makeCertificate } from "./certificate.js";
 import { Channel } from "./channel.js";
 import { dial, type Greeted } from "./dial.js";
 import { greetDialler, HANDSHAKE_TIMEOUT, type Self } from "./handshake.js";
-import type { Access } from "./links.js";
+import type { Access, Link } from "./links.js";
 import { type Host, Session } from "./session.js";
 
 const MAX_CONNECTIONS_ON_A_LINK = 16;
@@ -22,6 +22,9 @@ const FIRST_REDIAL = 100;
 const LONGEST_FIRST_REDIAL = 3 * SECOND;
 const LONGEST_REDIAL = MINUTE;
 
+/** Takes the secrets that are not those of ordinary tickets, and says whether this was one. */
+type OtherTickets = { redeem(secret: Buffer, joiner: Hex, now: number): boolean };
+
 export class Network {
   readonly sessions = new Set<Session>();
   /** Aborting one ends the loop that keeps a peer connected. */
@@ -29,7 +32,7 @@ export class Network {
   private server?: Server;
   private isClosed = false;
 
-  constructor(private readonly node: Self & Host) {}
+  constructor(private readonly node: Self & Host & { hub: OtherTickets }) {}
 
   /** Returns the port, which the system chooses if it is given as 0. */
   async listen(host: string, port: number): Promise<number> {
@@ -51,14 +54,18 @@ export class Network {
 
   /** Pairs with the ticket's node, and keeps the link connected from then on. */
   async join(ticket: Ticket, access: Access): Promise<Hex> {
-    const { links } = this.node;
     const { endpoints, secret } = ticket;
     const inviter = hex(ticket.node);
-    const greeted = await dial(this.node, inviter, endpoints, secret);
-    links.put(inviter, { ...access, endpoints, joinedAt: links.get(inviter)?.joinedAt ?? Date.now() });
-    this.fail(inviter, new Fault("link-changed", "the nodes have paired again"));
-    this.keepConnected(inviter, greeted);
+    this.adopt(inviter, { ...access, endpoints }, await dial(this.node, inviter, endpoints, secret));
     return inviter;
+  }
+
+  /** Makes or changes a link that this node dials. */
+  adopt(peer: Hex, link: Link, greeted?: Greeted): void {
+    const { links } = this.node;
+    links.put(peer, { ...link, joinedAt: links.get(peer)?.joinedAt ?? Date.now() });
+    this.fail(peer, new Fault("link-changed", "the nodes have paired again"));
+    this.keepConnected(peer, greeted);
   }
 
   /** LINK-21. Does nothing for a peer that this node did not join. */
@@ -104,9 +111,10 @@ export class Network {
   }
 
   private admit(dialler: Hex, ticket: Buffer | undefined): void {
-    const { links } = this.node;
+    const { hub, links } = this.node;
     if (this.isClosed) throw new Fault("unavailable", "this node is stopping");
-    const hasPaired = ticket !== undefined && links.redeem(ticket, dialler, Date.now());
+    const now = Date.now();
+    const hasPaired = ticket && !hub.redeem(ticket, dialler, now) && links.redeem(ticket, dialler, now);
     if (hasPaired) this.fail(dialler, new Fault("link-changed", "the nodes have paired again"));
     links.require(dialler);
     if (this.sessionsWith(dialler).length >= MAX_CONNECTIONS_ON_A_LINK) {

@@ -1,10 +1,10 @@
 // One connection's sending half: it offers the journal, answers wants and hands over parcels.
-// It never pushes. That costs a round trip, and keeps one path for everything.
+// It offers before it sends. That costs a round trip, and keeps one path for everything.
 
 import { takeFrom } from "../collections.js";
 import { type Hex, hex, unhex } from "../format/bytes.js";
 import type { Emission } from "../format/emission.js";
-import { Fault, type Outcome } from "../format/fault.js";
+import { Fault, isTemporaryRefusal, type Outcome } from "../format/fault.js";
 import { carries } from "../format/names.js";
 import type { Item } from "../format/shape.js";
 import type { Journal } from "../journal/journal.js";
@@ -65,12 +65,14 @@ export class Sender {
   private position: number;
   /** Ids behind `position` whose bodies the peer may lack. */
   private readonly toOfferAgain = new Set<Hex>();
-  /** The position that each unanswered offer reaches. */
-  private readonly offers = new Queue<number>();
+  /** What the peer gets whatever it may read, each with whom to tell when it is acknowledged. */
+  private readonly owed = new Map<Hex, () => void>();
+  /** The position that each unanswered offer reaches, and the owed ids in it. */
+  private readonly offers = new Queue<{ reach: number; owed: Hex[] }>();
   private readonly wants = new Queue<Want>();
   private outrightWants = 0;
   private readonly handovers = new Queue<Handover>();
-  private readonly unacknowledged = new Queue<{ count: number; handovers?: Handover[] }>();
+  private readonly unacknowledged = new Queue<{ count: number; handovers?: Handover[]; ids?: Hex[] }>();
   private readonly syncs = new Queue<Generator<void>>();
 
   constructor(
@@ -84,20 +86,26 @@ export class Sender {
 
   onWant(frame: FrameOf<"want">): void {
     let cursor: Buffer | undefined;
+    const ids = new Set(frame.ids.map(hex));
     if (frame.offer !== undefined) {
-      const reach = this.offers.shift();
-      if (reach === undefined || frame.offer !== this.offers.finished) throw outOfTurn(frame);
+      const offer = this.offers.shift();
+      if (!offer || frame.offer !== this.offers.finished) throw outOfTurn(frame);
       // Wants are answered in order, so the cursor is true once this one has been (SYNC-16).
-      cursor = makeCursor(this.journal, this.audience, reach);
+      cursor = makeCursor(this.journal, this.audience, offer.reach);
+      // Wanted or not, as only what is sent can be acknowledged.
+      for (const id of offer.owed) ids.add(id);
     } else if (++this.outrightWants > MAX_UNANSWERED) throw new Fault("flooding", "too many wants at once");
-    this.wants.add({ ids: new Set(frame.ids.map(hex)), cursor });
+    this.wants.add({ ids, cursor });
   }
 
   onAck(frame: FrameOf<"ack">): void {
     const sent = this.unacknowledged.shift();
     if (!sent || frame.number !== this.unacknowledged.finished) throw outOfTurn(frame);
     if (frame.results.length !== sent.count) throw new Fault("bad-frame", "the count of results is wrong");
-    for (const [index, outcome] of frame.results.entries()) sent.handovers?.[index]?.answered(outcome);
+    for (const [index, outcome] of frame.results.entries()) {
+      sent.handovers?.[index]?.answered(outcome);
+      if (!isTemporaryRefusal(outcome)) this.owed.get(sent.ids?.[index] ?? "")?.();
+    }
   }
 
   onSync({ token }: FrameOf<"sync">): void {
@@ -107,6 +115,12 @@ export class Sender {
 
   hand(handover: Handover): void {
     this.handovers.add(handover);
+  }
+
+  /** Offers and sends an emission although the peer may not read its area (GRP-30). */
+  owe(id: Hex, acknowledged: () => void): void {
+    if (!this.owed.has(id)) this.toOfferAgain.add(id);
+    this.owed.set(id, acknowledged);
   }
 
   offerAgain(ids: Hex[]): void {
@@ -152,7 +166,11 @@ export class Sender {
     }
     for (const id of takeFrom(this.toOfferAgain, MAX_LIST_LENGTH - ids.size)) consider(this.journal.get(id));
     if (ids.size === 0) return;
-    this.send({ type: "offer", number: this.offers.add(this.position), ids: [...ids].map(unhex) });
+    const number = this.offers.add({
+      reach: this.position,
+      owed: [...ids].filter((id) => this.owed.has(id)),
+    });
+    this.send({ type: "offer", number, ids: [...ids].map(unhex) });
   }
 
   private isDue(emission: Emission, now: number): boolean {
@@ -163,13 +181,15 @@ export class Sender {
 
   /** The item, if the peer may have it (SYNC-4). */
   private readable(emission: Emission | undefined, now: number): Item | undefined {
-    const mayRead = emission?.area !== undefined && carries(this.audience.read, emission.area);
+    if (emission?.area === undefined) return undefined;
+    const mayRead = carries(this.audience.read, emission.area) || this.owed.has(emission.id);
     return mayRead ? this.journal.outgoingItem(emission, now) : undefined;
   }
 
   /** Sends one frame of the answer (SYNC-7, SYNC-8). */
   private answerWant(want: Want, now: number): void {
     const items: Item[] = [];
+    const ids: Hex[] = [];
     const gone: Buffer[] = [];
     let size = 0;
     for (const id of want.ids) {
@@ -178,6 +198,7 @@ export class Sender {
       const item = this.readable(this.journal.get(id), now);
       if (item) {
         items.push(item);
+        ids.push(id);
         size += item[0].length + (item[1]?.length ?? 0);
       } else gone.push(unhex(id));
     }
@@ -186,7 +207,7 @@ export class Sender {
     if (isLast && !want.cursor) this.outrightWants--;
     this.send({
       type: "send",
-      number: this.unacknowledged.add({ count: items.length }),
+      number: this.unacknowledged.add({ count: items.length, ids }),
       items,
       gone: gone.length > 0 ? gone : undefined,
       cursor: isLast ? want.cursor : undefined,

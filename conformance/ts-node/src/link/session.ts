@@ -24,6 +24,8 @@ export class Session {
   /** There is none until the peer has subscribed. */
   private sender?: Sender;
   private isAnswering = false;
+  /** The `sync` frames that this side has sent. Each one's token is its place here. */
+  private readonly syncs: { purpose: string; done?: () => void }[] = [];
   private lastPing = 0;
   private lastAskedForBodies = 0;
 
@@ -66,6 +68,17 @@ export class Session {
     this.sender?.hand(handover);
   }
 
+  /** See `Sender.owe`. Does nothing until the peer has subscribed. */
+  owe(id: Hex, acknowledged: () => void): void {
+    this.sender?.owe(id, acknowledged);
+  }
+
+  /** Calls `done` when the peer has sent all that is due (SYNC-26). It asks only once for each purpose. */
+  sync(purpose: string, done: () => void): void {
+    if (this.syncs.some((each) => each.purpose === purpose)) return;
+    this.channel.send({ type: "sync", token: this.syncs.push({ purpose, done }) - 1 });
+  }
+
   /** Passes on what has changed. `bodyNews` lists emissions whose bodies may have appeared or gone missing. */
   pump(bodyNews: Hex[], now: number): void {
     if (this.isRevoked) {
@@ -95,6 +108,12 @@ export class Session {
     }
   }
 
+  private onSynced(token: number): void {
+    const asked = this.syncs[token];
+    asked?.done?.();
+    if (asked) asked.done = undefined;
+  }
+
   private handle(frame: Frame): Promise<void> | void {
     const { channel, receiver, sender } = this;
     if (frame.type === "ping") return channel.send({ type: "pong", token: frame.token });
@@ -120,7 +139,7 @@ export class Session {
       case "sync":
         return sender.onSync(frame);
       case "synced":
-        return; // This node never asks, so it answers nothing.
+        return this.onSynced(frame.token);
       default:
         throw outOfTurn(frame);
     }

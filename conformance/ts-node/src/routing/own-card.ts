@@ -54,6 +54,16 @@ export class OwnCard {
     this.table.set("latest", { id: card.id, counter });
   }
 
+  /** The seal and generation of a node's best card. After a rotation, this node's own is yet to be signed. */
+  bestOrComing(node: Hex): { seal: Hex; generation: number } | undefined {
+    const { identity, journal } = this.node;
+    const best = journal.cards.get(node);
+    const [generation] = identity.grant;
+    const isComing = node === identity.node && generation > (best?.emission.generation ?? 0);
+    if (isComing) return { seal: identity.seal, generation };
+    return best && { seal: best.seal, generation: best.emission.generation };
+  }
+
   private mayContest(now: number): boolean {
     const waited = now - this.lastContest;
     if (waited > 2 * HOUR) this.contests = 0;

@@ -1,6 +1,6 @@
-// Sealing and opening letters with HPKE (MAIL-9).
+// Sealing and opening with HPKE: letters (MAIL-9), and any other bytes in the same layout.
 
-import { type Hex, hash, unhex } from "../format/bytes.js";
+import { type Hex, hash, readBase64url, unhex } from "../format/bytes.js";
 import { encode } from "../format/cbor.js";
 import { type Contents, decodeContent } from "../format/content.js";
 
@@ -17,16 +17,35 @@ async function loadSuite() {
 
 const toArrayBuffer = (bytes: Buffer): ArrayBuffer => new Uint8Array(bytes).buffer;
 
-function infoOf({ node, actor, to, toActor }: Addressing): ArrayBuffer {
-  return toArrayBuffer(hash(encode(["sayso/1 mail", unhex(node), actor, unhex(to), toActor ?? null])));
+export async function sealTo(seal: Hex, info: Buffer, plaintext: Buffer): Promise<string> {
+  const suite = await loadSuite();
+  const recipientPublicKey = await suite.kem.deserializePublicKey(toArrayBuffer(unhex(seal)));
+  const { enc, ct } = await suite.seal(
+    { recipientPublicKey, info: toArrayBuffer(info) },
+    toArrayBuffer(plaintext),
+  );
+  return Buffer.concat([Buffer.from(enc), Buffer.from(ct)]).toString("base64url");
+}
+
+export async function openWith(secret: Buffer, info: Buffer, sealed: string): Promise<Buffer | undefined> {
+  const bytes = readBase64url(sealed);
+  if (!bytes) return undefined;
+  const suite = await loadSuite();
+  const recipientKey = await suite.kem.deserializePrivateKey(toArrayBuffer(secret));
+  const enc = toArrayBuffer(bytes.subarray(0, ENCAPSULATED_KEY_SIZE));
+  const ciphertext = toArrayBuffer(bytes.subarray(ENCAPSULATED_KEY_SIZE));
+  const plaintext = await suite
+    .open({ recipientKey, enc, info: toArrayBuffer(info) }, ciphertext)
+    .catch(() => {});
+  return plaintext ? Buffer.from(plaintext) : undefined;
+}
+
+function infoOf({ node, actor, to, toActor }: Addressing): Buffer {
+  return hash(encode(["sayso/1 mail", unhex(node), actor, unhex(to), toActor ?? null]));
 }
 
 export async function sealLetter(text: string, addressing: Addressing, seal: Hex): Promise<Contents["mail"]> {
-  const suite = await loadSuite();
-  const recipientPublicKey = await suite.kem.deserializePublicKey(toArrayBuffer(unhex(seal)));
-  const letter = toArrayBuffer(encode({ text }));
-  const { enc, ct } = await suite.seal({ recipientPublicKey, info: infoOf(addressing) }, letter);
-  return { seal, sealed: Buffer.concat([Buffer.from(enc), Buffer.from(ct)]).toString("base64url") };
+  return { seal, sealed: await sealTo(seal, infoOf(addressing), encode({ text })) };
 }
 
 /** The letter's text, or nothing if it is unreadable. */
@@ -35,15 +54,6 @@ export async function openLetter(
   addressing: Addressing,
   secret: Buffer,
 ): Promise<string | undefined> {
-  const bytes = Buffer.from(sealed, "base64url");
-  // Node's decoder skips over what is not base64url.
-  if (bytes.toString("base64url") !== sealed) return undefined;
-  const suite = await loadSuite();
-  const recipientKey = await suite.kem.deserializePrivateKey(toArrayBuffer(secret));
-  const enc = toArrayBuffer(bytes.subarray(0, ENCAPSULATED_KEY_SIZE));
-  const ciphertext = toArrayBuffer(bytes.subarray(ENCAPSULATED_KEY_SIZE));
-  const plaintext = await suite
-    .open({ recipientKey, enc, info: infoOf(addressing) }, ciphertext)
-    .catch(() => {});
-  return plaintext ? decodeContent("letter", Buffer.from(plaintext))?.text : undefined;
+  const plaintext = await openWith(secret, infoOf(addressing), sealed);
+  return plaintext && decodeContent("letter", plaintext)?.text;
 }

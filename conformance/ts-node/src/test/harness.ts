@@ -1,14 +1,17 @@
-// Real nodes, each behind its own adapter process and in a folder of its own.
+// The vectors, and real nodes, each behind its own adapter process and in a folder of its own.
 
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, rmSync } from "node:fs";
+import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { TestContext } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
+import { unhex } from "../format/bytes.js";
+import { SPEC_FILES } from "../format/content.js";
+import type { Item } from "../format/shape.js";
 import { linesOf } from "../json-lines.js";
 
 // biome-ignore lint/suspicious/noExplicitAny: the tests assert on JSON as it comes.
@@ -16,6 +19,21 @@ export type Json = any;
 
 export const EVERYTHING = { read: ["*"], write: ["*"] };
 const ADAPTER = fileURLToPath(new URL("../adapter.js", import.meta.url));
+
+export const load = (name: string): Json =>
+  JSON.parse(readFileSync(new URL(`vectors/${name}.json`, SPEC_FILES), "utf8"));
+/** Decoded maps have no prototype, and those from JSON have one. */
+export const plain = (value: unknown): Json => JSON.parse(JSON.stringify(value));
+
+/** The cases of a list, which must have some: a renamed field must not pass as an empty loop. */
+export function each(cases: Json[]): Json[] {
+  assert.ok(cases.length > 0);
+  return cases;
+}
+
+export function itemIn({ envelope, body, body_zeros = 0 }: Json): Item {
+  return [unhex(envelope), body === null ? null : Buffer.concat([unhex(body), Buffer.alloc(body_zeros)])];
+}
 
 export function scratchFolder(t: TestContext): string {
   const folder = mkdtempSync(join(tmpdir(), "sayso-"));

@@ -1,7 +1,6 @@
-// The specification's vectors, for every profile that this node has.
+// The specification's vectors, for every profile that this node has but `groups`.
 
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
 import { type TestContext, test } from "node:test";
 import { digestOf } from "../beliefs/fold.js";
 import { annotationsOf } from "../beliefs/notes.js";
@@ -10,13 +9,13 @@ import { compareTexts, hex, unhex } from "../format/bytes.js";
 import { decode, encode } from "../format/cbor.js";
 import { readNodeId, writeNodeId } from "../format/checked-text.js";
 import { isPlain, isUnchanged } from "../format/citation.js";
-import { makeBody, readContent, SPEC_FILES } from "../format/content.js";
+import { makeBody, readContent } from "../format/content.js";
 import { checkArrival, checkItem, contentOf } from "../format/emission.js";
 import { outcomeOf } from "../format/fault.js";
 import * as names from "../format/names.js";
 import { readPacket } from "../format/packet.js";
 import { markOf } from "../format/revocation.js";
-import type { Item, Shape } from "../format/shape.js";
+import type { Shape } from "../format/shape.js";
 import { importSecret, KeyPair, makeGrant, rawPublicKey, verifiesBytes } from "../format/signature.js";
 import { readTicket, writeTicket } from "../format/ticket.js";
 import { Journal } from "../journal/journal.js";
@@ -25,22 +24,7 @@ import { Store } from "../journal/store.js";
 import { LENGTH_SIZE, readFrame, writeFrame } from "../link/frames.js";
 import { transcript } from "../link/handshake.js";
 import { openLetter } from "../routing/seal.js";
-import { type Json, scratchFolder } from "./harness.js";
-
-const load = (name: string): Json =>
-  JSON.parse(readFileSync(new URL(`vectors/${name}.json`, SPEC_FILES), "utf8"));
-/** Decoded maps have no prototype, and those from JSON have one. */
-const plain = (value: unknown): Json => JSON.parse(JSON.stringify(value));
-
-/** The cases of a list, which must have some: a renamed field must not pass as an empty loop. */
-function each(cases: Json[]): Json[] {
-  assert.ok(cases.length > 0);
-  return cases;
-}
-
-function itemIn({ envelope, body, body_zeros = 0 }: Json): Item {
-  return [unhex(envelope), body === null ? null : Buffer.concat([unhex(body), Buffer.alloc(body_zeros)])];
-}
+import { each, itemIn, type Json, load, plain, scratchFolder } from "./harness.js";
 
 function emptyNode(t: TestContext) {
   const store = new Store(scratchFolder(t));
