@@ -166,7 +166,7 @@ def _check_opened(router: Router) -> Iterator[Fault]:
     """No signature covers what was opened from a sealed body, so it is opened again."""
     if not router.db.has_groups:
         return
-    sealing, epochs = cache(router.sealed_rows.sealing), cache(router.groups.table.epochs)
+    sealing, epoch = cache(router.sealed_rows.sealing), cache(router.groups.table.epoch)
     for pos, area, is_vouched_right, here, body, expires, *rest in router.sealed_rows.opened_rows():
         stored, (node, actor, stream, seq) = Inner(*rest[:3]), rest[3:]
         group = sealing(area) if isinstance(area, str) else None
@@ -176,7 +176,9 @@ def _check_opened(router: Router) -> Iterator[Fault]:
             is_right = stored.body is None
         else:
             place = Place(node, actor, area, stream, seq)
-            inner = unseal(body, place, epochs(area), group.name, expires=expires is not None)
+            inner = unseal(
+                body, place, partial(epoch, area), group.name, expires=expires is not None
+            )
             # With no key to use, a node seals its retractions under one that it throws away.
             is_right = inner == stored or (not inner and here and stored.kind == "retraction")
         if not is_right:

@@ -132,6 +132,8 @@ class LinkStoreView:
     def resume(self, areas: Sequence[str], cursor: bytes | None) -> int:
         """A cursor counts only for the same peer, areas and journal (SYNC-18 to SYNC-20)."""
         self._subscribed = tuple(sorted(set(areas)))
+        if self._db.has_groups:
+            self._router.groups.note_subscription(self._peer, self._subscribed)
         scope = cbor.encode([self._peer, self._read, self._subscribed])
         self._scope = sha256(scope).digest()[:_SCOPE_BYTES]
         point = Point.read(cursor or b"")

@@ -89,7 +89,7 @@ def unsealed(case):
     read = emission.read(item(case))
     place = sealed_bodies.Place(read.node, read.actor, read.area, read.stream, read.seq)
     expires, name = read.expires is not None, SEALED["group"]
-    inner = sealed_bodies.unseal(read.body, place, EPOCHS, name, expires=expires)
+    inner = sealed_bodies.unseal(read.body, place, EPOCHS.get, name, expires=expires)
     return [
         inner and (inner.area, inner.kind, cbor.decode(inner.body[bodies.SALT_BYTES :])),
         suite.unseal(suite_item(case), name, EPOCHS.values()),

@@ -275,6 +275,7 @@ async def evidence_has_to_be_sealed_alike(party: Member) -> None:
     sealed, unopened = group.observe(ann), group.observe(ann, epoch=later)
     elsewhere = group.observe(ann, inner=BELOW, epoch=later)
     erased = group.observe(ann, inner=BELOW)
+    malformed = group.seal(ann, "observation", b"bytes", inner=BELOW)
     cited = {
         "sealed evidence": (sealed, WITNESSED),
         "clear evidence in the inner area": (ann.observe(statement(1), area=NAME), MISSING),
@@ -283,6 +284,7 @@ async def evidence_has_to_be_sealed_alike(party: Member) -> None:
         "evidence of another group": (other.observe(ann), MISSING),
         "unopened evidence of another group": (other.observe(ann, epoch=new_epoch()), MISSING),
         "evidence that expires": (group.observe(ann, expires=soon), MISSING),
+        "open evidence of another inner area, whose content is no map": (malformed, MISSING),
         "unopened evidence": (unopened, VOID),
         "unopened evidence of another inner area": (elsewhere, VOID),
         "erased evidence of another inner area": (erased, VOID),
@@ -290,12 +292,15 @@ async def evidence_has_to_be_sealed_alike(party: Member) -> None:
     proposals = {it: group.propose(party.bob, 1, it) for it, _ in cited.values()}
     clear = ann.propose(statement(1), sealed, area=NAME)
     beside = ann.propose(statement(1), unopened, area=group.area)
-    await node.store(*proposals.values(), clear, beside, *proposals)
+    namesake = ann.emit(groups.SEALED, {}, area="ops")
+    ordinary = ann.propose(statement(1), namesake, area="ops")
+    await node.store(*proposals.values(), clear, beside, namesake, ordinary, *proposals)
     await node.store(ann.erase(erased, area=group.area))
     await party.expect_verdicts(
         *((f"a proposal with {name}", proposals[it], rule) for name, (it, rule) in cited.items()),
         ("a clear proposal with sealed evidence", clear, MISSING),
         ("a clear proposal in the group area with unopened evidence", beside, MISSING),
+        ("a proposal whose evidence has the kind `sealed` outside any group", ordinary, VOID),
     )
     await node.store(group.keys(group.keeper, await party.seal(), later))
     await party.expect_verdicts(

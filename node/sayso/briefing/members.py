@@ -64,6 +64,7 @@ def _standings(context: Context, following: Following) -> dict[str, str]:
     roster = records.roster(following.area, following.keeper)
     asked_to_leave = records.requests(following.area, ()) if roster.leavers else {}
     found = {node: "left" if node in asked_to_leave else "removed" for node in roster.leavers}
+    found |= {node: "dropped" for node in roster.leavers if node != me and not roster.heads(node)}
     for node in roster.members:
         is_unapproved = me in roster.members and not counts(following, node)
         found[node] = "unapproved" if is_unapproved else "joined"

@@ -28,6 +28,8 @@ _OF_A_MEMBER = {
     "unapproved": "{who} is in {group}, with no voice here until your user approves it",
     "left": "{who} has left {group}",
     "removed": "{who} was removed from {group}",
+    "dropped": "{who} was removed from {group}, and its claims there no longer count: recall again"
+    " what you relied on",
     "withdrew": "{who}, who is no longer in {group}, has withdrawn {claims} of its own",
     "erased": "{who}, who is no longer in {group}, has erased {claims} of its own",
 }

@@ -53,7 +53,9 @@ class GroupChange(Result):
     member: str
     node: str
     you: bool
-    event: Literal["joined", "unapproved", "waiting", "left", "removed", "withdrew", "erased"]
+    event: Literal[
+        "joined", "unapproved", "waiting", "left", "removed", "dropped", "withdrew", "erased"
+    ]
     claims: int = 0
 
 

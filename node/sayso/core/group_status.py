@@ -14,8 +14,8 @@ from sayso_router.store.groups import Following
 from sayso_router.wire import names
 
 _STATES: dict[str | None, Literal["waiting", "removed"]] = {
-    **dict.fromkeys(("unadmitted", "expired", "refused", "unlisted"), "waiting"),
-    **dict.fromkeys(("leaving", "left", "removed"), "removed"),
+    **dict.fromkeys(("unadmitted", "expired", "refused", "cut-off", "unlisted"), "waiting"),
+    **dict.fromkeys(("leaving", "left", "closed", "removed"), "removed"),
 }
 
 
@@ -51,6 +51,7 @@ def group_state(context: Context, following: Following) -> GroupState:
             state=_STATES.get(advice.obstacle(router, following))
             or ("member" if is_member else "waiting"),
             reason=advice.explain(router, following),
+            trouble=advice.why_cut_off(router, following),
             keeper=name(following.keeper),
             keeper_node=names.node_text(bytes.fromhex(following.keeper)),
             hub=name(following.hub) if following.hub else None,
@@ -72,6 +73,8 @@ def group_warnings(context: Context, *, for_keeper: bool = False) -> list[str]:
             found.append(
                 f"nothing can be written in the group {each.name}, since {each.reason}{remedy}"
             )
+        if each.trouble:
+            found.append(each.trouble)
         is_awaited = for_keeper and each.invitations and each.keeper_node == context.node_id
         if is_awaited and not context.home.is_served():
             invitations = plural(each.invitations, "open invitation")

@@ -12,6 +12,8 @@ from sayso_router.wire import names
 
 # The router has this check too, in a module that the hook should not pay for loading.
 _GROUP_AREA = r"group\.[0-9a-f]{32}"
+# In `.git`, where no checkout takes it away.
+_LAST_SHARED = "sayso-shared.toml"
 
 
 class ProjectFile(NamedTuple):
@@ -41,6 +43,24 @@ def first_in(folders: Iterable[Path]) -> ProjectFile:
             if outer.group and root_of(outer.area or "") == root_of(file.area or ""):
                 return file._replace(group=outer.group)
     return file
+
+
+def last_shared(git: Path | None) -> ProjectFile:
+    """How the repository was last seen to be shared, for a branch that has no file of its own."""
+    return _read(git / _LAST_SHARED) if git and (git / _LAST_SHARED).is_file() else ProjectFile()
+
+
+def remember_sharing(git: Path, file: ProjectFile) -> None:
+    """Takes a file that names the repository's area. One without a group ends the sharing."""
+    last = last_shared(git)
+    with suppress(OSError, SaysoError):
+        if last.group and not file.group:
+            (git / _LAST_SHARED).unlink()
+        elif file.group and (last.area, last.group) != (file.area, file.group):
+            from sayso_router import files
+
+            with files.replacing(git / _LAST_SHARED) as draft:
+                draft.write_text(f'area = "{file.area}"\ngroup = "{file.group}"\n')
 
 
 def root_of(area: str) -> str:

@@ -100,14 +100,19 @@ class Projects:
         above = folder, *folder.parents
         file = ProjectFile() if are_on else project_file.first_in(above)
         # To share a repository is to ask for that one project.
-        checkout = Checkout.enclosing(folder) if are_on or file.group else None
-        if not (checkout and checkout.git):
+        checkout = Checkout.enclosing(folder)
+        shared = project_file.last_shared(checkout.git)
+        if not (checkout.git and (are_on or file.group or shared.group)):
             file = project_file.first_in(above) if are_on else file
             area = file.area or DEFAULT_AREA
             reads = _patterns(area, *file.read)
             return Scope(area, reads, None, file.path, are_on, folder, group=file.group)
         inside = [each for each in above if each.is_relative_to(checkout.root)]
         file = project_file.first_in((*inside, *checkout.worktrees(), *checkout.root.parents))
+        if file.area and file.path and names_whole(checkout, file.path):
+            project_file.remember_sharing(checkout.git, file)
+        elif shared.group and not (file.area and file.path and file.path.parent in inside):
+            file = shared._replace(read=file.read)
         namer, earlier = namer or PathNamer(self._router), _read_areas(checkout.git)
         _, *marks = namer.marks(checkout)
         marked = next(filter(_is_marked, earlier), None)

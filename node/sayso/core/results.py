@@ -190,8 +190,10 @@ class Effect(Result):
 class GroupState(Result):
     """A group that this node follows. `area` is the one in which it travels.
 
-    `reason` says why this node cannot write in it, and what it waits for. Nodes are given by their
-    nicknames. `member_nodes` has the ids of the `members`, in the same order. Under `review`, the
+    `reason` says why this node cannot write in it, and what it waits for, and `trouble` why what
+    it writes reaches nobody. Nodes are given by their nicknames.
+
+    `member_nodes` has the ids of the `members`, in the same order. Under `review`, the
     `unapproved` members have no voice yet. `invitations` counts those that are open.
     """
 
@@ -199,6 +201,7 @@ class GroupState(Result):
     area: str
     state: Literal["member", "waiting", "removed"]
     reason: str | None
+    trouble: str | None
     keeper: str
     keeper_node: str
     hub: str | None

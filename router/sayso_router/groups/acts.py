@@ -9,6 +9,7 @@ from sayso_router.groups import advice
 from sayso_router.groups.follower import approval_of
 from sayso_router.groups.keeper import Keeper
 from sayso_router.store.groups import Following, Hosting
+from sayso_router.store.links import Areas
 from sayso_router.wire import groups
 from sayso_router.wire.groups import Request
 from sayso_router.wire.tickets import SECRET_BYTES, Endpoint, Invitation, Ticket
@@ -49,6 +50,8 @@ class GroupActs(Keeper):
         """Becomes the keeper of a group that this node follows, or moves it to another hub."""
         with self._router.db.writing():
             area, roster = known.area, self.records.roster(known.area, known.keeper)
+            if known.hub and known.hub != (hub.node.hex() if hub else None):
+                self._keep_link(bytes.fromhex(known.hub), area)
             following = self._follow(known._replace(keeper=self._me, has_left=False), hub)
             self.table.note(area, awaits_sync=False, invitation=None)
             if known.keeper != self._me and roster.best:
@@ -60,6 +63,14 @@ class GroupActs(Keeper):
                 self.keep(area, roster.best.said)
             self._router.groups.settle(area)
         return following
+
+    def _keep_link(self, old_hub: bytes, area: str) -> None:
+        """Makes it the operator's, so that removals reach the members who have yet to move."""
+        links = self._router.links
+        if links.get(old_hub):
+            own = links.own_areas(old_hub) or Areas((), ())
+            areas = Areas(*(tuple(sorted({*patterns, area})) for patterns in own))
+            links.put(old_hub, areas, self._router.now())
 
     def join(self, invitation: Invitation, *, review: bool = False) -> Following:
         """GRP-19, once the hub has been shown the secret. `check_invitation` comes first."""
@@ -95,6 +106,7 @@ class GroupActs(Keeper):
             router.refresh_card()
         elif not invitation:
             self._choose(Hosting(area, following.name, self._me, groups.MAX_MEMBERS))
+        self.table.note(area, is_cut_off=False)
         if invitation:
             asked = {"invitation": invitation.hash, "expires": invitation.ticket.expires}
             self.table.note(area, **asked, is_invitation_listed=False, was_refused=False)
@@ -143,13 +155,17 @@ class GroupActs(Keeper):
     def remove(self, following: Following, node: bytes, *, drop: bool = False) -> None:
         with self._router.db.writing():
             roster, name = self.require_keeper(following), self._router.directory.name(node)
-            can_drop = drop and node.hex() in roster.leavers and roster.heads(node.hex())
+            kept = roster.heads(node.hex()) if node.hex() in roster.leavers else set()
+            # A leaver is removed again to drop its claims, or to keep those that came late.
+            is_change = kept and (
+                drop or not kept.issuperset(self.heads(following.area, node.hex()))
+            )
             if node == self._router.node:
                 raise SaysoError("keeper", "a keeper cannot remove itself: see `sayso group leave`")
-            if node.hex() not in roster.members and not can_drop:
+            if node.hex() not in roster.members and not is_change:
                 cause = f"{name} is not a member of {following.name}"
                 raise SaysoError("not-a-member", f"{cause}: `sayso groups` lists them")
-            if can_drop and len(roster.members) + len(roster.marks) >= groups.MAX_REMOVALS:
+            if is_change and len(roster.members) + len(roster.marks) >= groups.MAX_REMOVALS:
                 cause = f"{following.name} has no room for a further removal"
                 raise SaysoError("group-full", f"{cause}: `sayso block {name}` on each node")
             self.write_removal(following.area, node.hex(), [] if drop else None)
@@ -208,7 +224,7 @@ class GroupActs(Keeper):
     def forget(self, following: Following) -> bool:
         """Frees the name of a group, unless this node has had one of its keys. Says if it did."""
         with self._router.db.writing():
-            if self.table.epochs(following.area):
+            if self.table.has_epochs(following.area):
                 return False
             self._choose(following, is_ended=True)
             self._router.sealed_rows.vouch_for(following.area, {})

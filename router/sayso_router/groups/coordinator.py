@@ -7,7 +7,7 @@ forgotten. Only opening a long history takes further steps.
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
-from sayso_router.errors import Refusal
+from sayso_router.errors import Refusal, StoreError
 from sayso_router.groups.host import Host
 from sayso_router.groups.keeper import Keeper
 from sayso_router.groups.parts import Part
@@ -169,6 +169,14 @@ class Groups(Part):
             return False
         self.settle()
         return True
+
+    def note_subscription(self, peer: bytes, patterns: tuple[str, ...]) -> None:
+        """Only reports depend on it, so a full disk need not end the connection."""
+        for area, each in self.table.followed().items():
+            is_cut_off = not names.carries(patterns, area)
+            if each.hub == peer.hex() and self.table.progress(area).is_cut_off != is_cut_off:
+                with suppress(StoreError), self._router.db.writing(durable=False):
+                    self.table.note(area, is_cut_off=is_cut_off)
 
     def awaiting_sync(self, peer: bytes) -> list[str]:
         """The groups whose keeper, this node, signs nothing until it has synced with the peer."""

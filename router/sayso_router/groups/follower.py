@@ -1,7 +1,7 @@
 """A member's part: taking keys and passing them on, opening, and vouching (GRP-3 to GRP-17)."""
 
 from collections.abc import Collection
-from functools import cache
+from functools import cache, partial
 
 from sayso_router.group_rules import roster as rules
 from sayso_router.group_rules.roster import Recipient, Roster
@@ -45,9 +45,9 @@ class Follower(Part):
         if not (due := stored.due()):
             return False
         area, name, after = due
-        epochs = self.table.epochs(area)
+        epochs = cache(partial(self.table.epoch, area))
         # With no epoch nothing opens, and the first to arrive starts from the beginning.
-        start = after if epochs else self._router.journal.tip().pos
+        start = after if self.table.has_epochs(area) else self._router.journal.tip().pos
         opened = [
             (pos, *inner)
             for pos, body, expires, *place in stored.unopened(
@@ -77,7 +77,7 @@ class Follower(Part):
             area, {bytes.fromhex(n): heads for n, heads in voices.items() if counts(following, n)}
         )
         self._note_answer(area, roster)
-        held = self.table.epochs(area)
+        held = self.table.listed_epochs(area)
         obstacle = _obstacle(following, self.table.progress(area), roster, self._me, held)
         self.table.note(area, obstacle=obstacle)
         self.table.seal_with(area, roster.best.said.epoch if roster.best and not obstacle else None)
@@ -102,17 +102,19 @@ class Follower(Part):
         if self._me in roster.members:
             self.table.note(area, was_refused=False)
 
-    def send_epochs(self, area: str, roster: Roster, *, begun: str | None = None) -> None:
+    def send_epochs(self, area: str, roster: Roster, *, begun: bytes | None = None) -> None:
         """GRP-17. `begun` is the epoch of a list that is about to be signed."""
-        router, held = self._router, self.table.epochs(area)
+        router, held = self._router, self.table.listed_epochs(area)
         if router.is_revoked():
             return
+        if begun:
+            held[groups.epoch_name(begun)] = begun
         read_marks = self.records.marks_read(area)
 
         @cache
         def may_send(name: str) -> bool:
             lists = self.records.lists_naming(area, name)
-            return name == begun or rules.allows_sending(held[name], lists, read_marks)
+            return held[name] == begun or rules.allows_sending(held[name], lists, read_marks)
 
         own = Recipient(router.keyring.sealing_key().hex(), router.keyring.signer().generation)
         cards = self.records.cards(roster.members) | {self._me: own}

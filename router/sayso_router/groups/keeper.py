@@ -16,10 +16,13 @@ class Keeper(Follower):
         generation = self._router.keyring.signer().generation
         return not self._router.is_revoked() and bool(rules.next_counter(roster, generation))
 
+    def heads(self, area: str, node: str) -> list[str]:
+        return heads_of(self._router.sealed_rows.lasting(area, bytes.fromhex(node)))
+
     def write_removal(self, area: str, node: str, heads: Sequence[str] | None = None) -> None:
         """By default it keeps all that the node has written."""
         if heads is None:
-            heads = heads_of(self._router.sealed_rows.lasting(area, bytes.fromhex(node)))
+            heads = self.heads(area, node)
         self._write(area, groups.REMOVAL, Removal(node, heads).content())
 
     def keep(self, area: str, inherited: MemberList | None = None) -> None:
@@ -44,7 +47,7 @@ class Keeper(Follower):
             new = rules.draft(area, roster, earlier, offers, requests, now)
 
         revoked = self.records.revoked_generations(new.members)
-        epoch = self.table.epochs(area).get(roster.best.said.epoch) if roster.best else None
+        epoch = self.table.epoch(area, roster.best.said.epoch) if roster.best else None
         was_key_revoked = any(
             len(keys) > progress.revoked.get(node, 0)
             for node, keys in revoked.items()
@@ -70,9 +73,8 @@ class Keeper(Follower):
             return
         signer, begun = self._router.keyring.signer(), None
         if epoch is None:
-            epoch = self._router.random(EPOCH_BYTES)
+            epoch = begun = self._router.random(EPOCH_BYTES)
             self.table.add_epoch(area, epoch)
-            begun = groups.epoch_name(epoch)
         cards = {node: card.generation for node, card in self.records.cards(new.members).items()}
         cards[self._me] = signer.generation
         said = MemberList(

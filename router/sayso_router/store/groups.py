@@ -46,6 +46,8 @@ class Progress(NamedTuple):
     expires: int = 0
     is_invitation_listed: bool = False
     was_refused: bool = False
+    # Whether the hub's last subscription left the group out.
+    is_cut_off: bool = False
     # The rest is a keeper's. `revoked` counts each member's revoked keys, as of the last list.
     offers: Mapping[str, Sequence[Any]] = {}
     revoked: Mapping[str, int] = {}
@@ -110,8 +112,23 @@ class GroupTable:
         sql = "UPDATE followed SET epoch = ?1 WHERE area = ?2 AND epoch IS NOT ?1"
         self._db.run(sql, (epoch, area))
 
-    def epochs(self, area: str) -> dict[str, bytes]:
-        return dict(self._db.rows("SELECT name, key FROM epochs WHERE area = ?", (area,)))
+    def epoch(self, area: str, name: str) -> bytes | None:
+        sql = "SELECT key FROM epochs WHERE area = ? AND name = ?"
+        key: bytes | None = self._db.value(sql, (area, name))
+        return key
+
+    def has_epochs(self, area: str) -> bool:
+        return bool(self._db.rows("SELECT 1 FROM epochs WHERE area = ? LIMIT 1", (area,)))
+
+    def listed_epochs(self, area: str) -> dict[str, bytes]:
+        """Those that a list names. Anyone who can write to the group can send any number more."""
+        return dict(
+            self._db.rows(
+                "SELECT name, key FROM epochs WHERE area = ?1 AND name IN"
+                " (SELECT subject FROM group_records WHERE area = ?1 AND kind = ?2)",
+                (area, groups.LIST),
+            )
+        )
 
     def add_epoch(self, area: str, key: bytes) -> bool:
         """Returns whether it is new."""

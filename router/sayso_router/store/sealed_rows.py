@@ -48,6 +48,14 @@ class SealedRows:
         """Those that any group vouches for."""
         return set(self._db.column("SELECT node FROM group_voices WHERE heads IS NULL"))
 
+    def vouching_for(self, node: bytes | None, me: bytes) -> list[str]:
+        """The names of the groups that vouch for a member. With None, for any but this node."""
+        return self._db.column(
+            "SELECT DISTINCT name FROM group_voices JOIN followed USING (area)"
+            " WHERE heads IS NULL AND node = coalesce(?, node) AND node != ? ORDER BY name",
+            (node, me),
+        )
+
     def add_index(self) -> None:
         """It is not part of the format, since a hub has no use for it."""
         self._db.run(

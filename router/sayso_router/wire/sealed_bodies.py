@@ -1,6 +1,6 @@
 """Seals and opens the bodies of a group's emissions (GRP-8, GRP-11)."""
 
-from collections.abc import Mapping
+from collections.abc import Callable
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -46,17 +46,24 @@ def seal(epoch: bytes, place: Place, inner: Inner) -> Content:
 
 
 def unseal(
-    body: bytes, place: Place, epochs: Mapping[str, bytes], group: str, *, expires: bool
+    body: bytes,
+    place: Place,
+    epoch_named: Callable[[str], bytes | None],
+    group: str,
+    *,
+    expires: bool,
 ) -> Inner | None:
-    """None if its epoch is not among those given, or if it has to stay unopened."""
+    """None if its epoch is not held, or if it has to stay unopened."""
     salt = body[:SALT_BYTES]
     try:
         content = bodies.read(SEALED, body)
-        cipher = _cipher(epochs[content["epoch"]], salt, place)
+        if not (epoch := epoch_named(content["epoch"])):
+            return None
+        cipher = _cipher(epoch, salt, place)
         plaintext = cipher.decrypt(_NONCE, bodies.from_base64url(content["sealed"]), None)
         area, kind, encoded = plaintext.split(b" ", 2)
         inner = Inner(area.decode(), kind.decode(), salt + encoded)
-    except (Refusal, KeyError, InvalidTag, ValueError):
+    except (Refusal, InvalidTag, ValueError):
         return None
     return inner if _is_allowed(inner.area, inner.kind, group, expires) else None
 

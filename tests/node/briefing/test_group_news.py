@@ -30,6 +30,8 @@ def test_changes_of_members_are_told_once(team):
     told = reader.catchup().text
     assert "bob has left acme" in told and "cy was removed from acme" in told
     assert reader.catchup().text == "Sayso: nothing has changed."
+    team.ann.group_remove("acme", "bob", drop_claims=True)
+    assert "its claims there no longer count" in reader.catchup().text
 
 
 def test_a_node_hears_of_its_admission_and_of_who_waits_for_it(team, cli):

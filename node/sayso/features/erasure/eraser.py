@@ -145,6 +145,12 @@ def _peers_that_had(context: Context, entries: Sequence[Entry]) -> list[str]:
         for peer, read, position in context.router.links.acknowledged_positions()
         if any(pos <= position and names.carries(read, area) for area, pos in oldest.items())
     }
+    router = context.router
+    # A group's hub cannot read what it had, but has passed it on to the members.
+    for area in {each.group_area for each in entries if each.group_area} if peers else ():
+        if following := router.groups.table.following(area):
+            members = router.groups.records.roster(area, following.keeper).members
+            peers |= set(map(bytes.fromhex, members)) - {router.node}
     return sorted(map(context.names.name, peers))
 
 

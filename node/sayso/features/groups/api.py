@@ -11,6 +11,7 @@ from sayso.core.endpoints import own_endpoints, read_endpoints
 from sayso.core.group_status import find_group, group_states
 from sayso.features.groups import results
 from sayso_router.errors import SaysoError
+from sayso_router.groups import advice
 from sayso_router.groups.acts import GroupActs
 from sayso_router.store.groups import Following, Hosting
 from sayso_router.wire.tickets import Endpoint
@@ -90,9 +91,15 @@ class GroupsApi(NodeBase):
         """
         context = self._context
         following = find_group(context, name)
-        _tell_hub(context, following)  # Only the claims that this node holds can be kept.
+        is_behind = bool(_tell_hub(context, following))
         GroupActs(context.router).remove(following, context.names.node(who), drop=drop_claims)
-        return _report(context, name, _tell_hub(context, following))
+        warnings = _tell_hub(context, following)
+        if drop_claims:
+            warnings.append("if that node is ever admitted again, all its claims count again")
+        elif is_behind:
+            cause = "those of its claims that this node had not received stop counting"
+            warnings.append(f"{cause}: to keep them, run this again once the hub can be reached")
+        return _report(context, name, warnings)
 
     @operator_only
     def group_approve(self, name: str, who: str) -> results.Groups:
@@ -132,6 +139,8 @@ def _tell_hub(context: Context, following: Following) -> list[str]:
     from sayso.core.dialling import sync_with_hub
 
     trouble = sync_with_hub(context, following)
+    if not trouble and (cut_off := advice.why_cut_off(context.router, following)):
+        return [cut_off]
     return [f"this takes effect at the next `sayso sync`, since {trouble}"] if trouble else []
 
 
@@ -171,7 +180,7 @@ def _report(
             hosted=[
                 _as_result(context, h) for h in _hosted(context) if not only and h.area not in areas
             ],
-            warnings=list(warnings),
+            warnings=[each for each in warnings if each not in {g.trouble for g in followed}],
         )
 
 

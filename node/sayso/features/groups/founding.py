@@ -18,7 +18,7 @@ def create(
     context: Context, name: str, hub: str | None, take_over: bool
 ) -> tuple[list[str], Path | None]:
     """Returns warnings, and the backup if the store's format was raised."""
-    keeper = take_over and find_group(context, name).keeper
+    known = find_group(context, name) if take_over else None
     following, ticket, backup = found(context, name, hub, take_over=take_over)
     warnings = []
     if trouble := dialling.sync_with_hub(context, following):
@@ -28,8 +28,12 @@ def create(
         warnings.append(
             f"{context.names.name(ticket.node)} was not asked to host {name}: {by_hand}"
         )
-    if keeper and keeper != following.keeper:
+    if known and known.keeper != following.keeper:
         warnings.append("each member now needs an invitation, and `sayso join --new-keeper`")
+    if known and known.hub and known.hub != following.hub:
+        old = context.names.name(bytes.fromhex(known.hub))
+        cause = f"members stay on {old} until they join by a new invitation, so its link is kept"
+        warnings.append(f"{cause}: run `sayso unlink {old}` once all have moved")
     return warnings, backup
 
 

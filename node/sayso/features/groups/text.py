@@ -41,6 +41,8 @@ def _show_group(page: Page, group: GroupState) -> None:
     if group.unapproved:
         approve = f"`sayso group approve {group.name} WHO`"
         page.warn(f"  No voice until you run {approve}: {', '.join(group.unapproved)}")
+    if group.trouble:
+        page.warn(f"  {group.trouble}.")
     if group.reason:
         page.warn(f"  You cannot write here, since {group.reason}.")
 

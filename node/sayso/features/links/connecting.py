@@ -12,7 +12,7 @@ import trio
 from sayso.core.context import Context
 from sayso.core.dialling import pair, run_async, run_in_thread, unwrap_exception_groups
 from sayso.core.extensions import extensions
-from sayso.core.group_status import ended_groups
+from sayso.core.group_status import ended_groups, group_states
 from sayso.core.link_status import clone_warnings
 from sayso.features.links.results import Joined, PeerSync, Synced, SyncRefusal
 from sayso.rules.trust import TrustSetting
@@ -74,7 +74,7 @@ def sync(context: Context, progress: Progress) -> Synced:
         postponed=sum(each.postponed for each in peers),
         pending=pending,
         peers=peers,
-        warnings=clone_warnings(context),
+        warnings=clone_warnings(context) + [e.trouble for e in group_states(context) if e.trouble],
         fault=fault.text if fault else None,
         fault_code=fault.code if fault else None,
         ended_groups=ended_groups(context),

@@ -61,7 +61,8 @@ def await_answer(
             break
         time.sleep(_PAUSE_SECONDS)
     is_listed = router.groups.table.progress(following.area).is_invitation_listed
-    if obstacle in _FINAL or (obstacle == "unadmitted" and not (is_known or is_listed or trouble)):
+    is_unknown = obstacle in ("unadmitted", "cut-off") and not (is_known or is_listed or trouble)
+    if obstacle in _FINAL or is_unknown:
         GroupActs(router).give_up(following)
         raise _refusal(_FINAL.get(obstacle or "", "bad-ticket"))
     context.judge_arrivals(progress)

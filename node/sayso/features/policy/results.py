@@ -21,7 +21,10 @@ class TrustEntry(Result):
 
 
 class TrustList(Effect):
+    """`groups` names those that give a voice to the node asked about, or else to any other."""
+
     entries: list[TrustEntry]
+    groups: list[str]
 
 
 class PredicateMeaning(Result):

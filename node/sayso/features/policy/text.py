@@ -20,9 +20,12 @@ def show_voices(page: Page, result: results.TrustList) -> None:
 
     page.table(("who", "area", "weight", "voice"), map(row, result.entries))
     if not result.entries:
-        page.line("No entry is left for that node: it is a stranger.")
+        outside = " outside its groups" if result.groups else ""
+        page.line(f"No entry is left for that node: it is a stranger{outside}.")
     elif len({each.blocked for each in result.entries}) > 1:
         page.hint("Where entries overlap, a block wins. `sayso untrust` lifts one.")
+    for each in result.groups:
+        page.hint(f"In the group {each}, a member with no entry is a voice, unless you block it.")
     show_effect(page, result)
 
 

@@ -55,7 +55,9 @@ def trust_list(context: Context, node: bytes | None, effect: Effect) -> TrustLis
         if node in (None, each.node)
     ]
     entries.sort(key=lambda each: (each.node, each.actor or "", each.area))
-    return TrustList(**vars(effect), entries=entries)
+    router = context.router
+    groups = router.sealed_rows.vouching_for(node, router.node) if router.db.has_groups else []
+    return TrustList(**vars(effect), entries=entries, groups=groups)
 
 
 def replace_trust(context: Context, wanted: Sequence[TrustSetting]) -> dict[str, list[str]]:

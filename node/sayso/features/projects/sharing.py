@@ -50,7 +50,9 @@ def share(
     context.router.require_key(group.name)
     context.router.db.require_writable()
     old = project_file.first_in((checkout.root, *checkout.worktrees()))
-    area = _choose_area(checkout, old, group, name)
+    area = _choose_area(
+        checkout, old if old.area else project_file.last_shared(checkout.git), group, name
+    )
     # A caller that was not opened in a project goes on writing where it did.
     here = context.acting_as(context.actor, None)
     here.default_area = None

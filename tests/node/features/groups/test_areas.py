@@ -55,6 +55,7 @@ def test_a_local_entry_comes_before_the_group(team, ann, bob):
     bob.claim("db", "port", 2, area=AREA)
     sync(ann, bob, cy)
     assert values(cy) == [None]
+    assert cy.untrust("bob").groups == cy.voices().groups == ["acme"]
     cy.trust("bob", weight=2)
     assert values(cy) == [2]
     cy.block("bob", areas=["acme.*"])
@@ -87,7 +88,7 @@ def test_erasure_destroys_opened_copies(team, ann, bob):
     kept = ann.observe("db", "port", 1, area=AREA)
     sync(ann, bob)
     assert files_holding(bob.home, "heron-7")
-    assert ann.erase_matching("heron-7").peers == ["hub"]
+    assert ann.erase_matching("heron-7").peers == ["bob", "hub"]
     bob.grace(period=timedelta(0))
     sync(ann, bob)
     assert files_holding(ann.home, "heron-7") == files_holding(bob.home, "heron-7") == []

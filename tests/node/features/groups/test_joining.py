@@ -80,6 +80,14 @@ def test_an_expired_or_cancelled_invitation_is_refused(team):
     assert refusal(team.ask, cy, cancelled).code == "ticket-used"
 
 
+def test_a_joiner_whose_invitation_is_cancelled_stops_waiting(team):
+    cy = team.ask("cy")
+    team.ann.group_invite("acme", cancel=True)
+    cy.sync()
+    assert "ask ann for a new invitation" in state(cy).reason
+    assert state(team.admit(cy)).reason is None
+
+
 def test_an_invitation_that_expires_unanswered_says_so_and_its_link_lapses(team, monkeypatch):
     cy = team.ask("cy", team.invitation(ttl=timedelta(hours=1)))
     later = router_of(cy).now() + 7_200_000

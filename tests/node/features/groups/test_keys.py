@@ -95,10 +95,15 @@ def test_members_choose_a_new_keeper(team, bob):
     assert values(eve) == values(cy) == ["dan knew", "history"]
 
 
-def test_a_group_moves_to_another_hub(team, bob):
-    other = team.serve(team.make_node("other"))
-    team.ann.group_create("acme", hub=other.invite(group="acme").ticket, take_over=True)
+def test_a_group_moves_to_another_hub_and_still_reaches_those_who_have_not(team, bob):
+    other, _ = team.serve(team.make_node("other")), team.admit("cy")
+    moved = team.ann.group_create("acme", hub=other.invite(group="acme").ticket, take_over=True)
+    assert "members stay on hub" in moved.warnings[0]
+    team.ann.group_remove("acme", "cy")
+    sync(team.ann, bob)
+    assert state(bob).leavers == ["cy"]
     team.ask(bob)
+    team.ann.unlink("hub")
     bob.note("moved", area="acme")
     sync(bob, team.ann)
     assert [each.name for node in (bob, team.ann) for each in node.links().links] == ["other"] * 2

@@ -101,18 +101,36 @@ def test_a_keeper_leaves_last(team, bob):
     with pytest.raises(SaysoError, match="--take-over"):
         team.ann.group_leave("acme")
     team.ann.group_remove("acme", "bob")
-    assert team.ann.group_leave("acme").groups[0].state == "removed"
+    assert team.ann.group_leave("acme").groups[0].reason.endswith("acme --take-over`")
+    assert team.ann.group_create("acme", take_over=True).groups[0].reason is None
 
 
-def test_a_removal_made_offline_says_so_and_follows(team, bob, cy):
+def test_a_removal_made_offline_says_what_it_misses_and_can_be_widened(team, bob, cy):
     endpoints = team.ann.links().links[0].endpoints
     with team.make_node("elsewhere").serving(listen="127.0.0.1:0") as wrong:
         team.ann.link_set("hub", endpoints=[wrong])
-        [warning] = team.ann.group_remove("acme", "cy").warnings
-    assert "next `sayso sync`" in warning
+        later, missed = team.ann.group_remove("acme", "cy").warnings
+    assert "next `sayso sync`" in later and "run this again" in missed
     team.ann.link_set("hub", endpoints=endpoints)
     sync(team.ann, bob)
-    assert state(bob).leavers == ["cy"]
+    assert (state(bob).leavers, values(bob)) == (["cy"], [])
+    team.ann.group_remove("acme", "cy")
+    sync(bob)
+    assert values(bob) == ["cy knew"]
+    with pytest.raises(SaysoError, match="not a member"):
+        team.ann.group_remove("acme", "cy")
+
+
+@pytest.mark.parametrize("is_still_linked", [True, False])
+def test_a_member_is_told_when_its_hub_stops_carrying_the_group(team, bob, is_still_linked):
+    if is_still_linked:
+        bob.join(team.hub.invite(areas=["ops"]).ticket)
+    team.hub.group_leave("acme")
+    [warning] = bob.sync().warnings
+    assert "hub no longer carries acme" in warning
+    assert warning == state(bob).trouble and warning in bob.status().group_warnings
+    team.ann.group_create("acme", hub=team.hub.invite(group="acme").ticket, take_over=True)
+    assert bob.sync().warnings == []
 
 
 def test_a_group_leaves_the_operators_patterns_alone(team, bob):

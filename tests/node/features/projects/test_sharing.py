@@ -257,3 +257,14 @@ def test_setup_s_remedy_leaves_a_group_s_part_of_a_link_alone(team):
     team.ann.join(team.hub.invite().ticket, areas=["general"])
     [remark] = left_out_by_projects(support.context_of(team.ann))
     assert "--read general" in remark and "group." not in remark
+
+
+def test_a_branch_without_the_file_stays_shared_until_a_file_says_otherwise(node, repo, working):
+    node.group_create("acme")
+    working(node, repo, role="operator").project_share("acme")
+    (repo / ".sayso.toml").unlink()
+    assert working(node, repo).note("on an old branch").area == "acme.shop"
+    (repo / ".sayso.toml").write_text('area = "mine"')
+    assert working(node, repo).note("no longer shared").area == "mine"
+    (repo / ".sayso.toml").unlink()
+    assert working(node, repo).note("nor now").area == "general"
