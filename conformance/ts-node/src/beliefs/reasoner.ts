@@ -4,6 +4,7 @@
 import type { Hex } from "../format/bytes.js";
 import { contentOf, type Emission } from "../format/emission.js";
 import { Fault } from "../format/fault.js";
+import { isGroupArea } from "../format/names.js";
 import type { Journal } from "../journal/journal.js";
 import type { Standing } from "../journal/standing.js";
 import type { Store, Table } from "../journal/store.js";
@@ -79,6 +80,7 @@ export class Reasoner {
     const citing = this.journal.get(proposal.emission.id);
     // Nodes forget expiring emissions at different times, so those never count as held.
     if (!evidence || evidence.expires !== undefined || evidence.area !== citing?.area) return false;
+    if (!isGroupArea(evidence.area)) return true;
     if (citing?.kind !== "sealed") return evidence.kind !== "sealed";
     if (evidence.kind !== "sealed") return false;
     const opened = this.journal.isErased(evidence) ? undefined : this.lens.open(evidence);

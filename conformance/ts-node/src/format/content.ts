@@ -77,12 +77,6 @@ function holdsBytes(value: Value | undefined): boolean {
   return typeof value === "object" && value !== null && Object.values(value).some(holdsBytes);
 }
 
-/** Whether the bytes are content of any kind: an encoded map without byte strings. */
-export function isContent(bytes: Buffer): boolean {
-  const content = tryDecode(bytes);
-  return isMap(content) && !holdsBytes(content);
-}
-
 /** The content of a body, if it is salt and content that meet the schema of `kind`. */
 export function readContent<K extends keyof Contents>(kind: K, body: Buffer | null): Contents[K] | undefined {
   return body === null ? undefined : decodeContent(kind, body.subarray(SALT_SIZE));

@@ -17,6 +17,9 @@ export function isLocal(area: string): boolean {
   return area === "local" || area.startsWith("local.");
 }
 
+/** Whether it has the form of a group's area on the wire, whoever follows that group. */
+export const isGroupArea = text(38, 38, /^group\.[0-9a-f]{32}$/);
+
 /** ID-5. Not a regular expression, which a peer's pattern of many stars could keep busy for hours. */
 export function matches(pattern: string, area: string): boolean {
   const [first = "", ...middle] = pattern.split("*");

@@ -8,7 +8,6 @@ import type { SaysoNode } from "../node.js";
 import { EPOCH_SIZE, epochName, sealEpochs } from "./epochs.js";
 import type { Followed } from "./follower.js";
 import type { Plan } from "./keeping.js";
-import { readRecords } from "./records.js";
 import { type Delivery, deliveriesDue, releasedEpochs } from "./sharing.js";
 
 export class Duties {
@@ -86,9 +85,8 @@ export class Duties {
     const members = plan?.list ? new Map(Object.entries(plan.list.members)) : roster.members;
     if (!(plan?.list || roster.isCurrent) || !members.has(identity.node)) return [];
     const held = keyring.epochsOf(group.area);
-    // The founder is the one former keeper that an invitation names.
-    const former = group.founder === group.keeper ? [] : [readRecords(roster.emissions, group.founder)];
-    const released = new Set([roster.read, ...former].flatMap((records) => releasedEpochs(records, held)));
+    // This node cannot change keepers, so it has followed no former one whose lists would count (GRP-16).
+    const released = new Set(releasedEpochs(roster.read, held));
     if (plan?.epoch) released.add(epochName(plan.epoch));
     return deliveriesDue(roster, identity.node, members, [...released], (node) => card.bestOrComing(node));
   }

@@ -18,7 +18,7 @@ import { markOf } from "./records.js";
 import { hasAskedToLeave, maySeal, vouchedIn } from "./roster.js";
 import { open, seal } from "./sealing.js";
 
-export type Group = { name: string; area: string; keeper: Hex; founder: Hex };
+export type Group = { name: string; area: string; keeper: Hex };
 export type Followed = Group & {
   hub: Hex;
   endpoints: string[];
@@ -86,10 +86,7 @@ export class Follower implements Lens {
     if (keeper === identity.node && this.table.get(name) === undefined) {
       throw new Fault("own-group", "a keeper takes up its group by founding it");
     }
-    await this.attach(
-      { name, area, keeper, founder: hex(invitation.founder ?? invitation.keeper) },
-      invitation,
-    );
+    await this.attach({ name, area, keeper }, invitation);
     const group = this.require(name);
     this.update(name, {
       review: review ?? group.review,

@@ -14,7 +14,7 @@ export type Hosted = {
   granted: Hex[];
   /** By the invitation's hash. */
   uses: Record<Hex, Use>;
-  /** The nodes that have lost the grant: when, and which of their removals they have acknowledged (GRP-30). */
+  /** The nodes that have lost the grant: when, and which of their removals they are known to have (GRP-30). */
   parted: Record<Hex, { at: number; acknowledged: Hex[] }>;
 };
 

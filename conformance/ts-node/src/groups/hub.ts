@@ -89,9 +89,9 @@ export class Hub {
   }
 
   private regrant(hosted: Hosted, now: number): Hosted {
-    const { identity, links, rosters } = this.node;
+    const { identity, rosters } = this.node;
     const roster = rosters.of(hosted);
-    const mayLink = (node: Hex) => node !== identity.node && links.hasRoomFor(node, hosted.area);
+    const mayLink = (node: Hex) => node !== identity.node;
     const granted = whomToGrant(hosted, roster, mayLink, now);
     const isGranted = new Set(granted);
     // One that is no leaver is remembered too, as its removal may come after the list that left it out.

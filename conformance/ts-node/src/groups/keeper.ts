@@ -41,7 +41,7 @@ export class Keeper {
     if (ticket.group !== undefined && ticket.group !== name && ticket.group !== area) {
       throw new Fault("bad-group", "the ticket is for hosting another group");
     }
-    await this.node.follower.attach({ name, area, keeper: self, founder: self }, ticket);
+    await this.node.follower.attach({ name, area, keeper: self }, ticket);
     this.amend(area, { invitations: {}, isFounding: true });
     this.unsynced.set(area, true);
     return area;

@@ -20,7 +20,7 @@ export type Notes = {
   invitations: Record<Hex, Issued>;
   /** The revoked keys of members that its epoch is newer than, each after its node's id. */
   revoked: string[];
-  /** It has met records of its own that it had lost, and has yet to list their nodes again. */
+  /** It has met records of its own that it had lost, and has yet to sign a list that merges them. */
   isRecovering: boolean;
   /** It has founded the group, and has yet to start an epoch. */
   isFounding: boolean;
@@ -49,10 +49,11 @@ export function planList(situation: Situation): Plan {
   const counter = counterAfter(roster, signer.generation);
   if (counter === undefined) return { notes };
 
-  const mayRelist = notes.isRecovering && lists.every((list) => hasRead(removals, list));
-  const undone = new Set(notes.isRecovering ? lists.flatMap((list) => list.undone) : best?.undone);
+  const mayMerge = notes.isRecovering && lists.every((list) => hasRead(removals, list));
+  const sources = [...(best ? [best] : []), ...(mayMerge ? lists : [])];
+  const undone = new Set(sources.flatMap((list) => list.undone));
   const leavers = leaversAmong(removals, undone);
-  const listed = [best, ...(mayRelist ? lists : [])].flatMap((list) => Object.keys(list?.members ?? {}));
+  const listed = sources.flatMap((list) => Object.keys(list.members));
   const staying = [...new Set([roster.keeper, ...listed])].filter((node) => !leavers.has(node));
   const members = new Set(staying.slice(0, MAX_MEMBERS));
   const invitations = admit(situation, members, undone);
@@ -62,7 +63,7 @@ export function planList(situation: Situation): Plan {
   const mustRenew =
     notes.isFounding || !roster.isCurrent || !revoked.every((key) => notes.revoked.includes(key));
   const reusable = mustRenew ? undefined : reusableEpoch(situation, members, marks);
-  const next = { invitations, revoked, isRecovering: notes.isRecovering && !mayRelist, isFounding: false };
+  const next = { invitations, revoked, isRecovering: notes.isRecovering && !mayMerge, isFounding: false };
 
   const isCalledFor =
     !best ||
@@ -73,11 +74,12 @@ export function planList(situation: Situation): Plan {
     marks.some((mark) => undone.has(mark) && !best.undone.includes(mark)) ||
     Object.keys(invitations).some((hash) => best.invitations[hash] === undefined) ||
     Object.entries(best.invitations).some(([hash, expires]) => now <= expires && !invitations[hash]);
-  if (!isCalledFor) return { notes: next };
+  // Floors alone call for no list, so a merge waits for the next one, or it would lose them (GRP-24).
+  if (!isCalledFor) return { notes: { ...next, isRecovering: notes.isRecovering } };
 
   const epoch = reusable ?? situation.spareEpoch;
   const floorOf = (node: Hex) =>
-    lists.reduce((floor, list) => Math.max(floor, list.members[node] ?? 1), situation.leastFloorOf(node));
+    sources.reduce((floor, list) => Math.max(floor, list.members[node] ?? 1), situation.leastFloorOf(node));
   const list = {
     counter,
     members: Object.fromEntries([...members].map((node) => [node, floorOf(node)])),

@@ -3,7 +3,7 @@
 import { createCipheriv, createDecipheriv, hkdfSync } from "node:crypto";
 import { type Hex, readBase64url, unhex } from "../format/bytes.js";
 import { encode, type ValueMap } from "../format/cbor.js";
-import { type Contents, isContent, SALT_SIZE } from "../format/content.js";
+import { type Contents, SALT_SIZE } from "../format/content.js";
 import { contentOf, type Emission, isControl, isRecord } from "../format/emission.js";
 import { suitsKind } from "../format/envelope.js";
 import * as names from "../format/names.js";
@@ -30,7 +30,7 @@ export function seal(inner: Inner, epoch: Buffer, salt: Buffer, place: Place): C
   return { epoch: epochName(epoch), sealed: sealed.toString("base64url") };
 }
 
-/** The emission with its inner area, kind and content, or nothing if it stays unopened. */
+/** The emission with its inner area, kind and content, or nothing if it stays unopened. The content may be bad. */
 export function open(
   emission: Emission,
   group: string,
@@ -49,7 +49,7 @@ export function open(
   const content = plaintext.subarray(heading.length);
   const inner = { ...emission, area, kind, body: Buffer.concat([salt, content]) };
   const mayBeSealed = kind !== "sealed" && !isRecord(inner) && suitsKind(inner) && !isControl(inner);
-  return mayBeSealed && groupNameOf(area) === group && isContent(content) ? inner : undefined;
+  return mayBeSealed && groupNameOf(area) === group ? inner : undefined;
 }
 
 function decrypt(key: Buffer, sealed: Buffer): Buffer | undefined {

@@ -13,8 +13,10 @@ export type Link = Access & { endpoints?: string[]; joinedAt?: number };
 export type TicketState = { expires: number; usedBy?: Hex; linkRemoved?: boolean };
 type Invitation = Access & TicketState;
 
+/** A list that has the most patterns takes no more, though the other list may. */
 export function withAreas(access: Access | undefined, areas: string[]): Access {
-  const add = (patterns: string[] = []) => [...patterns, ...areas.filter((area) => !patterns.includes(area))];
+  const add = (patterns: string[] = []) =>
+    [...patterns, ...areas.filter((area) => !patterns.includes(area))].slice(0, MAX_PATTERNS);
   return { read: add(access?.read), write: add(access?.write) };
 }
 
@@ -53,10 +55,7 @@ export class Links {
 
   get(peer: Hex): Link | undefined {
     const [chosen, areas] = [this.chosenFor(peer), this.grants.get(peer)];
-    if (!areas) return chosen;
-    const { read, write } = withAreas(chosen, areas);
-    // The operator may have filled the list since the grant, and `subscribe` holds no more.
-    return { ...chosen, read, write: write.slice(0, MAX_PATTERNS) };
+    return areas ? { ...chosen, ...withAreas(chosen, areas) } : chosen;
   }
 
   /** The link as the operator made it, without grants. */
@@ -65,7 +64,8 @@ export class Links {
   }
 
   hasRoomFor(peer: Hex, area: string): boolean {
-    return withAreas(this.get(peer), [area]).write.length <= MAX_PATTERNS;
+    const { read, write } = withAreas(this.get(peer), [area]);
+    return read.includes(area) && write.includes(area);
   }
 
   /** A peer with an empty list has a link and no area. Returns the peers whose links this changes or ends. */

@@ -4,7 +4,7 @@
 import { takeFrom } from "../collections.js";
 import { type Hex, hex, unhex } from "../format/bytes.js";
 import type { Emission } from "../format/emission.js";
-import { Fault, isTemporaryRefusal, type Outcome } from "../format/fault.js";
+import { Fault, type Outcome } from "../format/fault.js";
 import { carries } from "../format/names.js";
 import type { Item } from "../format/shape.js";
 import type { Journal } from "../journal/journal.js";
@@ -65,7 +65,7 @@ export class Sender {
   private position: number;
   /** Ids behind `position` whose bodies the peer may lack. */
   private readonly toOfferAgain = new Set<Hex>();
-  /** What the peer gets whatever it may read, each with whom to tell when it is acknowledged. */
+  /** What the peer gets whatever it may read, each with whom to tell once the peer has it. */
   private readonly owed = new Map<Hex, () => void>();
   /** The position that each unanswered offer reaches, and the owed ids in it. */
   private readonly offers = new Queue<{ reach: number; owed: Hex[] }>();
@@ -92,8 +92,8 @@ export class Sender {
       if (!offer || frame.offer !== this.offers.finished) throw outOfTurn(frame);
       // Wants are answered in order, so the cursor is true once this one has been (SYNC-16).
       cursor = makeCursor(this.journal, this.audience, offer.reach);
-      // Wanted or not, as only what is sent can be acknowledged.
-      for (const id of offer.owed) ids.add(id);
+      // A peer wants all that it lacks, so it has the rest (SYNC-6).
+      for (const id of offer.owed) if (!ids.has(id)) this.owed.get(id)?.();
     } else if (++this.outrightWants > MAX_UNANSWERED) throw new Fault("flooding", "too many wants at once");
     this.wants.add({ ids, cursor });
   }
@@ -104,7 +104,7 @@ export class Sender {
     if (frame.results.length !== sent.count) throw new Fault("bad-frame", "the count of results is wrong");
     for (const [index, outcome] of frame.results.entries()) {
       sent.handovers?.[index]?.answered(outcome);
-      if (!isTemporaryRefusal(outcome)) this.owed.get(sent.ids?.[index] ?? "")?.();
+      if (outcome[0] !== "refused") this.owed.get(sent.ids?.[index] ?? "")?.();
     }
   }
 
@@ -117,10 +117,10 @@ export class Sender {
     this.handovers.add(handover);
   }
 
-  /** Offers and sends an emission although the peer may not read its area (GRP-30). */
-  owe(id: Hex, acknowledged: () => void): void {
+  /** Offers and sends an emission although the peer may not read its area, if it subscribes to that (GRP-30). */
+  owe(id: Hex, arrived: () => void): void {
     if (!this.owed.has(id)) this.toOfferAgain.add(id);
-    this.owed.set(id, acknowledged);
+    this.owed.set(id, arrived);
   }
 
   offerAgain(ids: Hex[]): void {
@@ -182,7 +182,8 @@ export class Sender {
   /** The item, if the peer may have it (SYNC-4). */
   private readable(emission: Emission | undefined, now: number): Item | undefined {
     if (emission?.area === undefined) return undefined;
-    const mayRead = carries(this.audience.read, emission.area) || this.owed.has(emission.id);
+    const isOwed = this.owed.has(emission.id) && carries(this.audience.subscribed, emission.area);
+    const mayRead = isOwed || carries(this.audience.read, emission.area);
     return mayRead ? this.journal.outgoingItem(emission, now) : undefined;
   }
 

@@ -69,8 +69,8 @@ export class Session {
   }
 
   /** See `Sender.owe`. Does nothing until the peer has subscribed. */
-  owe(id: Hex, acknowledged: () => void): void {
-    this.sender?.owe(id, acknowledged);
+  owe(id: Hex, arrived: () => void): void {
+    this.sender?.owe(id, arrived);
   }
 
   /** Calls `done` when the peer has sent all that is due (SYNC-26). It asks only once for each purpose. */
