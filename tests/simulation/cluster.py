@@ -21,19 +21,22 @@ _TEND = 50 * SECOND
 
 
 @contextmanager
-def cluster(seed):
+def cluster(seed, kind=None):
     with ExitStack() as stack:
         folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="sayso-", dir=_MEMORY))
         stack.enter_context(repeatable_sealing())
-        made = Cluster(seed, Path(folder))
+        made = (kind or Cluster)(seed, Path(folder))
         stack.callback(made.stop)
         yield made
 
 
 class Cluster:
+    machine_kind, record_kind = Machine, Record
+
     def __init__(self, seed, folder):
         self._seed, self.folder = seed, folder
-        self.chance, self.timeline, self.record = random.Random(seed), Timeline(), Record()
+        self.chance, self.timeline = random.Random(seed), Timeline()
+        self.record = self.record_kind()
         self.network = Network(self.timeline, self.chance, self.record)
         self.machines = []
         self.run = self.timeline.run
@@ -46,7 +49,9 @@ class Cluster:
         self.record.story.append(f"{(self.timeline.now - START) / SECOND:10.3f}  {text}")
 
     def add(self, name, *, hub=False, lying=False):
-        machine = Machine(name, self.folder, self._seed, self.timeline, self.record, hub=hub)
+        machine = self.machine_kind(
+            name, self.folder, self._seed, self.timeline, self.record, hub=hub
+        )
         if lying:
             machine.liar = Liar(machine, self.chance, self.record)
         self.machines.append(machine)

@@ -115,6 +115,10 @@ class Machine:
             if uplink and not self.router.links.uplink():
                 self.router.links.set_uplink(peer.id)
 
+    def is_linked(self, peer):
+        """By its operator, or for a group."""
+        return peer.name in self.links or bool(self.router.links.groups_of(peer.id))
+
     def tend(self):
         """What a server does every few seconds."""
         with suppress(StoreError):

@@ -46,6 +46,26 @@ class Network:
     def connect(self, dialler, listener):
         self.lines.append(Line(self, dialler, listener))
 
+    def show(self, ticket, dialler, listener):
+        """A connection that ends with its handshake. Returns the code that it failed with."""
+        if not (listener.up and self.reaches(dialler, listener)):
+            return "unreachable"
+        joining = LinkHost(dialler.router, dialler.post, (ticket, None))
+        dial = Dial(listener.id, ticket.secret)
+        near = Connection(joining, _CERTIFICATE, dialler.now(), dial, pair_only=True)
+        far = Connection(LinkHost(listener.router, listener.post), _CERTIFICATE, listener.now())
+        answer = b""
+        while not (near.peer or near.failure):
+            said = near.step(answer, dialler.now())
+            answer = far.step(said, listener.now())
+            self.record.note_traffic(self.timeline.now, said + answer)
+        listener.note_journal()
+        return near.failure and near.failure.code
+
+    def hang_up(self, machine):
+        for end in list(self._ends[machine.name]):
+            end.close()
+
     def reaches(self, one, other):
         return (one.name in self.cut_off) == (other.name in self.cut_off)
 
@@ -103,7 +123,7 @@ class Line:
         if self._open or turn != self._turn:
             return
         awake = dialler.up and listener.up and network.reaches(dialler, listener)
-        if not awake or listener.name not in dialler.links:
+        if not awake or not dialler.is_linked(listener):
             self._plan()
             return
         self._open = True
@@ -131,7 +151,7 @@ class End:
         self.other = None
         self.online = self._closed = self._hung_up = self._severed = False
         self._arrived, self._named = b"", []
-        self._step_at = None
+        self._step_at = self._awaits_sync = None
         self._clear_at = 0
         network.ends(machine).append(self)
         self.step_within(0)
@@ -164,6 +184,8 @@ class End:
             self.online = True
             machine.post.online[self._peer.id] += 1
             network.wake(machine)
+        if connection.sender and not connection.failure:
+            self._catch_up()
         pause = connection.deadline - machine.now()
         if connection.failure and not (machine.liar or self._peer.liar):
             assert connection.failure.code in _ORDINARY_ENDS, (machine.name, connection.failure)
@@ -171,6 +193,19 @@ class End:
             self.close()
         else:
             self.step_within(pause)
+
+    def _catch_up(self):
+        """As a server does for a keeper that signs nothing until it has synced (GRP-26)."""
+        router, connection = self.machine.router, self.connection
+        if self._awaits_sync is None:
+            self._awaits_sync = router.db.has_groups and router.groups.awaiting_sync(self._peer.id)
+            if self._awaits_sync:
+                connection.request_sync()
+        elif self._awaits_sync and connection.synced:
+            self._awaits_sync = False
+            router.groups.note_synced(self._peer.id)
+            self.machine.note_journal()
+            connection.request_sync()
 
     def _send(self, data, said):
         named = [each for frame in said for each in frame.get("ids", ())]

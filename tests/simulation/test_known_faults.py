@@ -29,11 +29,6 @@ def claim_each(world, machine, subjects):
         world.claim(machine, each, "so")
 
 
-def hang_up(world, machine):
-    for end in list(world.network.ends(machine)):
-        end.close()
-
-
 class TestPostsAfterARestoreReachEveryone:
     @pytest.mark.parametrize("after", ["x", "xy", "xyz"], ids=["shorter", "as long", "longer"])
     @pytest.mark.parametrize("come_back", [Machine.restore, Machine.roll_back])
@@ -107,7 +102,7 @@ class TestAMalformedItemBlocksNothing:
     def test_in_the_journal(self, world, connected):
         ann, bob = line(world, "ann", "bob")
         if not connected:
-            hang_up(world, ann)
+            world.network.hang_up(ann)
         for how in DAMAGE:
             notice = world.announce(ann, "general", DAY)
             self.damage(ann, "journal", notice, how)
@@ -147,7 +142,7 @@ class TestWhatIsThrottledStillArrives:
             world.run(300)
         assert len(beliefs(bob)) < 4
         if mishap == "hang up":
-            hang_up(world, ann)
+            world.network.hang_up(ann)
         elif mishap == "restart":
             hub.stop()
             hub.start()
@@ -289,7 +284,7 @@ class TestOwnMessagesComeBackHarmlessly:
         for machine in ring:
             with machine.router.db.writing():
                 machine.router.db.run("UPDATE links SET cursor = NULL")
-            hang_up(world, machine)
+            world.network.hang_up(machine)
         journals = [sorted(shareable(each), key=lambda item: item.id) for each in ring]
         world.run(MOMENT)
         events = len(world.record.events)
@@ -327,7 +322,7 @@ def test_pruning_at_any_point_of_a_sync_harms_nothing(world, pruner):
     machines = dict(zip(("ann", "bob"), line(world, "ann", "bob"), strict=True))
     ann, bob = machines.values()
     for step in range(0, 900, 30):
-        hang_up(world, ann)
+        world.network.hang_up(ann)
         # Each expires, and is pruned, that long into the next connection. One is the cursor's row.
         notices = [world.announce(ann, "general", step - SKEW_MS)]
         claim = world.claim(ann, f"s{step}", "so")
@@ -356,7 +351,7 @@ class TestALateMessageIsNotLeftBehind:
                 world.network.wake(machine)
             world.run(40 * SECOND)
             assert holds(bob, written)
-            hang_up(world, hub)
+            world.network.hang_up(hub)
 
     def test_when_it_was_stuck_for_a_month(self, world):
         ann, _, bob = line(world, "ann", "hub", "bob")
@@ -380,7 +375,7 @@ class TestAMissingExtensionHangsNothing:
     def test_sync_finishes(self, world, lacking, theirs, monkeypatch):
         machines = ann, bob = line(world, "ann", "bob")
         machines[lacking].extensions = theirs
-        hang_up(world, ann)
+        world.network.hang_up(ann)
         world.run(100)
         traffic = []
         monkeypatch.setattr(
