@@ -119,7 +119,9 @@ def heads_under(
             continue
         slot = (each.stream, each.seq, each.id)
         if keep(each, standing, here):
-            if slot not in ancestors or each.expires is not None:  # REV-10
+            # A leaver is sent its removal alone, and a hub may hold back what follows one.
+            stands_alone = each.expires is not None or each.kind == "group-removal"  # REV-10
+            if slot not in ancestors or stands_alone:
                 heads.append(each.id)
             ancestors.add((each.stream, each.seq - 1, each.prev))
         ancestors.discard(slot)

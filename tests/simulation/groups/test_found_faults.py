@@ -1,0 +1,53 @@
+"""Faults of groups that the simulator has shown, each cut down to the events that matter."""
+
+import pytest
+
+from sayso import SaysoError
+from tests.simulation.groups import scenario
+from tests.simulation.groups.checkers import check
+from tests.simulation.groups.liar import LyingHub
+from tests.simulation.scripting import MOMENT
+
+
+def gather(team, *names):
+    keeper, *members = team.assemble("kim", *names)
+    team.run(MOMENT)
+    team.admit(*members)
+    return keeper, *members
+
+
+def assert_heals(team):
+    scenario.heal(team)
+    scenario.finish(team)
+    assert check(team.record) == []
+
+
+class TestARemovalOutlivesTheKeyThatSignedIt:
+    """A restore leaves the earlier key unrevoked, so its last list is there to fall back on."""
+
+    @pytest.fixture
+    def members(self, team):
+        kim, *members = gather(team, "ann", "bob")
+        team.back_up(kim)
+        team.rewind(kim, "restored")
+        team.run(MOMENT)
+        return members
+
+    def test_for_the_leaver_who_is_sent_nothing_else(self, team, members):
+        ann, _ = members
+        team.network.cut_off = {ann.name}
+        team.remove(ann)
+        team.rotate(team.keeper)
+        team.run(MOMENT)
+        scenario.heal(team)
+        assert ann.obstacle == "removed"
+
+    def test_for_a_member_from_whom_the_hub_keeps_what_follows(self, team, members):
+        ann, bob = members
+        LyingHub(team).treat(bob, {"group-list": 1})
+        team.remove(ann)
+        team.rotate(team.keeper)
+        team.run(MOMENT)
+        with pytest.raises(SaysoError, match="needs a new key"):
+            team.say(bob, "subject-0")
+        assert_heals(team)
