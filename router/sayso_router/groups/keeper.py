@@ -48,8 +48,10 @@ class Keeper(Follower):
 
         revoked = self.records.revoked_generations(new.members)
         epoch = self.table.epoch(area, roster.best.said.epoch) if roster.best else None
+        # A list that this keeper had forgotten may be the best again. Its floors show its age.
         was_key_revoked = any(
             len(keys) > progress.revoked.get(node, 0)
+            or rules.floor(roster.members[node], 1, keys) > roster.members[node]
             for node, keys in revoked.items()
             if node in roster.members
         )

@@ -6,6 +6,7 @@ from sayso import SaysoError
 from tests.simulation.groups import scenario
 from tests.simulation.groups.checkers import check
 from tests.simulation.groups.liar import LyingHub
+from tests.simulation.groups.thief import Thief
 from tests.simulation.scripting import MOMENT
 
 
@@ -51,3 +52,17 @@ class TestARemovalOutlivesTheKeyThatSignedIt:
         with pytest.raises(SaysoError, match="needs a new key"):
             team.say(bob, "subject-0")
         assert_heals(team)
+
+
+def test_a_forgotten_list_does_not_bring_back_an_epoch_that_a_thief_has(team):
+    kim, ann = gather(team, "ann")
+    team.back_up(kim)
+    for _ in range(3):  # These lists have higher counters than the next that it signs.
+        team.invite(ann)
+    team.run(MOMENT)
+    thief = Thief(team, ann)
+    LyingHub(team).treat(kim, {"group-list": 1})
+    team.rewind(kim, "rolled back")
+    thief.revoke()
+    team.run(MOMENT)
+    assert_heals(team)
