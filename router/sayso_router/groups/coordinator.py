@@ -17,9 +17,6 @@ from sayso_router.wire import groups, names
 from sayso_router.wire.emission import RECORD_KINDS, SEALED, Emission
 from sayso_router.wire.groups import MemberList, Removal, Request
 
-# With these obstacles a node has nothing more to hear from its hub.
-_ENDED = ("left", "removed")
-
 
 class Groups(Part):
     def __init__(self, router: Router) -> None:
@@ -137,7 +134,14 @@ class Groups(Part):
         return wanted != granted
 
     def _has_ended(self, following: Following) -> bool:
-        return self.table.progress(following.area).obstacle in _ENDED
+        """Whether this node has nothing more to hear from its hub."""
+        area, keeper = following.area, following.keeper
+        if (obstacle := self.table.progress(area).obstacle) != "removed":
+            return obstacle == "left"
+        # A keeper that has forgotten a readmission will make it again (GRP-25).
+        undone = {mark for each in self.records.lists(area, keeper) for mark in each.undone}
+        against = self.records.roster(area, keeper).leavers.get(self._me, ())
+        return any(each.mark not in undone for each in against)
 
     def members(self) -> set[bytes]:
         """Those of all the groups that this node follows."""

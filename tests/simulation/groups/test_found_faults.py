@@ -66,3 +66,20 @@ def test_a_forgotten_list_does_not_bring_back_an_epoch_that_a_thief_has(team):
     thief.revoke()
     team.run(MOMENT)
     assert_heals(team)
+
+
+def test_a_member_whose_readmission_was_forgotten_keeps_its_link(team):
+    kim, ann = gather(team, "ann")
+    team.remove(ann)
+    team.run(MOMENT)
+    team.back_up(kim)
+    team.admit(ann)
+    LyingHub(team).treat(kim, {"group-list": 1})
+    team.rewind(kim, "rolled back")
+    for _ in range(3):
+        team.invite(ann)
+    team.run(MOMENT)
+    assert ann.obstacle == "removed"
+    ann.tend()
+    assert_heals(team)
+    assert ann.obstacle is None
