@@ -8,7 +8,10 @@ import time
 from importlib import import_module
 from types import ModuleType
 
-NAMES = ("envelope", "frame", "packet", "ticket", "address", "importers")
+NAMES = (
+    *("envelope", "frame", "packet", "ticket", "address", "importers"),
+    *("invitation", "records", "keys", "sealed", "group"),
+)
 
 # CPU time, so that a busy machine is no finding. It allows for the cost of tracing coverage.
 _MOST_SECONDS = 5
