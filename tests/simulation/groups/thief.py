@@ -62,6 +62,8 @@ class Thief:
         hub.note_journal()
 
     def _do(self, deed, node, router):
+        if not node.groups().groups:  # It has left one that it was never admitted to.
+            raise SaysoError("unknown-group", "there is nothing to be done with this store")
         if deed == "claims":
             node.claim("subject-0", "is", "the thief's word", area=self._chance.choice(AREAS))
         elif deed == "erases":  # Records too, which a hub without the profile will hide.
