@@ -70,14 +70,17 @@ def rotate(router: Router, root: KeyPair) -> int:
     """
     with router.db.writing():
         old = router.keyring.signer().key.public
-        foreign = 0
+        foreign, heads = 0, set(router.keyring.heads())
+        possible_ends = router.groups.possible_ends() if router.db.has_groups else set()
 
         def keep(emission: Emission, standing: bool, here: bool) -> bool:
             nonlocal foreign
             foreign += standing and not here
+            if (standing or here) and emission.id in possible_ends:
+                heads.add(emission.id)
             return standing or here
 
-        heads = {*heads_under(router, router.node, old, keep), *router.keyring.heads()}
+        heads.update(heads_under(router, router.node, old, keep))
         heads.update(_last_seen_by_others(router, old))
         # An equal number adds to a revocation made elsewhere, where a higher one would undo it.
         number = router.revocations.highest_number(router.node, old) or 1
@@ -92,8 +95,10 @@ def _last_seen_by_others(router: Router, key: bytes) -> Iterator[bytes]:
 
     These must be heads too, or that node could not trace what it has back from any head. Such
     nodes are peers that were unlinked or given other areas, and whoever has the latest packet.
+    A group's hub may be one too, as this node may have been removed and not have heard.
     """
-    present = {(link.peer, link.areas.read) for link in router.links.all()}
+    lasting = (link for link in router.links.all() if not router.links.groups_of(link.peer))
+    present = {(link.peer, link.areas.read) for link in lasting}
     ends = {
         (read, pos)
         for peer, read, pos in router.links.acknowledged_positions()

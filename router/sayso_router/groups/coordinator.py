@@ -148,6 +148,20 @@ class Groups(Part):
         rosters = (self.records.roster(a, each.keeper) for a, each in self.table.followed().items())
         return {bytes.fromhex(node) for each in rosters for node in each.members}
 
+    def possible_ends(self) -> set[bytes]:
+        """Where this node's streams end for the members, if it has been removed.
+
+        That is at the heads of its removal or, until it hears, at anything that was on its way.
+        """
+        ends: set[bytes] = set()
+        for area, following in self.table.followed().items():
+            for removal in self.records.removals(area, following.keeper):
+                ends.update(map(bytes.fromhex, removal.heads if removal.node == self._me else ()))
+            if hub := following.hub and self._router.links.get(bytes.fromhex(following.hub)):
+                unsent = self._router.sealed_rows.written_after
+                ends.update(unsent(area, hub.acknowledged, groups.MAX_HEADS))
+        return ends
+
     def open_some(self) -> bool:
         """Takes a step of opening what came ahead of its key. Returns whether more may be due."""
         return self._member.open_some()

@@ -132,6 +132,14 @@ class SealedRows:
         )
         return [(e.id, e.prev) for e in (envelopes.read(Item(each, None)) for (each,) in rows)]
 
+    def written_after(self, area: str, pos: int, most: int) -> list[bytes]:
+        """The first ids that this node wrote in a group area past a position."""
+        return self._db.column(
+            "SELECT id FROM journal WHERE pos > ? AND +here AND coalesce(group_area, area) = ?"
+            " ORDER BY pos LIMIT ?",
+            (pos, area, most),
+        )
+
     def vouch_for(self, area: str, voices: Mapping[bytes, str | None]) -> None:
         """Takes None for each member, and its heads, joined, for each leaver."""
         sql = "SELECT node, heads FROM group_voices WHERE area = ?"

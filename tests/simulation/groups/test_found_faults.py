@@ -3,11 +3,12 @@
 import pytest
 
 from sayso import SaysoError
+from sayso_router.store.links import Areas
 from tests.simulation.groups import scenario
 from tests.simulation.groups.checkers import check
 from tests.simulation.groups.liar import LyingHub
 from tests.simulation.groups.thief import Thief
-from tests.simulation.scripting import MOMENT
+from tests.simulation.scripting import MOMENT, beliefs
 
 
 def gather(team, *names):
@@ -83,3 +84,26 @@ def test_a_member_whose_readmission_was_forgotten_keeps_its_link(team):
     ann.tend()
     assert_heals(team)
     assert ann.obstacle is None
+
+
+@pytest.mark.parametrize("when", ["all was acknowledged", "an ack was lost", "it has heard"])
+def test_a_leaver_that_rotates_keeps_its_claims(team, when):
+    """The hub takes its revocation, but not what it has written in the group since its removal."""
+    kim, ann = gather(team, "ann")
+    team.hub.link(ann, Areas(("general",), ("general",)))  # So the link outlasts the group.
+    ann.link(team.hub, Areas(("general",), ("general",)))
+    team.run(MOMENT)
+    kept = team.say(ann, "subject-0")
+    while when == "an ack was lost" and kept.id not in team.hub.held:
+        team.run(1)
+    team.run(0 if when == "an ack was lost" else MOMENT)
+    team.network.cut_off = {ann.name}
+    team.run(MOMENT)
+    team.remove(ann)
+    team.say(ann, "subject-1")
+    if when == "it has heard":
+        scenario.heal(team)
+    team.rotate(ann)
+    assert_heals(team)
+    assert team.hub.router.revocations.number(ann.id, team.record.facts[kept.id].key)
+    assert beliefs(kim)["subject-0"] == kept.value
