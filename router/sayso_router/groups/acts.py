@@ -14,6 +14,9 @@ from sayso_router.wire import groups
 from sayso_router.wire.groups import Request
 from sayso_router.wire.tickets import SECRET_BYTES, Endpoint, Invitation, Ticket
 
+# With these obstacles a node is no member. One whose invitation has expired may be, and not know.
+_OUT = ("refused", "removed", "left")
+
 
 class GroupActs(Keeper):
     """Each method is one transaction. The store must be in format 2, except for the two checks."""
@@ -110,6 +113,7 @@ class GroupActs(Keeper):
         if invitation:
             asked = {"invitation": invitation.hash, "expires": invitation.ticket.expires}
             self.table.note(area, **asked, is_invitation_listed=False, was_refused=False)
+        self.table.note(area, leave_pos=0)
         router.groups.read_again(area)
         return following
 
@@ -208,9 +212,14 @@ class GroupActs(Keeper):
                     f"this node keeps {following.name}: remove the other members first, or have"
                     f" one of them run `sayso group create {following.name} --take-over`",
                 )
-            if following.keeper != self._me and not following.has_left:
+            # It may have been admitted without hearing of it. Leaving again gives up on that.
+            is_out = advice.obstacle(self._router, following) in _OUT
+            # A revocation can cut off the first request, so a member may repeat it.
+            asks = following.keeper != self._me and not (following.has_left and is_out)
+            if asks:
                 self._request(area)
-            self.table.note(area, invitation=None)
+            leave_pos = self._router.journal.tip().pos if asks and not is_out else 0
+            self.table.note(area, invitation=None, leave_pos=leave_pos)
             self._choose(following._replace(has_left=True))
             self._router.groups.settle(area)
 
@@ -222,9 +231,12 @@ class GroupActs(Keeper):
                 self._router.groups.settle(following.area)
 
     def forget(self, following: Following) -> bool:
-        """Frees the name of a group, unless this node has had one of its keys. Says if it did."""
+        """Frees a group's name, unless this node has had a key or owes the hub a request.
+
+        Says if it did.
+        """
         with self._router.db.writing():
-            if self.table.has_epochs(following.area):
+            if self.table.has_epochs(following.area) or self._router.groups.is_leave_unsent(following):
                 return False
             self._choose(following, is_ended=True)
             self._router.sealed_rows.vouch_for(following.area, {})

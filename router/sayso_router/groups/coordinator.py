@@ -94,7 +94,7 @@ class Groups(Part):
             leaver, is_new = Removal.read(record.body).node, self.records.add(record)
             # A hub sends a leaver only its removal, and not the list that admitted it.
             if progress and is_new and leaver == self._me and progress.is_invitation_listed:
-                self.table.note(area, invitation=None)
+                self.table.note(area, invitation=None, leave_pos=0)
         if progress and is_new and not here and record.node == self._router.node:  # GRP-25
             self.table.note(area, offers={}, needs_merge=True)
         return is_new
@@ -137,11 +137,15 @@ class Groups(Part):
         """Whether this node has nothing more to hear from its hub."""
         area, keeper = following.area, following.keeper
         if (obstacle := self.table.progress(area).obstacle) != "removed":
-            return obstacle == "left"
+            return obstacle == "left" and not self.is_leave_unsent(following)
         # A keeper that has forgotten a readmission will make it again (GRP-25).
         undone = {mark for each in self.records.lists(area, keeper) for mark in each.undone}
         against = self.records.roster(area, keeper).leavers.get(self._me, ())
         return any(each.mark not in undone for each in against)
+
+    def is_leave_unsent(self, following: Following) -> bool:
+        hub = self._router.links.get(bytes.fromhex(following.hub)) if following.hub else None
+        return bool(hub and hub.acknowledged < self.table.progress(following.area).leave_pos)
 
     def members(self) -> set[bytes]:
         """Those of all the groups that this node follows."""

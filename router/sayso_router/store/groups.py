@@ -48,6 +48,8 @@ class Progress(NamedTuple):
     was_refused: bool = False
     # Whether the hub's last subscription left the group out.
     is_cut_off: bool = False
+    # The position of its request to leave, if the keeper may be counting it as a member.
+    leave_pos: int = 0
     # The rest is a keeper's. `revoked` counts each member's revoked keys, as of the last list.
     offers: Mapping[str, Sequence[Any]] = {}
     revoked: Mapping[str, int] = {}

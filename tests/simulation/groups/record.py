@@ -72,8 +72,6 @@ class GroupRecord(Record):
     secrets: dict[str, dict[bytes, bytes]] = field(default_factory=lambda: defaultdict(dict))
     said: list[Said] = field(default_factory=list)
     joins: list[Joined] = field(default_factory=list)
-    # The last moment at which each machine's operator asked to leave.
-    left: dict[str, int] = field(default_factory=dict)
     thefts: list[Theft] = field(default_factory=list)
     # What was on a disk when that was lost, and not in the backup that replaced it.
     forgotten: set[bytes] = field(default_factory=set)

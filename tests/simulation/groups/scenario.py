@@ -99,6 +99,10 @@ def _advise(team):
         if is_revoked or machine.router.is_revoked() or machine.router.is_key_outdated():
             team.rotate(machine)
             return True
+        was_robbed = any(each.victim == machine.name for each in team.record.thefts)
+        if was_robbed and machine.obstacle == "leaving":  # Its request came after the cut.
+            team.leave(machine)
+            return True
     # A revocation cancels the removals that its heads miss, so the list has to be checked.
     history = History(team.record)
     for machine in team.members():

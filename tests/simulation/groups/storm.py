@@ -100,7 +100,8 @@ class GroupStorm:
             self._team.remove(self._chance.choice(self._people), drop=self._chance.random() < 0.3)
 
     def _leave(self):
-        if machine := self._pick(self._followers(keeper=False)):
+        staying = (each for each in self._followers(keeper=False) if not each.following.has_left)
+        if machine := self._pick(staying):
             self._team.leave(machine)
 
     def _partition(self):

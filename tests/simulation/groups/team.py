@@ -120,7 +120,6 @@ class Team(Cluster):
     def leave(self, machine):
         machine.node.group_leave(NAME)
         self.note("leaves", machine)
-        self.record.left[machine.name] = self.record.moment()
         machine.note_journal()
 
     def claims_of(self, machine):

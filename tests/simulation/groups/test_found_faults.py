@@ -9,6 +9,7 @@ from tests.simulation.groups.checkers import check
 from tests.simulation.groups.liar import LyingHub
 from tests.simulation.groups.thief import Thief
 from tests.simulation.scripting import MOMENT, beliefs
+from tests.simulation.timeline import MINUTE
 
 
 def gather(team, *names):
@@ -107,3 +108,48 @@ def test_a_leaver_that_rotates_keeps_its_claims(team, when):
     assert_heals(team)
     assert team.hub.router.revocations.number(ann.id, team.record.facts[kept.id].key)
     assert beliefs(kim)["subject-0"] == kept.value
+
+
+@pytest.mark.parametrize("wait", [0, MINUTE], ids=["at once", "once its invitation has expired"])
+def test_a_joiner_that_leaves_before_it_has_heard_does_not_stay_a_member(team, wait):
+    kim, ann = team.assemble("kim", "ann")
+    team.run(MOMENT)
+    invitation = team.invite(ann, MINUTE)
+    team.run(MOMENT)
+    kim.stop()
+    team.join(ann, *invitation)
+    team.run(MOMENT)
+    team.network.cut_off = {ann.name}
+    kim.start()
+    team.run(wait)
+    team.leave(ann)
+    ann.tend()
+    assert_heals(team)
+    assert team.members() == [kim]
+    assert not ann.is_linked(team.hub)
+
+
+def test_leaving_twice_forgets_a_group_whose_hub_cannot_be_told(team):
+    _, ann = team.assemble("kim", "ann")
+    team.run(MOMENT)
+    invitation = team.invite(ann)
+    team.run(MOMENT)
+    team.join(ann, *invitation)
+    team.hub.stop()
+    team.leave(ann)
+    assert ann.obstacle == "left"
+    team.leave(ann)
+    assert not (ann.following or ann.is_linked(team.hub))
+
+
+def test_a_request_to_leave_can_be_made_again_once_a_revocation_has_cut_it_off(team):
+    kim, ann = gather(team, "ann")
+    kim.stop()
+    thief = Thief(team, ann)
+    thief.strike("claims")
+    team.run(MOMENT)
+    team.leave(ann)
+    thief.revoke()
+    team.run(MOMENT)
+    assert_heals(team)
+    assert team.members() == [kim]

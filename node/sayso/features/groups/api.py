@@ -131,6 +131,8 @@ class GroupsApi(NodeBase):
         warnings = _tell_hub(context, following)
         if acts.forget(following):
             warnings = [f"this node was never admitted to {name}, and has forgotten it"]
+        elif warnings and not acts.table.has_epochs(following.area):
+            warnings.append(f"to forget {name} without telling its hub, leave it again")
         return _report(context, name, warnings)
 
 
