@@ -73,7 +73,7 @@ def area_of(router: Router, name: str) -> str:
 
 
 def epoch_of(router: Router, name: str) -> bytes:
-    return min(router.groups.table.epochs(area_of(router, name)).values(), default=bytes(32))
+    return min(router.groups.table.listed_epochs(area_of(router, name)).values(), default=bytes(32))
 
 
 def invite(router: Router) -> Invitation:

@@ -51,7 +51,7 @@ def check(data: bytes) -> bool:
 
 
 def _unseal(body: bytes, place: Place = _PLACE, *, expires: bool = False) -> Inner | None:
-    return unseal(body, place, {groups.epoch_name(_EPOCH): _EPOCH}, _GROUP, expires=expires)
+    return unseal(body, place, {groups.epoch_name(_EPOCH): _EPOCH}.get, _GROUP, expires=expires)
 
 
 def _expected(plaintext: bytes) -> Inner | None:

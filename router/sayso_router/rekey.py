@@ -124,7 +124,7 @@ def heads_under(
             continue
         slot = (each.stream, each.seq, each.id)
         if keep(each, standing, here):
-            # A leaver is sent its removal alone, and a hub may hold back what follows one.
+            # A leaver is sent its removal alone, and a hub may hold back what follows (GRP-31).
             stands_alone = each.expires is not None or each.kind == "group-removal"  # REV-10
             if slot not in ancestors or stands_alone:
                 heads.append(each.id)

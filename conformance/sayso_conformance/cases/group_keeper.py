@@ -2,6 +2,7 @@
 
 from ..harness.case import Section
 from ..harness.checks import expect, expect_among, expect_random, expect_that
+from ..model.journal import Journal
 from ..model.roster import rank
 from ..wire import groups
 from ..wire.author import Author, statement
@@ -219,6 +220,20 @@ async def own_rotation_starts_an_epoch(party: Keeper) -> None:
     floor = best["members"].get(party.node.id.hex(), 0)
     expect_that("The keeper's floor", floor > old.payload["grant"][0], "a higher one", floor)
     await party.expect_sealing(await party.take_epoch(ann))
+
+
+@case("GRP-31")
+@Keeper.plays
+async def rotation_makes_each_removal_a_head(party: Keeper) -> None:
+    """A removal keeps its standing through a rotation, even where nothing after it is held."""
+    removal = await party.remove(await party.admit())
+    await party.admit()
+    await party.node.do("rotate")
+    revocations = [it for it in (await party.node.held()).values() if it.kind == "revocation"]
+    is_standing = removal.id in Journal([removal, *revocations]).standing
+    expect_that(
+        "The revocations", revocations and is_standing, "the removal as a head", revocations
+    )
 
 
 @case("GRP-24")

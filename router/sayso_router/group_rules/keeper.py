@@ -102,10 +102,10 @@ def floor(so_far: int, card: int, revoked: Iterable[int]) -> int:
     return min(max(so_far, card, *(each + 1 for each in revoked)), groups.MAX_COUNTER)
 
 
-def next_counter(roster: Roster, generation: int) -> int | None:
-    """None if no list under a key of this generation could be the best."""
+def next_counter(roster: Roster, generation: int, now: int) -> int | None:
+    """GRP-32. None if no list under a key of this generation could be the best."""
     best = roster.best
     if best is None or best.generation < generation:
-        return 1
+        return max(1, now)
     can_better = best.generation == generation and best.said.counter < groups.MAX_COUNTER
-    return best.said.counter + 1 if can_better else None
+    return max(best.said.counter + 1, now) if can_better else None

@@ -236,7 +236,9 @@ class GroupActs(Keeper):
         Says if it did.
         """
         with self._router.db.writing():
-            if self.table.has_epochs(following.area) or self._router.groups.is_leave_unsent(following):
+            if self.table.has_epochs(following.area) or self._router.groups.is_leave_unsent(
+                following
+            ):
                 return False
             self._choose(following, is_ended=True)
             self._router.sealed_rows.vouch_for(following.area, {})

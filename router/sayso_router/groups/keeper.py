@@ -14,7 +14,8 @@ from sayso_router.wire.sealed_bodies import EPOCH_BYTES
 class Keeper(Follower):
     def can_sign(self, roster: Roster) -> bool:
         generation = self._router.keyring.signer().generation
-        return not self._router.is_revoked() and bool(rules.next_counter(roster, generation))
+        counter = rules.next_counter(roster, generation, self._router.now())
+        return not self._router.is_revoked() and bool(counter)
 
     def heads(self, area: str, node: str) -> list[str]:
         return heads_of(self._router.sealed_rows.lasting(area, bytes.fromhex(node)))
@@ -48,7 +49,7 @@ class Keeper(Follower):
 
         revoked = self.records.revoked_generations(new.members)
         epoch = self.table.epoch(area, roster.best.said.epoch) if roster.best else None
-        # A list that this keeper had forgotten may be the best again. Its floors show its age.
+        # If the clock went back too, a forgotten list may be the best again. Its floors show that.
         was_key_revoked = any(
             len(keys) > progress.revoked.get(node, 0)
             or rules.floor(roster.members[node], 1, keys) > roster.members[node]
@@ -80,7 +81,7 @@ class Keeper(Follower):
         cards = {node: card.generation for node, card in self.records.cards(new.members).items()}
         cards[self._me] = signer.generation
         said = MemberList(
-            rules.next_counter(roster, signer.generation) or 1,
+            rules.next_counter(roster, signer.generation, self._router.now()) or 1,
             {
                 node: rules.floor(so_far, cards.get(node, 1), revoked.get(node, ()))
                 for node, so_far in new.members.items()

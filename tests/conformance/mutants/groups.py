@@ -257,3 +257,9 @@ returning("tells-a-leaver-nothing", "GRP-30", f"{HOST}.farewell", None)
 def tells_a_leaver_of_every_removal(real, host, roster, peer):
     found = real(host, roster, peer)
     return found and found._replace(removals=[it.id for it in roster.removals])
+
+
+@mutant("GRP-31", "sayso_router.rekey:heads_under")
+def lists_only_the_ends_of_streams(real, router, node, key, keep):
+    heads = router.journal.entries_for(real(router, node, key, keep))
+    return [it.id for it in heads if it.kind != "group-removal"]

@@ -29,7 +29,7 @@ class Thief:
         self._home.path.mkdir()
         router, self._signed = victim.router, set()
         router.db.copy_to(self._home.store)
-        epochs = frozenset(router.groups.table.epochs(team.record.area).values())
+        epochs = frozenset(router.db.column("SELECT key FROM epochs"))
         self._theft = Theft(victim.name, victim.key, router.keyring.sealing_secrets(), epochs)
         team.record.thefts.append(self._theft)
         team.note("is robbed", victim)
