@@ -56,8 +56,8 @@ export function erase({ author, identity, journal, standing, store }: SaysoNode,
   store.compact(); // ERA-5
 }
 
-export function rotate({ author, journal, standing, store }: SaysoNode): void {
-  for (const part of author.rotate(standing)) {
+export function rotate({ author, follower, journal, standing, store }: SaysoNode): void {
+  for (const part of author.rotate(standing, follower.cutOffAt())) {
     journal.add(author.emit({ kind: "revocation", area: NETWORK_AREA, content: part }));
   }
   store.compact(); // The old signing key leaves the disk.

@@ -167,6 +167,13 @@ export class Follower implements Lens {
     return new Set(vouched.map(({ id }) => id));
   }
 
+  /** The heads of the removals of this node. The members may hold nothing that it wrote after them. */
+  cutOffAt(): Set<Hex> {
+    const { identity, rosters } = this.node;
+    const removals = this.groups.flatMap((group) => rosters.of(group).removals);
+    return new Set(removals.filter(({ node }) => node === identity.node).flatMap(({ heads }) => heads));
+  }
+
   private request(group: Group, fields: Omit<Contents["group-request"], "counter">): void {
     const { identity, rosters } = this.node;
     const counter = (rosters.of(group).requests.get(identity.node)?.counter ?? 0) + 1;

@@ -46,7 +46,7 @@ export type Plan = { notes: Notes; list?: Contents["group-list"]; epoch?: Buffer
 export function planList(situation: Situation): Plan {
   const { roster, notes, signer, now } = situation;
   const { best, lists, removals } = roster;
-  const counter = counterAfter(roster, signer.generation);
+  const counter = counterAfter(roster, signer.generation, now);
   if (counter === undefined) return { notes };
 
   const mayMerge = notes.isRecovering && lists.every((list) => hasRead(removals, list));
@@ -94,12 +94,15 @@ export function planList(situation: Situation): Plan {
   return { notes: next, list, epoch };
 }
 
-/** The counter that makes a list of this generation the best, if any does. */
-function counterAfter({ best }: Roster, generation: number): number | undefined {
+/**
+ * The counter that makes a list of this generation the best, if any does. It is at least the time,
+ * so that a list which the keeper has forgotten does not outrank this one (GRP-32).
+ */
+function counterAfter({ best }: Roster, generation: number, now: number): number | undefined {
   const lead = (best?.emission.generation ?? 0) - generation;
-  const counter = (best?.counter ?? 0) + 1;
+  const counter = Math.max((best?.counter ?? 0) + 1, now);
   if (lead <= 0 && Number.isSafeInteger(counter)) return counter;
-  return lead < 0 ? 1 : undefined;
+  return lead < 0 ? Math.max(1, now) : undefined;
 }
 
 /** Adds to `members` and `undone` (GRP-20, GRP-21), and returns the invitations that stay open. */

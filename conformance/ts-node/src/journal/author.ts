@@ -102,11 +102,16 @@ export class Author {
   /**
    * Changes to new keys, and returns the revocation of the old signing key. It spares what has standing
    * now, and all that was signed here, of which a revocation made elsewhere may not have known (REV-9).
+   * Others may hold just the start of a stream, so among what it spares, each removal is a head of its
+   * own (GRP-31), and so is each of `cutOffAt` (GRP-32).
    */
-  rotate(standing: Standing): RevocationPart[] {
+  rotate(standing: Standing, cutOffAt: ReadonlySet<Hex> = new Set()): RevocationPart[] {
     const { node, key } = this.identity;
     for (const [destination, tip] of this.tips.rows) this.endStream(destination, tip);
     const heads = new Set([...standing.headsOf(node, key), ...this.heads.rows.keys()]);
+    for (const { id, kind } of standing.keptBy(node, key, [...heads])) {
+      if (kind === "group-removal" || cutOffAt.has(id)) heads.add(id);
+    }
     this.heads.clear();
     return this.identity.rotate(standing.revocationNumber(node, key) ?? 1, [...heads], Date.now());
   }

@@ -87,6 +87,13 @@ export class Standing {
     return standing.filter((each) => !parents.has(each)).map(({ id }) => id);
   }
 
+  /** All that is held under a key, and would keep its standing by these heads. */
+  keptBy(node: Hex, key: Hex, heads: Hex[]): Emission[] {
+    const { emissions } = this.recordOf(node, key);
+    const kept = headsAndAncestors(emissions, new Set(heads.map(markOf)));
+    return [...emissions.values()].filter(({ id }) => kept.has(id));
+  }
+
   private recordOf(node: Hex, key: Hex): KeyRecord {
     return ensure(this.keys, node + key, () => ({ emissions: new Map(), revocations: new Map() }));
   }

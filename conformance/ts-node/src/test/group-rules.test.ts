@@ -8,6 +8,7 @@ import { type Hex, unhex } from "../format/bytes.js";
 import type { ValueMap } from "../format/cbor.js";
 import type { Contents } from "../format/content.js";
 import { contentOf, type Emission } from "../format/emission.js";
+import { markOf } from "../format/revocation.js";
 import { epochName, listProof } from "../groups/epochs.js";
 import { type Notes, planList } from "../groups/keeping.js";
 import { groupArea } from "../groups/names.js";
@@ -45,7 +46,16 @@ function setUp(t: TestContext) {
       area,
       content: (salt, place) => seal({ area: "team", kind: "observation", content }, epoch, salt, place),
     });
-  return { store, identity, standing, journal, write, writeSealed, area: groupArea(identity.node, "team") };
+  return {
+    store,
+    identity,
+    author,
+    standing,
+    journal,
+    write,
+    writeSealed,
+    area: groupArea(identity.node, "team"),
+  };
 }
 
 test("a sealed emission with bad content opens, and says nothing", (t) => {
@@ -66,7 +76,26 @@ test("a clear proposal's sealed evidence is missing only in a group area", (t) =
   assert.deepEqual(rules, ["evidence-missing", "evidence-void", "evidence-void"]);
 });
 
-test("an older list's floor counts only in a merge, which waits for a list", (t) => {
+test("a rotation lists each removal that it keeps, and none of a thief's", (t) => {
+  for (const isRevokedAlready of [false, true]) {
+    const { store, author, standing, journal, area, write, writeSealed } = setUp(t);
+    const removal = { kind: "group-removal" as const, area, content: { node: PEER, heads: [] } };
+    const [first, , second, last] = [
+      write(removal),
+      writeSealed(area, {}),
+      write(removal),
+      writeSealed(area, {}),
+    ];
+    if (isRevokedAlready) {
+      journal.add(author.sign(removal)); // The thief's.
+      for (const part of new Identity(store).rotate(1, [], 0)) standing.addRevocationPart(part);
+    }
+    const listed = author.rotate(standing).flatMap(({ heads }) => heads);
+    assert.deepEqual(listed.sort(), [first, second, last].map(({ id }) => markOf(id)).sort());
+  }
+});
+
+test("a counter is at least the time, and an older list's floor counts only in a merge, which waits", (t) => {
   const { identity, standing, journal, area, write } = setUp(t);
   for (const [index, floor] of [5, 2].entries()) {
     const content: Contents["group-list"] = {
@@ -80,7 +109,7 @@ test("an older list's floor counts only in a merge, which waits for a list", (t)
     };
     write({ kind: "group-list", area, content });
   }
-  const plan = (notes: Partial<Notes>) =>
+  const plan = (notes: Partial<Notes>, now = 0) =>
     planList({
       area,
       roster: rosterOf(journal.inArea(area), identity.node, standing),
@@ -90,8 +119,10 @@ test("an older list's floor counts only in a merge, which waits for a list", (t)
       signer: { key: identity.key, generation: identity.grant[0] },
       revokedKeysOf: () => [],
       leastFloorOf: () => 1,
-      now: 0,
+      now,
     });
+  const counters = [0, 1000].map((now) => plan({ isFounding: true }, now).list?.counter);
+  assert.deepEqual(counters, [3, 1000]);
   assert.equal(plan({ isFounding: true }).list?.members[PEER], 2);
   const waiting = plan({ isRecovering: true });
   assert.equal(waiting.list, undefined);

@@ -1,13 +1,14 @@
 // The vectors of groups.json, and a group played between whole nodes.
 
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, type TestContext, test } from "node:test";
 import { hex, unhex } from "../format/bytes.js";
 import { decode } from "../format/cbor.js";
 import { SALT_SIZE } from "../format/content.js";
 import { checkItem, contentOf } from "../format/emission.js";
+import { readPacket, writePacket } from "../format/packet.js";
 import { readTicket, writeTicket } from "../format/ticket.js";
 import { epochName, listProof, openEpochs, sealEpochs } from "../groups/epochs.js";
 import {
@@ -167,6 +168,26 @@ describe("a group on loopback", { concurrency: 2 }, () => {
     await believes(a, ["hunter2-secret", "kept", "later"]);
     const log = readFileSync(join(hub.home, "node.log"));
     assert.ok(!log.includes("hunter2-secret") && !log.includes("team.db"));
+  });
+
+  test("a leaver that wrote on, and then rotates, is still believed in what was kept", async (t) => {
+    const { hub, keeper, a } = await founded(t, 3);
+    await follow(a, keeper);
+    await eventually(() => a.claim(name, "a", "kept"));
+    await believes(keeper, ["kept"]);
+
+    await hub.do("stop");
+    await a.claim(name, "b", "unheard");
+    await keeper.do("remove", { name, node: a.id });
+    const path = join(scratchFolder(t), "packet");
+    await keeper.do("pack", { path });
+    await a.do("unpack", { path });
+    await a.do("rotate");
+    await a.do("pack", { path });
+    const { items } = readPacket(readFileSync(path));
+    writeFileSync(path, writePacket(items.filter((item) => checkItem(item).kind === "revocation")));
+    assert.equal((await keeper.do("unpack", { path })).stored, 1);
+    assert.deepEqual(await keeper.values(), ["kept"]);
   });
 
   test("review holds back belief in a later member, and a dropped leaver's word goes", async (t) => {
