@@ -10,6 +10,7 @@ from sayso_router.group_rules import keeper, roster
 from sayso_router.groups import writing
 from sayso_router.store.directory import Directory
 from sayso_router.store.group_records import GroupRecords
+from sayso_router.store.groups import GroupTable
 from sayso_router.store.sealed_rows import SealedRows
 from sayso_router.wire import sealed_bodies
 from tests.simulation.groups import checkers, scenario
@@ -53,6 +54,8 @@ def seals_though_its_list_lacks_a_removal(patch):
 
 def passes_on_any_epoch(patch):
     patch(roster, "allows_sending", lambda *arguments: True)
+    every_epoch = "SELECT name, key FROM epochs"
+    patch(GroupTable, "listed_epochs", lambda self, area: dict(self._db.rows(every_epoch)))
 
 
 def leaves_the_area_beside_the_seal(patch):
