@@ -106,18 +106,21 @@ class Projection:
     def catch_up(self, progress: Progress = quiet) -> Position:
         """Takes in the journal up to its present end, and whatever the clock has changed."""
         live = self._live
-        self._open_sealed_rows()
         with self._db.reading():
             end, change = self._journal.tip(), self._journal.last_change()
 
             def is_done(at: Position) -> bool:
                 is_behind = at.is_building or at.point.pos < end.pos or at.change < change
-                return not (is_behind or live.is_work_due())
+                return not (is_behind or live.is_work_due() or self._has_rows_to_open())
 
             if (first := live.position(end)) and is_done(first):
                 return first
 
         def step() -> tuple[Position, bool]:
+            nonlocal change
+            if self._has_rows_to_open():
+                self._router.groups.open_some()
+                change = self._journal.last_change()
             position = live.position() or self._start(live)
             if position.is_building:
                 position = self._build(live, position)
@@ -136,12 +139,9 @@ class Projection:
                 return position
             self._db.let_others_write()
 
-    def _open_sealed_rows(self) -> None:
+    def _has_rows_to_open(self) -> bool:
         """A newcomer to a group gets its history first, and the keys to that only afterwards."""
-        router = self._router
-        if self._db.has_groups and router.sealed_rows.due():
-            while self._in_step(router.groups.open_some):
-                self._db.let_others_write()
+        return self._db.has_groups and self._router.sealed_rows.due() is not None
 
     def finish_judging(self, progress: Progress = quiet) -> None:
         """Sees the edits of the policy through to the last belief."""
