@@ -3,14 +3,13 @@
 import random
 import statistics
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from bench import ours
 from bench.command import judge, started
-from bench.load import AUTHORS, EMISSIONS_PER_CLAIM, Author, make_load
+from bench.load import AUTHORS, Author, Load, make_load
 from bench.nodes import new_node, served
 from sayso import Node
 from sayso.features.links import joining
@@ -100,62 +99,58 @@ def removal(folder: Path, size: int) -> Removal:
     return Removal(*map(statistics.median, zip(*runs, strict=True)))
 
 
-@contextmanager
-def sealed_source(folder: Path, emissions: int) -> Iterator[Node]:
-    """The keeper of a group whose history is on a served hub."""
-    with (
-        new_node(folder / "hub") as hub,
-        new_node(folder / "keeper") as keeper,
-        served(hub, "--router-only"),
-    ):
-        keeper.group_create(GROUP, hub=hub.invite(group=GROUP).ticket)
-        members = [Member(number, keeper) for number in range(AUTHORS)]
-        keeper.sync()
-        make_load(folder, emissions, signers=members).put_into(hub)
-        keeper.sync()
-        yield keeper
+class Rates(NamedTuple):
+    """Emissions a second. A member gets the keys ahead of the history, and a newcomer after it."""
+
+    clear: float
+    member: float
+    newcomer: float
 
 
-def sealed_cold_sync(home: Path, keeper: Node, emissions: int) -> float:
-    """Emissions a second. As for any newcomer, the keys arrive after all that they open."""
+def enrol(home: Path, keeper: Node) -> Path:
+    """Has a new node admitted, and leaves all that the hub holds for it still to be fetched."""
     with new_node(home) as node:
         invitation = Invitation.read(keeper.group_invite(GROUP).ticket or "")
         joining.show_secret(node._context, invitation, new_keeper=False)
         joining.request(node._context, invitation, review=False)
         carry(node, keeper, 0)
-        keeper.sync()
-        began = time.perf_counter()
-        node.sync()
-        believed = node.status().believed
-        seconds = time.perf_counter() - began
-    if believed != emissions // EMISSIONS_PER_CLAIM:
-        raise SystemExit(f"{believed} claims are believed")
-    return emissions / seconds
+    keeper.sync()
+    return home
 
 
-def cold_syncs(folder: Path, emissions: int, rounds: int) -> list[tuple[float, float]]:
-    """The clear and the sealed rate in each round. They take turns at going first."""
+def sealed_cold_sync(home: Path, load: Load) -> float:
+    with Node(home, role="operator") as node:
+        return ours.timed_sync(node, load)
+
+
+def cold_syncs(folder: Path, emissions: int, rounds: int) -> list[Rates]:
+    """The same claims in the clear and sealed, each from a served hub. They take turns."""
     (folder / "sealed").mkdir()
-    load, rates = make_load(folder, emissions), []
+    clear = make_load(folder, emissions)
     with (
-        ours.source_of(folder / "source", load) as source,
-        sealed_source(folder / "sealed", emissions) as keeper,
+        ours.source_of(folder / "source", clear) as source,
+        new_node(folder / "hub") as hub,
+        new_node(folder / "keeper") as keeper,
+        served(hub, "--router-only"),
     ):
-        for turn in range(rounds):
-            taken = {}
-            for is_sealed in (turn % 2 == 0, turn % 2 == 1):
-                home = folder / f"node-{turn}-{int(is_sealed)}"
-                taken[is_sealed] = (
-                    sealed_cold_sync(home, keeper, emissions)
-                    if is_sealed
-                    else ours.cold_sync(home, source, load)
-                )
-            rates.append((taken[False], taken[True]))
+        keeper.group_create(GROUP, hub=hub.invite(group=GROUP).ticket)
+        authors = [Member(number, keeper) for number in range(AUTHORS)]
+        members = [enrol(folder / f"member-{turn}", keeper) for turn in range(rounds)]
+        (sealed := make_load(folder / "sealed", emissions, signers=authors)).put_into(hub)
+        rates = []
+        for turn, member in enumerate(members):
+            runs = [
+                partial(ours.cold_sync, folder / f"clear-{turn}", source, clear),
+                partial(sealed_cold_sync, member, sealed),
+                partial(sealed_cold_sync, enrol(folder / f"new-{turn}", keeper), sealed),
+            ]
+            taken = {(turn + n) % 3: runs[(turn + n) % 3]() for n in range(3)}
+            rates.append(Rates(taken[0], taken[1], taken[2]))
     return rates
 
 
 def main() -> None:
-    with started(__doc__, members=200, emissions=20_000, rounds=7) as (folder, options):
+    with started(__doc__, members=200, emissions=20_000, rounds=9) as (folder, options):
         sizes = [options.members // 4, options.members // 2, options.members, 2 * options.members]
         costs = [removal(folder, size) for size in sizes]
         for size, (keeper, member, sent) in zip(sizes, costs, strict=True):
@@ -164,9 +159,19 @@ def main() -> None:
         for name, small, large in zip(Removal._fields, costs[0], costs[2], strict=True):
             judge(f"Four times the members, {name}", large / small, most=4.4)
         rates = cold_syncs(folder, options.emissions, options.rounds)
-        for clear, sealed in rates:
-            print(f"Cold sync: {clear:,.0f} a second clear, {sealed:,.0f} sealed")
-        judge("Sealed over clear", statistics.median(s / c for c, s in rates), least=0.85)
+        for each in rates:
+            print(
+                "Cold sync, a second:",
+                ", ".join(f"{n} {r:,.0f}" for n, r in each._asdict().items()),
+            )
+        judge(
+            "A member over clear", statistics.median(r.member / r.clear for r in rates), least=0.85
+        )
+        judge(
+            "A newcomer over clear",
+            statistics.median(r.newcomer / r.clear for r in rates),
+            least=0.85,
+        )
 
 
 if __name__ == "__main__":

@@ -70,10 +70,14 @@ def cold_sync(home: Path, source: Node, load: Load) -> float:
     """Emissions a second, from dialling until all are adjudicated and projected."""
     with load.trusted_by(new_node(home)) as node:
         node.join(source.invite().ticket)
-        began = time.perf_counter()
-        node.sync()
-        believed = node.status().believed
-        seconds = time.perf_counter() - began
+        return timed_sync(node, load)
+
+
+def timed_sync(node: Node, load: Load) -> float:
+    began = time.perf_counter()
+    node.sync()
+    believed = node.status().believed
+    seconds = time.perf_counter() - began
     if believed != load.claims:
         raise SystemExit(f"{believed} of {load.claims} claims are believed")
     return load.claims * EMISSIONS_PER_CLAIM / seconds
