@@ -6,6 +6,7 @@ import subprocess
 import sys
 from contextlib import contextmanager
 
+from sayso import Node
 from tests.support import files_holding, run, run_json, until
 
 # Runs `sayso`, and keeps all that passes through TLS, as the process itself sees it.
@@ -84,7 +85,8 @@ def test_the_story(tmp_path, serve):
         until(lambda: values(ann) == [*known, "The new vendor is Kestrel"])
         until(lambda: run_json(cy, "groups")["groups"][0]["state"] == "removed")
         run(ann, "pack", tmp_path / "everything")
-        run(cy, "unpack", tmp_path / "everything")
+        with Node(cy, role="operator") as leaver:
+            assert leaver.unpack(tmp_path / "everything").stored
         assert values(cy) == known
         assert run_json(cy, "note", "More", cwd=shop, status=1)["code"] == "no-key"
 

@@ -99,6 +99,8 @@ def test_reads_answer_as_they_do_outside_and_writes_are_refused(kiln, confine, c
         found, wanted = inside(cli.json, kiln, *line.split()), cli.json(twin, *line.split())
         for varying in ("home", "notice", "vitals", "orphans"):
             found.pop(varying, None), wanted.pop(varying, None)
+        for belief in (*found.get("beliefs", ()), *wanted.get("beliefs", ())):
+            belief.pop("age", None)  # A second may begin between the two.
         if line == "who":  # It also lists any agent that happens to run on this machine.
             for roster in (found, wanted):
                 roster["sessions"] = [each for each in roster["sessions"] if each["registered"]]

@@ -34,10 +34,10 @@ def obstacle(router: Router, following: Following) -> str | None:
         return progress.obstacle
     if router.now() > progress.expires:
         return "expired"
-    return "cut-off" if _is_cut_off(router, following) else "unadmitted"
+    return "cut-off" if is_cut_off(router, following) else "unadmitted"
 
 
-def _is_cut_off(router: Router, following: Following) -> bool:
+def is_cut_off(router: Router, following: Following) -> bool:
     link = router.links.get(bytes.fromhex(following.hub)) if following.hub else None
     is_unlinked = bool(link and link.trouble == ADVICE["not-linked"])
     return is_unlinked or GroupTable(router.db).progress(following.area).is_cut_off
@@ -45,7 +45,7 @@ def _is_cut_off(router: Router, following: Following) -> bool:
 
 def why_cut_off(router: Router, following: Following) -> str | None:
     """For a node that can write, and so has no obstacle to tell it that nobody hears."""
-    if not following.hub or obstacle(router, following) or not _is_cut_off(router, following):
+    if not following.hub or obstacle(router, following) or not is_cut_off(router, following):
         return None
     hub = router.directory.name(bytes.fromhex(following.hub))
     cause = f"{hub} no longer carries {following.name} for this node, so what it writes stays here"

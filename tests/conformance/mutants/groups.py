@@ -29,7 +29,7 @@ def follows_any_keeper(real, acts, invitation, **options):
 
 
 @mutant("GRP-3", f"{ROSTER}:Roster.__init__")
-def lets_a_list_forget_a_removal(real, roster, keeper, best, read):
+def lets_a_list_forget_a_removal(real, roster, keeper, best, read, **more):
     real(roster, keeper, best, [it for it in read if best and it.mark in best.said.marks])
 
 
@@ -39,7 +39,7 @@ def believes_all_that_a_leaver_says(real, rows, area, voices):
 
 
 @mutant("GRP-3", f"{ROSTER}:Roster.__init__")
-def lets_a_thiefs_removal_stand(real, roster, keeper, best, read):
+def lets_a_thiefs_removal_stand(real, roster, keeper, best, read, **more):
     real(roster, keeper, best, [it._replace(standing=True) for it in read])
 
 
@@ -137,8 +137,8 @@ def sends_keys_below_the_floor(real, roster, *arguments):
 
 
 @mutant("GRP-15", f"{ROSTER}:Roster.__init__")
-def sends_keys_to_a_listed_leaver(real, roster, keeper, best, read):
-    real(roster, keeper, best, read)
+def sends_keys_to_a_listed_leaver(real, roster, keeper, best, read, **more):
+    real(roster, keeper, best, read, **more)
     roster.members = dict(best.said.members if best else {})
 
 

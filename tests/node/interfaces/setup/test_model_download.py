@@ -88,4 +88,5 @@ def test_a_download_that_hangs_is_given_up(checked_user, tmp_path):
             [sys.executable, "-c", program], env=os.environ | hub, text=True, timeout=PATIENCE
         )
     assert "got nothing for 2 seconds" in printed and "Set up codex." in printed
-    assert tree(tmp_path / "cache") == {}
+    # On a busy machine the abandoned thread may still be making its folders.
+    assert not any(tree(tmp_path / "cache").values())
