@@ -11,8 +11,7 @@ from tests.support import files_holding, run, run_json, until
 
 # Runs `sayso`, and keeps all that passes through TLS, as the process itself sees it.
 _TAPPED = """
-import sys, trio
-from sayso.interfaces.cli import main
+import runpy, sys, trio
 
 tap = open(sys.argv.pop(1), "ab", buffering=0)
 send_all, receive_some = trio.SSLStream.send_all, trio.SSLStream.receive_some
@@ -26,7 +25,7 @@ async def receive(stream, most=None):
     return data
 
 trio.SSLStream.send_all, trio.SSLStream.receive_some = send, receive
-sys.exit(main(sys.argv[1:]))
+runpy.run_module("sayso", run_name="__main__")
 """
 # Name the Python of release 1.0's environment here, to try the second test against that release.
 _PLAIN_HUB = os.environ.get("SAYSO_TEST_HUB_PYTHON", sys.executable)
