@@ -15,7 +15,8 @@ from sayso.rules.ontology import NOTE
 from sayso.rules.trust import Voice
 from sayso_router.errors import Refusal
 from sayso_router.router import Router
-from sayso_router.store.journal import Entry, columns
+from sayso_router.store.columns import columns
+from sayso_router.store.journal import Entry
 from sayso_router.store.queries import Queries
 from sayso_router.wire.emission import SEALED
 from sayso_router.wire.groups import is_group_area

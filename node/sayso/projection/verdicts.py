@@ -16,7 +16,8 @@ from sayso.rules.claims import Adjudication, Proposal, Support, Verdict, value_t
 from sayso.rules.ontology import RESERVED
 from sayso.rules.policy import Evidence
 from sayso_router.router import NODE_ACTOR, Router
-from sayso_router.store.journal import Entry, columns
+from sayso_router.store.columns import columns
+from sayso_router.store.journal import Entry
 from sayso_router.store.queries import Queries
 from sayso_router.wire import names
 from sayso_router.wire.emission import SKEW_MS, Heading

@@ -1,8 +1,5 @@
 """The stores that a follower, a keeper and a host all work with."""
 
-from collections.abc import Mapping
-from typing import Any
-
 from sayso_router.router import NODE_ACTOR, Router
 from sayso_router.store.group_links import GroupLinks
 from sayso_router.store.group_records import GroupRecords
@@ -29,13 +26,16 @@ class Part:
         """Journals it too, as a mended store that forgot a group would write in the clear."""
         kind = "following" if isinstance(choice, Following) else "hosting"
         self._write(names.GROUPS_AREA, kind, {**choice._asdict(), "is_ended": is_ended})
-        self._apply_choice(kind, choice._asdict(), is_ended=is_ended)
-
-    def _apply_choice(self, kind: str, fields: Mapping[str, Any], *, is_ended: bool) -> None:
-        if kind == "hosting":
-            self.table.unhost(fields["area"]) if is_ended else self.table.host(Hosting(**fields))
-        elif is_ended:
-            self.table.unfollow(Following(**fields).area)
+        if not is_ended:
+            self._apply_choice(choice)
+        elif isinstance(choice, Following):
+            self.table.unfollow(choice.area)
         else:
-            self.table.follow(Following(**fields))
+            self.table.unhost(choice.area)
+
+    def _apply_choice(self, choice: Following | Hosting) -> None:
+        if isinstance(choice, Following):
+            self.table.follow(choice)
             self._router.sealed_rows.add_index()
+        else:
+            self.table.host(choice)

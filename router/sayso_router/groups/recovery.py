@@ -70,7 +70,7 @@ class Recovery(Keeper):
                 self._choose(each, is_ended=True)
         for key, each in chosen.items():
             if each == journalled.get(key):
-                self._apply_choice(key[0], each._asdict(), is_ended=False)
+                self._apply_choice(each)
             else:
                 self._choose(each)
         return any(stored.get(key) != each for key, each in chosen.items() if key[0] == "following")

@@ -2,8 +2,8 @@
 
 from itertools import chain, islice
 
+from sayso_router.store.columns import columns
 from sayso_router.store.db import Database
-from sayso_router.store.journal import columns
 from sayso_router.store.links import Link, put_off_by
 from sayso_router.wire import names
 from sayso_router.wire.emission import SKEW_MS

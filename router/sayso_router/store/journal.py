@@ -5,6 +5,7 @@ from hashlib import sha256
 from pathlib import Path
 from typing import NamedTuple
 
+from sayso_router.store.columns import columns
 from sayso_router.store.db import Database
 from sayso_router.store.queries import ROWS_PER_STEP, Parameters
 from sayso_router.store.settings import Settings
@@ -81,37 +82,6 @@ class StoredRow(NamedTuple):
 
 # An erased body stays in its row for the grace period, but must not be shown or sent (ERA-1).
 VISIBLE_BODY = "CASE WHEN erased IS NULL THEN body END"
-
-
-class Columns(NamedTuple):
-    """SQL for what depends on the store's format. Only format 2 has rows that were opened."""
-
-    wire_area: str = "area"
-    wire_kind: str = "kind"
-    readable: str = "body"
-    of_group: str = "NULL, 0"
-
-    def select_entries(self, *, with_erased: bool = False) -> str:
-        body = (
-            self.readable if with_erased else f"CASE WHEN erased IS NULL THEN {self.readable} END"
-        )
-        return (
-            "SELECT pos, id, kind, area, node, actor, session, time, expires, received, here, via,"
-            f" standing, erased, withdraws, {body}, {self.of_group} FROM journal"
-        )
-
-
-_FORMAT_1 = Columns()
-_FORMAT_2 = Columns(
-    "coalesce(group_area, area)",
-    "iif(group_area IS NULL, kind, 'sealed')",
-    "coalesce(opened, body)",
-    "group_area, coalesce(vouched, 0)",
-)
-
-
-def columns(db: Database) -> Columns:
-    return _FORMAT_2 if db.has_groups else _FORMAT_1
 
 
 def next_chain(chain: bytes, emission_id: bytes) -> bytes:

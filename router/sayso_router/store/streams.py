@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from sayso_router.store.columns import columns
 from sayso_router.store.db import Database
-from sayso_router.store.journal import Entry, columns
+from sayso_router.store.journal import Entry
 from sayso_router.wire import emission as envelopes
 from sayso_router.wire.emission import Emission, Item
 

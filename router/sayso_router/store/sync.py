@@ -5,8 +5,9 @@ Every row of a sync passes through here, so rows are plain tuples with only the 
 
 from collections.abc import Iterable, Iterator
 
+from sayso_router.store.columns import columns
 from sayso_router.store.db import Database
-from sayso_router.store.journal import VISIBLE_BODY, columns
+from sayso_router.store.journal import VISIBLE_BODY
 from sayso_router.wire.emission import Item
 
 
