@@ -111,8 +111,9 @@ class Router:
 
     def sealing(self, area: str | None) -> "Sealing | None":
         """The followed group that an area belongs to, if any."""
-        is_candidate = area and not names.is_local(area) and self.db.has_groups
-        return self.sealed_rows.sealing(area) if area and is_candidate else None
+        if not area or names.is_local(area) or not self.db.has_groups:
+            return None
+        return self.sealed_rows.sealing(area)
 
     def can_write(self, area: str) -> bool:
         """False in a group for which this node has no key that it may use."""

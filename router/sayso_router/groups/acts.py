@@ -212,7 +212,7 @@ class GroupActs(Keeper):
                     f"this node keeps {following.name}: remove the other members first, or have"
                     f" one of them run `sayso group create {following.name} --take-over`",
                 )
-            # It may have been admitted without hearing of it. Leaving again gives up on that.
+            # A waiting node may have been admitted unawares, so it has to tell the keeper too.
             is_out = advice.obstacle(self._router, following) in _OUT
             # A revocation can cut off the first request, so a member may repeat it.
             asks = following.keeper != self._me and not (following.has_left and is_out)

@@ -7,8 +7,7 @@ from sayso_router.group_rules.keeper import Draft, Offer
 from sayso_router.group_rules.roster import Roster, SignedList, heads_of
 from sayso_router.groups.follower import Follower
 from sayso_router.wire import groups
-from sayso_router.wire.groups import MemberList, Removal
-from sayso_router.wire.sealed_bodies import EPOCH_BYTES
+from sayso_router.wire.groups import EPOCH_BYTES, MemberList, Removal
 
 
 class Keeper(Follower):

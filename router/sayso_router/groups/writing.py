@@ -6,7 +6,8 @@ from sayso_router.store.sealed_rows import Sealing
 from sayso_router.wire import bodies, sealed_bodies
 from sayso_router.wire.bodies import Content
 from sayso_router.wire.emission import SEALED, Emission, Heading, Slot, may_be_sealed
-from sayso_router.wire.sealed_bodies import EPOCH_BYTES, Inner, Place
+from sayso_router.wire.groups import EPOCH_BYTES
+from sayso_router.wire.sealed_bodies import Inner, Place
 
 
 def emit(router: Router, sealing: Sealing, heading: Heading, content: Content) -> Emission:

@@ -12,6 +12,7 @@ from sayso_router.wire.bodies import Content
 
 LIST, REMOVAL, REQUEST, KEYS = "group-list", "group-removal", "group-request", "group-keys"
 
+EPOCH_BYTES = 32
 MAX_MEMBERS = 500
 MAX_INVITATIONS = 100
 MAX_REMOVALS = 1024

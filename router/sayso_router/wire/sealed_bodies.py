@@ -15,7 +15,6 @@ from sayso_router.wire.bodies import SALT_BYTES, Content
 from sayso_router.wire.emission import SEALED, may_be_sealed
 from sayso_router.wire.groups import epoch_name
 
-EPOCH_BYTES = 32
 # Each body has a key of its own, so the nonce is never used twice.
 _NONCE = bytes(12)
 

@@ -11,10 +11,9 @@ from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey, X
 from sayso_router.errors import Refusal
 from sayso_router.wire import bodies, cbor
 from sayso_router.wire.emission import Emission, Heading
-from sayso_router.wire.groups import Keys, epoch_name
+from sayso_router.wire.groups import EPOCH_BYTES, Keys, epoch_name
 
 _SUITE = hpke.Suite(hpke.KEM.X25519, hpke.KDF.HKDF_SHA256, hpke.AEAD.AES_128_GCM)
-_EPOCH_BYTES = 32
 
 
 def seal(sender: bytes, heading: Heading, sealing_key: bytes, text: str) -> bodies.Content:
@@ -58,8 +57,8 @@ def open_keys(area: str, keys: Keys, secrets: Mapping[bytes, bytes]) -> Iterator
             sealed = bodies.from_base64url(keys.sealed[public.hex()])
             key = X25519PrivateKey.from_private_bytes(secret)
             joined = _SUITE.decrypt(sealed, key, _keys_info(area))
-            if len(joined) == _EPOCH_BYTES * len(keys.epochs):
-                epochs = [joined[i : i + _EPOCH_BYTES] for i in range(0, len(joined), _EPOCH_BYTES)]
+            if len(joined) == EPOCH_BYTES * len(keys.epochs):
+                epochs = [joined[i : i + EPOCH_BYTES] for i in range(0, len(joined), EPOCH_BYTES)]
                 yield from (
                     e for e, n in zip(epochs, keys.epochs, strict=True) if epoch_name(e) == n
                 )

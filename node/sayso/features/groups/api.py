@@ -130,7 +130,8 @@ class GroupsApi(NodeBase):
         acts.leave(following)
         warnings = _tell_hub(context, following)
         if advice.is_cut_off(context.router, following):
-            acts.leave(find_group(context, name))  # This gives up on delivering the request.
+            # The hub would never take the request, and leaving again stops waiting to deliver it.
+            acts.leave(find_group(context, name))
         if acts.forget(following):
             warnings = [f"this node was never admitted to {name}, and has forgotten it"]
         elif warnings and not acts.table.has_epochs(following.area):
