@@ -5,18 +5,17 @@ import ssl
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from functools import partial
-from hashlib import sha256
 
 import trio
 
 from sayso_router.errors import LinkFailure, StoreError
 from sayso_router.link.advice import explain
-from sayso_router.link.connection import HANDSHAKE_MS, Connection
+from sayso_router.link.connection import Connection
 from sayso_router.link.handshake import Dial
 from sayso_router.link.tally import Tally
 from sayso_router.link_host import LinkHost
 from sayso_router.mailer import Mailer
-from sayso_router.net import tls
+from sayso_router.net import dialler
 from sayso_router.net.channel import Channel
 from sayso_router.router import Router
 from sayso_router.store.links import Areas
@@ -63,7 +62,7 @@ class ConnectionManager:
             return connection.peer is not None
 
         host = LinkHost(self._router, self._mailer, (ticket, areas))
-        stream, certificate = await self._connect(ticket.endpoints)
+        stream, certificate = await dialler.connect(ticket.endpoints)
         dial = Dial(ticket.node, ticket.secret)
         await self._run(
             stream, partial(Connection, host, certificate, dial=dial, pair_only=True), paired
@@ -79,7 +78,7 @@ class ConnectionManager:
     ) -> None:
         """Runs a connection until `is_done` says so, or raises why it ended."""
         try:
-            stream, certificate = await self._connect(endpoints)
+            stream, certificate = await dialler.connect(endpoints)
             host = LinkHost(self._router, self._mailer)
             make = partial(
                 Connection, host, certificate, dial=Dial(peer), sent=sent, received=received
@@ -101,25 +100,8 @@ class ConnectionManager:
         stream = trio.SSLStream(socket, context, server_side=True, https_compatible=True)
         host = LinkHost(self._router, self._mailer)
         with suppress(LinkFailure):
-            await _start_tls(stream)
+            await dialler.start_tls(stream)
             await self._run(stream, partial(Connection, host, certificate), _never, on_handshake)
-
-    async def _connect(self, endpoints: Sequence[Endpoint]) -> tuple[trio.abc.Stream, bytes]:
-        causes = []
-        for endpoint in endpoints:
-            try:
-                with trio.fail_after(HANDSHAKE_MS / 1000):
-                    socket = await trio.open_tcp_stream(*endpoint)
-                stream = trio.SSLStream(socket, tls.client_context(), https_compatible=True)
-                await _start_tls(stream)
-                return stream, sha256(stream.getpeercert(binary_form=True) or b"").digest()
-            except (OSError, UnicodeError, trio.TooSlowError, LinkFailure) as error:
-                causes.append(f"{endpoint} ({_cause(error)})")
-        raise LinkFailure(
-            "unreachable",
-            f"cannot reach {' or '.join(causes)}:"
-            " check that `sayso serve --listen` is running there",
-        )
 
     async def _run(
         self,
@@ -216,35 +198,3 @@ class ConnectionManager:
 
         with trio.CancelScope(shield=True):
             await trio.to_thread.run_sync(save)
-
-
-async def _start_tls(stream: "trio.SSLStream[trio.SocketStream]") -> None:
-    try:
-        with trio.fail_after(HANDSHAKE_MS / 1000):
-            await stream.do_handshake()
-    except BaseException as error:
-        await trio.aclose_forcefully(stream)
-        if isinstance(error, trio.BrokenResourceError | trio.TooSlowError):
-            raise LinkFailure("unreachable", _why_no_tls(error)) from error
-        raise
-
-
-def _why_no_tls(error: Exception) -> str:
-    if isinstance(error, trio.TooSlowError):
-        return f"it took the call, and then did not answer for {HANDSHAKE_MS / 1000:g} seconds"
-    cause = error.__cause__
-    if isinstance(cause, ssl.SSLError) and not isinstance(cause, ssl.SSLEOFError):
-        return "what answers there does not speak TLS 1.3"
-    return "it took the call, and then hung up"
-
-
-def _cause(error: BaseException) -> str:
-    while isinstance(inner := error.__cause__ or error, BaseExceptionGroup):
-        error = inner.exceptions[0]
-    if isinstance(error, LinkFailure):
-        return error.text
-    if isinstance(error, trio.TooSlowError):
-        return "no answer in time"
-    if isinstance(inner, ConnectionRefusedError):
-        return "connection refused"
-    return str(getattr(inner, "strerror", None) or inner).lower()

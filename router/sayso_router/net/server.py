@@ -1,6 +1,5 @@
 """A running node: it listens, keeps its links connected, and notices other processes' writes."""
 
-import errno
 import logging
 import random
 from collections.abc import Callable, Sequence
@@ -10,12 +9,12 @@ from typing import NamedTuple
 import trio
 
 from sayso_router import faults, upkeep
-from sayso_router.errors import LinkFailure, SaysoError, StoreError
+from sayso_router.errors import LinkFailure, StoreError
 from sayso_router.link.advice import explain
 from sayso_router.link.connection import Connection
 from sayso_router.mailer import Mailer
-from sayso_router.net import tls
 from sayso_router.net.channel import Wakeup
+from sayso_router.net.listener import Listener, open_listeners
 from sayso_router.net.manager import ConnectionManager
 from sayso_router.router import Router
 from sayso_router.store.journal import Point
@@ -37,7 +36,6 @@ _FIRST_RETRY_SECONDS, _MAX_RETRY_SECONDS = 1, 16
 _FIRST_REDIAL_PAUSE_SECONDS = 0.1
 _MAX_REDIAL_PAUSE_SECONDS = 30
 _STEADY_SECONDS = 5
-_MAX_HANDSHAKES = 256
 
 
 class _StoreState(NamedTuple):
@@ -65,7 +63,6 @@ class Server:
         self._manager = ConnectionManager(router, mailer, serving=True)
         self._manager.on_change = _log_change
         self._follow_wakeup, self._dial_wakeup = Wakeup(), Wakeup()
-        self._handshakes: dict[trio.CancelScope, None] = {}
 
     async def run(
         self,
@@ -92,7 +89,7 @@ class Server:
                 ):
                     nursery.start_soon(task)
                 if listeners:
-                    await nursery.start(self._accept, listeners)
+                    await nursery.start(Listener(self._manager).run, listeners)
                 task_status.started(str(bound) if bound else None)
                 is_up = True
         except Exception as error:
@@ -213,43 +210,6 @@ class Server:
                 # Jitter keeps a hub's peers from all coming back in the same instant.
                 await trio.sleep(pause * random.uniform(0.75, 1.25))
                 pause = min(1.5 * pause, _MAX_REDIAL_PAUSE_SECONDS)
-
-    async def _accept(
-        self, listeners: list[trio.SocketListener], task_status: trio.TaskStatus[object]
-    ) -> None:
-        context, certificate = await trio.to_thread.run_sync(tls.server_context)
-
-        async def answer(socket: trio.SocketStream) -> None:
-            def handshake_over() -> None:
-                self._handshakes.pop(scope, None)
-
-            # Drop the oldest handshake, so that idle sockets cannot lock honest peers out.
-            if len(self._handshakes) >= _MAX_HANDSHAKES:
-                oldest = next(iter(self._handshakes))
-                del self._handshakes[oldest]
-                oldest.cancel()
-            with trio.CancelScope() as scope:
-                self._handshakes[scope] = None
-                try:
-                    await self._manager.accept(socket, context, certificate, handshake_over)
-                except Exception:  # SYNC-25: whatever one connection meets, the others go on.
-                    log.exception("a connection ended with a fault in Sayso")
-                finally:
-                    handshake_over()
-
-        await trio.serve_listeners(answer, listeners, task_status=task_status)
-
-
-async def open_listeners(endpoint: Endpoint) -> list[trio.SocketListener]:
-    try:
-        listeners = await trio.open_tcp_listeners(endpoint.port, host=endpoint.host)
-    except (OSError, UnicodeError) as error:
-        if getattr(error, "errno", None) == errno.EADDRINUSE:
-            cause = "the port is in use; stop what is using it, or choose another"
-        else:
-            cause = f"{str(getattr(error, 'strerror', error)).lower()}; choose another address"
-        raise SaysoError("cannot-listen", f"cannot listen on {endpoint}: {cause}") from None
-    return listeners
 
 
 async def _wait_for_commit(listener: CommitListener) -> None:

@@ -12,7 +12,7 @@ from sayso.interfaces.http.connection import serve_connection
 from sayso.interfaces.http.guard import host_name, log
 from sayso.interfaces.http.limiter import ConnectionLimiter
 from sayso_router.errors import SaysoError
-from sayso_router.net.server import open_listeners
+from sayso_router.net.listener import open_listeners
 from sayso_router.wire.tickets import Endpoint
 
 _LOOPBACK = {"0.0.0.0": "127.0.0.1", "::": "::1"}

@@ -21,7 +21,7 @@ from sayso.interfaces.service.systemd import Systemd
 from sayso_router import files, platforms
 from sayso_router.errors import SaysoError
 from sayso_router.home import Home
-from sayso_router.net.server import open_listeners
+from sayso_router.net.listener import open_listeners
 from sayso_router.wire.tickets import Endpoint
 
 # Where the model is, and perhaps Sayso itself. A service gets none of the shell's variables.
