@@ -116,7 +116,7 @@ def template() -> tuple[stage.Template, Invitation]:
 
     def prepare(node: Node) -> None:
         router, keeper = node._context.router, author("keeper")
-        node._context.home.make_room_for_groups(router)
+        node._context.home.raise_format(router)
         acts, founder = GroupActs(router), keeper.signer.node
         acts.found(KEPT, None)
         for each in ("honest", "member"):

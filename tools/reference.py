@@ -11,7 +11,7 @@ from sayso.operations import OPERATIONS
 TARGET = Path(__file__).parent.parent / "docs" / "reference.md"
 
 _MARK = "<!-- make docs writes the rest -->\n"
-_COMMON = {"help", "home", "as_actor", "session", "role", "json"}
+_COMMON = {"help", "home", "as_actor", "session", "role", "database", "json"}
 
 
 def render() -> str:

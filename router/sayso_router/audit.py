@@ -14,9 +14,10 @@ from sayso_router.errors import Refusal, StoreError
 from sayso_router.groups.recovery import Choices, choices_in_journal
 from sayso_router.progress import Progress, quiet
 from sayso_router.router import Router
+from sayso_router.store import whole_file
 from sayso_router.store.db import Database
-from sayso_router.store.failures import damaged
 from sayso_router.store.journal import Journal, Point, next_chain
+from sayso_router.store.sqlite import SqliteDatabase
 from sayso_router.store.streams import FilledSlot
 from sayso_router.verifier import Verifier
 from sayso_router.wire.emission import Item
@@ -72,7 +73,7 @@ def audit_packet(path: Path, progress: Progress) -> Audit:
 def audit_journal(router: Router, progress: Progress) -> Audit:
     db = router.db
     with db.reading():
-        damage = sorted(db.damage(), key=lambda each: each.in_index)
+        damage = sorted(damage_in(db), key=lambda each: each.in_index)
         total = router.journal.count()
         verify = partial(Verifier().verify, allow_local=True)
         faults = list(_check_rows(router.journal, verify, total, progress))
@@ -83,6 +84,11 @@ def audit_journal(router: Router, progress: Progress) -> Audit:
         faults += faults_in(partial(check_records, router))
         faults += [Fault(0, "corrupt-index" if d.in_index else "corrupt", d.text) for d in damage]
         return Audit(valid, faults, *_forks_and_gaps(router.streams.filled_slots()))
+
+
+def damage_in(db: Database) -> list[whole_file.Damage]:
+    """PostgreSQL's files are its own to check."""
+    return whole_file.damage(db) if isinstance(db, SqliteDatabase) else []
 
 
 def faults_in(check: Callable[[], None]) -> list[Fault]:
@@ -98,13 +104,14 @@ def faults_in(check: Callable[[], None]) -> list[Fault]:
 
 def check_records(router: Router) -> None:
     """Raises on damage outside the journal that SQLite's own check cannot tell."""
-    router.db.check_tables()
+    if isinstance(router.db, SqliteDatabase):
+        whole_file.check_tables(router.db)
     router.settings.check()
     if router.db.has_groups:
         table = router.groups.table
         with router.db.reading():
             if table.garbled_epochs() or table.choices() != _choices(router):
-                raise damaged(router.db.path)
+                raise router.db.damaged()
 
 
 def _choices(router: Router) -> Choices | None:
@@ -123,14 +130,14 @@ def is_sound(store: Path) -> bool:
     """
     verify = partial(verify_all, allow_local=True, is_known_good=lambda each: True)
     try:
-        with closing(Database(store)) as db, db.reading():
+        with closing(SqliteDatabase(store)) as db, db.reading():
             router = Router(db)
             check_records(router)
             router.links.all()  # It raises if a link's lists are garbled.
             if not router.keyring.can_sign():
                 return False
             faults = chain(_check_rows(router.journal, verify, None, quiet), _check_opened(router))
-            return all(each.in_index for each in db.damage()) and not any(faults)
+            return all(each.in_index for each in damage_in(db)) and not any(faults)
     except StoreError as error:
         if error.code not in _DAMAGE_CODES:
             raise

@@ -3,8 +3,8 @@
 import json
 import os
 import shutil
-from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Callable
+from contextlib import AbstractContextManager, closing, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,8 +13,8 @@ from sayso_router.errors import SaysoError, StoreError
 from sayso_router.platforms.disk import create_private
 from sayso_router.progress import Progress, quiet
 from sayso_router.router import Environment, Router
-from sayso_router.store import file_lock
-from sayso_router.store.db import FILE_NAME, Database
+from sayso_router.store import file_lock, whole_file
+from sayso_router.store.db import Database
 from sayso_router.store.failures import FOREIGN, RESTORE, damaged, error_for
 from sayso_router.store.keyring import Keyring
 from sayso_router.store.layout import (
@@ -23,6 +23,7 @@ from sayso_router.store.layout import (
     unfinished_backup,
 )
 from sayso_router.store.settings import Settings
+from sayso_router.store.sqlite import FILE_NAME, SqliteDatabase, file_of
 from sayso_router.wire import keys, names
 from sayso_router.wire.keys import KeyPair
 
@@ -39,16 +40,19 @@ class Home:
         self.path = path
         self.store = path / FILE_NAME
         self.root_file = path / "root.key"
+        # It names the database of a hub that is in PostgreSQL, for whoever forgets to.
+        self.note_file = path / "database"
         self._lock_file = path / "serve.lock"
 
     def open(self, environment: Environment | None = None) -> Router:
         self._require_node()
-        return Router(Database(self.store), environment)
+        return Router(SqliteDatabase(self.store), environment)
 
     def _require_node(self) -> None:
         with files.explained("open", self.path):
             if self.store.exists():
                 return
+            self._refuse_shared()
             if (self.path / _DAMAGED_FILE).exists():
                 raise StoreError(
                     "corrupt", f"{self.path} holds only a store that was damaged: open its parent"
@@ -59,22 +63,23 @@ class Home:
             " or point --home at one",
         )
 
+    def _refuse_shared(self) -> None:
+        if self.note_file.is_file():
+            cause = f"the hub of {self.path} is in {self.note_file.read_text('utf-8').strip()}"
+            raise SaysoError("in-database", f"{cause}: give --database URL, or set SAYSO_DATABASE")
+
     def create(
         self, name: str, root: KeyPair | None = None, environment: Environment | None = None
     ) -> Router:
         """Makes a node. Given a root key, it has that root's id, and the key is not copied here."""
         names.require("name", name)
-        now, random = environment = environment or Environment()
-        generation = rekey.next_generation(0, now()) if root else 1
+        environment = environment or Environment()
 
         def fill(draft: Path) -> None:
             draft.unlink()
-            identity = root or KeyPair(random(32))
-            with closing(Database.create(draft)) as db, db.writing():
-                signer = keys.grant(identity, KeyPair(random(32)), generation)
-                Keyring(db).install(signer, random(32), now())
-                Settings(db).set("name", name)
-                Router(db, environment).refresh_card()
+            identity = root or KeyPair(environment.random(32))
+            with closing(SqliteDatabase.create(draft)) as db, db.writing():
+                start_node(db, name, identity, environment, is_new=not root)
             self._set_aside(root)
             if root is None:
                 rekey.write_root(self.root_file, identity)
@@ -123,7 +128,7 @@ class Home:
             kept, draft = aside / _DAMAGED_FILE, aside / "draft.db"
             try:
                 create_private(kept)
-                Database.create(draft).close()
+                SqliteDatabase.create(draft).close()
                 return kept, overwrite(self.store, kept, draft, fill)
             except BaseException as error:
                 # After a late Ctrl-C the store may be the new one, and then the old has to stay.
@@ -139,10 +144,10 @@ class Home:
 
         self.refuse_own_file(target)
         with files.replacing(target) as draft:
-            router.db.copy_to(draft)
+            whole_file.copy(file_of(router.db), draft)
             if not is_sound(draft):
                 self._mend_copy(draft, Environment(router.now, router.random))
-            with closing(Database(draft)) as copy, copy.writing():
+            with closing(SqliteDatabase(draft)) as copy, copy.writing():
                 if self.root_file.exists():
                     Settings(copy).set("backed_up_root", self.root(None).seed.hex())
 
@@ -155,7 +160,7 @@ class Home:
 
         with files.replacing(copy) as draft:
             draft.unlink()
-            Database.create(draft).close()
+            SqliteDatabase.create(draft).close()
             if salvage(copy, draft, environment, refuse_new_keys, quiet) != Loss([], {}, []):
                 raise damaged(self.store)
 
@@ -202,8 +207,9 @@ class Home:
                 return root
         return None
 
-    def make_room_for_groups(self, router: Router) -> Path | None:
-        """Raises the store's format, so that no older program writes a group's areas in the clear.
+    def raise_format(self, router: Router) -> Path | None:
+        """To format 2, which keeps out older programs: they would write a group's areas in the
+        clear, and cannot read a hub's packed envelopes.
 
         Returns the backup that it makes first. A store with nothing in it but cards needs none.
         """
@@ -220,7 +226,7 @@ class Home:
                 if kinds != ["card"] or router.links.peers():
                     backup = self._new_aside() / FILE_NAME
                     self._copy_store(backup.parent)
-                db.raise_format()
+                file_of(db).raise_format()
         except BaseException:
             if backup and not db.has_groups:  # Ctrl-C may come after the commit.
                 shutil.rmtree(backup.parent, ignore_errors=True)
@@ -236,9 +242,9 @@ class Home:
                 # SQLite cannot copy from the connection that holds the lock.
                 with (
                     files.replacing(draft / FILE_NAME) as copy,
-                    closing(Database(self.store)) as db,
+                    closing(SqliteDatabase(self.store)) as db,
                 ):
-                    db.copy_to(copy)
+                    whole_file.copy(db, copy)
                 draft.rename(aside)
                 files.flush(self.path)
             finally:
@@ -266,7 +272,7 @@ class Home:
         aside.mkdir(mode=0o700)
         return aside
 
-    def _set_aside(self, given: KeyPair | None) -> None:
+    def _set_aside(self, given: KeyPair | None) -> Path | None:
         """Moves an earlier node's files into a subfolder. Its root key stays if it is `given`.
 
         A write-ahead log that was left in place would be replayed into the new store.
@@ -275,10 +281,12 @@ class Home:
         with suppress(SaysoError):
             if given and self.root(None).public == given.public:
                 present.remove(self.root_file)
-        if present:
-            aside = self._make_aside()
-            for each in present:
-                each.rename(aside / each.name)
+        if not present:
+            return None
+        aside = self._make_aside()
+        for each in present:
+            each.rename(aside / each.name)
+        return aside
 
     def _install(self, fill: Callable[[Path], None], *, replace: bool = False) -> None:
         """The store appears whole or not at all, so a failed attempt can simply be repeated."""
@@ -291,40 +299,58 @@ class Home:
             fill(draft)
 
     def _refuse_existing(self, replace: bool) -> None:
+        if not (self.store.exists() or replace):
+            self._refuse_shared()
         if self.store.exists() and not replace:
             raise SaysoError(
                 "node-exists",
                 f"{self.path} already holds a node: choose another folder with --home",
             )
 
-    @contextmanager
-    def exclusive(self) -> Iterator[None]:
+    def exclusive(self) -> AbstractContextManager[None]:
         """Keeps out a second server, and keeps a restore from replacing a store that is served."""
         with files.explained("open", self._lock_file):
             if not self._lock_file.exists():
                 self._lock_file.touch(mode=0o600)
-        with file_lock.holding(self._lock_file):
-            yield
+        return file_lock.holding(self._lock_file)
 
     def is_served(self) -> bool:
         return file_lock.is_held(self._lock_file)
 
 
+def start_node(
+    db: Database,
+    name: str,
+    root: KeyPair,
+    environment: Environment,
+    *,
+    is_new: bool,
+    is_hub: bool = False,
+) -> None:
+    """Fills an empty store. A root that is not new may have granted any number of keys before."""
+    now, random = environment
+    generation = 1 if is_new else rekey.next_generation(0, now())
+    Keyring(db).install(keys.grant(root, KeyPair(random(32)), generation), random(32), now())
+    Settings(db).set("name", name)
+    Settings(db).set("hub", is_hub or None)
+    Router(db, environment).refresh_card()
+
+
 def _is_intact(copy: Path) -> bool:
     """A damaged search index does not count, since it can be rebuilt from the rest."""
     try:
-        with closing(Database(copy)) as db:
-            return all(each.in_index for each in db.damage())
+        with closing(SqliteDatabase(copy)) as db:
+            return all(each.in_index for each in whole_file.damage(db))
     except StoreError as error:
         if error.code != "corrupt":
             raise
         return False
 
 
-def _open_backup(draft: Path, source: Path) -> Database:
+def _open_backup(draft: Path, source: Path) -> SqliteDatabase:
     try:
         if _is_intact(draft):
-            return Database(draft)
+            return SqliteDatabase(draft)
     except StoreError as error:
         raise StoreError(error.code, error.text.replace(str(draft), str(source))) from None
     raise StoreError("bad-backup", f"{source} is not a backup from `sayso backup`, or is damaged")

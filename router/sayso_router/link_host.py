@@ -1,13 +1,14 @@
 """Implements `link/ports.py` on the router: who may connect, and what each peer may exchange."""
 
 from collections import deque
-from collections.abc import Container, Sequence
-from contextlib import AbstractContextManager, suppress
+from collections.abc import Container, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from hashlib import sha256
 
 from sayso_router.errors import LinkFailure, Refusal, StoreError
 from sayso_router.link.ports import JournalPage, Peer
 from sayso_router.mailer import Mailer
+from sayso_router.news import News, Recent
 from sayso_router.router import Router
 from sayso_router.store.journal import Point
 from sayso_router.store.links import Areas, Link, put_off_by
@@ -32,8 +33,13 @@ class LinkHost:
     extensions: Sequence[str] = ("mail",)
 
     def __init__(
-        self, router: Router, mailer: Mailer, joining: tuple[Ticket, Areas | None] | None = None
+        self,
+        router: Router,
+        mailer: Mailer,
+        joining: tuple[Ticket, Areas | None] | None = None,
+        news: News | None = None,
     ) -> None:
+        self._news = news
         self._router = router
         self._mailer = mailer
         self._joining = joining
@@ -60,7 +66,7 @@ class LinkHost:
             return _UnlinkedView(self._router, self._mailer, peer, _NO_LINK)
         if link is None:
             raise LinkFailure("not-linked", "there is no link between these nodes")
-        return LinkStoreView(self._router, self._mailer, peer, link)
+        return LinkStoreView(self._router, self._mailer, peer, link, self._news)
 
     def _pair(self, peer: Peer) -> None:
         router = self._router
@@ -83,7 +89,10 @@ class LinkHost:
 class LinkStoreView:
     """One connection's view. The link's patterns are fixed for as long as it lasts (LINK-23)."""
 
-    def __init__(self, router: Router, mailer: Mailer, peer: Peer, link: Link) -> None:
+    def __init__(
+        self, router: Router, mailer: Mailer, peer: Peer, link: Link, news: News | None = None
+    ) -> None:
+        self._session = router.db.session
         self._router = router
         self._mailer = mailer
         self._db = router.db
@@ -106,11 +115,45 @@ class LinkStoreView:
         has_groups = router.db.has_groups
         self._farewells = router.groups.links.farewells(peer.node) if has_groups else set()
 
+        self._news = news
+        # The era in which the store itself was last checked, and the news that serves this step.
+        self._era: int | None = None
+        self._recent: Recent | None = None
+        self._may_have_put_off = True
+        self._noted_in_news = 0
+
+    def use_news(self, position: int | None) -> bool:
+        recent = self._news.recent if self._news and position is not None else None
+        is_enough = (
+            recent is not None
+            and (recent.era, recent.session) == (self._era, self._db.session)
+            and recent.start <= (position or 0)
+            and self._peer not in recent.hops
+            and not self._may_have_put_off
+        )
+        self._recent = recent if is_enough else None
+        return is_enough
+
     def snapshot(self) -> AbstractContextManager[None]:
-        return self._db.reading()
+        return nullcontext() if self._recent else self._reading_store()
+
+    @contextmanager
+    def _reading_store(self) -> Iterator[None]:
+        recent = self._news.recent if self._news else None  # First, so that it is not the newer.
+        with self._db.reading():
+            yield
+            if recent and self._may_have_put_off:
+                listed = self._router.links.postponed(put_off_by(self._peer), 1)
+                self._may_have_put_off = bool(listed)
+        self._era = recent.era if recent else None
 
     def check(self) -> None:
+        if self._recent:
+            return
         self._check_link()
+        # The database may have gone back, and a cursor is checked only as a connection starts.
+        if self._db.session != self._session:
+            raise StoreError("database-down", f"the connection to {self._db.name} was lost")
         if self._router.revocations.number(self._peer, self._key):  # REV-8
             raise LinkFailure("revoked", "the signing key has been revoked")
         # This connection's next cursor would cover whatever the store has lost (SYNC-21).
@@ -148,11 +191,14 @@ class LinkStoreView:
 
     def due(self, after: int) -> JournalPage | None:
         now = self._router.now()
-        with self._db.reading():
-            rows = self._queries.rows_after(after, frames.MAX_ENTRIES)
-            if not rows:
-                return None
-            self._check_link()
+        if self._recent:
+            rows = [row for row in self._recent.rows if row[0] > after]
+        else:
+            with self._db.reading():
+                if rows := self._queries.rows_after(after, frames.MAX_ENTRIES):
+                    self._check_link()
+        if not rows:
+            return None
         ids = [
             emission_id
             for pos, emission_id, area, expires, via, _ in rows
@@ -179,9 +225,12 @@ class LinkStoreView:
 
     def fetch(self, ids: Sequence[bytes]) -> list[Item | None]:
         now = self._router.now()
-        with self._db.reading():
-            self._check_link()
-            rows = self._queries.items_for(ids)
+        if self._recent:
+            rows = [self._recent.items[each] for each in ids]
+        else:
+            with self._db.reading():
+                self._check_link()
+                rows = self._queries.items_for(ids)
         found = {
             emission_id: item
             for emission_id, area, expires, envelope, body in rows
@@ -194,9 +243,13 @@ class LinkStoreView:
     def acknowledged(
         self, ids: Sequence[bytes], outcomes: Sequence[Outcome], position: int
     ) -> None:
+        if self._recent:
+            self._note_in_news(position)
+            return
         links, key = self._router.links, put_off_by(self._peer)
         put_off = [each for each, outcome in zip(ids, outcomes, strict=True) if outcome.temporary]
         self._peer_has_put_off |= bool(put_off)
+        self._may_have_put_off |= bool(put_off)
         if position or ids:
             with self._db.writing(durable=False):
                 links.note_acknowledged(self._peer, self._read, position)
@@ -205,7 +258,15 @@ class LinkStoreView:
                 if put_off:
                     links.postpone(key, put_off[: _MAX_POSTPONED - links.count_postponed(key)])
 
+    def _note_in_news(self, position: int) -> None:
+        if self._news and position > self._noted_in_news and position > self._link.acknowledged:
+            self._noted_in_news = position
+            self._news.note_position(self._peer, self._read, position)
+
     def caught_up(self, position: int) -> None:
+        if self._recent:
+            self._note_in_news(position)
+            return
         links, key = self._router.links, put_off_by(self._peer)
         settled = [] if self._peer_has_put_off else links.postponed(key, _MAX_POSTPONED)
         if settled or position > self._link.acknowledged:
@@ -219,6 +280,8 @@ class LinkStoreView:
         return [each for each in dict.fromkeys(ids) if held.get(each, True)]
 
     def wanted_again(self) -> list[bytes]:
+        if self._recent:
+            return []
         with self._db.reading():
             postponed = self._router.links.postponed(self._peer, frames.MAX_ENTRIES // 2)
             if self._cursor_held and not postponed:
@@ -295,7 +358,7 @@ class LinkStoreView:
             self._cursor_held |= len(temporary) > room
 
     def ready_parcels(self, in_flight: Container[bytes]) -> list[Parcel]:
-        return self._mailer.ready(self._peer, in_flight)
+        return [] if self._recent else self._mailer.ready(self._peer, in_flight)
 
     def note_takes_parcels(self, takes_parcels: bool) -> None:
         if takes_parcels:
@@ -304,7 +367,7 @@ class LinkStoreView:
             self._mailer.not_taking_parcels.add(self._peer)
 
     def next_parcel_time(self, after: int) -> int | None:
-        return self._router.custody.next_due(after)
+        return None if self._recent else self._router.custody.next_due(after)
 
     def parcels_answered(self, parcels: Sequence[Parcel], outcomes: Sequence[Outcome]) -> None:
         self._mailer.parcels_answered(self._peer, parcels, outcomes)

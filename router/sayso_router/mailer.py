@@ -2,8 +2,8 @@
 
 import threading
 from collections import Counter
-from collections.abc import Container, Sequence
-from functools import partial
+from collections.abc import Callable, Container, Sequence
+from functools import cache, partial
 
 from sayso_router import quotas, routes
 from sayso_router.errors import Refusal, SaysoError
@@ -26,7 +26,7 @@ class Mailer:
     def __init__(self, router: Router) -> None:
         self._router = router
         self._custody = router.custody
-        self._cached: tuple[int, routes.Topology] | None = None
+        self._cached: tuple[object, routes.Topology] | None = None
         self._lock = threading.Lock()
         # Open connections of this process, by peer.
         self.online: Counter[bytes] = Counter()
@@ -36,7 +36,7 @@ class Mailer:
     def topology(self) -> routes.Topology:
         router = self._router
         with router.db.reading(), self._lock:
-            version = router.settings.get("topology")
+            version = router.db.session, router.settings.get("topology")
             if self._cached is None or self._cached[0] != version:
                 links = router.links
                 cards = router.directory.reachable_cards(links.peers())
@@ -155,14 +155,24 @@ class Mailer:
         elif not self._custody.renew(receipt.id, attempt):
             self._custody.take(receipt, now, attempt=attempt)
 
+    def possible_hops(self) -> frozenset[bytes]:
+        """The peers for which `ready` may have anything, now or later."""
+        recipients = self._custody.recipients()
+        if not recipients:
+            return frozenset()
+        topology = self.topology()
+        return frozenset(route.hop for each in recipients for route in topology.routes(each))
+
     def ready(self, peer: bytes, in_flight: Container[bytes]) -> list[Parcel]:
         """A frame's worth of the parcels whose next hop is this peer."""
         router, now = self._router, self._router.now()
         chosen: list[bytes] = []
         room = _FRAME_UNITS
+        takes_parcels = cache(self.takes_parcels)
         with router.db.reading():
+            topology = None
             for recipient in self._custody.recipients():
-                topology = self.topology()
+                topology = topology or self.topology()
                 if all(route.hop != peer for route in topology.routes(recipient)):
                     continue
                 for each in self._custody.waiting(
@@ -170,23 +180,38 @@ class Mailer:
                 ):
                     if each.units > room or len(chosen) == frames.MAX_ENTRIES:
                         return self._custody.parcels(chosen)
-                    hop = self._next_hop(topology.routes(recipient, each.via), each)
+                    hop = self._next_hop(topology.routes(recipient, each.via), each, takes_parcels)
                     if hop == peer and each.id not in in_flight:
                         chosen.append(each.id)
                         room -= each.units
             return self._custody.parcels(chosen)
 
-    def _next_hop(self, candidates: Sequence[routes.Route], parcel: WaitingParcel) -> bytes | None:
+    def takes_parcels(self, peer: bytes) -> bool | None:
+        """None if the peer is not connected, here or to another replica."""
+        if peer in self.online:
+            return peer not in self.not_taking_parcels
+        return self._router.replicas.takes_parcels(peer) if self._router.db.is_shared else None
+
+    def _next_hop(
+        self,
+        candidates: Sequence[routes.Route],
+        parcel: WaitingParcel,
+        takes_parcels: Callable[[bytes], bool | None],
+    ) -> bytes | None:
         choose = partial(
             routes.choose,
-            online=self.online,
+            online={each.hop for each in candidates if takes_parcels(each.hop) is not None},
             # A repeated receipt picks its hop as a forwarded parcel does. If it went through the
             # routes in step with the mail's attempts, it might meet a bad hop every time.
             origin=parcel.via is None and bool(parcel.retry or not parcel.tries),
             attempt=min(parcel.tries, MAX_INTEGER),
             seed=parcel.seed + self._router.node,
         )
-        preferred = [route for route in candidates if route.hop not in self.not_taking_parcels]
+        preferred = [
+            route
+            for route in candidates
+            if route.hop not in self.not_taking_parcels and takes_parcels(route.hop) is not False
+        ]
         return choose(preferred) or choose(candidates)
 
     def parcels_answered(

@@ -28,6 +28,8 @@ if TYPE_CHECKING:
     from sayso_router.store.custody import Custody
     from sayso_router.store.links import Link, LinkTable
     from sayso_router.store.mailboxes import Mailboxes
+    from sayso_router.store.packing import Packer
+    from sayso_router.store.replicas import Replicas
     from sayso_router.store.sealed_rows import SealedRows, Sealing
 
 # The actor of the emissions that the node writes by itself, such as cards and receipts.
@@ -95,6 +97,13 @@ class Router:
         from sayso_router.store.mailboxes import Mailboxes
 
         return Mailboxes(self.db)
+
+    @cached_property
+    def replicas(self) -> "Replicas":
+        """It may be used only if `db.is_shared`."""
+        from sayso_router.store.replicas import Replicas
+
+        return Replicas(self.db, self.settings)
 
     @cached_property
     def groups(self) -> "Groups":
@@ -261,7 +270,7 @@ class Router:
         if not batch:
             return
         now = self.now()
-        self.journal.append(batch, now, here=here, via=via)
+        self.journal.append(batch, now, here=here, via=via, packer=None if here else self._packer())
         rejudged = self.revocations.judge(batch)
         targets = [] if here else [each.id for each in batch]
         for each in batch:
@@ -279,6 +288,16 @@ class Router:
         # Little that this node writes is news for its groups, which spares the hook an import.
         if (not here or batch[0].kind in envelopes.UNERASABLE_KINDS) and self.db.has_groups:
             self.groups.take(batch, rejudged, here=here)
+
+    def packs_envelopes(self) -> bool:
+        return self.db.has_groups and bool(self.settings.get("hub"))
+
+    def _packer(self) -> "Packer | None":
+        if not self.packs_envelopes():
+            return None
+        from sayso_router.store.packing import Packer
+
+        return Packer(self.db)
 
     def erase(
         self, ids: Iterable[bytes], area: str, actor: str, session: str | None = None

@@ -14,11 +14,11 @@ from sayso_router.groups.recovery import Recovery
 from sayso_router.progress import Progress
 from sayso_router.router import Environment, Router
 from sayso_router.store.damaged import DamagedStore, had_groups
-from sayso_router.store.db import Database
 from sayso_router.store.keyring import Keyring
 from sayso_router.store.pages import Pages
 from sayso_router.store.salvaged import DERIVED_FOR_GROUPS, LostEmission, SalvagedStore
 from sayso_router.store.settings import SCRUB_DUE
+from sayso_router.store.sqlite import SqliteDatabase, file_of
 from sayso_router.wire import keys, names, sealing
 from sayso_router.wire.control import Receipt, RevocationPart
 from sayso_router.wire.keys import KeyPair
@@ -85,7 +85,7 @@ def salvage(
     with (
         source.open("rb") as file,
         mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data,
-        closing(Database(target)) as db,
+        closing(SqliteDatabase(target)) as db,
         db.writing(),
     ):
         if had_groups(Pages(data)):
@@ -120,7 +120,7 @@ def salvage(
 
 
 def _make_keys(
-    db: Database, saved: SalvagedStore, node: bytes, root: KeyPair, environment: Environment
+    db: SqliteDatabase, saved: SalvagedStore, node: bytes, root: KeyPair, environment: Environment
 ) -> None:
     """The old key is lost and not stolen, so it is not revoked."""
     if root.public != node:
@@ -189,7 +189,9 @@ def _restore_groups(
         saved.note_lost_lists(router.node)
         voices = {} if is_whole else saved.voices()
     elif router.journal.written_here(router.node, names.GROUPS_AREA):
-        router.db.raise_format()  # The schema was lost, and with it the way to these tables.
+        file_of(
+            router.db
+        ).raise_format()  # The schema was lost, and with it the way to these tables.
         broken |= _GROUP_TABLES
     else:
         return

@@ -6,8 +6,9 @@ from contextlib import suppress
 
 from sayso_router.errors import StoreError
 from sayso_router.router import Router
-from sayso_router.store import gaps, layout
+from sayso_router.store import gaps, layout, whole_file
 from sayso_router.store.settings import SCRUB_DUE
+from sayso_router.store.sqlite import SqliteDatabase, file_of
 
 # A pass over the file clears SCRUB_DUE as it begins, and keeps its offset in this setting. At the
 # end only the write-ahead log is left to empty.
@@ -18,7 +19,12 @@ _STEPS_IN_PASSING = 2
 
 def request(router: Router) -> None:
     router.settings.set(SCRUB_DUE, True)
-    layout.drop_unfinished_backup(router.db.path)
+    drop_unfinished_backup(router)
+
+
+def drop_unfinished_backup(router: Router) -> None:
+    if isinstance(router.db, SqliteDatabase):
+        layout.drop_unfinished_backup(router.db.path)
 
 
 def scrub_in_passing(router: Router) -> bool:
@@ -31,13 +37,15 @@ def scrub(router: Router, timeout: float = 10.0, steps: float = math.inf) -> boo
     A pass that is under way ends before the next begins, so a stream of erasures cannot starve it.
     """
     db, settings = router.db, router.settings
+    if not isinstance(db, SqliteDatabase):  # Only `rewrite` clears PostgreSQL's dead rows.
+        return not settings.get(SCRUB_DUE)
     give_up = time.monotonic() + timeout
     with suppress(StoreError):
         while (offset := settings.get(_OFFSET)) is not None or settings.get(SCRUB_DUE):
             if steps < 1:
                 return False
             # This comes first too, since it makes room on a full disk.
-            if offset in (None, _ONLY_LOG_LEFT) and not db.truncate_log(timeout):
+            if offset in (None, _ONLY_LOG_LEFT) and not whole_file.truncate_log(db, timeout):
                 return False
             if offset is None and not gaps.can_clear(db):
                 rewrite(router)
@@ -56,11 +64,11 @@ def scrub(router: Router, timeout: float = 10.0, steps: float = math.inf) -> boo
 
 
 def _take_step(router: Router, offset: int | None, *, wait: bool) -> bool:
-    db, settings = router.db, router.settings
+    db, settings = file_of(router.db), router.settings
     following = 0 if offset is None else None
     if offset is not None and offset != _ONLY_LOG_LEFT:
         with db.writing(durable=False, wait=wait):
-            if not db.flush_log():
+            if not whole_file.flush_log(db):
                 return False
             following = gaps.clear(db, offset) or _ONLY_LOG_LEFT
     with db.writing(durable=False, wait=wait):
@@ -79,7 +87,7 @@ def rewrite(router: Router) -> None:
     try:
         db.vacuum()
     finally:  # After a failure too, as the half-written copy may have filled the disk.
-        is_log_empty = db.truncate_log()
+        is_log_empty = not isinstance(db, SqliteDatabase) or whole_file.truncate_log(db)
     with db.writing(durable=False):
         if settings.get(SCRUB_DUE) == "rewriting":  # Else more was destroyed meanwhile.
             settings.set(SCRUB_DUE, None)

@@ -7,10 +7,11 @@ do commands such as `sync`. Any other use of the node takes one now and then.
 from sayso_router import scrubber
 from sayso_router.mailer import Mailer
 from sayso_router.router import Router
-from sayso_router.store import layout, totals
+from sayso_router.store import totals
 from sayso_router.store.clock import ClockRecord
 from sayso_router.store.leftovers import Leftovers
 from sayso_router.store.mailboxes import REMEMBERED_MS
+from sayso_router.store.packing import pack_old_rows
 from sayso_router.store.queries import ROWS_PER_STEP
 from sayso_router.wire.emission import SKEW_MS
 
@@ -29,7 +30,7 @@ def take_step(router: Router, mailer: Mailer) -> bool:
     """Returns whether more may be due. It signs nothing, and so needs no fsync."""
     with router.db.writing(durable=False):
         now = ClockRecord(router.db).time_to_delete_by(router.now())
-        layout.drop_unfinished_backup(router.db.path)
+        scrubber.drop_unfinished_backup(router)
         router.custody.fix_schedule(router.now())
         router.keyring.forget_old_sealing_keys(now)
         unfinished = [
@@ -52,6 +53,8 @@ def compact(router: Router, mailer: Mailer) -> None:
     with router.db.writing(durable=False):
         Leftovers(router.db, router.journal, router.settings).start_again()
     run_maintenance(router, mailer)
+    if router.packs_envelopes():
+        pack_old_rows(router.db)
     scrubber.rewrite(router)
 
 

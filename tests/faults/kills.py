@@ -20,7 +20,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from sayso import Node
-from sayso_router.store.db import Database
+from sayso_router.store.sqlite import SqliteDatabase
 from tests.support import PATIENCE, carry, files_holding, free_port, held, import_rows, router_of
 
 # Later rounds work on what earlier kills left behind. A limit keeps `verify` cheap.
@@ -60,7 +60,7 @@ class Victim:
         self._pipe = os.fdopen(reading)
 
     def _work(self, home, steps, pipe):
-        writing = Database.writing
+        writing = SqliteDatabase.writing
 
         @contextmanager
         def counted(slot):
@@ -75,7 +75,7 @@ class Victim:
             with writing(db, **options), counted(1):
                 yield
 
-        Database.writing = transaction
+        SqliteDatabase.writing = transaction
         for name in self._watched:
             setattr(Node, name, counted(0)(getattr(Node, name)))
         for step in steps(opened(home)):

@@ -12,7 +12,7 @@ from types import SimpleNamespace
 import pytest
 
 from sayso import Node, SaysoError
-from sayso_router.store.db import Database
+from sayso_router.store import whole_file
 from tests.faults.full_store import PAGE, SECRET, fill, opened, pages_of, query, zero
 from tests.support import LONG, carry, files_holding, held, import_rows, router_of, run, until
 
@@ -366,11 +366,11 @@ def test_doctor_reads_little_of_a_large_store_and_verify_reads_it_all(full, home
     monkeypatch.setattr("sayso.interfaces.doctor.node._MOST_BYTES_READ", PAGE)
     query(home, "UPDATE search_data SET block = x'ffffffffffffffffff' WHERE id > 10")
     with monkeypatch.context() as patch:
-        patch.setattr(Database, "damage", None)
+        patch.setattr("sayso_router.store.whole_file.damage", None)
         assert "`sayso verify` reads it all" in cli(home, "doctor", "--offline").out
     assert cli.json(home, "verify", status=1)["code"] == "corrupt-index"
     query(home, "UPDATE settings SET value = '{' WHERE name = 'uplink'")
     assert cli.json(home, "verify", status=1)["code"] == "corrupt"
     zero(home, full.pages["beliefs"][0])
     with pytest.raises(SaysoError, match="sayso rebuild"), opened(home) as node:
-        router_of(node).db.check_tables()
+        whole_file.check_tables(router_of(node).db)

@@ -157,10 +157,10 @@ sayso.Node(sys.argv[1], role="operator").group_create("acme")
     ("after", "left", "number"),
     [
         ("sayso_router.files.create_private", "unfinished", 1),
-        ("sayso_router.store.db.Database.copy_to", "unfinished", 1),
+        ("sayso_router.store.whole_file.copy", "unfinished", 1),
         ("sayso_router.home.Home._copy_store", "replaced", 1),
-        ("sayso_router.store.db.Database.raise_format", "replaced", 1),
-        ("sayso_router.home.Home.make_room_for_groups", "replaced", 2),
+        ("sayso_router.store.sqlite.SqliteDatabase.raise_format", "replaced", 1),
+        ("sayso_router.home.Home.raise_format", "replaced", 2),
     ],
 )
 def test_a_kill_leaves_a_working_store_and_no_half_of_a_backup(after, left, number, home):

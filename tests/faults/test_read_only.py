@@ -22,6 +22,7 @@ from sayso_router import packet
 from sayso_router.home import Home
 from sayso_router.progress import quiet
 from sayso_router.router import Environment
+from sayso_router.store import whole_file
 from sayso_router.store.layout import FORMAT
 from tests.faults.sandboxes import SANDBOXES, sandbox
 from tests.release.groups import ANYWHERE, admit
@@ -253,7 +254,7 @@ def test_a_reader_beside_a_busy_writer_misses_nothing(make_node, home, confine, 
 
     def read():
         with opened(home) as node:
-            assert router_of(node).db.damage() == []
+            assert whole_file.damage(router_of(node).db) == []
             return max((value for *_, value in held(node, "count")), default=-1)
 
     with (

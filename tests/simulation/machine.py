@@ -13,10 +13,11 @@ from sayso_router import rekey, upkeep
 from sayso_router.errors import StoreError
 from sayso_router.home import Home
 from sayso_router.link_host import LinkHost
+from sayso_router.news import News
 from sayso_router.router import Environment
+from sayso_router.store.columns import columns
+from sayso_router.store.journal import read_envelope
 from sayso_router.store.links import Areas
-from sayso_router.wire import emission as envelopes
-from sayso_router.wire.emission import Item
 from tests.simulation.record import Fact, Held, Rewound, Stored, View
 from tests.support import context_of
 
@@ -45,6 +46,7 @@ class Machine:
         self.on_commit = self.on_stop = lambda machine: None
         self._timeline, self._record = timeline, record
         self._chance = random.Random(f"{seed} {name}")
+        self._lateness = random.Random(f"{seed} {name} news")
         self._environment = Environment(self.now, self._chance.randbytes)
         self._backup_file = folder / f"{name}.backup"
         self._noted = 0
@@ -71,7 +73,8 @@ class Machine:
             Node, Context(Caller(self.home.path, ACTOR, None, "operator"), router)
         )
         self.post = context_of(self.node).mailer
-        self._changed = True
+        self.news = News(router, self.post)
+        self._changed = self._has_news = True
         router.db.on_commit = self._committed
         run = router.db.run
 
@@ -83,8 +86,20 @@ class Machine:
         router.db.run = run_or_fail
 
     def _committed(self):
-        self._changed = True
+        self._changed = self._has_news = True
         self.on_commit(self)
+
+    def read_news(self):
+        """Returns whether the news is now up to date. At times it is left for later."""
+        if self._has_news and self._lateness.random() < 0.8:
+            self._has_news = False
+            self.news.refresh()
+        return not self._has_news
+
+    def save_positions(self):
+        if positions := self.news.take_positions():
+            with suppress(StoreError), self.router.db.writing(durable=False):
+                self.router.links.note_positions(positions)
 
     def _take_role(self):
         with self.router.db.writing():
@@ -97,11 +112,13 @@ class Machine:
             return []
         self._changed = False
         rows = self.router.db.rows(
-            "SELECT pos, id, here, envelope FROM journal WHERE pos > ? ORDER BY pos", (self._noted,)
+            f"SELECT pos, id, here, {columns(self.router.db).envelope} FROM journal"
+            " WHERE pos > ? ORDER BY pos",
+            (self._noted,),
         )
-        for self._noted, emission_id, here, envelope in rows:
+        for self._noted, emission_id, here, *envelope in rows:
             if emission_id not in self._record.facts:
-                note_fact(self._record, envelopes.read(Item(envelope, None)))
+                note_fact(self._record, read_envelope(*envelope))
             if not self.liar:
                 via = None if here else peer
                 write = self.links[via].write if via in self.links else None

@@ -144,7 +144,7 @@ class End:
     def __init__(self, network, machine, peer, dial, on_close):
         self._network, self._timeline, self._on_close = network, network.timeline, on_close
         self.machine, self._peer = machine, peer
-        host = LinkHost(machine.router, machine.post)
+        host = LinkHost(machine.router, machine.post, news=machine.news)
         host.extensions = machine.extensions
         self._lie = machine.liar.enter(host) if machine.liar else None
         self.connection = Connection(host, _CERTIFICATE, machine.now(), dial)
@@ -170,7 +170,13 @@ class End:
         self._step_at = None
         # Little room is what a slow reader causes.
         room = network.chance.choice((1, 2000, 1 << 20, 1 << 20))
-        output = connection.step(data, machine.now(), room)
+        # A server's news can be behind its store, and then has to do no harm.
+        if not machine.read_news():
+            self.step_within(_NOTICE)
+        output = connection.step_without_store(data, machine.now(), room)
+        if output is None:
+            output = connection.step(b"", machine.now(), room)
+        machine.save_positions()
         machine.note_journal(self._peer.name)
         said = split(output)
         if self._lie:

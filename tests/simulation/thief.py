@@ -9,6 +9,7 @@ from sayso.core.base import with_context
 from sayso.core.context import Context
 from sayso_router.home import Home
 from sayso_router.router import Environment
+from sayso_router.store import whole_file
 from sayso_router.wire.verify import verify_all
 from tests.simulation.machine import ACTOR, note_fact
 from tests.simulation.timeline import DAY
@@ -29,7 +30,7 @@ def steal(cluster, victim, claims):
     """Overrules and erases what the victim said, with a clock that may be set a year back."""
     chance, home = cluster.chance, Home(cluster.folder / f"stolen-{len(cluster.record.stolen)}")
     home.path.mkdir()
-    victim.router.db.copy_to(home.store)
+    whole_file.copy(victim.router.db, home.store)
     time = victim.now() - chance.choice((0, 365 * DAY))
     router = home.open(Environment(lambda: time, random.Random(chance.random()).randbytes))
     with with_context(Node, Context(Caller(home.path, ACTOR, None, "operator"), router)) as node:

@@ -133,7 +133,7 @@ def test_a_roster_by_the_reference(case, step, tmp_path):
     keeper, hub = raw(case["keeper"]), Invitation.read(INVITATIONS["valid"][0]["text"]).ticket
     with closing(Node(tmp_path, "eve", Clock())) as node:
         router = node.router
-        Home(tmp_path / "eve").make_room_for_groups(router)
+        Home(tmp_path / "eve").raise_format(router)
         GroupActs(router).join(Invitation(case["group"], keeper, keeper, hub, bytes(16)))
         with router.db.writing():
             for key in EPOCHS.values():

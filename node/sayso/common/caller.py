@@ -16,6 +16,7 @@ Role = Literal["agent", "operator"]
 
 DEFAULT_AREA = "general"
 ACTOR_VARIABLE, SESSION_VARIABLE = "SAYSO_ACTOR", "SAYSO_SESSION"
+DATABASE_VARIABLE = "SAYSO_DATABASE"
 _STALE_FILE_MS, _FILES_PER_STEP = 86_400_000, 512
 
 
@@ -24,6 +25,8 @@ class Caller(NamedTuple):
     actor: str
     session: str | None
     role: Role
+    # The URL of a hub's PostgreSQL database. It may hold a password, so it is never shown.
+    database: str | None = None
 
     @classmethod
     def resolve(
@@ -32,6 +35,7 @@ class Caller(NamedTuple):
         actor: str | None = None,
         session: str | None = None,
         role: str | None = None,
+        database: str | None = None,
     ) -> "Caller":
         get = os.environ.get
         actor, role = actor or get(ACTOR_VARIABLE), role or get("SAYSO_ROLE")
@@ -47,6 +51,7 @@ class Caller(NamedTuple):
             names.require("actor", actor or agent or _os_user()),
             names.require("session", session) if session else None,
             "agent" if role == "agent" else "operator",
+            database,
         )
 
     def require_operator(self, act: str) -> None:

@@ -30,6 +30,7 @@ class NodeBase:
         role: Role | None = None,
         area: str | None = None,
         project: StrPath | None = None,
+        database: str | None = None,
     ) -> None:
         """Opens the node kept in a folder.
 
@@ -40,8 +41,9 @@ class NodeBase:
             role: By default SAYSO_ROLE, else agent inside a coding agent, else operator.
             area: Where to write when a call names no area. By default the project's, or `general`.
             project: A folder, to write and recall as a command that is run there does.
+            database: The URL of the PostgreSQL database that a hub is kept in.
         """
-        self._context = context = Context(Caller.resolve(home, actor, session, role))
+        self._context = context = Context(Caller.resolve(home, actor, session, role, database))
         try:
             if project is not None:
                 context.work_in(Path(project))

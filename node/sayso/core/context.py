@@ -7,15 +7,15 @@ from functools import partial
 from pathlib import Path
 
 from sayso.common.caller import Caller, Role
+from sayso.core.homes import home_of
 from sayso.core.meaning import Meaning
 from sayso.core.names import Names
 from sayso.core.project_file import root_of
 from sayso.core.projects import Projects, Scope
 from sayso.projection.config import CONFIG_AREA, DECISIONS_AREA
-from sayso.projection.follower import Projection
+from sayso.projection.follower import Projection, no_beliefs
 from sayso_router import faults, upkeep
 from sayso_router.errors import SaysoError
-from sayso_router.home import Home
 from sayso_router.mailer import Mailer
 from sayso_router.progress import Progress
 from sayso_router.router import Router
@@ -29,7 +29,7 @@ class Context:
     def __init__(self, caller: Caller, router: Router | None = None) -> None:
         """Opens the caller's home, unless it is given a router that has done so."""
         self.caller = caller
-        self.home = Home(caller.home)
+        self.home = home_of(caller, router)
         self.router = router or self.home.open()
         self.mailer = Mailer(self.router)
         self.projection = Projection(self.router)
@@ -38,6 +38,8 @@ class Context:
         self.projects = Projects(self.router)
         self._declared_scope = Scope()
         self.default_area: str | None = None
+        if self.router.db.is_shared:  # Its projection is in memory, and so starts empty.
+            self._keep_only_configuration()
 
     @property
     def scope(self) -> Scope:
@@ -62,6 +64,11 @@ class Context:
     @property
     def is_hub(self) -> bool:
         return bool(self.router.settings.get("hub"))
+
+    @property
+    def database(self) -> str | None:
+        """The name of the database that a hub is kept in, which is safe to show."""
+        return self.router.db.name if self.router.db.is_shared else None
 
     def acting_as(self, actor: str, session: str | None, role: Role | None = None) -> "Context":
         """The same open store, for another caller. An agent cannot become an operator this way."""
@@ -99,7 +106,7 @@ class Context:
     def require_beliefs(self) -> None:
         """For work that would change something before it finds out that this is a hub."""
         if self.is_hub:
-            raise SaysoError("hub", "a hub keeps no beliefs: serve it without --router-only first")
+            raise no_beliefs(self.router)
 
     def judge_arrivals(self, progress: Progress) -> tuple[int, SaysoError | None]:
         """Judges what has arrived, unless this is a hub, and then runs maintenance.

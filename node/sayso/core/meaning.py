@@ -14,6 +14,7 @@ from sayso.rules.ontology import DEFAULT_SUBJECT, NOTE
 from sayso_router.errors import SaysoError, StoreError
 from sayso_router.progress import Progress, quiet
 from sayso_router.router import Router
+from sayso_router.store.sqlite import file_of
 
 if TYPE_CHECKING:
     from sayso.embeddings.matrix import Matrix
@@ -48,7 +49,7 @@ class Meaning:
         """Only for a caller who has the model."""
         from sayso.embeddings.matrix import Matrix
 
-        source = self._db.snapshot_number, self._settings.get("mended")
+        source = file_of(self._db).snapshot_number, self._settings.get("mended")
         if source != self._source:  # Vectors may have other ids now.
             self._matrix, self._source = None, source
         self._matrix = self._matrix or Matrix(self._projection.vectors)

@@ -9,6 +9,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cached_property, partial
+from pathlib import Path
 from typing import TypeVar
 
 from sayso.projection import tables
@@ -22,9 +23,15 @@ from sayso_router.progress import Progress, quiet
 from sayso_router.router import Router
 from sayso_router.store import file_lock
 from sayso_router.store.db import NotDurable
+from sayso_router.store.sqlite import file_of
 
 _POLL_SECONDS = 0.05
 _Result = TypeVar("_Result")
+
+
+def no_beliefs(hub: Router) -> SaysoError:
+    remedy = "use a full node" if hub.db.is_shared else "serve it without --router-only first"
+    return SaysoError("hub", f"a hub keeps no beliefs: {remedy}")
 
 
 class Projection:
@@ -32,8 +39,6 @@ class Projection:
         self._router = router
         self._db = router.db
         self._journal = router.journal
-        # Held by whoever is seeing long work through, so that others need not.
-        self._work_lock = router.db.path.with_name("work.lock")
         self._publishes = False
         # A hook sets this, as it has no time to finish what a killed process left.
         self.is_hurried = False
@@ -41,6 +46,11 @@ class Projection:
         self.config, self.index, self.merges = live.config, live.index, live.merges
         self.verdicts, self.folding, self.beliefs = live.verdicts, live.folding, live.beliefs
         self.search, self.vectors = live.search, live.vectors
+
+    @cached_property
+    def _work_lock(self) -> Path:
+        """Held by whoever is seeing long work through, so that others need not."""
+        return file_of(self._db).path.with_name("work.lock")
 
     @cached_property
     def _draft(self) -> Updater:
@@ -85,7 +95,10 @@ class Projection:
             self._db.require_writable()
         with self.reading(settled=dry_run):
             pass  # What was left to do before is no effect of this block.
-        with self._db.rehearsing() if dry_run else self._working(), self.folding.recording() as log:
+        with (
+            file_of(self._db).rehearsing() if dry_run else self._working(),
+            self.folding.recording() as log,
+        ):
             yield log
 
     def keys_behind(self, subject: str, predicate: str) -> dict[str, list[int]]:
@@ -174,9 +187,12 @@ class Projection:
         """Leaves empty tables, for a hub. `tidy` then drops the old ones."""
         self._draft.remove()
         self._live.empty()
-        self.vectors.remove_unused()
+        if not self._db.is_shared:
+            self.vectors.remove_unused()
 
     def _do_chores(self, steps: float, seconds: float, progress: Progress) -> bool:
+        if self._db.is_shared:
+            return True
         next_chore = partial(self._next_chore, with_judging=not self._is_another_working())
         if not next_chore():
             return True
@@ -210,7 +226,7 @@ class Projection:
 
     def _start(self, updater: Updater) -> Position:
         if self._router.settings.get("hub"):
-            raise SaysoError("hub", "a hub keeps no beliefs: serve it without --router-only first")
+            raise no_beliefs(self._router)
         return updater.start()
 
     def _build(self, updater: Updater, position: Position) -> Position:
@@ -256,8 +272,12 @@ class Projection:
             self._publishes = True
             return self._in_step(work)
 
+    @property
+    def _is_private(self) -> bool:
+        return self._db.is_shared or file_of(self._db).is_private
+
     def _working(self) -> AbstractContextManager[None]:
-        return nullcontext() if self._db.is_private else file_lock.sharing(self._work_lock)
+        return nullcontext() if self._is_private else file_lock.sharing(self._work_lock)
 
     def _is_another_working(self) -> bool:
-        return not self._db.is_private and file_lock.is_shared(self._work_lock)
+        return not self._is_private and file_lock.is_shared(self._work_lock)

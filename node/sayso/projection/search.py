@@ -17,8 +17,8 @@ from sayso.projection import search_terms
 from sayso.projection.search_terms import Term
 from sayso.rules.fold import Folded, Key
 from sayso.rules.ontology import RESERVED
-from sayso_router.store.db import Database
 from sayso_router.store.queries import Queries
+from sayso_router.store.sqlite import SqliteDatabase
 
 # A word's newest matches only, if it has more. The best candidates are then tested for it.
 _MOST_MATCHES = 1000
@@ -60,7 +60,7 @@ def definition(db: Queries, name: str) -> str:
     return f"CREATE VIRTUAL TABLE {name} {sql[sql.index('USING') :]}"
 
 
-def check_index(db: Database) -> None:
+def check_index(db: SqliteDatabase) -> None:
     """Raises if the index is damaged, which SQLite's own check may overlook.
 
     FTS5 takes this command for a write, so it is given a copy of the store.

@@ -40,6 +40,27 @@ class Draft(Queries):
         self._db.run_many(_for_draft(sql), rows)
 
 
+class InMemory(Queries):
+    """Tables of this process alone, for what the operator of a hub in PostgreSQL has set."""
+
+    def __init__(self) -> None:
+        self._connection = sqlite3.connect(
+            ":memory:", check_same_thread=False, isolation_level=None
+        )
+
+    def rows(self, sql: str, parameters: Parameters = ()) -> list[Any]:
+        return list(self.scan(sql, parameters))
+
+    def scan(self, sql: str, parameters: Parameters = ()) -> Iterator[Any]:
+        return self._connection.execute(sql, parameters)
+
+    def run(self, sql: str, parameters: Parameters = ()) -> int:
+        return self._connection.execute(sql, parameters).rowcount
+
+    def run_many(self, sql: str, rows: Iterable[Parameters]) -> None:
+        self._connection.executemany(sql, rows)
+
+
 def create(db: Queries) -> None:
     """An index or a trigger cannot be renamed with its table, so each set has names of its own."""
     suffix = os.urandom(3).hex()

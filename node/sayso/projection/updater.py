@@ -49,7 +49,8 @@ class Updater:
         self._journal = router.journal
         self._is_draft = is_draft
         self._setting = "projection draft" if is_draft else "projection"
-        db = self._db = tables.Draft(router.db) if is_draft else router.db
+        self._store = tables.InMemory() if router.db.is_shared else router.db
+        db = self._db = tables.Draft(self._store) if is_draft else self._store
         self.config = Config(router, db)
         self.index = Index(router, db, self.config)
         self.merges = Merges(router, db)
@@ -80,9 +81,10 @@ class Updater:
         return self._router.settings.get(self._setting) is not None
 
     def remove(self) -> None:
-        tables.retire_all(self._router.db, tables.DRAFT if self._is_draft else "")
-        SearchRenewal(self._router).abandon()
-        self._router.settings.set(self._setting, None)
+        tables.retire_all(self._store, tables.DRAFT if self._is_draft else "")
+        if not self._router.db.is_shared:
+            SearchRenewal(self._router).abandon()
+            self._router.settings.set(self._setting, None)
 
     def empty(self) -> None:
         self.remove()

@@ -21,6 +21,7 @@ HANDSHAKE_MS = 10_000  # LINK-13
 _PING_MS = 30_000  # LINK-25
 _SILENCE_MS = 90_000
 _LOOK_AHEAD = 8
+_ROUTINE_BYTES = 4096
 
 
 class State(Enum):
@@ -71,6 +72,7 @@ class Connection:
         self._opened = self._heard = self._said = self._pinged = self._stepped = now
         self._store: StoreView | None = None
         self._syncs_asked = self._syncs_answered = 0
+        self._awaits_synced = False
         self.state = State.AWAITING_HELLO
         self.sender: Sender | None = None
         self.receiver: Receiver | None = None
@@ -88,16 +90,6 @@ class Connection:
         return len(self._incoming)
 
     @property
-    def is_idle(self) -> bool:
-        """Whether a step with no new bytes can only send new rows, and so commits nothing."""
-        return bool(
-            self.sender
-            and self.sender.idle
-            and self.receiver
-            and not (self.receiver.has_gathered or self._incoming or self._waiting)
-        )
-
-    @property
     def synced(self) -> bool:
         """Whether the last `request_sync` was answered, with nothing outstanding on our side."""
         return (
@@ -110,6 +102,7 @@ class Connection:
         assert self.sender is not None
         self.sender.flush()
         self._syncs_asked += 1
+        self._awaits_synced = True
         self._queue([frame("sync", token=self._syncs_asked)])
         self.deadline = 0
 
@@ -118,6 +111,26 @@ class Connection:
         if not self.failure:
             self._fail(failure)
         self.deadline = 0
+
+    def step_without_store(self, data: bytes, now: int, room: int) -> bytes | None:
+        """Like `step`, and it never waits. None if `step` has to follow: the data is kept for that.
+
+        It serves for what a hub's links do most of the time: pushes, their `ack`s, and pings.
+        """
+        self._incoming += data
+        store, sender, receiver = self._store, self.sender, self.receiver
+        if not (store and sender and receiver and receiver.wants_nothing):
+            return None
+        if self.failure or self._awaits_synced or self._waiting or self.backlog > _ROUTINE_BYTES:
+            return None
+        self._adjust_for_clock(now)
+        while self._incoming and (incoming := self._read_frame(now)):
+            if not _is_routine(incoming):
+                return None
+        try:
+            return self.step(b"", now, room) if store.use_news(sender.settled_position) else None
+        finally:
+            store.use_news(None)
 
     def step(self, data: bytes, now: int, room: int = frames.MAX_BYTES) -> bytes:
         """`room` is about how many bytes of items the caller can take just now."""
@@ -139,6 +152,7 @@ class Connection:
             # The real error names our files, so the peer gets a general one.
             self._fail(LinkFailure("unavailable", "this node cannot use its store"))
             self.failure = LinkFailure(error.code, error.text)
+        self._awaits_synced = self._awaits_synced and not self.synced
         outgoing, self._outgoing = self._outgoing, []
         if outgoing:
             self._said = now
@@ -286,3 +300,11 @@ class Connection:
         stalled = self.sender is not None and self.sender.is_stalled(now)
         store.note_takes_parcels("mail" in self._handshake.extensions and not stalled)
         self.deadline = min(time for time in times if time is not None)
+
+
+def _is_routine(incoming: Frame | LinkFailure) -> bool:
+    if isinstance(incoming, LinkFailure):
+        return False
+    if incoming["type"] == "ack":
+        return all(result[0] != "refused" for result in incoming["results"])
+    return incoming["type"] in ("ping", "pong")

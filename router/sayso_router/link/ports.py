@@ -20,6 +20,12 @@ class JournalPage(NamedTuple):
 class StoreView(Protocol):
     """One connection's view of the store. Any method raises LinkFailure if the link has ended."""
 
+    def use_news(self, position: int | None) -> bool:
+        """Whether the calls that follow need no store, for a link that is up to date to here.
+
+        They may then only send new rows, and note `ack`s that refuse nothing. None ends that.
+        """
+
     def snapshot(self) -> AbstractContextManager[None]:
         """Every call in the block sees one state, and none may write."""
 

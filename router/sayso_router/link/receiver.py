@@ -34,6 +34,10 @@ class Receiver:
         return not (self._gathered or self._asked)
 
     @property
+    def wants_nothing(self) -> bool:
+        return self.idle and self.ask_at is None
+
+    @property
     def has_gathered(self) -> bool:
         return bool(self._gathered)
 

@@ -71,6 +71,14 @@ class Sender:
         """Whether the peer has acknowledged all that there was at the last `frames`."""
         return not (self.has_more or self._offers or self._pending or self._unacknowledged)
 
+    @property
+    def settled_position(self) -> int | None:
+        """How far it has read, if it has nothing left to do but to wait for `ack`s of items."""
+        is_busy = self.has_more or self._offers or self._pending or self._sync_requests
+        if is_busy or not self._caught_up or any(each.parcels for each in self._unacknowledged):
+            return None
+        return self._scanned
+
     def is_stalled(self, now: int) -> bool:
         """Whether the oldest frame in flight has been waiting too long for its `ack`."""
         oldest = self._unacknowledged[0].number if self._unacknowledged else 0

@@ -1,8 +1,7 @@
 """Runs one connection's state machine over one stream."""
 
-import time
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 
 import trio
 
@@ -18,7 +17,6 @@ _HANDSHAKE_READ_AHEAD = 4 * frames.MAX_HANDSHAKE_BYTES
 _UNSENT_LIMIT = 4 * frames.MAX_BYTES
 _READ_SIZE = 256 * 1024
 _CLOSE_SECONDS = 2
-_QUICK_SECONDS = 0.005
 
 _BROKEN = (trio.BrokenResourceError, trio.ClosedResourceError)
 
@@ -32,14 +30,20 @@ class Wakeup:
     def set(self) -> None:
         self._event.set()
 
-    async def wait(self, seconds: float = float("inf")) -> None:
-        with trio.move_on_after(max(0, seconds)):
+    def is_set(self) -> bool:
+        return self._event.is_set()
+
+    async def wait(self, seconds: float | None = None) -> None:
+        with nullcontext() if seconds is None else trio.move_on_after(max(0, seconds)):
             await self._event.wait()
         self._event = trio.Event()
 
 
 class Channel:
-    """Three tasks: one reads, one writes, and one steps the machine, mostly in a thread."""
+    """Three tasks: one reads, one writes, and one steps the machine in a thread.
+
+    While that one sleeps, whoever has news or bytes takes a step that needs no store at once.
+    """
 
     def __init__(
         self,
@@ -57,12 +61,31 @@ class Channel:
         self._arrived = bytearray()
         self._unsent = bytearray()
         self._sending = 0
-        self._ended = self._closing = self._was_quick = False
+        self._ended = self._closing = False
         self._work, self._space, self._output = Wakeup(), Wakeup(), Wakeup()
         self._flushed = trio.Event()
+        # The deadline that the stepping task sleeps until. None if it is awake, or about to be.
+        self._asleep_until: int | None = None
 
-    def wake(self) -> None:
+    def wake(self, data: bytes = b"") -> None:
+        """Says that the store may have changed, or that these bytes have come."""
+        connection = self.connection
+        if self._asleep_until is None:
+            self._arrived += data
+        elif (output := self._step(connection.step_without_store, data)) is not None:
+            self._queue(output)
+            if not connection.failure and connection.deadline >= self._asleep_until:
+                return
+        self._rouse()
+
+    def _rouse(self) -> None:
+        self._asleep_until = None
         self._work.set()
+
+    def _queue(self, output: bytes) -> None:
+        if output:
+            self._unsent += output
+            self._output.set()
 
     async def run(self, finished: Callable[[], Awaitable[bool]]) -> None:
         """Returns once `finished`, asked between steps, says so. Any other end is a LinkFailure."""
@@ -90,18 +113,12 @@ class Channel:
         while True:
             ended, data = self._ended, bytes(self._arrived)
             self._arrived.clear()
-            room = frames.MAX_BYTES - len(self._unsent) - self._sending
-            if connection.is_idle and self._was_quick and not data:
-                # Most steps are idle ones, which cost less than switching to a thread and back.
-                async with self._threads:  # A few at a time, so that other tasks get to run.
-                    output = self._step(data, room)
-            else:
+            if (output := self._step(connection.step_without_store, data)) is None:
                 async with self.link_lock:
                     output = await trio.to_thread.run_sync(
-                        self._step, data, room, limiter=self._threads
+                        self._step, connection.step, b"", limiter=self._threads
                     )
-            self._unsent += output  # Only after the await, as `_write` replaces the buffer.
-            self._output.set()
+            self._queue(output or b"")
             self._space.set()
             if connection.failure:
                 return connection.failure
@@ -110,31 +127,29 @@ class Channel:
             pause = (connection.deadline - self._now()) / 1000
             if ended and pause > 0:
                 return LinkFailure("disconnected", "the connection was closed")
+            if not self._work.is_set():
+                self._asleep_until = connection.deadline
             await self._work.wait(pause)
+            self._asleep_until = None
 
-    def _step(self, data: bytes, room: int) -> bytes:
-        began = time.thread_time()
+    def _step(self, step: Callable[[bytes, int, int], bytes | None], data: bytes) -> bytes | None:
         try:
-            output = self.connection.step(data, self._now(), room)
+            return step(data, self._now(), frames.MAX_BYTES - len(self._unsent) - self._sending)
         except Exception as error:  # SYNC-25: whatever one connection meets, the others go on.
             fault = faults.describe("the connection", error)
             self.connection.failure = LinkFailure(fault.code, fault.text)
             self.connection.failure.__cause__ = error
             return b""
-        # Thousands of waiting parcels or missing bodies make even an idle step slow.
-        self._was_quick = time.thread_time() - began < _QUICK_SECONDS
-        return output
 
     async def _read(self) -> None:
         with suppress(*_BROKEN):
             while data := await self._stream.receive_some(_READ_SIZE):
                 if not self._closing:
-                    self._arrived += data
-                    self._work.set()
+                    self.wake(bytes(data))
                 while self._is_full() and not self._closing:
                     await self._space.wait()
         self._ended = True
-        self._work.set()
+        self._rouse()
 
     def _is_full(self) -> bool:
         limit = _READ_AHEAD if self.connection.peer else _HANDSHAKE_READ_AHEAD
@@ -153,7 +168,7 @@ class Channel:
                 self._sending = 0
                 self._space.set()
                 if self.connection.sender and self.connection.sender.has_more:
-                    self._work.set()
+                    self._rouse()
             await self._hang_up()
         self._flushed.set()
 

@@ -2,7 +2,7 @@
 
 import logging
 import ssl
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import partial
 
@@ -17,6 +17,7 @@ from sayso_router.link_host import LinkHost
 from sayso_router.mailer import Mailer
 from sayso_router.net import dialler
 from sayso_router.net.channel import Channel
+from sayso_router.news import News
 from sayso_router.router import Router
 from sayso_router.store.links import Areas
 from sayso_router.wire.tickets import Endpoint, Ticket
@@ -36,25 +37,31 @@ async def _never(connection: Connection) -> bool:
 
 class ConnectionManager:
     def __init__(
-        self, router: Router, mailer: Mailer, *, serving: bool = False, checking: bool = False
+        self, router: Router, mailer: Mailer, *, news: News | None = None, checking: bool = False
     ) -> None:
-        """With `serving`, it records in the store which links are connected.
+        """Only a server has `news`. It records in the store which links are connected.
 
         With `checking` it records only their troubles, as a check must not pass for a sync.
         """
         self._checking = checking
         self._router = router
-        self._serving = serving
+        self._news = news
+        self._serving = news is not None
         self._mailer = mailer
         self._logged: set[str] = set()
-        self._channels: set[Channel] = set()
+        self._channels: dict[bytes, set[Channel]] = {}
         self._link_locks: dict[bytes, trio.Lock] = {}
         self._threads = trio.CapacityLimiter(_THREADS)
         self.on_change: Callable[[bytes, LinkFailure | None], None] = lambda peer, failure: None
 
-    def wake(self) -> None:
-        """Tells every connection that the store may have changed."""
-        for channel in self._channels:
+    def channels(self, peers: Iterable[bytes] | None = None) -> list[Channel]:
+        """Those of all peers, or of the given ones, whose handshake is over."""
+        by_peer = self._channels
+        return [c for peer in (by_peer if peers is None else peers) for c in by_peer.get(peer, ())]
+
+    def wake(self, peers: Iterable[bytes] | None = None) -> None:
+        """Tells connections that the store may have changed."""
+        for channel in self.channels(peers):
             channel.wake()
 
     async def join(self, ticket: Ticket, areas: Areas | None) -> None:
@@ -79,7 +86,7 @@ class ConnectionManager:
         """Runs a connection until `is_done` says so, or raises why it ended."""
         try:
             stream, certificate = await dialler.connect(endpoints)
-            host = LinkHost(self._router, self._mailer)
+            host = LinkHost(self._router, self._mailer, news=self._news)
             make = partial(
                 Connection, host, certificate, dial=Dial(peer), sent=sent, received=received
             )
@@ -98,7 +105,7 @@ class ConnectionManager:
     ) -> None:
         """`on_handshake` is called as the handshake ends, before anything that could wait."""
         stream = trio.SSLStream(socket, context, server_side=True, https_compatible=True)
-        host = LinkHost(self._router, self._mailer)
+        host = LinkHost(self._router, self._mailer, news=self._news)
         with suppress(LinkFailure):
             await dialler.start_tls(stream)
             await self._run(stream, partial(Connection, host, certificate), _never, on_handshake)
@@ -125,16 +132,18 @@ class ConnectionManager:
                 if online[peer] > _MAX_CONNECTIONS_PER_LINK:
                     connection.refuse(LinkFailure("flooding", "this link has too many connections"))
                 channel.link_lock = self._link_locks.setdefault(peer, channel.link_lock)
-                self._channels.add(channel)
+                self._channels.setdefault(peer, set()).add(channel)
                 await self._save_state(peer, None)
                 self.on_change(peer, None)
                 channel.wake()
                 self._reroute()
-            if was_not_taking != (peer in self._mailer.not_taking_parcels):
+            if peer and was_not_taking != (peer in self._mailer.not_taking_parcels):
                 was_not_taking = not was_not_taking
+                if self._router.db.is_shared:
+                    await self._save_state(peer, None)
                 self._reroute()
             if peer and connection.sender and awaits_sync is None:
-                if awaits_sync := self._awaits_sync(peer):
+                if awaits_sync := await trio.to_thread.run_sync(self._awaits_sync, peer):
                     connection.request_sync()
             elif peer and awaits_sync and connection.synced:
                 awaits_sync = False
@@ -158,10 +167,10 @@ class ConnectionManager:
         finally:
             await trio.aclose_forcefully(stream)
             if peer:
-                self._channels.discard(channel)
+                self._channels[peer].discard(channel)
                 online[peer] -= 1
                 if not online[peer]:
-                    del online[peer], self._link_locks[peer]
+                    del online[peer], self._link_locks[peer], self._channels[peer]
                     ordinary = failure is None or failure.code in ("disconnected", "link-changed")
                     await self._save_state(
                         peer, None if ordinary or not failure else explain(failure)
@@ -177,9 +186,8 @@ class ConnectionManager:
 
     def _reroute(self) -> None:
         """When a link comes, goes or stalls, parcels may have a better hop."""
-        with suppress(StoreError):
-            if not self._router.custody.is_empty():
-                self.wake()
+        recent = self._news.recent if self._news else None
+        self.wake(recent.hops if recent else None)
 
     async def _save_state(self, peer: bytes, trouble: str | None) -> None:
         router, links = self._router, self._router.links
@@ -189,6 +197,9 @@ class ConnectionManager:
                 # Read under the lock, as two connections may get here in either order.
                 connected = peer in self._mailer.online
                 if self._serving:
+                    if router.db.is_shared:
+                        takes = peer not in self._mailer.not_taking_parcels if connected else None
+                        connected = router.replicas.note_connection(peer, takes)
                     links.note_state(peer, router.now(), connected=connected, trouble=trouble)
                 else:
                     synced = connected and not self._checking

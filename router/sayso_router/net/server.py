@@ -4,7 +4,7 @@ import logging
 import random
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import NamedTuple
+from functools import partial
 
 import trio
 
@@ -13,42 +13,27 @@ from sayso_router.errors import LinkFailure, StoreError
 from sayso_router.link.advice import explain
 from sayso_router.link.connection import Connection
 from sayso_router.mailer import Mailer
-from sayso_router.net.channel import Wakeup
 from sayso_router.net.listener import Listener, open_listeners
 from sayso_router.net.manager import ConnectionManager
+from sayso_router.net.watcher import Watcher
+from sayso_router.news import News
 from sayso_router.router import Router
-from sayso_router.store.journal import Point
-from sayso_router.store.notifier import CommitListener
+from sayso_router.store.replicas import LEASE_SECONDS
 from sayso_router.wire import names
 from sayso_router.wire.tickets import Endpoint
 
 log = logging.getLogger("sayso")
 
-# With commit notifications, polling only catches a writer that died before it could send one.
-# Without them, the quick poll is used.
-_POLL_SECONDS, _QUICK_POLL_SECONDS = 0.5, 0.02
 _LINKS_PAUSE_SECONDS = 0.05
 # `follow` need not hurry: a reader catches up by itself, and is faster with the GIL to itself.
 _FOLLOW_PAUSE_SECONDS = 0.01
 _MAINTENANCE_SECONDS = 5
+_HEARTBEAT_SECONDS = LEASE_SECONDS / 4
 # Judging that keeps failing is tried less and less often, as each try may hold the write lock.
 _FIRST_RETRY_SECONDS, _MAX_RETRY_SECONDS = 1, 16
 _FIRST_REDIAL_PAUSE_SECONDS = 0.1
 _MAX_REDIAL_PAUSE_SECONDS = 30
 _STEADY_SECONDS = 5
-
-
-class _StoreState(NamedTuple):
-    """The parts of the store whose change is a reason to wake the connections.
-
-    Most commits only note an acknowledgement. If each woke every link, a hub's work would grow
-    with the square of its links.
-    """
-
-    tip: Point | None = None
-    change: int | None = None
-    topology: int | None = None
-    custody: int | None = None
 
 
 class Server:
@@ -60,9 +45,12 @@ class Server:
         self._mailer = mailer
         self._follow = follow
         self.faults = faults.FaultLog(router)
-        self._manager = ConnectionManager(router, mailer, serving=True)
+        news = News(router, mailer)
+        self._manager = ConnectionManager(router, mailer, news=news)
+        self._watcher = Watcher(router, news, self._manager)
         self._manager.on_change = _log_change
-        self._follow_wakeup, self._dial_wakeup = Wakeup(), Wakeup()
+        # Of a hub's replicas, one dials its peers and does its upkeep.
+        self._leads = True
 
     async def run(
         self,
@@ -82,7 +70,8 @@ class Server:
             await trio.to_thread.run_sync(self._start, bound)
             async with trio.open_nursery() as nursery:
                 for task in (
-                    self._watch_store,
+                    self._watcher.run,
+                    self._keep_lease,
                     self._keep_links,
                     self._run_maintenance,
                     self._run_follow,
@@ -97,6 +86,9 @@ class Server:
                 await trio.to_thread.run_sync(self.faults.note, faults.SERVER, error)
             raise
         finally:
+            if self._router.db.is_shared:
+                with trio.CancelScope(shield=True):
+                    await trio.to_thread.run_sync(self._leave)
             for listener in listeners:
                 await trio.aclose_forcefully(listener)
 
@@ -106,54 +98,57 @@ class Server:
             # Once it is up, a node only logs its faults, so this is the time to refuse.
             router.settings.check()
             self.faults.clear()
-            router.links.note_all_down()
+            if router.db.is_shared:
+                self._renew_lease()
+            else:
+                router.links.note_all_down()
             router.settings.set("listening", bound and str(bound))
             router.settings.set("hub", self._follow is None)
             router.refresh_card()
 
-    async def _watch_store(self) -> None:
-        db = self._router.db
-        seen_version, seen = None, _StoreState()
-        with db.notifier.listening() as listener:
-            while True:
-                with suppress(StoreError):  # Each connection meets the fault too, and reports it.
-                    version = db.version()
-                    if version != seen_version and (state := self._store_state()) != seen:
-                        self._manager.wake()
-                        self._follow_wakeup.set()
-                        if state.topology != seen.topology:
-                            self._dial_wakeup.set()
-                        seen = state
-                    seen_version = version
-                await _wait_for_commit(listener)
+    def _renew_lease(self) -> None:
+        mailer = self._mailer
+        with self._router.db.writing(durable=False):
+            peers = {each: each not in mailer.not_taking_parcels for each in list(mailer.online)}
+            self._leads = self._router.replicas.renew(peers)
 
-    def _store_state(self) -> _StoreState:
-        journal, get = self._router.journal, self._router.settings.get
-        with self._router.db.reading():
-            return _StoreState(
-                journal.tip(), journal.last_change(), get("topology"), get("custody")
-            )
+    def _leave(self) -> None:
+        with suppress(StoreError), self._router.db.writing(durable=False, wait=False):
+            self._router.replicas.leave()
+
+    async def _keep_lease(self) -> None:
+        """It has a thread of its own, so that a crowd of connections cannot make it late."""
+        thread = trio.CapacityLimiter(1)
+        while self._router.db.is_shared:
+            await trio.sleep(_HEARTBEAT_SECONDS)
+            led = self._leads
+            if not await self._attempt("using the database", self._renew_lease, thread):
+                self._leads = False
+            if led != self._leads:
+                self._watcher.links_changed.set()
 
     async def _run_follow(self) -> None:
         retry = _FIRST_RETRY_SECONDS
         while self._follow:
             if await self._attempt(faults.JUDGING, self._follow):
                 retry = _FIRST_RETRY_SECONDS
-                await self._follow_wakeup.wait(_MAINTENANCE_SECONDS)
+                await self._watcher.rows_changed.wait(_MAINTENANCE_SECONDS)
                 await trio.sleep(_FOLLOW_PAUSE_SECONDS)
             else:
                 await trio.sleep(retry)
                 retry = min(2 * retry, _MAX_RETRY_SECONDS)
 
-    async def _attempt(self, task: str, work: Callable[[], object]) -> bool:
+    async def _attempt(
+        self, task: str, work: Callable[[], object], thread: trio.CapacityLimiter | None = None
+    ) -> bool:
         """Neither a full disk nor a bug may stop the links, and either may pass."""
-        return await trio.to_thread.run_sync(self.faults.attempt, task, work)
+        return await trio.to_thread.run_sync(self.faults.attempt, task, work, limiter=thread)
 
     async def _run_maintenance(self) -> None:
         while True:
-            await self._attempt(
-                faults.MAINTENANCE, lambda: upkeep.run_maintenance(self._router, self._mailer)
-            )
+            if self._leads:
+                work = partial(upkeep.run_maintenance, self._router, self._mailer)
+                await self._attempt(faults.MAINTENANCE, work)
             await trio.sleep(_MAINTENANCE_SECONDS)
 
     async def _keep_links(self) -> None:
@@ -163,7 +158,8 @@ class Server:
 
         def read_links() -> None:
             nonlocal wanted
-            wanted = {(k.peer, k.endpoints) for k in self._router.links.all() if k.endpoints}
+            links = self._router.links.all() if self._leads else []
+            wanted = {(each.peer, each.endpoints) for each in links if each.endpoints}
 
         async with trio.open_nursery() as nursery:
             while True:
@@ -175,7 +171,7 @@ class Server:
                     diallers[new] = trio.CancelScope()
                     nursery.start_soon(self._keep_dialling, *new, diallers[new])
                 await trio.sleep(_LINKS_PAUSE_SECONDS)
-                await self._dial_wakeup.wait(_MAINTENANCE_SECONDS)
+                await self._watcher.links_changed.wait(_MAINTENANCE_SECONDS)
 
     async def _keep_dialling(
         self, peer: bytes, endpoints: Sequence[Endpoint], scope: trio.CancelScope
@@ -210,15 +206,6 @@ class Server:
                 # Jitter keeps a hub's peers from all coming back in the same instant.
                 await trio.sleep(pause * random.uniform(0.75, 1.25))
                 pause = min(1.5 * pause, _MAX_REDIAL_PAUSE_SECONDS)
-
-
-async def _wait_for_commit(listener: CommitListener) -> None:
-    if listener.socket is None:
-        await trio.sleep(_QUICK_POLL_SECONDS)
-        return
-    with trio.move_on_after(_POLL_SECONDS):
-        await trio.lowlevel.wait_readable(listener.socket)
-    listener.clear()
 
 
 def _log_change(peer: bytes, failure: LinkFailure | None) -> None:

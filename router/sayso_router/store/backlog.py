@@ -8,7 +8,7 @@ from sayso_router.store.links import Link, put_off_by
 from sayso_router.wire import names
 from sayso_router.wire.emission import SKEW_MS
 
-_IS_CURRENT = "area NOT NULL AND (+expires IS NULL OR +expires >= :expiry)"
+_IS_CURRENT = "area IS NOT NULL AND (+expires IS NULL OR +expires >= :expiry)"
 _IS_UNSENT = f"pos > :after AND via IS NOT :peer AND {_IS_CURRENT}"
 _PUT_OFF = (
     "FROM postponed CROSS JOIN journal USING (id)"

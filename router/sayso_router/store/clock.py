@@ -50,11 +50,12 @@ class ClockRecord:
     def leads_of_peers(self, now: int) -> dict[bytes, int]:
         """The nodes whose newest emission came within a day and was dated ahead, with how far."""
         rows = self._db.rows(
-            "SELECT node, time - received, max(pos) FROM journal"
-            f" WHERE {_RECENT_ROWS} AND NOT here AND received BETWEEN ? AND ? GROUP BY node",
+            "SELECT node, time - received FROM journal WHERE pos IN (SELECT max(pos) FROM journal"
+            f" WHERE {_RECENT_ROWS} AND NOT here AND received BETWEEN ? AND ? GROUP BY node)"
+            " ORDER BY node",
             (now - DAY_MS, now + SKEW_MS),
         )
-        return {node: lead for node, lead, _ in rows if lead > SKEW_MS}
+        return {node: lead for node, lead in rows if lead > SKEW_MS}
 
     def has_expiring_after(self, time: int) -> bool:
         return bool(self._db.value("SELECT 1 FROM journal WHERE expires > ? LIMIT 1", (time,)))

@@ -11,7 +11,9 @@ class Columns(NamedTuple):
     wire_area: str = "area"
     wire_kind: str = "kind"
     readable: str = "body"
-    of_group: str = "NULL, 0"
+    of_group: str = "NULL, FALSE"
+    # The two arguments of `templates.whole`.
+    envelope: str = "envelope, NULL"
 
     def select_entries(self, *, with_erased: bool = False) -> str:
         body = (
@@ -26,9 +28,10 @@ class Columns(NamedTuple):
 _FORMAT_1 = Columns()
 _FORMAT_2 = Columns(
     "coalesce(group_area, area)",
-    "iif(group_area IS NULL, kind, 'sealed')",
+    "CASE WHEN group_area IS NULL THEN kind ELSE 'sealed' END",
     "coalesce(opened, body)",
-    "group_area, coalesce(vouched, 0)",
+    "group_area, coalesce(vouched, FALSE)",
+    "envelope, (SELECT template FROM streams WHERE ref = journal.stream)",
 )
 
 

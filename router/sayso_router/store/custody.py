@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from sayso_router import quotas
 from sayso_router.store.db import Database
-from sayso_router.store.queries import ROWS_PER_STEP, Parameters
+from sayso_router.store.queries import ALL_ROWS, ROWS_PER_STEP, Parameters
 from sayso_router.store.settings import Settings
 from sayso_router.wire.emission import MAX_BYTES, SKEW_MS, Emission, Item, Parcel
 
@@ -58,7 +58,8 @@ class Custody:
         assert emission.expires is not None
         until = emission.expires if retry else min(emission.expires + SKEW_MS, now + MAX_CUSTODY_MS)
         self._schedule(
-            "INSERT OR IGNORE INTO custody VALUES (NULL, ?, ?, ?, ?, ?, ?, 0, ?, ?, ?, ?, ?, ?)",
+            "INSERT OR IGNORE INTO custody (id, recipient, via, retry, hops, attempt, due, until,"
+            " seed, units, envelope, body) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             (
                 *(emission.id, emission.to, via, retry, hops, attempt, 0, until),
                 emission.stream + emission.seq.to_bytes(8),
@@ -82,11 +83,8 @@ class Custody:
         )
         return bool(self._db.value("SELECT 1 FROM custody WHERE id = ?", (parcel_id,)))
 
-    def is_empty(self) -> bool:
-        return not self._db.has_rows("custody")
-
     def units_from(self, via: bytes) -> int:
-        return int(self._db.value("SELECT total(units) FROM custody WHERE via = ?", (via,)))
+        return int(self._db.value("SELECT sum(units) FROM custody WHERE via = ?", (via,)) or 0)
 
     def counts(self) -> dict[bytes, int]:
         """How many parcels wait for each recipient."""
@@ -101,7 +99,7 @@ class Custody:
             (now,),
         )
 
-    def oldest(self, limit: int = -1, offset: int = 0) -> list[HeldParcel]:
+    def oldest(self, limit: int = ALL_ROWS, offset: int = 0) -> list[HeldParcel]:
         rows = self._db.rows(
             "SELECT envelope, body, via, attempt, until FROM custody"
             " ORDER BY number LIMIT ? OFFSET ?",
@@ -153,11 +151,11 @@ class Custody:
         return self._postpone("attempt", "retry", parcel_id, now)
 
     def refused_for_now(self, parcel_id: bytes, now: int) -> None:
-        self._postpone("refusals", "1", parcel_id, now)
+        self._postpone("refusals", "TRUE", parcel_id, now)
 
     def _postpone(self, counter: str, condition: str, parcel_id: bytes, now: int) -> bool:
         return self._schedule(
-            f"UPDATE custody SET due = ? + min(? << min({counter}, 20), ?),"
+            f"UPDATE custody SET due = ? + min(? << CAST(min({counter}, 20) AS INTEGER), ?),"
             f" {counter} = {counter} + 1 WHERE id = ? AND {condition}",
             (now, _FIRST_RETRY_MS, _MAX_RETRY_MS, parcel_id),
         )
@@ -175,7 +173,7 @@ class Custody:
         self.retry_now(now + _MAX_RETRY_MS)
 
     def release(self, parcel_id: bytes) -> None:
-        self._db.run("DELETE FROM custody WHERE id = ?", (parcel_id,))
+        self._schedule("DELETE FROM custody WHERE id = ?", (parcel_id,))
 
     def drop_expired(self, now: int) -> bool:
         """Returns whether more may have expired than one step could take."""

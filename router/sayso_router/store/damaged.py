@@ -12,7 +12,9 @@ _SCHEMA = "sqlite_master"
 _TYPES: dict[str, Any] = {"INTEGER": (int, float), "TEXT": str, "BLOB": bytes}
 _MOST_BETWEEN_ROOTS = 16
 _JSON_COLUMNS = ("value", "read", "write", "endpoints", "progress")
-_JOURNAL_WIDTHS = (20, 23)
+# A row from before format 2 lacks that format's columns. Only as many as the first number are read,
+# since what format 2 adds to the journal is worked out again.
+_WIDTHS = {"journal": (20, 23), "streams": (6, 5)}
 
 Row = dict[str, Any]
 
@@ -71,8 +73,7 @@ class DamagedStore:
         names = [name for name, *_ in columns]
         # The journal's texts are copies of what its envelopes say, so those need not be sound.
         checked = [each for each in columns if table != "journal" or each[1] != "TEXT"]
-        # What format 2 adds to a row of the journal is worked out again, and a row may lack it.
-        widths = _JOURNAL_WIDTHS if table == "journal" else (len(names),)
+        widths = _WIDTHS.get(table, (len(names),))
         for record in self._records(table):
             if record and len(record.values) in widths:
                 row = dict.fromkeys(names) | dict(

@@ -86,7 +86,8 @@ class Directory:
             self._journal.prune([entry.id])
             name = Card.read(entry.body).name
             self._db.run(
-                "DELETE FROM nicknames WHERE node = ?1 AND (name = ?2 OR name GLOB ?3 || '*')"
+                "DELETE FROM nicknames WHERE node = ?1"
+                " AND (name = ?2 OR substr(name, 1, length(?3)) = ?3)"
                 " AND NOT EXISTS (SELECT 1 FROM streams WHERE node = ?1)"
                 " AND NOT EXISTS (SELECT 1 FROM reached WHERE peer = ?1)",
                 (entry.node, name, _suffixed(name, entry.node)),
@@ -105,9 +106,13 @@ class Directory:
             raise Refusal("superseded", "a better card of that node is held")
         if held:
             self._journal.prune([held[2]])
-        self._db.run(
-            "REPLACE INTO cards VALUES (?, ?, ?, ?, ?)",
-            (emission.node, emission.id, emission.key, emission.generation, card.counter),
+        self._db.put(
+            "cards",
+            {"node": emission.node},
+            id=emission.id,
+            key=emission.key,
+            generation=emission.generation,
+            counter=card.counter,
         )
         self._settings.touch("topology")
         self.suggest_nickname(emission.node, card.name)
@@ -164,7 +169,7 @@ class Directory:
     def set_nickname(self, node: bytes, name: str) -> None:
         if self._taken(names.require("name", name), node):
             raise SaysoError("name-taken", f"{name!r} already names another node: choose another")
-        self._db.run("REPLACE INTO nicknames VALUES (?, ?)", (node, name))
+        self._db.put("nicknames", {"node": node}, name=name)
 
     def _taken(self, name: str, node: bytes) -> bool:
         return name.lower() == "self" or self.named(name) not in (None, node)

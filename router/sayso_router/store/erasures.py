@@ -50,12 +50,12 @@ class Erasures:
         area = "coalesce(t.group_area, t.area)" if self._db.has_groups else "t.area"  # GRP-12
         for target, kind, erased, asked, ours in self._db.rows_for(
             f"""SELECT t.id, t.kind, t.erased,
-                      max(x.erasure = x'' OR e.pos IS NOT NULL),
-                      max(x.erasure = x'' OR coalesce(e.here, 0))
+                      count(*) FILTER (WHERE length(x.erasure) = 0 OR e.pos IS NOT NULL),
+                      count(*) FILTER (WHERE length(x.erasure) = 0 OR e.here)
                FROM erasures x JOIN journal t ON t.id = x.target
                LEFT JOIN journal e
                    ON e.id = x.erasure AND e.standing AND e.node = t.node AND e.area = {area}
-               WHERE x.target IN (?) GROUP BY t.id""",
+               WHERE x.target IN (?) GROUP BY t.id, t.kind, t.erased""",
             targets,
         ):
             if kind in UNERASABLE_KINDS:

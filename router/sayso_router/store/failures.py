@@ -19,12 +19,12 @@ UNWRITABLE = (
 )
 _UNREADABLE = "read-only", "cannot read or write {path}: check its owner, mode and file system"
 BUSY = "busy", "another process has kept {path} locked: stop it, or try again"
-_FULL = "disk-full", "the disk that holds {path} is full: free some space, then try again"
+FULL = "disk-full", "the disk that holds {path} is full: free some space, then try again"
 # A quota or a limit on the size of files gives the second.
 NO_ROOM = ("disk-full", "disk-error")
 _ERRORS_BY_CODE = {
-    sqlite3.SQLITE_FULL: _FULL,
-    sqlite3.SQLITE_IOERR_SHMSIZE: _FULL,
+    sqlite3.SQLITE_FULL: FULL,
+    sqlite3.SQLITE_IOERR_SHMSIZE: FULL,
     sqlite3.SQLITE_IOERR: (
         "disk-error",
         "cannot write to {path}: the disk is full or failing; free some space, then try again",

@@ -1,11 +1,14 @@
--- What format 2 adds to schema.sql. A store gets it when its node first follows or hosts a group.
+-- What format 2 adds to schema.sql. A store gets it as a hub, or for its first group.
 -- Here, as in a group's records, nodes, epochs and invitations are named in hex.
 
 -- Once a sealed row is open, its `kind` and `area` are the inner ones. Its `body` stays sealed.
 ALTER TABLE journal ADD COLUMN group_area TEXT;  -- The envelope's area.
 ALTER TABLE journal ADD COLUMN vouched INTEGER;  -- The group makes its author a voice.
 ALTER TABLE journal ADD COLUMN opened BLOB;      -- The salt and the inner content.
-CREATE INDEX journal_records ON journal (area) WHERE kind GLOB 'group-*';
+CREATE INDEX journal_records ON journal (area) WHERE kind LIKE 'group-%';
+
+-- With this, `journal.envelope` may hold only what is the row's own: see wire/templates.py.
+ALTER TABLE streams ADD COLUMN template BLOB;
 
 -- `value` is what the operator chose, which the journal has too. `progress` is what came of it.
 CREATE TABLE followed (

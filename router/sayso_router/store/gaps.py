@@ -15,7 +15,7 @@ from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 
 from sayso_router.platforms import disk
-from sayso_router.store.db import Database
+from sayso_router.store.sqlite import SqliteDatabase
 
 _BYTES_PER_STEP = 16 << 20
 # The length of a page's header, by its first byte. Every other kind of page starts with a page
@@ -29,12 +29,12 @@ _files: dict[tuple[int, int], io.FileIO] = {}
 _files_lock = threading.Lock()
 
 
-def can_clear(db: Database) -> bool:
+def can_clear(db: SqliteDatabase) -> bool:
     """With `auto_vacuum`, which Sayso never sets, a file has pages that could be mistaken."""
     return not db.value("PRAGMA auto_vacuum") and db.value("PRAGMA page_count") < _MOST_PAGES
 
 
-def clear(db: Database, start: int) -> int | None:
+def clear(db: SqliteDatabase, start: int) -> int | None:
     """Clears a stretch of the file from this offset. Returns where to go on, or None at its end.
 
     The caller holds the write lock and has flushed the log, so nobody else writes to the file. It

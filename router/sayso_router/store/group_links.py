@@ -31,8 +31,10 @@ class GroupLinks:
 
     def put(self, peer: bytes, area: str, now: int, farewell: Farewell | None = None) -> None:
         own = self._links.own_areas(peer)
-        parting = (b"".join(farewell.removals), farewell.until) if farewell else (None, None)
-        self._db.run("REPLACE INTO group_links VALUES (?, ?, ?, ?)", (peer, area, *parting))
+        removals, until = (
+            (b"".join(farewell.removals), farewell.until) if farewell else (None, None)
+        )
+        self._db.put("group_links", {"peer": peer, "area": area}, farewell=removals, until=until)
         self._links.put(peer, own, now)
 
     def remove(self, peer: bytes, area: str, now: int) -> None:
@@ -41,12 +43,12 @@ class GroupLinks:
         self._links.put(peer, own, now)
 
     def farewells(self, peer: bytes) -> set[bytes]:
-        sql = "SELECT farewell FROM group_links WHERE peer = ? AND farewell NOT NULL"
+        sql = "SELECT farewell FROM group_links WHERE peer = ? AND farewell IS NOT NULL"
         return {each for joined in self._db.column(sql, (peer,)) for each in split_ids(joined)}
 
     def end_farewells(self, now: int) -> None:
         """Not during a connection, which would end in an error just as the leaver has been told."""
-        sql = "SELECT peer, area, farewell, until FROM group_links WHERE farewell NOT NULL"
+        sql = "SELECT peer, area, farewell, until FROM group_links WHERE farewell IS NOT NULL"
         for peer, area, joined, until in self._db.rows(sql):
             link = self._links.get(peer)
             last = self._db.set_for("SELECT pos FROM journal WHERE id IN (?)", split_ids(joined))

@@ -6,6 +6,7 @@ from typing import Any
 
 from sayso_router.group_rules.roster import Recipient, Roster, SignedList, SignedRemoval
 from sayso_router.store.db import Database
+from sayso_router.store.journal import Journal
 from sayso_router.wire import emission as envelopes
 from sayso_router.wire.control import Card
 from sayso_router.wire.emission import Emission, Item
@@ -27,13 +28,13 @@ class GroupRecords:
 
     def in_journal(self, area: str) -> Iterator[Emission]:
         """Whatever has a record's kind in an area, read or not."""
-        sql = "SELECT pos FROM journal WHERE area = ? AND kind GLOB 'group-*' ORDER BY pos"
+        sql = "SELECT pos FROM journal WHERE area = ? AND kind LIKE 'group-%' ORDER BY pos"
         for pos in self._db.column(sql, (area,)):
             row = self._db.row("SELECT envelope, body FROM journal WHERE pos = ?", (pos,))
             yield envelopes.read(Item(*row))
 
     def areas_among(self, ids: Iterable[bytes]) -> set[str]:
-        sql = "SELECT area FROM journal WHERE id IN (?) AND +kind GLOB 'group-*'"
+        sql = "SELECT area FROM journal WHERE id IN (?) AND +kind LIKE 'group-%'"
         return self._db.set_for(sql, ids)
 
     def add(self, record: Emission, counter: int = 0, subject: str | None = None) -> bool:
@@ -72,8 +73,8 @@ class GroupRecords:
 
     def marks_read(self, area: str) -> set[str]:
         """Those of every removal, whatever its standing, and whoever was the keeper."""
-        sql = f"SELECT lower(hex(substr(id, 1, 8))) FROM {_RECORDS} WHERE r.area = ? AND r.kind = ?"
-        return set(self._db.column(sql, (area, REMOVAL)))
+        sql = f"SELECT substr(id, 1, 8) FROM {_RECORDS} WHERE r.area = ? AND r.kind = ?"
+        return {each.hex() for each in self._db.column(sql, (area, REMOVAL))}
 
     def lists(self, area: str, keeper: str) -> list[MemberList]:
         """Those that have standing, oldest first."""
@@ -106,7 +107,8 @@ class GroupRecords:
             seals = (seal for seal, text in keys.sealed.items() if len(text) > len(joined))
             self._db.run_many(
                 "INSERT INTO epochs_sent VALUES (?, ?, ?, ?)"
-                " ON CONFLICT DO UPDATE SET names = names || excluded.names",
+                " ON CONFLICT (area, sender, seal)"
+                " DO UPDATE SET names = epochs_sent.names || excluded.names",
                 ((record.area, record.node.hex(), seal, joined) for seal in seals),
             )
 
@@ -134,14 +136,14 @@ class GroupRecords:
     def revoked_generations(self, nodes: Iterable[str]) -> dict[str, list[int]]:
         """For each revoked key of these nodes its generation, or 0 if it signed nothing here."""
         rows = self._db.rows_for(
-            "SELECT node, (SELECT envelope FROM streams s CROSS JOIN journal ON stream = ref"
+            "SELECT node, (SELECT journal.id FROM streams s CROSS JOIN journal ON stream = ref"
             " WHERE (s.node, s.key) = (r.node, r.key) LIMIT 1) FROM revoked r WHERE node IN (?)",
             map(bytes.fromhex, nodes),
         )
         found: dict[str, list[int]] = {}
-        for node, envelope in rows:
-            generation = envelopes.read(Item(envelope, None)).generation if envelope else 0
-            found.setdefault(node.hex(), []).append(generation)
+        for node, emission_id in rows:
+            signed = emission_id and Journal(self._db).emission(emission_id)
+            found.setdefault(node.hex(), []).append(signed.generation if signed else 0)
         return found
 
 

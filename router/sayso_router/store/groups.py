@@ -7,12 +7,13 @@ from hashlib import sha256
 from typing import Any, NamedTuple
 
 from sayso_router.store.db import Database
+from sayso_router.store.queries import ALL_ROWS
 from sayso_router.wire import groups
 
 _EXPIRED_INVITATIONS_KEPT = 1000
 # Goes before the joiner of an invitation that has been closed, so that no later list reopens it.
 SPENT = "-"
-_IS_WAITING = f"joiner NOT GLOB '{SPENT}*'"
+_IS_WAITING = f"joiner NOT LIKE '{SPENT}%'"
 
 
 class Following(NamedTuple):
@@ -172,8 +173,7 @@ class GroupTable:
         return Hosting(**json.loads(value)) if value else None
 
     def host(self, hosting: Hosting) -> None:
-        row = hosting.area, json.dumps(hosting._asdict())
-        self._db.run("REPLACE INTO hosted VALUES (?, ?)", row)
+        self._db.put("hosted", {"area": hosting.area}, value=json.dumps(hosting._asdict()))
 
     def unhost(self, area: str) -> None:
         self._db.run("DELETE FROM hosted WHERE area = ?", (area,))
@@ -200,7 +200,7 @@ class GroupTable:
         self._db.run(
             "DELETE FROM invitations WHERE area = ?1 AND hash IN (SELECT hash FROM invitations"
             " WHERE area = ?1 AND hash NOT IN (SELECT value FROM json_each(?2))"
-            " ORDER BY expires DESC LIMIT -1 OFFSET ?3)",
+            f" ORDER BY expires DESC LIMIT {ALL_ROWS} OFFSET ?3)",
             (area, json.dumps(list(invitations)), _EXPIRED_INVITATIONS_KEPT),
         )
 

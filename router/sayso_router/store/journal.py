@@ -3,14 +3,18 @@
 from collections.abc import Iterable, Iterator, Sequence
 from hashlib import sha256
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from sayso_router.store.columns import columns
 from sayso_router.store.db import Database
-from sayso_router.store.queries import ROWS_PER_STEP, Parameters
+from sayso_router.store.queries import ALL_ROWS, ROWS_PER_STEP, Parameters
 from sayso_router.store.settings import Settings
 from sayso_router.wire import emission as envelopes
 from sayso_router.wire.emission import Emission, Item
+from sayso_router.wire.templates import whole
+
+if TYPE_CHECKING:
+    from sayso_router.store.packing import Packer
 
 _CHAIN_BYTES = 12
 _ID_BYTES = 32
@@ -89,6 +93,11 @@ def next_chain(chain: bytes, emission_id: bytes) -> bytes:
     return sha256(chain + emission_id).digest()[:_CHAIN_BYTES]
 
 
+def read_envelope(stored: bytes, template: bytes | None, body: bytes | None = None) -> Emission:
+    """Takes the values of `Columns.envelope`."""
+    return envelopes.read(Item(whole(stored, template), body))
+
+
 def split_ids(joined: bytes) -> list[bytes]:
     return [joined[at : at + _ID_BYTES] for at in range(0, len(joined), _ID_BYTES)]
 
@@ -99,8 +108,9 @@ class Journal:
 
     def tip(self) -> Point:
         rows = self._db.rows(
-            "SELECT * FROM (SELECT pos, chain FROM journal ORDER BY pos DESC LIMIT 1) UNION ALL"
-            " SELECT * FROM (SELECT pos, chain FROM pruned ORDER BY pos DESC LIMIT 1)"
+            "SELECT * FROM (SELECT pos, chain FROM journal ORDER BY pos DESC LIMIT 1) AS kept"
+            " UNION ALL"
+            " SELECT * FROM (SELECT pos, chain FROM pruned ORDER BY pos DESC LIMIT 1) AS gone"
         )
         return Point(*max(rows)) if rows else Point()
 
@@ -125,7 +135,13 @@ class Journal:
         return bytes(self._db.value("SELECT id FROM journal WHERE pos = ?", (pos,)))
 
     def append(
-        self, emissions: Sequence[Emission], now: int, *, here: bool, via: bytes | None = None
+        self,
+        emissions: Sequence[Emission],
+        now: int,
+        *,
+        here: bool,
+        via: bytes | None = None,
+        packer: "Packer | None" = None,
     ) -> None:
         """Adds emissions that are not in the journal yet. Only the router calls this."""
         pos, chain = self.tip()
@@ -135,17 +151,18 @@ class Journal:
             stream = (each.node, each.key, each.stream)
             ref = refs.get(stream) or refs.setdefault(stream, self._stream_ref(stream))
             pos, chain = pos + 1, next_chain(chain, each.id)
+            envelope = packer.packed(each.envelope, each.kind, ref) if packer else each.envelope
             rows.append(
                 (
                     *(pos, each.id, chain, each.kind, each.area, each.node, each.actor),
-                    *(each.session, ref, each.seq, each.time, each.expires, now, int(here), via),
-                    *(b"".join(each.withdraws) or None, each.envelope, each.body),
+                    *(each.session, ref, each.seq, each.time, each.expires, now, here, via, True),
+                    *(b"".join(each.withdraws) or None, envelope, each.body),
                 )
             )
-        self._db.run_many(
-            "INSERT INTO journal (pos, id, chain, kind, area, node, actor, session, stream, seq,"
-            " time, expires, received, here, via, standing, erased, withdraws, envelope, body)"
-            " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 1, NULL, ?, ?, ?)",
+        self._db.insert(
+            "journal",
+            "pos, id, chain, kind, area, node, actor, session, stream, seq, time, expires,"
+            " received, here, via, standing, withdraws, envelope, body",
             rows,
         )
 
@@ -185,7 +202,7 @@ class Journal:
         select = columns(self._db).select_entries(with_erased=with_erased)
         return list(map(Entry._make, self._db.rows_for(f"{select} WHERE pos IN (?)", positions)))
 
-    def after(self, pos: int, limit: int = -1) -> list[Entry]:
+    def after(self, pos: int, limit: int = ALL_ROWS) -> list[Entry]:
         return self._entries("pos > ? ORDER BY pos LIMIT ?", (pos, limit))
 
     def batch_after(self, pos: int, most_rows: int, most_bytes: int) -> tuple[list[Entry], bool]:
@@ -203,7 +220,7 @@ class Journal:
 
     def latest(
         self,
-        limit: int = -1,
+        limit: int = ALL_ROWS,
         *,
         kind: str | None = None,
         pattern: str | None = None,
@@ -215,14 +232,14 @@ class Journal:
         """The rows that meet every condition given, newest first."""
         conditions = {
             "kind = ?": kind,
-            "area GLOB ?": pattern,
+            "area LIKE ? ESCAPE '!'": pattern and pattern.replace("_", "!_").replace("*", "%"),
             "node = ?": node,
             "actor = ?": actor,
             "session = ?": session,
             "id = ?": id,
         }
         given = {sql: value for sql, value in conditions.items() if value}
-        where = " AND ".join([*given, "1"])
+        where = " AND ".join([*given, "TRUE"])
         return self._entries(f"{where} ORDER BY pos DESC LIMIT ?", [*given.values(), limit])
 
     def written_here(self, node: bytes, area: str) -> list[Entry]:
@@ -244,7 +261,7 @@ class Journal:
                         self._db.run(line)
 
     def unexpired(
-        self, now: int, kind: str, node: bytes, *, after: int = 0, limit: int = -1
+        self, now: int, kind: str, node: bytes, *, after: int = 0, limit: int = ALL_ROWS
     ) -> list[Entry]:
         """A node's rows of one kind that expire after now, last first. `after` is a position."""
         return self._entries(
@@ -275,13 +292,12 @@ class Journal:
         readable = columns(self._db).readable
         body = f"CAST(lower({readable}) AS BLOB)" if any_case else readable
         sought = data.lower() if any_case else data
-        return self._db.column(f"SELECT pos FROM journal WHERE instr({body}, ?)", (sought,))
+        return self._db.column(f"SELECT pos FROM journal WHERE instr({body}, ?) > 0", (sought,))
 
     def bodies(self, kind: str) -> Iterator[tuple[bytes, bytes]]:
         """The id and the stored body of every row of a kind."""
-        sql = (
-            f"SELECT id, {columns(self._db).readable} FROM journal WHERE kind = ? AND body NOT NULL"
-        )
+        readable = columns(self._db).readable
+        sql = f"SELECT id, {readable} FROM journal WHERE kind = ? AND body IS NOT NULL"
         return self._db.scan(sql, (kind,))
 
     def kinds_after(self, pos: int, *, addressed: bool) -> list[str]:
@@ -299,7 +315,7 @@ class Journal:
 
     def received_at(self, pos: int) -> int | None:
         """When the first row at or after this position was stored."""
-        sql = "SELECT received FROM journal WHERE pos >= ? LIMIT 1"
+        sql = "SELECT received FROM journal WHERE pos >= ? ORDER BY pos LIMIT 1"
         received: int | None = self._db.value(sql, (pos,))
         return received
 
@@ -313,21 +329,20 @@ class Journal:
         )
 
     def emission(self, emission_id: bytes) -> Emission | None:
-        row = self._db.row(
-            f"SELECT envelope, {VISIBLE_BODY} FROM journal WHERE id = ?", (emission_id,)
-        )
-        return envelopes.read(Item(*row)) if row else None
+        sql = f"SELECT {columns(self._db).envelope}, {VISIBLE_BODY} FROM journal WHERE id = ?"
+        row = self._db.row(sql, (emission_id,))
+        return read_envelope(*row) if row else None
 
     def stored_rows(self, after: int, limit: int) -> list[StoredRow]:
-        area, kind, *_ = columns(self._db)
+        area, kind, *_, envelope = columns(self._db)
         rows = self._db.rows(
-            f"SELECT pos, chain, envelope, body, id, {kind}, {area}, node, actor, session, seq,"
+            f"SELECT pos, chain, {envelope}, body, id, {kind}, {area}, node, actor, session, seq,"
             " time, expires, withdraws FROM journal WHERE pos > ? ORDER BY pos LIMIT ?",
             (after, limit),
         )
         return [
-            StoredRow(pos, chain, Item(envelope, body), tuple(fields))
-            for pos, chain, envelope, body, *fields in rows
+            StoredRow(pos, chain, Item(whole(stored, template), body), tuple(fields))
+            for pos, chain, stored, template, body, *fields in rows
         ]
 
     def expired(self, before: int, sender: bytes, sent_before: int) -> list[bytes]:
@@ -350,7 +365,7 @@ class Journal:
             "DELETE FROM journal WHERE id IN (?) RETURNING pos, id, chain, stream, seq, kind", ids
         ):
             self._db.run("INSERT INTO pruned VALUES (?, ?)", (pos, chain))
-            self._db.run("DELETE FROM erasures WHERE target = ? AND erasure = x''", (gone,))
+            self._db.run("DELETE FROM erasures WHERE target = ? AND erasure = ?", (gone, b""))
             self._db.run(
                 "UPDATE streams SET pruned_seq = max(pruned_seq, ?) WHERE ref = ?", (seq, stream)
             )

@@ -70,10 +70,8 @@ class Keyring:
         return Slot(*row) if row else None
 
     def advance(self, heading: Heading, written: Emission) -> None:
-        self._db.run(
-            "REPLACE INTO lanes VALUES (?, ?, ?, ?)",
-            (_stream_name(heading), written.stream, written.seq, written.id),
-        )
+        lane = {"lane": _stream_name(heading)}
+        self._db.put("lanes", lane, stream=written.stream, seq=written.seq, head=written.id)
 
     def heads(self) -> list[bytes]:
         return self._db.column("SELECT head FROM lanes")

@@ -10,7 +10,7 @@ from typing import Any
 from sayso_router.errors import StoreError
 from sayso_router.store import failures
 
-# A new store is in format 1, which release 1.0 can use too. It is raised only for groups.
+# A new store is in format 1, which release 1.0 can use too. A hub or a group raises it.
 FORMAT = 2
 _APPLICATION_ID = 0x5341_5953  # "SAYS"
 _OLDEST_SQLITE = (3, 35)
@@ -20,10 +20,14 @@ def check_format(path: Path, value_of: Callable[[str], Any]) -> None:
     found = value_of("PRAGMA user_version")
     if value_of("PRAGMA application_id") != _APPLICATION_ID:
         raise failures.error_for(failures.FOREIGN, path)
+    check_number(str(path), found)
+
+
+def check_number(store: str, found: int) -> None:
     if found > FORMAT:
         raise StoreError(
             "newer-format",
-            f"{path} is in format {found}, and this Sayso knows {FORMAT}: upgrade Sayso",
+            f"{store} is in format {found}, and this Sayso knows {FORMAT}: upgrade Sayso",
         )
 
 

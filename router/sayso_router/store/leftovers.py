@@ -70,13 +70,13 @@ class Leftovers:
         """Where the links and the projection stand, however long they have been idle."""
         followers = self._journal.followers()
         points = [bytes(point) for point, _ in followers]
-        points += self._db.column("SELECT cursor_anchor FROM links WHERE cursor_anchor NOT NULL")
+        points += self._db.column("SELECT cursor_anchor FROM links WHERE cursor_anchor IS NOT NULL")
         cursors = [Point.read(each).pos for each in points]
         cursors += self._db.column("SELECT pos FROM reached")
         last_stream = self._db.value("SELECT coalesce(max(ref), 0) FROM streams")
         return {
             "recent": self._journal.tip().pos - _RECENT_POSITIONS,
             "old_stream": last_stream - _RECENT_STREAMS,
-            "cursors": ",".join(map(str, cursors)),
+            "cursors": ",".join(map(str, [0, *cursors])),
             "followed": min([self._journal.last_change(), *(change for _, change in followers)]),
         }

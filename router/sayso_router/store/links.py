@@ -1,7 +1,7 @@
 """Links and tickets, and what is remembered about each peer between connections."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from hashlib import sha256
 from typing import Any, NamedTuple
@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from sayso_router.errors import LinkFailure
 from sayso_router.store.db import Database
 from sayso_router.store.journal import Journal, Point
+from sayso_router.store.queries import ALL_ROWS
 from sayso_router.store.settings import Settings
 from sayso_router.wire.emission import Outcome
 from sayso_router.wire.names import MAX_PATTERNS
@@ -126,7 +127,7 @@ class LinkTable:
         self._db.run(
             "DELETE FROM reached WHERE (peer, read) IN (SELECT peer, read FROM reached"
             " LEFT JOIN links USING (peer, read) WHERE created IS NULL"
-            " ORDER BY pos DESC LIMIT -1 OFFSET ?)",
+            f" ORDER BY pos DESC LIMIT {ALL_ROWS} OFFSET ?)",
             (_FORMER_POSITIONS_KEPT,),
         )
 
@@ -147,7 +148,7 @@ class LinkTable:
         """The latest expired ones stay, so that whoever shows one is told what is wrong with it."""
         self._db.run(
             "DELETE FROM tickets WHERE secret_hash IN (SELECT secret_hash FROM tickets"
-            " WHERE expires < ? ORDER BY expires DESC LIMIT -1 OFFSET ?)",
+            f" WHERE expires < ? ORDER BY expires DESC LIMIT {ALL_ROWS} OFFSET ?)",
             (now, _EXPIRED_TICKETS_KEPT),
         )
 
@@ -186,10 +187,19 @@ class LinkTable:
         )
 
     def note_acknowledged(self, peer: bytes, read: Sequence[str], position: int) -> None:
-        self._db.run(
-            "INSERT INTO reached VALUES (?, ?, ?)"
-            " ON CONFLICT (peer, read) DO UPDATE SET pos = excluded.pos WHERE pos < excluded.pos",
-            (peer, json.dumps(read), position),
+        self.note_positions({(peer, tuple(read)): position})
+
+    def note_positions(self, positions: Mapping[tuple[bytes, tuple[str, ...]], int]) -> None:
+        """How far peers have acknowledged, by peer and read patterns. None is moved back."""
+        rows = [(peer, json.dumps(read), pos) for (peer, read), pos in positions.items()]
+        sql = "SELECT peer, read FROM reached WHERE peer IN (?)"
+        known = set(self._db.rows_for(sql, {peer for peer, _ in positions}))
+        self._db.run_many(
+            "UPDATE reached SET pos = ?3 WHERE peer = ?1 AND read = ?2 AND pos < ?3",
+            (row for row in rows if row[:2] in known),
+        )
+        self._db.run_many(
+            "INSERT INTO reached VALUES (?, ?, ?)", (row for row in rows if row[:2] not in known)
         )
 
     def acknowledged_positions(self) -> list[tuple[bytes, tuple[str, ...], int]]:
@@ -216,7 +226,7 @@ class LinkTable:
         )
 
     def note_all_down(self) -> None:
-        self._db.run("UPDATE links SET connected = 0 WHERE connected")
+        self._db.run("UPDATE links SET connected = FALSE WHERE connected")
 
     def postponed(self, peer: bytes, limit: int) -> list[bytes]:
         return self._db.column("SELECT id FROM postponed WHERE peer = ? LIMIT ?", (peer, limit))

@@ -109,7 +109,8 @@ class Mailboxes:
 
         `among` narrows it to these positions in the journal.
         """
-        listed = "SELECT j.id FROM json_each(:among) CROSS JOIN journal j ON pos = value"
+        listed = "SELECT j.id FROM json_each(:among) CROSS JOIN journal j"
+        listed += " ON pos = CAST(value AS BIGINT)"
         rows = self._db.rows(
             f"""SELECT generation, stream, seq,
                        j.id, j.node, j.actor, to_actor, time, text, standing, {_ACKNOWLEDGED},
@@ -156,8 +157,8 @@ class Mailboxes:
 
     def containing(self, text: str) -> list[bytes]:
         return self._db.column(
-            "SELECT id FROM inbox WHERE instr(text, ?1)"
-            " UNION SELECT id FROM outbox WHERE instr(text, ?1)",
+            "SELECT id FROM inbox WHERE instr(text, ?1) > 0"
+            " UNION SELECT id FROM outbox WHERE instr(text, ?1) > 0",
             (text,),
         )
 

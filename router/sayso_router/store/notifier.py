@@ -18,11 +18,14 @@ _MAX_LISTENERS = 6 if HAS_ABSTRACT_SOCKETS else 0
 _MAX_QUEUED = 1024
 
 
-class CommitListener:
+class LocalListener:
     """`socket` becomes readable after each commit. It is None if none could be bound."""
 
     def __init__(self, socket: _socket.socket | None) -> None:
         self.socket = socket
+
+    def fileno(self) -> int | None:
+        return self.socket.fileno() if self.socket else None
 
     def wait(self, seconds: float) -> None:
         if self.socket is None:
@@ -57,11 +60,10 @@ class CommitNotifier:
                     sender.sendto(b"", name)
 
     @contextmanager
-    def listening(self) -> Iterator[CommitListener]:
-        """Read the store only after entering the block, or a commit can be missed."""
+    def listening(self) -> Iterator[LocalListener]:
         bound = next(filter(None, map(_bind, self._names)), None)
         try:
-            yield CommitListener(bound)
+            yield LocalListener(bound)
         finally:
             if bound:
                 bound.close()

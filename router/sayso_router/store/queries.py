@@ -9,6 +9,8 @@ from typing import Any
 _CHUNK = 512
 # How many rows of one table a step of upkeep drops.
 ROWS_PER_STEP = 512
+# For `LIMIT`, since SQLite and PostgreSQL have no word for "none" in common.
+ALL_ROWS = 2**62
 
 Parameters = Sequence[Any] | dict[str, Any]
 
@@ -27,6 +29,21 @@ class Queries(ABC):
 
     @abstractmethod
     def run_many(self, sql: str, rows: Iterable[Parameters]) -> None: ...
+
+    def put(self, table: str, unique: dict[str, Any], /, **values: Any) -> None:
+        """Adds a row, or changes the one that has the same primary key."""
+        row = unique | values
+        self.run(
+            f"INSERT INTO {table} ({', '.join(row)}) VALUES ({', '.join('?' * len(row))})"
+            f" ON CONFLICT ({', '.join(unique)}) DO UPDATE SET"
+            f" {', '.join(f'{name} = excluded.{name}' for name in values)}",
+            list(row.values()),
+        )
+
+    def insert(self, table: str, columns: str, rows: Iterable[Sequence[Any]]) -> None:
+        """Adds rows in the quickest way that the store has. Commas separate the columns."""
+        values = ", ".join("?" for _ in columns.split(","))
+        self.run_many(f"INSERT INTO {table} ({columns}) VALUES ({values})", rows)
 
     def row(self, sql: str, parameters: Parameters = ()) -> Any:
         rows = self.rows(sql, parameters)

@@ -45,7 +45,7 @@ class Revocations:
             return []
         if part.number > in_force:
             self._db.run("DELETE FROM head_marks WHERE node = ? AND key = ?", signer)
-            self._db.run("REPLACE INTO revoked VALUES (?, ?, ?)", (*signer, part.number))
+            self._db.put("revoked", {"node": part.node, "key": part.key}, number=part.number)
         self._db.run_many(
             "INSERT OR IGNORE INTO head_marks VALUES (?, ?, ?)",
             ((*signer, mark) for _, marks in rows for mark in split_ids(marks)),

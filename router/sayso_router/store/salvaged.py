@@ -14,6 +14,7 @@ from sayso_router.wire import emission as envelopes
 from sayso_router.wire.control import RevocationPart
 from sayso_router.wire.emission import Emission, Item
 from sayso_router.wire.groups import LIST
+from sayso_router.wire.templates import whole
 
 _BATCH = 1024
 _ID_INDEX, _SLOT_INDEX = "sqlite_autoindex_journal_1", "journal_slot"
@@ -62,7 +63,10 @@ class SalvagedStore:
     def copy_journal(self, progress: Progress) -> list[LostEmission]:
         """Every row that verifies keeps its position, its standing and its erasure."""
         rows, failed, done = self._damaged.rows("journal"), {}, 0
+        templates = {row["ref"]: row.get("template") for row in self._damaged.rows("streams")}
         while batch := list(islice(rows, _BATCH)):
+            for row in batch:
+                row["envelope"] = whole(row["envelope"], templates.get(row["stream"]))
             items = [Item(row["envelope"], row["body"]) for row in batch]
             good = []
             for row, each in zip(batch, Verifier().verify(items, allow_local=True), strict=True):

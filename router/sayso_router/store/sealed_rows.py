@@ -6,10 +6,10 @@ The hook uses this, so it imports little. Its store must be in format 2.
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from sayso_router.store.columns import columns
 from sayso_router.store.db import Database
-from sayso_router.store.journal import Journal
-from sayso_router.wire import emission as envelopes
-from sayso_router.wire.emission import Emission, Item
+from sayso_router.store.journal import Journal, read_envelope
+from sayso_router.wire.emission import Emission
 
 _IS_VOUCHED = """(
     EXISTS (SELECT 1 FROM group_voices WHERE (area, node) = (?1, journal.node) AND heads IS NULL)
@@ -68,7 +68,7 @@ class SealedRows:
 
     def due(self) -> tuple[str, str, int] | None:
         """The area and name of a group that may have rows to open, and after which position."""
-        sql = "SELECT area, name, open_after FROM followed WHERE open_after NOT NULL LIMIT 1"
+        sql = "SELECT area, name, open_after FROM followed WHERE open_after IS NOT NULL LIMIT 1"
         found: tuple[str, str, int] | None = self._db.row(sql)
         return found
 
@@ -78,7 +78,7 @@ class SealedRows:
         for row in self._db.scan(
             "SELECT pos, body, expires, j.node, actor, area, s.id, seq"
             " FROM journal j CROSS JOIN streams s ON ref = stream"
-            " WHERE area = ? AND kind = 'sealed' AND pos > ? AND body NOT NULL ORDER BY pos",
+            " WHERE area = ? AND kind = 'sealed' AND pos > ? AND body IS NOT NULL ORDER BY pos",
             (area, after),
         ):
             rows.append(row)
@@ -107,7 +107,8 @@ class SealedRows:
             f"SELECT pos, group_area, vouched IS {_IS_VOUCHED.replace('?1', 'group_area')}, here,"
             " body, expires, area, kind, opened, journal.node, actor, s.id, seq"
             " FROM journal CROSS JOIN streams s ON ref = stream"
-            " WHERE group_area NOT NULL OR opened NOT NULL OR vouched NOT NULL ORDER BY pos"
+            " WHERE group_area IS NOT NULL OR opened IS NOT NULL OR vouched IS NOT NULL"
+            " ORDER BY pos"
         )
 
     def note_changed(self, positions: Iterable[int]) -> None:
@@ -119,18 +120,18 @@ class SealedRows:
         """For a row whose body has come back after it was destroyed."""
         self._db.run(
             "UPDATE journal SET kind = 'sealed', area = group_area, group_area = NULL,"
-            " vouched = NULL WHERE id = ? AND group_area NOT NULL",
+            " vouched = NULL WHERE id = ? AND group_area IS NOT NULL",
             (emission_id,),
         )
 
     def lasting(self, area: str, node: bytes) -> list[tuple[bytes, bytes | None]]:
         """The id and `prev` of each of a node's emissions in a group area that does not expire."""
         rows = self._db.scan(
-            f"SELECT envelope FROM journal WHERE stream IN ({_STREAMS_IN_AREA})"
+            f"SELECT {columns(self._db).envelope} FROM journal WHERE stream IN ({_STREAMS_IN_AREA})"
             " AND coalesce(group_area, area) = ?1 AND +expires IS NULL ORDER BY +pos",
             (area, node),
         )
-        return [(e.id, e.prev) for e in (envelopes.read(Item(each, None)) for (each,) in rows)]
+        return [(e.id, e.prev) for e in (read_envelope(*row) for row in rows)]
 
     def written_after(self, area: str, pos: int, most: int) -> list[bytes]:
         """The first ids that this node wrote in a group area past a position."""

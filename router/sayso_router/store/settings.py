@@ -4,10 +4,10 @@ import json
 from typing import Any
 
 from sayso_router.store.db import Database
-from sayso_router.store.failures import damaged
 
 # Code that destroys text sets this, and the scrubber then clears it out of the files.
 SCRUB_DUE = "scrub_due"
+_IS_UNDER = "name >= ?1 || ' ' AND name < ?1 || '!' ORDER BY name"
 
 
 class Settings:
@@ -19,19 +19,18 @@ class Settings:
         try:
             return default if stored is None else json.loads(stored)
         except ValueError:
-            raise damaged(self._db.path) from None
+            raise self._db.damaged() from None
 
     def under(self, prefix: str) -> list[Any]:
         """The values of the settings whose names start with this word and a space."""
-        stored = self._db.column(
-            "SELECT value FROM settings WHERE name > ?1 || ' ' AND name < ?1 || '!'", (prefix,)
-        )
+        stored = self._db.column(f"SELECT value FROM settings WHERE {_IS_UNDER}", (prefix,))
         return [json.loads(each) for each in stored]
 
     def names(self, prefix: str | None = None) -> list[str]:
         """All of them, or those that start with this word and a space."""
-        pattern = f"{prefix} *" if prefix else "*"
-        return self._db.column("SELECT name FROM settings WHERE name GLOB ?", (pattern,))
+        if prefix:
+            return self._db.column(f"SELECT name FROM settings WHERE {_IS_UNDER}", (prefix,))
+        return self._db.column("SELECT name FROM settings ORDER BY name")
 
     def check(self) -> None:
         """Raises if any value is not valid JSON, which SQLite's own checks cannot tell."""
@@ -43,7 +42,7 @@ class Settings:
         if value is None:
             self._db.run("DELETE FROM settings WHERE name = ?", (name,))
         elif value != self.get(name):
-            self._db.run("REPLACE INTO settings VALUES (?, ?)", (name, json.dumps(value)))
+            self._db.put("settings", {"name": name}, value=json.dumps(value))
 
     def touch(self, name: str) -> None:
         """Adds one to a counter, so that every process can tell when its cache is stale."""

@@ -5,9 +5,8 @@ from typing import NamedTuple
 
 from sayso_router.store.columns import columns
 from sayso_router.store.db import Database
-from sayso_router.store.journal import Entry
-from sayso_router.wire import emission as envelopes
-from sayso_router.wire.emission import Emission, Item
+from sayso_router.store.journal import Entry, read_envelope
+from sayso_router.wire.emission import Emission
 
 
 class FilledSlot(NamedTuple):
@@ -32,18 +31,19 @@ class Streams:
         """Each envelope that a key signed, with `standing` and `here`. Each stream newest first."""
         streams = self._db.column("SELECT ref FROM streams WHERE node = ? AND key = ?", (node, key))
         for stream in streams:
-            for envelope, standing, here in self._db.scan(
-                "SELECT envelope, standing, here FROM journal WHERE stream = ? ORDER BY seq DESC",
+            for standing, here, *envelope in self._db.scan(
+                f"SELECT standing, here, {columns(self._db).envelope} FROM journal"
+                " WHERE stream = ? ORDER BY seq DESC",
                 (stream,),
             ):
-                yield envelopes.read(Item(envelope, None)), bool(standing), bool(here)
+                yield read_envelope(*envelope), bool(standing), bool(here)
 
     def shared_under_key(self, node: bytes, key: bytes) -> dict[int, bytes]:
         """The ids that a key has signed, by rising position. Cards and local areas are left out."""
         rows = self._db.rows(
             "SELECT pos, id FROM journal"
             " WHERE stream IN (SELECT ref FROM streams WHERE node = ? AND key = ?)"
-            " AND kind != 'card' AND coalesce(area, '') NOT GLOB 'local.*'",
+            " AND kind != 'card' AND coalesce(area, '') NOT LIKE 'local.%'",
             (node, key),
         )
         return dict(sorted(rows))
@@ -53,24 +53,23 @@ class Streams:
 
         Only rows that have standing or were written here count, and no cards or rows that expire.
         """
-        rows = self._db.rows(
-            f"SELECT id, {columns(self._db).wire_area}, max(pos) FROM journal"
+        return self._db.rows(
+            f"SELECT id, {columns(self._db).wire_area} FROM journal WHERE pos IN ("
+            "SELECT max(pos) FROM journal"
             " WHERE stream IN (SELECT ref FROM streams WHERE node = ? AND key = ?) AND pos <= ?"
-            " AND (standing OR here) AND kind != 'card' AND expires IS NULL GROUP BY stream",
+            " AND (standing OR here) AND kind != 'card' AND expires IS NULL GROUP BY stream"
+            ") ORDER BY stream",
             (node, key, pos),
         )
-        return [(emission_id, area) for emission_id, area, _ in rows]
 
     def at_offset(self, emission: Emission, offset: int) -> list[tuple[Emission, bool]]:
         """The envelopes, with their standing, a number of slots along in the same stream."""
         rows = self._db.rows(
-            "SELECT envelope, standing FROM journal WHERE seq = ? AND stream ="
+            f"SELECT standing, {columns(self._db).envelope} FROM journal WHERE seq = ? AND stream ="
             " (SELECT ref FROM streams WHERE node = ? AND key = ? AND id = ?)",
             (emission.seq + offset, emission.node, emission.key, emission.stream),
         )
-        return [
-            (envelopes.read(Item(envelope, None)), bool(standing)) for envelope, standing in rows
-        ]
+        return [(read_envelope(*envelope), bool(standing)) for standing, *envelope in rows]
 
     def filled_slots(self) -> Iterator[FilledSlot]:
         """Every row of the journal, in order of stream and seq. Needs an open transaction."""

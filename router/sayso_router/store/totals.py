@@ -7,6 +7,7 @@ appending costs nothing more. Deletions go through a trigger, which older progra
 from typing import NamedTuple
 
 from sayso_router.store.db import Database
+from sayso_router.store.queries import ALL_ROWS
 
 _ROWS_PER_STEP = 8192
 # Not in schema.sql, since a store from release 1.0 has to gain these too.
@@ -21,8 +22,9 @@ END;
 """
 # A fork is counted once, at the second row in its slot.
 _COUNT = """
-SELECT max(pos), count(*), sum(1 = (SELECT count(*) FROM (
-    SELECT 1 FROM journal WHERE stream = new.stream AND seq = new.seq AND pos < new.pos LIMIT 2)))
+SELECT max(pos), count(*), count(*) FILTER (WHERE 1 = (SELECT count(*) FROM (
+    SELECT 1 FROM journal WHERE stream = new.stream AND seq = new.seq AND pos < new.pos LIMIT 2
+) AS earlier))
 FROM (SELECT pos, stream, seq FROM journal WHERE pos > ? ORDER BY pos LIMIT ?) AS new
 """
 
@@ -35,7 +37,7 @@ class Totals(NamedTuple):
 
 def current(db: Database) -> Totals:
     with db.reading():
-        return _counted_on(db, _saved(db), -1)
+        return _counted_on(db, _saved(db), ALL_ROWS)
 
 
 def advance(db: Database) -> bool:

@@ -62,6 +62,19 @@ def decode(data: bytes, *, allow_bytes: bool = True) -> Any:
     return value
 
 
+def encode_own(value: object) -> bytes:
+    """For what stays on this node, and has no maps or floats. It is quicker than `encode`."""
+    return cbor2.dumps(value)
+
+
+def decode_own(data: bytes) -> Any:
+    """For what this node has encoded itself. It checks no rule, and raises only ValueError."""
+    try:
+        return cbor2.loads(data, semantic_decoders=_NO_TAGS)
+    except cbor2.CBORDecodeError as error:
+        raise ValueError(error) from None
+
+
 def _check_members(members: Any, depth: int, allow_bytes: bool) -> bool:
     """Returns whether there are floats among them."""
     has_floats = False

@@ -4,7 +4,7 @@ from hashlib import sha256
 from typing import Any, Literal, NamedTuple
 
 from sayso_router.errors import Refusal
-from sayso_router.wire import cbor, keys, names, shapes
+from sayso_router.wire import cbor, keys, names, shapes, templates
 
 VERSION = 1
 MAX_BYTES = 65_536
@@ -145,6 +145,13 @@ class Emission(NamedTuple):
         return Item(self.envelope, self.body)
 
 
+# For each shape of envelope, the fields of an `Emission` before its place in the stream, and after.
+_read_before: dict[object, tuple[tuple[Any, ...], tuple[Any, ...]]] = {}
+_REMEMBERED_SHAPES = 2048
+_KIND, _SEQ, _EXPIRES = map(Emission._fields.index, ("kind", "seq", "expires"))
+_new = tuple.__new__
+
+
 def is_expired(expires: int | None, now: int) -> bool:
     return expires is not None and now > expires + SKEW_MS
 
@@ -191,7 +198,34 @@ def is_signed(envelope: bytes) -> bool:
 
 
 def read(item: Item) -> Emission:
-    """Applies every rule of form to an item. It checks no signature."""
+    """Applies every rule of form to an item. It checks no signature.
+
+    Most envelopes differ from one that was read before only in fields that may hold any value.
+    Those are not read again in full, which would take four times as long.
+    """
+    envelope, body = item
+    if not (parts := templates.split(envelope)):
+        return read_strictly(item)
+    template, (heads, seq, body_hash, kind, prev, time, actor, rest, _) = parts
+    shape = template, heads, len(seq), kind, actor, rest
+    like = _read_before.get(shape)
+    if like and (
+        body is None
+        or (len(envelope) + len(body) <= MAX_BYTES and sha256(body).digest() == body_hash)
+    ):
+        place = int.from_bytes(seq[1:] or seq), prev, int.from_bytes(time)
+        return _new(
+            Emission, (sha256(envelope).digest(), envelope, body, *like[0], *place, *like[1])
+        )
+    emission = read_strictly(item)
+    if emission.expires is None and not emission.withdraws:  # Such shapes seldom come again.
+        if len(_read_before) >= _REMEMBERED_SHAPES:
+            _read_before.clear()
+        _read_before[shape] = emission[_KIND:_SEQ], emission[_EXPIRES:]
+    return emission
+
+
+def read_strictly(item: Item) -> Emission:
     envelope, body = item
     if item.size > MAX_BYTES:
         raise Refusal("too-large", f"the emission is {item.size:,} bytes; the limit is 65,536")

@@ -14,9 +14,9 @@ from sayso import Node
 from sayso.features.pulse.registry import Registry
 from sayso_router import upkeep
 from sayso_router.errors import StoreError
-from sayso_router.store.db import Database
 from sayso_router.store.journal import Point
 from sayso_router.store.links import Areas
+from sayso_router.store.sqlite import SqliteDatabase
 from sayso_router.wire.emission import Heading
 from tests.support import carry, context_of, held, router_of, run
 
@@ -123,7 +123,9 @@ def test_a_failing_step_fails_no_call_but_compact(node, monkeypatch):
 
 def test_a_read_only_home_is_left_alone(node, clock, monkeypatch):
     emit_expiring(node, 3)
-    monkeypatch.setattr(Database, "_why_unwritable", lambda self: StoreError("read-only", "no"))
+    monkeypatch.setattr(
+        SqliteDatabase, "_why_unwritable", lambda self: StoreError("read-only", "no")
+    )
     with Node(node.home) as reader:
         assert reader.status().emissions == 4
         assert expiring(reader) == expiring(node) == 3

@@ -11,7 +11,7 @@ import pytest
 from bench.load import make_load
 from sayso.briefing import memory
 from sayso_router import upkeep
-from sayso_router.store.db import Database
+from sayso_router.store.connections import Connections
 from sayso_router.wire import groups
 from sayso_router.wire.emission import Heading
 from tests.release.groups import ANYWHERE, admit
@@ -42,7 +42,7 @@ def everyday_acts(node):
 
 @pytest.fixture
 def steps_of(monkeypatch):
-    steps, connect = [], Database._connect
+    steps, connect = [], Connections.connect
 
     def counting(*arguments):
         connection = connect(*arguments)
@@ -55,7 +55,7 @@ def steps_of(monkeypatch):
         act()
         return len(steps)
 
-    monkeypatch.setattr(Database, "_connect", counting)
+    monkeypatch.setattr(Connections, "connect", counting)
     return steps_of
 
 

@@ -15,7 +15,7 @@ from sayso import Node
 from sayso.projection import tables
 from sayso.projection.updater import Updater
 from sayso.rules.trust import TrustSetting
-from sayso_router.store.db import Database
+from sayso_router.store.connections import Connections
 from sayso_router.store.journal import Journal
 from tests.node.projection.steps import Stopped, between_steps, stopped_after
 from tests.support import carry, command, context_of, held, import_rows, router_of, until
@@ -197,7 +197,7 @@ def test_real_work_survives_a_kill(work, node, make_node, tmp_path):
 @pytest.mark.parametrize("subject", [None, "notes"], ids=["many keys", "one key"])
 def test_no_step_grows_with_the_store(subject, make_node, tmp_path, monkeypatch, tiny_steps):
     """It counts steps of SQLite's machine, and not seconds, so a busy host changes nothing."""
-    ticks, connect, longest, whole = [0], Database._connect, {}, {}
+    ticks, connect, longest, whole = [0], Connections.connect, {}, {}
 
     def counting(db):
         def tick():
@@ -207,7 +207,7 @@ def test_no_step_grows_with_the_store(subject, make_node, tmp_path, monkeypatch,
         connection.set_progress_handler(tick, 20)
         return connection
 
-    monkeypatch.setattr(Database, "_connect", counting)
+    monkeypatch.setattr(Connections, "connect", counting)
     for size in (150, 600):
         node, peer = make_node(f"node-{size}"), make_node(f"peer-{size}")
         rows = [(subject or f"s{n}", "p", f"secret {n}" if n % 2 else n) for n in range(size)]

@@ -1,5 +1,4 @@
 import threading
-import time
 
 import trio
 from trio.testing import memory_stream_pair
@@ -8,25 +7,27 @@ from sayso_router.net import channel
 
 
 class Resting:
-    """A connection with nothing to say, whose steps take so many seconds each."""
+    """A connection with nothing to say. Each of its steps needs the store, or does not."""
 
-    is_idle, failure, deadline = True, None, 0
+    failure, deadline = None, 0
 
-    def __init__(self, costs):
-        self.costs, self.threads, self.spent = costs, [], 0
+    def __init__(self, needs_store):
+        self.needs_store, self.threads = needs_store, []
+
+    def step_without_store(self, data, now, room):
+        return None if self.needs_store[0] else self.step(data, now, room)
 
     def step(self, data, now, room):
-        self.spent += self.costs.pop(0)
+        self.needs_store.pop(0)
         self.threads.append(threading.current_thread())
         return b""
 
     async def is_finished(self):
-        return not self.costs
+        return not self.needs_store
 
 
-def test_a_step_holds_up_the_loop_only_if_the_one_before_was_quick(monkeypatch):
-    resting = Resting([0, 0, 1, 1, 0, 0])
-    monkeypatch.setattr(time, "thread_time", lambda: resting.spent)
+def test_only_a_step_that_needs_no_store_is_taken_on_the_event_loop():
+    resting = Resting([True, False, False, True, False])
 
     async def run():
         ours, _ = memory_stream_pair()
@@ -35,4 +36,4 @@ def test_a_step_holds_up_the_loop_only_if_the_one_before_was_quick(monkeypatch):
 
     trio.run(run)
     in_loop = [each is threading.current_thread() for each in resting.threads]
-    assert in_loop == [False, True, True, False, False, True]
+    assert in_loop == [False, True, True, False, True]

@@ -6,13 +6,13 @@ from contextlib import closing
 import pytest
 
 from sayso_router.errors import StoreError
-from sayso_router.store.db import Database
 from sayso_router.store.layout import FORMAT
+from sayso_router.store.sqlite import SqliteDatabase
 
 
 @pytest.fixture
 def db(tmp_path):
-    with closing(Database.create(tmp_path / "store.db")) as created:
+    with closing(SqliteDatabase.create(tmp_path / "store.db")) as created:
         yield created
 
 
@@ -52,7 +52,6 @@ def test_a_failure_undoes_the_inner_blocks_too(db):
 
 
 def test_a_reader_keeps_its_view_and_notices_commits_later(db):
-    version = db.version()
     with db.reading():
         assert names(db) == []
         writer = threading.Thread(target=write, args=(db,))
@@ -60,7 +59,6 @@ def test_a_reader_keeps_its_view_and_notices_commits_later(db):
         writer.join()
         assert names(db) == []
     assert names(db) == ["a"]
-    assert db.version() != version
 
 
 def test_threads_lose_no_update(db):
@@ -93,18 +91,18 @@ def test_a_full_disk_loses_only_the_write_in_hand(db):
 
 
 def test_a_lock_that_is_never_given_up_is_reported(db):
-    with closing(Database(db.path, busy_seconds=0.01)) as other, db.writing():
+    with closing(SqliteDatabase(db.path, busy_seconds=0.01)) as other, db.writing():
         assert code_of(lambda: write(other)) == "busy"
 
 
 def test_a_newer_format_stops_even_a_store_that_is_open(db):
     with closing(sqlite3.connect(db.path)) as newer:
         newer.execute(f"PRAGMA user_version = {FORMAT + 1}")
-    assert code_of(lambda: write(db)) == code_of(lambda: Database(db.path)) == "newer-format"
+    assert code_of(lambda: write(db)) == code_of(lambda: SqliteDatabase(db.path)) == "newer-format"
 
 
 @pytest.mark.parametrize("content", [b"", b"not a database" * 100])
 def test_a_file_that_is_no_store_is_left_alone(content, tmp_path):
     (path := tmp_path / "other.db").write_bytes(content)
-    assert code_of(lambda: Database(path)) == "corrupt"
+    assert code_of(lambda: SqliteDatabase(path)) == "corrupt"
     assert path.read_bytes() == content

@@ -69,7 +69,7 @@ class Team(Cluster):
     def _prepare(self, machine):
         if not (self._is_hosted or machine.is_linked(self.hub)):
             machine.link(self.hub, self.chance.choice(_BY_HAND), uplink=True)
-        machine.home.make_room_for_groups(machine.router)
+        machine.home.raise_format(machine.router)
 
     def _dial(self, machine):
         machine.note_journal()

@@ -11,6 +11,7 @@ from sayso.core.base import with_context
 from sayso.core.context import Context
 from sayso_router.home import Home
 from sayso_router.router import NODE_ACTOR, Environment
+from sayso_router.store import whole_file
 from sayso_router.wire.emission import Heading
 from sayso_router.wire.verify import verify_all
 from tests.simulation.groups.record import AREAS, NAME, Theft
@@ -28,7 +29,7 @@ class Thief:
         self._home = Home(team.folder / f"stolen-{len(team.record.thefts)}")
         self._home.path.mkdir()
         router, self._signed = victim.router, set()
-        router.db.copy_to(self._home.store)
+        whole_file.copy(router.db, self._home.store)
         epochs = frozenset(router.db.column("SELECT key FROM epochs"))
         self._theft = Theft(victim.name, victim.key, router.keyring.sealing_secrets(), epochs)
         team.record.thefts.append(self._theft)

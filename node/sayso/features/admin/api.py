@@ -13,6 +13,7 @@ from sayso.core.base import NodeBase, operator_only, with_context
 from sayso.core.connection_warnings import connection_warnings
 from sayso.core.context import Context
 from sayso.core.group_status import ended_groups, group_warnings
+from sayso.core.homes import home_of
 from sayso.core.link_status import clone_warnings, link_states, recent_refusals
 from sayso.core.results import Fault, Fork
 from sayso.core.upkeep import drop_unused
@@ -24,6 +25,7 @@ from sayso_router import audit, faults, files, rekey, scrubber, upkeep
 from sayso_router.errors import SaysoError, StoreError
 from sayso_router.home import Home
 from sayso_router.progress import Progress, quiet
+from sayso_router.store.sqlite import file_of
 from sayso_router.wire import names
 
 _REFUSALS_SHOWN = 5
@@ -41,16 +43,18 @@ class AdminApi(NodeBase):
         actor: str | None = None,
         session: str | None = None,
         role: Role | None = None,
+        database: str | None = None,
     ) -> Self:
         """Create a node, or carry on a lost one under its id.
 
         Args:
             name: What the node suggests that others call it.
             root: The root key of the node to carry on. It is not copied.
+            database: The URL of a PostgreSQL database to keep it in. It is then a hub.
         """
-        caller = Caller.resolve(home, actor, session, role)
+        caller = Caller.resolve(home, actor, session, role, database)
         root_key = rekey.read_root(Path(root)) if root else None
-        return with_context(cls, Context(caller, Home(caller.home).create(name, root_key)))
+        return with_context(cls, Context(caller, home_of(caller).create(name, root_key)))
 
     @classmethod
     def restore(
@@ -81,7 +85,9 @@ class AdminApi(NodeBase):
     def identity(self) -> results.Identity:
         """Say which node this is."""
         name = self._context.router.settings.get("name")
-        return results.Identity(node=self.id, name=name, home=str(self.home))
+        return results.Identity(
+            node=self.id, name=name, home=str(self.home), database=self._context.database
+        )
 
     @operator_only
     def backup(self, file: StrPath) -> results.Saved:
@@ -102,7 +108,7 @@ class AdminApi(NodeBase):
 
         It rewrites the store, which takes free space of up to twice its size. Other writers wait.
         """
-        context, before = self._context, _bytes_on_disk(self._context.home.store)
+        context, before = self._context, self._context.router.db.size()
         try:
             context.projection.tidy()
             while drop_unused(context):
@@ -113,11 +119,11 @@ class AdminApi(NodeBase):
                 raise
             raise StoreError(
                 error.code,
-                f"cannot rewrite {context.home.store}, as a disk is full or failing. Nothing is"
+                f"cannot rewrite {context.router.db.name}, as a disk is full or failing. Nothing is"
                 f" lost: free up to {before / 1e6:,.1f} MB both beside it and in the temporary"
                 " folder, then try again",
             ) from error
-        return results.Compacted(before=before, after=_bytes_on_disk(context.home.store))
+        return results.Compacted(before=before, after=context.router.db.size())
 
     def status(self) -> results.Status:
         """Show how the node and its links are."""
@@ -155,14 +161,15 @@ class AdminApi(NodeBase):
                 connection_warnings=connection_warnings(context),
                 group_warnings=group_warnings(context, for_keeper=True),
                 ended_groups=ended_groups(context),
+                database=context.database,
             )
 
     def verify(self, *, progress: Progress = quiet) -> results.Verification:
         """Check the whole store, with every signature and hash, and look for forks and gaps."""
         context = self._context
         found = audit.audit_journal(context.router, progress)
-        if not found.faults:
-            db = context.router.db
+        if not found.faults and not context.router.db.is_shared:
+            db = file_of(context.router.db)
             check = partial(db.even_if_full, partial(check_index, db))
             found.faults.extend(audit.faults_in(check))
         return _verification_result(found)
@@ -291,10 +298,6 @@ class AdminApi(NodeBase):
         self._context.router.db.require_writable()
         store.revoke(found[0])
         return _token_result(found[0])
-
-
-def _bytes_on_disk(store: Path) -> int:
-    return sum(each.stat().st_size for each in (store, Path(f"{store}-wal")) if each.exists())
 
 
 def _warnings(context: Context, forks: int) -> list[str]:

@@ -29,6 +29,17 @@ class Identity(Result):
     node: str
     name: str
     home: str
+    # Where a hub in PostgreSQL is kept, without the user and the password.
+    database: str | None = None
+
+
+class Moved(Result):
+    """`kept` is the folder that now has the hub's former file."""
+
+    node: str
+    name: str
+    database: str
+    kept: str
 
 
 class Status(Result):
@@ -57,6 +68,7 @@ class Status(Result):
     connection_warnings: list[str]
     group_warnings: list[str]
     ended_groups: list[str]
+    database: str | None = None
 
 
 class Gap(Result):

@@ -31,11 +31,17 @@ def show_token_revoke(page: Page, result: results.Token) -> None:
     page.line(f"Revoked token {result.id} of ", (result.actor, STRONG), ".")
 
 
+_SERVE_REPLICAS = "Next: `sayso serve --listen HOST:PORT` for each replica, with the same database."
+
+
 def show_status(page: Page, result: results.Status) -> None:
     page.line((result.name, STRONG), (f"  {result.node}", FAINT))
     where = f"listening on {result.listening}" if result.listening else "dialling out only"
     serving = f"serving{' as a hub' if result.hub else ''}, {where}"
-    page.line(f"Kept in {result.home}; ", (serving, GOOD) if result.serving else "not serving")
+    page.line(
+        f"Kept in {result.database or result.home}; ",
+        (serving, GOOD) if result.serving else "not serving",
+    )
     counts = [plural(result.emissions, "emission")]
     if result.believed is not None:
         counts += [f"{getattr(result, n):,} {n}" for n in ("believed", "contested", "pending")]
@@ -111,11 +117,22 @@ def show_key_revoke(page: Page, result: results.Revoked) -> None:
 
 
 def show_init(page: Page, result: results.Identity) -> None:
+    if result.database:
+        page.line(("Created", GOOD), " hub ", (result.name, STRONG), f" in {result.database}")
+        page.line(f"Its id is {result.node}")
+        page.hint(_SERVE_REPLICAS)
+        return
     page.line(("Created", GOOD), " node ", (result.name, STRONG), f" in {result.home}")
     page.line(f"Its id is {result.node}")
     page.hint(
         "Next: `sayso claim SUBJECT PREDICATE VALUE`, or link to another with `sayso join TICKET`."
     )
+
+
+def show_move(page: Page, result: results.Moved) -> None:
+    page.line(("Moved", GOOD), " hub ", (result.name, STRONG), f" to {result.database}")
+    page.line(f"Its file is now in {result.kept}. Delete that when it suits.")
+    page.hint(_SERVE_REPLICAS)
 
 
 def show_restore(page: Page, result: results.Identity) -> None:

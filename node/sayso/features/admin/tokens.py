@@ -48,7 +48,7 @@ class TokenStore:
         expires = None if lifetime is None else now + lifetime
         issued = StoredToken(_hash(secret), self._router.node.hex(), actor, role, now, expires)
         with files.explained("create", self._folder):
-            self._folder.mkdir(mode=0o700, exist_ok=True)
+            self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         for each in self._stored():
             if not self._is_valid(each):
                 self.revoke(each)

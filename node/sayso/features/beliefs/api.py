@@ -23,6 +23,7 @@ from sayso.rules import fold
 from sayso_router.errors import SaysoError
 from sayso_router.progress import Progress, quiet
 from sayso_router.router import Environment
+from sayso_router.store.queries import ALL_ROWS
 from sayso_router.wire import names
 
 _MAX_SUBJECTS = 32
@@ -140,7 +141,7 @@ class BeliefsApi(NodeBase):
         with context.router.db.reading():
             node, actor = context.names.address(author) if author else (None, None)
             entries = context.router.journal.latest(
-                -1 if most is None else most + 1,
+                ALL_ROWS if most is None else most + 1,
                 kind=kind,
                 pattern=area and names.require("pattern", area),
                 node=node,

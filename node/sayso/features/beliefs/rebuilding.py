@@ -4,9 +4,9 @@ from functools import partial
 
 from sayso.common.caller import Caller
 from sayso.core.context import Context
+from sayso.core.homes import home_of
 from sayso.features.beliefs import results
 from sayso.rules import fold
-from sayso_router.home import Home
 from sayso_router.progress import Progress
 from sayso_router.router import Environment
 from sayso_router.wire import names
@@ -15,7 +15,7 @@ from sayso_router.wire import names
 def mend(caller: Caller, environment: Environment, progress: Progress) -> results.Mended | None:
     """None if the store is sound."""
     require_operator = partial(caller.require_operator, "replacing a lost signing key")
-    if not (mended := Home(caller.home).mend(environment, require_operator, progress)):
+    if not (mended := home_of(caller).mend(environment, require_operator, progress)):
         return None
     kept, loss = mended
     return results.Mended(

@@ -10,7 +10,8 @@ from sayso.core.to_results import belief_results
 from sayso.features.beliefs.results import Update
 from sayso.projection.feed import Cursor, Feed
 from sayso.rules.fold import Key
-from sayso_router.store.notifier import CommitListener
+from sayso_router.store.notifier import LocalListener
+from sayso_router.store.sqlite import file_of
 
 _BATCH = 256
 _POLL_SECONDS = 0.05
@@ -24,7 +25,7 @@ class Watch:
 
     def __init__(self, context: Context, subject: str | None, pattern: str, start: Cursor) -> None:
         self._read = partial(_changes_after, context, subject, pattern)
-        self._notifier = context.router.db.notifier
+        self._notifier = file_of(context.router.db).notifier
         self._reached = start
         self._cursor = str(start)
         self._waiting: deque[Update] = deque()
@@ -120,7 +121,7 @@ def _changes_after(
     return changes, end._replace(number=rows[-1][0]) if len(rows) == _BATCH else end
 
 
-async def _wait_for_commit(listener: CommitListener) -> None:
+async def _wait_for_commit(listener: LocalListener) -> None:
     import anyio
 
     with anyio.move_on_after(_POLL_SECONDS):

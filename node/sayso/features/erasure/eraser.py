@@ -124,7 +124,7 @@ def _finish(
     # `restore --force` leaves the store that it replaced in the folder, text and all.
     for home in context.home.replaced():
         try:
-            with closing(Context(context.caller._replace(home=home.path))) as old:
+            with closing(Context(context.caller._replace(home=home.path, database=None))) as old:
                 scrubbed &= repeat(old)
         except StoreError:
             unopened.append(home.path.name)
@@ -135,6 +135,7 @@ def _finish(
         packed=any(pos <= packed for pos in _oldest_by_area(entries).values()),
         scrubbed=scrubbed and not unopened,
         unopened=unopened,
+        database=context.database,
     )
 
 

@@ -17,6 +17,8 @@ class Erased(Result):
     packed: bool
     scrubbed: bool
     unopened: list[str]
+    # Set for a hub in PostgreSQL, whose dead rows keep the text until `compact`.
+    database: str | None = None
 
 
 class Grace(Result):

@@ -18,7 +18,12 @@ def show_erase(page: Page, result: Erased) -> None:
         page.line("No peer is known to have had it.")
     for each in result.unopened:
         page.warn(f"{each} in the node's folder cannot be read, and may hold it: delete it.")
-    if not (result.scrubbed or result.unopened):
+    if result.database:
+        page.warn(
+            "PostgreSQL keeps the text in dead rows until `sayso compact`, and in its log, its"
+            " archives and any dump for as long as you keep those."
+        )
+    elif not (result.scrubbed or result.unopened):
         cause = "The store is very big or busy, or the disk full"
         page.warn(f"{cause}, so the text leaves its files later. `sayso compact` sees to it now.")
 

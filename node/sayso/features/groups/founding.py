@@ -52,7 +52,7 @@ def found(
         _check_hosting(context, ticket.group, name, known)
     if ticket and ticket.secret:
         dialling.pair(context, ticket, None)
-    backup = context.home.make_room_for_groups(router)
+    backup = context.home.raise_format(router)
     following = acts.take_over(known, ticket) if known else acts.found(name, ticket)
     return following, ticket, backup
 

@@ -58,7 +58,7 @@ class LinksApi(NodeBase):
         backup = None
         if group is not None:
             _check_hosting(group, members, exposed)
-            backup = self._context.home.make_room_for_groups(router)
+            backup = self._context.home.raise_format(router)
             exposed = Areas((), ())
         with router.db.writing():
             router.links.forget_old_tickets(router.now())
@@ -269,7 +269,7 @@ class LinksApi(NodeBase):
             raise SaysoError("usage", f"{cause}: leave out --area, --read, --write and --trust")
         self.card(name=name)
         is_known = joining.show_secret(context, given, new_keeper=new_keeper)
-        backup = context.home.make_room_for_groups(context.router)
+        backup = context.home.raise_format(context.router)
         following = joining.request(context, given, review=review)
         joined = joining.await_answer(context, following, seconds, progress, is_known=is_known)
         return replace(joined, backup=str(backup) if backup else None)

@@ -1,5 +1,6 @@
 """Joins, syncs and serves. This loads trio, which is slow, so it is imported only on use."""
 
+import logging
 import math
 import time
 from collections.abc import Iterator
@@ -27,6 +28,8 @@ from sayso_router.progress import Progress
 from sayso_router.store.links import Areas, put_off_by
 from sayso_router.wire import names
 from sayso_router.wire.tickets import Endpoint, Ticket
+
+log = logging.getLogger("sayso")
 
 _MAINTENANCE_SECONDS = 4
 # The server judges nothing that arrives meanwhile, and cannot stop.
@@ -123,6 +126,7 @@ async def serve(
     if not trio.lowlevel.in_trio_task():
         raise SaysoError("needs-trio", "`serve` runs under trio: use `with node.serving():`")
     context.router.db.require_writable()
+    router_only |= context.router.db.is_shared
     endpoint = Endpoint.read(listen) if listen else None
     last_maintained = -math.inf
 
@@ -141,10 +145,20 @@ async def serve(
         context.set_http_address(None)
         if router_only:
             context.become_hub()
+            _raise_hubs_format(context)
 
     server = Server(context.router, context.mailer, None if router_only else follow)
     with unwrap_exception_groups(), context.home.exclusive():
         await server.run(endpoint, prepare, task_status or trio.TASK_STATUS_IGNORED)
+
+
+def _raise_hubs_format(context: Context) -> None:
+    """In format 2 a hub packs its envelopes. It can serve without, as on a nearly full disk."""
+    try:
+        if backup := context.home.raise_format(context.router):
+            log.info("the store is now in format 2. Delete its backup when it suits: %s", backup)
+    except SaysoError as error:
+        log.warning("the store stays in format 1, which takes more room: %s", error.text)
 
 
 @contextmanager

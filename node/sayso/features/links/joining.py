@@ -45,7 +45,7 @@ def show_secret(context: Context, invitation: Invitation, *, new_keeper: bool) -
 
 
 def request(context: Context, invitation: Invitation, *, review: bool) -> Following:
-    context.home.make_room_for_groups(context.router)
+    context.home.raise_format(context.router)
     context.projection.catch_up()  # Following a history is quicker than building from it.
     return GroupActs(context.router).join(invitation, review=review)
 

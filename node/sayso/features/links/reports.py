@@ -9,6 +9,7 @@ from sayso.core.arguments import checked_limit, checked_offset, page_of
 from sayso.core.context import Context
 from sayso.core.link_status import link_states
 from sayso.features.links import results
+from sayso_router.store.queries import ALL_ROWS
 from sayso_router.wire import names
 from sayso_router.wire.emission import Emission
 from sayso_router.wire.verify import verify_all
@@ -81,7 +82,7 @@ def network_map(context: Context, limit: int, offset: int, all: bool) -> results
 def parcels_in_custody(context: Context, limit: int, offset: int, all: bool) -> results.Parcels:
     custody = context.router.custody
     with context.router.db.reading():
-        rows = custody.oldest(checked_limit(limit, all) or -1, checked_offset(offset))
+        rows = custody.oldest(checked_limit(limit, all) or ALL_ROWS, checked_offset(offset))
         emissions = verify_all([each.item for each in rows])
         parcels = [
             results.HeldParcel(

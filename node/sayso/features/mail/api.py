@@ -24,6 +24,7 @@ from sayso_router.errors import SaysoError
 from sayso_router.routes import Topology
 from sayso_router.store.custody import MAX_CUSTODY_MS
 from sayso_router.store.mailboxes import Outgoing
+from sayso_router.store.queries import ALL_ROWS
 from sayso_router.wire import names
 from sayso_router.wire.emission import Heading
 
@@ -76,7 +77,7 @@ class MailApi(NodeBase):
         with context.reading():
             trust, among = context.projection.config.trust(), list[int]()
             for node in router.journal.nodes_with_expiring("mail"):
-                most = MOST_WITHHELD if trust.overall(Author(node, "")) == "blocked" else -1
+                most = MOST_WITHHELD if trust.overall(Author(node, "")) == "blocked" else ALL_ROWS
                 among += (e.pos for e in router.journal.unexpired(0, "mail", node, limit=most))
             shown, withheld = messages_among(context, among, all=all)
             notices = [

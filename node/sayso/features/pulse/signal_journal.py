@@ -14,6 +14,7 @@ from sayso.features.pulse.signals import Owner, Signal
 from sayso.features.pulse.trust_filter import TrustFilter
 from sayso_router.errors import SaysoError
 from sayso_router.router import Router
+from sayso_router.store.sqlite import file_of
 from sayso_router.wire.bodies import Content
 from sayso_router.wire.emission import MAX_WITHDRAWS, Heading
 
@@ -139,7 +140,7 @@ class SignalJournal:
             if self._owner(each).parent == owner:
                 ended += self.end_session(each)
         if entry.process:
-            forget_session(self._router.db.path.parent, entry.process, entry.session)
+            forget_session(file_of(self._router.db).path.parent, entry.process, entry.session)
         return [each for each in ended if each.kind == "hold"]
 
     def take_over(self, other: Registration | None, me: Owner, process: Process | None) -> None:

@@ -83,6 +83,7 @@ _OWN = [
         Operation("verify", commands.verify, admin_text.show_verify),
         Operation("rebuild", commands.rebuild, beliefs_text.show_rebuild),
         Operation("restore", commands.restore, admin_text.show_restore),
+        Operation("move", commands.move, admin_text.show_move),
         Operation("completion", completion.completion, None),
         Operation("help", help.help, None),
     ),

@@ -9,7 +9,7 @@ from sayso.common.text_files import decode
 from sayso.core.arguments import StrPath
 from sayso.core.context import Context
 from sayso.features.admin.api import AdminApi
-from sayso.features.admin.results import Identity, Verification
+from sayso.features.admin.results import Identity, Moved, Verification
 from sayso.features.beliefs import rebuilding
 from sayso.features.beliefs.results import Digest
 from sayso.features.claims.api import ClaimsApi
@@ -49,8 +49,31 @@ def restore(
         root: The root key's file, if the backup has none. With it the node gets fresh keys.
         force: Replace the node that is in the folder, which is moved to a subfolder.
     """
-    with AdminApi.restore(file, root=root, force=force, **caller._asdict()) as node:
+    home, actor, session, role, database = caller
+    if database:
+        from sayso_router.shared_home import no_backups
+
+        raise no_backups("use `pg_restore`, or restore without --database and then `sayso move`")
+    with AdminApi.restore(
+        file, home, root=root, force=force, actor=actor, session=session, role=role
+    ) as node:
         return node.identity()
+
+
+def move(caller: Caller, *, progress: Progress = quiet) -> Moved:
+    """Move a hub from its file into the PostgreSQL database that --database names.
+
+    It keeps its identity, its links and its peers' places. Stop its server first.
+    """
+    from sayso_router.shared_home import SharedHome, database_at
+
+    caller.require_operator("`move`")
+    if not caller.database:
+        raise UsageError("say where to: give --database URL, or set SAYSO_DATABASE")
+    db = database_at(caller.database)
+    kept = SharedHome(caller.home, db).move_in(progress)
+    with AdminApi(**caller._asdict()) as node:
+        return Moved(node=node.id, name=node.identity().name, database=db.name, kept=str(kept))
 
 
 def verify(
@@ -159,7 +182,7 @@ def model_remove(caller: Caller) -> ModelState:
 
 @contextmanager
 def _node_if_any(caller: Caller) -> Iterator[Context | None]:
-    if Home(caller.home).store.exists():
+    if not caller.database and Home(caller.home).store.exists():
         with closing(Context(caller)) as context:
             context.router.db.require_writable()
             yield context

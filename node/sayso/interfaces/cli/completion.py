@@ -16,7 +16,7 @@ from sayso.interfaces.cli.parsing import parser_of, split_command
 from sayso_router.errors import SaysoError
 from sayso_router.home import Home
 from sayso_router.router import Router
-from sayso_router.store.db import Database
+from sayso_router.store.sqlite import SqliteDatabase
 
 # Each script in shells/ passes the words up to the cursor in this variable, one to a line. It reads
 # lines of a word, a tab and its help. A single line of `_FILES` hands over to the shell.
@@ -117,7 +117,10 @@ def _values(caller: Caller, command: str, action: argparse.Action, typed: str) -
 
 def _nicknames(caller: Caller) -> list[str]:
     """A nickname has no character that is special to a shell, so it needs no quoting."""
-    with suppress(SaysoError), closing(Database(Home(caller.home).store, busy_seconds=0.2)) as db:
+    with (
+        suppress(SaysoError),
+        closing(SqliteDatabase(Home(caller.home).store, busy_seconds=0.2)) as db,
+    ):
         return sorted(Router(db).directory.nicknames().values(), key=str.lower)
     return []
 

@@ -7,7 +7,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from sayso.common.caller import Caller, working_folder
+from sayso.common.caller import DATABASE_VARIABLE, Caller, working_folder
 from sayso.core.base import with_context
 from sayso.core.context import Context
 from sayso.core.operation import takes
@@ -87,7 +87,8 @@ def _run(argv: list[str]) -> int:
     row = COMMANDS[command]
     function = row.function
     options, given = parsing.parse(command, rest)
-    caller = Caller.resolve(options.home, options.as_actor, options.session, options.role)
+    database = options.database or os.environ.get(DATABASE_VARIABLE)
+    caller = Caller.resolve(options.home, options.as_actor, options.session, options.role, database)
     with ExitStack() as stack:
         if takes(function, "progress"):
             given["progress"] = stack.enter_context(progress_bar(command))
@@ -115,7 +116,7 @@ def _run(argv: list[str]) -> int:
 def _create_node_if_none(caller: Caller, ticket: str, name: str) -> None:
     from sayso_router.wire import tickets
 
-    if not (home := Home(caller.home)).store.exists():
+    if not (caller.database or (home := Home(caller.home)).store.exists()):
         caller.require_operator("`join`")
         tickets.read_either(ticket)  # A mistyped one should leave nothing behind.
         home.create(name).db.close()

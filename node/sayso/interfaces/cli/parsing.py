@@ -83,6 +83,7 @@ def parser_of(command: str) -> argparse.ArgumentParser:
         ("--home", "home", "DIR", "The node's folder (SAYSO_HOME)."),
         ("--as", "as_actor", "ACTOR", "Who acts (SAYSO_ACTOR)."),
         ("--session", "session", "ID", "Which run of the actor (SAYSO_SESSION)."),
+        ("--database", "database", "URL", "A hub's PostgreSQL database (SAYSO_DATABASE)."),
     ):
         common.add_argument(flag, type=_not_empty, dest=dest, metavar=metavar, help=about)
     common.add_argument("--role", choices=("agent", "operator"), help="The role (SAYSO_ROLE).")

@@ -69,7 +69,7 @@ def serve(
                 links = partial(node.serve, listen=listen, router_only=router_only)
                 bound = await nursery.start(links)
                 url = await nursery.start(web.run) if web else None
-                serving = Serving(node.id, node.identity().name, bound, url, router_only)
+                serving = Serving(node.id, node.identity().name, bound, url, context.is_hub)
                 show(_show_serving, serving, in_json)
                 if log_format == "json":
                     log.info("started", extra={"facts": {"event": "started", **vars(serving)}})

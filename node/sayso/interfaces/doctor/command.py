@@ -9,6 +9,7 @@ from functools import partial
 
 from sayso.common.caller import Caller
 from sayso.common.quoting import plural
+from sayso.core.homes import home_of
 from sayso.core.page import BAD, FAINT, GOOD, STRONG, WARN, Page
 from sayso.interfaces.doctor import Check, clock, folder, links, node, storage, tasks
 from sayso_router.errors import SaysoError
@@ -16,6 +17,7 @@ from sayso_router.home import Home
 from sayso_router.router import Router
 from sayso_router.store.db import Database
 from sayso_router.store.failures import REBUILD
+from sayso_router.store.sqlite import SqliteDatabase
 
 # Longer than any healthy transaction, and short enough to wait for.
 _BUSY_SECONDS = 5.0
@@ -45,14 +47,17 @@ def doctor(caller: Caller, *, offline: bool = False) -> Diagnosis:
 
 def _run_checks(caller: Caller, offline: bool) -> Iterator[Check]:
     home = Home(caller.home)
-    if missing := folder.missing_node(home):
-        yield missing
-        return
-    yield from _guarded("permissions", partial(folder.permissions, home))
-    yield from _guarded("disk", partial(folder.disk, home))
-    yield from _guarded("location", partial(storage.location, home))
-    yield from storage.sqlite()
-    yield from folder.model()
+    if not caller.database:
+        if missing := folder.missing_node(home):
+            yield missing
+            return
+        yield from _guarded("permissions", partial(folder.permissions, home))
+        yield from _guarded("disk", partial(folder.disk, home))
+        yield from _guarded("location", partial(storage.location, home))
+        yield from storage.sqlite()
+        yield from folder.model()
+    elif home.root_file.exists():
+        yield from _guarded("permissions", partial(folder.permissions, home))
     on_store: dict[str, Callable[[Router], Iterator[Check]]] = {
         "store": node.store,
         "keys": partial(node.keys, home),
@@ -63,7 +68,7 @@ def _run_checks(caller: Caller, offline: bool) -> Iterator[Check]:
         "tasks": partial(tasks.tasks, caller),
     }
     try:
-        db = Database(home.store, busy_seconds=_BUSY_SECONDS)
+        db = _open(caller)
     except SaysoError as error:
         yield _failure("store", error)
         yield from (Check(name, "skipped", "it needs the store") for name in list(on_store)[1:])
@@ -71,6 +76,12 @@ def _run_checks(caller: Caller, offline: bool) -> Iterator[Check]:
     with closing(db):
         for name, check in on_store.items():
             yield from _guarded(name, lambda: check(Router(db)))  # noqa: B023
+
+
+def _open(caller: Caller) -> Database:
+    if caller.database:
+        return home_of(caller, busy_seconds=_BUSY_SECONDS).open().db
+    return SqliteDatabase(Home(caller.home).store, busy_seconds=_BUSY_SECONDS)
 
 
 def _guarded(name: str, check: Callable[[], Iterator[Check]]) -> Iterator[Check]:

@@ -26,7 +26,9 @@ def missing_node(home: Home) -> Check | None:
         return Check("permissions", "failed", f"{home.path} cannot be entered", remedy)
     except OSError:
         remedy = "create one with `sayso init --name NAME`, or point --home at one"
-        if os.path.isfile(home.root_file):  # noqa: PTH113 - Path.is_file can raise.
+        if os.path.isfile(home.note_file):  # noqa: PTH113 - Path.is_file can raise.
+            remedy = "its hub is in PostgreSQL, so give --database URL, or set SAYSO_DATABASE"
+        elif os.path.isfile(home.root_file):  # noqa: PTH113 - Path.is_file can raise.
             remedy = (
                 "its root key is still there: `sayso restore FILE`, or move root.key elsewhere and"
                 " carry on with `sayso init --name NAME --root FILE`"

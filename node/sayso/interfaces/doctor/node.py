@@ -10,6 +10,7 @@ from sayso_router.errors import SaysoError
 from sayso_router.home import Home
 from sayso_router.router import Router
 from sayso_router.store.failures import REBUILD
+from sayso_router.store.sqlite import file_of
 from sayso_router.wire import names
 from sayso_router.wire.keys import verify_grant
 
@@ -23,14 +24,15 @@ def store(router: Router) -> Iterator[Check]:
     with db.writing(for_reading=True):
         pass  # It fails if another process keeps the store locked.
     audit.check_records(router)
-    if is_small := db.size() <= _MOST_BYTES_READ:
-        check_index(db)
-        if damage := db.damage():
+    is_small = db.is_shared or db.size() <= _MOST_BYTES_READ
+    if is_small and not db.is_shared:
+        check_index(file_of(db))
+        if damage := audit.damage_in(db):
             cause = damage[0].text.splitlines()[-1]
             yield Check("store", "failed", f"it is damaged: {cause}", REBUILD)
             return
     emissions = plural(router.journal.count(), "emission")
-    state = "sound" if is_small else "readable"
+    state = "sound" if is_small and not db.is_shared else "readable"
     if not is_small:
         text = "it is large, so only the start of each table was read: `sayso verify` reads it all"
         yield Check("store", "skipped", text)

@@ -19,7 +19,7 @@ from sayso.interfaces.hook.dialects import HookCall
 from sayso.interfaces.hook.hold_checker import HoldChecker
 from sayso_router.errors import SaysoError
 from sayso_router.router import Router
-from sayso_router.store.db import FILE_NAME, Database
+from sayso_router.store.sqlite import FILE_NAME, SqliteDatabase, file_of
 from sayso_router.wire import names
 
 if TYPE_CHECKING:
@@ -58,7 +58,7 @@ def handle(call: HookCall) -> None:
 
 def _open(home: Path, lock_seconds: float) -> Router:
     if (path := home / FILE_NAME).is_file():
-        return Router(Database(path, busy_seconds=lock_seconds))
+        return Router(SqliteDatabase(path, busy_seconds=lock_seconds))
     from sayso_router.home import Home  # Slow to import, but its errors name the cause.
 
     return Home(home).open()
@@ -158,7 +158,7 @@ def _context(call: HookCall, router: Router, me: Owner) -> "Context":
 
     if call.sender == "gemini-cli":
         gemini.notice_compaction(call, router, me)
-    context = Context(Caller(router.db.path.parent, me.actor, me.session, "agent"), router)
+    context = Context(Caller(file_of(router.db).path.parent, me.actor, me.session, "agent"), router)
     context.projection.is_hurried = True
     context.work_in(working_folder())
     return context

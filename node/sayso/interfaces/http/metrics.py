@@ -30,7 +30,7 @@ def report(context: Context, responses: Mapping[int, int], streams: int) -> byte
         "sayso_mail_in_custody": ("Mail and receipts held for others.", status.in_custody),
         "sayso_forks": ("Forks in the journal.", status.forks),
         "sayso_warnings": ("Warnings that `sayso status` gives.", len(status.warnings)),
-        "sayso_store_bytes": ("Size of the store, with its log.", _store_bytes(context)),
+        "sayso_store_bytes": ("Size of the store, with its log.", context.router.db.size()),
         "sayso_http_event_streams": ("Open event streams.", streams),
         "process_cpu_seconds_total": ("User and system CPU time.", sum(process.cpu_times()[:2])),
         "process_resident_memory_bytes": ("Resident memory.", process.memory_info().rss),
@@ -59,11 +59,6 @@ def report(context: Context, responses: Mapping[int, int], streams: int) -> byte
     labelled |= {name: (text, [({}, value)]) for name, (text, value) in single.items()}
     metrics = [_metric(name, *labelled[name]) for name in sorted(labelled)]
     return generate_latest(SimpleNamespace(collect=lambda: [m for m in metrics if m.samples]))
-
-
-def _store_bytes(context: Context) -> int:
-    store = context.home.store
-    return sum(each.stat().st_size for each in store.parent.glob(f"{store.name}*"))
 
 
 def _metric(name: str, text: str, samples: Iterable[_Sample]) -> Metric:

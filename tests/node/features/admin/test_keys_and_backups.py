@@ -13,6 +13,7 @@ from sayso.core.base import with_context
 from sayso.core.context import Context
 from sayso_router.home import Home
 from sayso_router.router import Environment
+from sayso_router.store import whole_file
 from sayso_router.wire.verify import verify_all
 from tests.node.features.refusals import code
 from tests.support import carry, files_holding, router_of, shared_rows
@@ -61,7 +62,7 @@ def steal(ann, clock, tmp_path):
     def copy(days_back=0):
         home = Home(tmp_path / "thief")
         home.path.mkdir()
-        router_of(ann).db.copy_to(home.store)
+        whole_file.copy(router_of(ann).db, home.store)
         router = home.open(Environment(now=lambda: clock.now - days_back * 86_400_000))
         opened.append(
             with_context(Node, Context(Caller(home.path, "tester", None, "operator"), router))

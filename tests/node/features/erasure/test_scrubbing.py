@@ -12,8 +12,8 @@ import pytest
 from sayso import Node
 from sayso.core.context import Context
 from sayso.projection import index
-from sayso_router.store import gaps
-from sayso_router.store.db import Database
+from sayso_router.store import gaps, whole_file
+from sayso_router.store.sqlite import SqliteDatabase
 from tests.node.features.refusals import refusal
 from tests.support import context_of, files_holding, import_rows, router_of, shared_rows
 
@@ -30,17 +30,17 @@ def fill_in_no_order(node):
 @pytest.mark.parametrize("clears_gaps", [True, False])
 def test_deleting_alone_leaves_copies_and_erasing_does_not(node, monkeypatch, clears_gaps):
     fill_in_no_order(node)
-    router_of(node).db.truncate_log()
+    whole_file.truncate_log(router_of(node).db)
     data = subprocess.check_output(["cat", node.home / "sayso.db"])
     unused = b"".join(data[first:end] for first, end in gaps._used_gaps(data, 4096, True))
     secret = re.search(b"hush-[0-9a-f]{16}", unused)[0].decode()
-    monkeypatch.delattr(Database, "vacuum")
+    monkeypatch.delattr(SqliteDatabase, "vacuum")
     if not clears_gaps:
         monkeypatch.setattr(gaps, "_used_gaps", lambda *_: ())
     assert node.erase_matching(secret).scrubbed
     node.claim(f"{secret[:-1]}!", "p", "v")  # Its page must not come back from a cache.
     assert bool(files_holding(node.home, secret)) != clears_gaps
-    assert router_of(node).db.damage() == [] and node.status().believed == 900
+    assert whole_file.damage(router_of(node).db) == [] and node.status().believed == 900
 
 
 def test_another_process_writes_all_the_while_and_loses_nothing(node, monkeypatch):
@@ -57,7 +57,7 @@ def test_another_process_writes_all_the_while_and_loses_nothing(node, monkeypatc
         while writer.poll() is None:
             gone += len(node.erase_matching("hush-a").erased) // 2
     assert writer.returncode == 0 and node.status().believed == 1300 - gone < 1300
-    assert router_of(node).db.damage() == [] and node.verify().invalid == 0
+    assert whole_file.damage(router_of(node).db) == [] and node.verify().invalid == 0
 
 
 def test_a_file_with_auto_vacuum_is_rewritten_instead(node, monkeypatch):

@@ -200,7 +200,7 @@ def test_on_a_hub_that_does_not_host_links_are_made_by_hand(team):
     assert values(cy) == ["by hand"]
     assert refusal(team.ask, dan, invitation).code == "ticket-used"
     assert (dan.groups().groups, dan.links().links[0].read) == ([], ["*"])
-    assert not router_of(plain).db.has_groups
+    assert router_of(plain).groups.table.areas() == set()
 
 
 def test_an_invitation_that_the_hub_has_not_heard_of_can_be_used_later(team):

@@ -113,7 +113,7 @@ def test_serving_does_not_hide_that_the_server_died(ann, monkeypatch, caplog, bl
     expected = ZeroDivisionError if block_fails else SaysoError
     with pytest.raises(expected, match="the server failed"), ann.serving():
         [thread] = [each for each in threading.enumerate() if each.name == "sayso"]
-        bug = Bug(monkeypatch, router_of(ann).db, "version")
+        bug = Bug(monkeypatch, router_of(ann).sync_queries, "state")
         thread.join(PATIENCE)
         bug.is_mended = True
         assert len(errors(caplog)) == 1

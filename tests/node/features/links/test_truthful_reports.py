@@ -9,7 +9,7 @@ import pytest
 
 from sayso import Node, SaysoError
 from sayso_router.link import connection
-from sayso_router.net import manager
+from sayso_router.store import whole_file
 from tests.support import PATIENCE, import_rows, router_of, until
 
 
@@ -94,7 +94,7 @@ def test_a_connected_peer_is_not_behind_by_what_it_does_not_take(hub, make_node,
 )
 def test_a_failure_before_tls_names_its_cause(make_node, monkeypatch, reply, cause):
     if reply is None:
-        monkeypatch.setattr(manager, "HANDSHAKE_MS", 300)
+        monkeypatch.setattr("sayso_router.net.dialler.HANDSHAKE_MS", 300)
     with socket.create_server(("127.0.0.1", 0)) as listener:
         listener.settimeout(PATIENCE)
 
@@ -144,7 +144,7 @@ def test_a_node_that_cannot_listen_does_not_become_a_hub(hub, make_node):
 
 
 def copy_of(node, folder):
-    router_of(node).db.truncate_log()
+    whole_file.truncate_log(router_of(node).db)
     return Node(shutil.copytree(node.home, folder), actor="tester", role="operator")
 
 

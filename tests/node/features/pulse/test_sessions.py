@@ -93,7 +93,7 @@ def test_which_processes_are_agents(monkeypatch, name, words, expected):
 def test_a_plain_shell_is_the_operator_in_no_session(monkeypatch):
     monkeypatch.delenv("SAYSO_HOME")
     monkeypatch.delenv("XDG_DATA_HOME", raising=False)
-    home, _, session, role = Caller.resolve()
+    home, _, session, role, _ = Caller.resolve()
     assert (session, role) == (None, "operator")
     assert home == platformdirs.user_data_path("sayso", appauthor=False)
 

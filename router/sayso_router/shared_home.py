@@ -1,0 +1,129 @@
+"""The home of a hub in PostgreSQL. The folder has at most its root key and its tokens."""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager, closing, nullcontext
+from pathlib import Path
+from typing import TYPE_CHECKING, NoReturn
+
+from sayso_router import files, rekey
+from sayso_router.audit import is_sound
+from sayso_router.errors import SaysoError, StoreError
+from sayso_router.home import Home, start_node
+from sayso_router.progress import Progress
+from sayso_router.router import Environment, Router
+from sayso_router.store.db import BUSY_SECONDS
+from sayso_router.store.failures import damaged
+from sayso_router.store.sqlite import file_of
+from sayso_router.wire import names
+from sayso_router.wire.keys import KeyPair
+
+if TYPE_CHECKING:
+    from sayso_router.store.postgres import PostgresDatabase
+
+
+def database_at(url: str, busy_seconds: float = BUSY_SECONDS) -> "PostgresDatabase":
+    try:
+        from sayso_router.store.postgres import PostgresDatabase
+    except ImportError as error:
+        remedy = 'install Sayso with its extra, as in `pip install ".[postgres]"`'
+        raise SaysoError("no-postgres", f"PostgreSQL needs psycopg ({error}): {remedy}") from None
+    return PostgresDatabase(url, busy_seconds=busy_seconds)
+
+
+class SharedHome(Home):
+    def __init__(self, path: Path, db: "PostgresDatabase") -> None:
+        super().__init__(path)
+        self._db = db
+
+    def open(self, environment: Environment | None = None) -> Router:
+        try:
+            self._db.require_hub()
+            return Router(self._db, environment)
+        except BaseException:
+            self._db.close()
+            raise
+
+    def create(
+        self, name: str, root: KeyPair | None = None, environment: Environment | None = None
+    ) -> Router:
+        names.require("name", name)
+        environment = environment or Environment()
+        if self.store.exists() or self.note_file.exists() or (not root and self.root_file.exists()):
+            remedy = "choose another folder with --home, or move that hub with `sayso move`"
+            raise SaysoError("node-exists", f"{self.path} already holds a node: {remedy}")
+        identity = root or KeyPair(environment.random(32))
+        with files.explained("create", self.path):
+            self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
+        try:
+            with self._db.creating():
+                start_node(self._db, name, identity, environment, is_new=not root, is_hub=True)
+                if root is None:  # Before the commit, as a hub must never be without it.
+                    rekey.write_root(self.root_file, identity)
+        except BaseException:
+            self._db.close()
+            raise
+        self._leave_note()
+        return self.open(environment)
+
+    def move_in(self, progress: Progress) -> Path | None:
+        """Takes over the hub in this folder's file. Returns the subfolder that now has it."""
+        from sayso_router.store.moving import copy_tables
+
+        old = Home(self.path)
+        source = old.open()
+        with closing(source.db), closing(self._db), old.exclusive():
+            if not source.settings.get("hub"):
+                cause = f"the node in {self.path} is not a hub, and only a hub can be in PostgreSQL"
+                raise SaysoError(
+                    "not-a-hub", f"{cause}: to drop its beliefs, serve it once with --router-only"
+                )
+            is_copied = self._holds(source)
+            if not is_sound(self.store):
+                raise damaged(self.store)
+            # The lock keeps out any write that the copy would lack.
+            with source.db.writing():
+                if not is_copied:
+                    with self._db.creating():
+                        copy_tables(file_of(source.db), self._db, progress)
+            source.db.close()
+            self._leave_note()
+            return self._set_aside(self._root_of(source))
+
+    def _holds(self, source: Router) -> bool:
+        """Whether an earlier move of this very store was killed after its commit."""
+        if not self._db.has_hub():
+            return False
+        target = self.open()
+        if target.node != source.node or not target.journal.has(source.journal.tip()):
+            raise StoreError("node-exists", f"{self._db.name} already holds a hub: choose another")
+        return True
+
+    def _leave_note(self) -> None:
+        with files.replacing(self.note_file) as draft:
+            draft.write_text(f"{self._db.name}\n", encoding="utf-8")
+
+    def raise_format(self, router: Router) -> None:
+        """It has always had the latest."""
+
+    def exclusive(self) -> AbstractContextManager[None]:
+        """Any number of replicas may serve it, even from one folder."""
+        return nullcontext()
+
+    def is_served(self) -> bool:
+        return Router(self._db).replicas.count() > 0
+
+    def mend(
+        self, environment: Environment, before_new_keys: Callable[[], None], progress: Progress
+    ) -> NoReturn:
+        raise SaysoError(
+            "hub", "a hub in PostgreSQL has nothing to rebuild: `sayso verify` checks it"
+        )
+
+    def backup(self, router: Router, target: Path) -> NoReturn:
+        raise no_backups("back it up with `pg_dump`")
+
+
+def no_backups(remedy: str) -> SaysoError:
+    return SaysoError(
+        "in-database", f"a hub in PostgreSQL has that database's own backups: {remedy}"
+    )
