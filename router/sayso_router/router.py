@@ -340,6 +340,7 @@ class Router:
             self.offers_transit(),
             tuple(sorted(neighbours[: control.MAX_NEIGHBOURS])),
             tuple(get("endpoints", ())),
+            tuple(get("urls", ())),
         )
 
     def backlog(self, link: "Link") -> int:

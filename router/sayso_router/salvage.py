@@ -38,8 +38,9 @@ _GROUP_TABLES = {
 }
 _CONSEQUENCES = {
     "journal": "emissions that no index can name any more",
-    "settings": "settings: quotas, the grace period, the uplink, probes, sessions, the names of"
-    " projects, being a hub, and the record of what was imported or packed",
+    "settings": "settings: quotas, the grace period, the uplink, the URLs at which peers are"
+    " dialled, probes, sessions, the names of projects,"
+    " being a hub, and the record of what was imported or packed",
     "keys": "keys: mail that was sealed to a lost key and has yet to arrive will not open",
     "streams": "the count of expired mail, so the inbox may report messages as missing",
     "nicknames": "nicknames that you gave: those nodes have the names that they suggest",
@@ -210,6 +211,7 @@ def _restore_settings(router: Router) -> None:
             "name": held.card.name,
             "transit": held.card.transit or None,
             "endpoints": list(held.card.endpoints) or None,
+            "urls": list(held.card.urls) or None,
             "list_neighbours": False if router.links.peers() and not held.card.neighbours else None,
         }
     for name, value in (implied | {SCRUB_DUE: True}).items():

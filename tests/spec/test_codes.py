@@ -16,7 +16,7 @@ LOCAL_REFUSALS = {
     *("bad-card", "bad-endpoint", "bad-group", "bad-node"),
     *("bad-pattern", "bad-ticket", "bad-value"),
 }
-LOCAL_FAILURES = {"disconnected", "unreachable"}
+LOCAL_FAILURES = {"bad-websocket", "disconnected", "idle-timeout", "unreachable"}
 NEED_STATE = {
     *("forbidden-area", "wrong-lane", "superseded", "revoked"),
     *("hop-limit", "no-transit", "no-route", "over-quota"),

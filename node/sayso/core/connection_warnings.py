@@ -67,7 +67,7 @@ def _not_served(context: Context, down: Sequence[Link]) -> str | None:
 
 def _not_listening(router: Router, down: Sequence[Link]) -> str | None:
     stranded = [each for each in down if not each.endpoints]
-    if not stranded or router.settings.get("listening"):
+    if not stranded or router.links.listening_at():
         return None
     cause = f"the server is not listening, so it cannot be reached by {_describe(router, stranded)}"
     return f"{cause}: serve with `--listen HOST:PORT`"

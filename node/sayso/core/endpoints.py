@@ -12,7 +12,10 @@ NONE = "none"
 
 
 def read_endpoints(given: Sequence[str]) -> tuple[Endpoint, ...]:
-    endpoints = tuple(Endpoint.read(each) for each in as_list(given) if each != NONE)
+    """URLs come first, since that is the order in which they are dialled (WS-2)."""
+    texts = [each for each in as_list(given) if each != NONE]
+    urls = [Endpoint.read_url(each) for each in texts if "://" in each]
+    endpoints = (*urls, *(Endpoint.read(each) for each in texts if "://" not in each))
     if len(endpoints) > MAX_ENDPOINTS:
         raise SaysoError("bad-endpoint", f"give at most {MAX_ENDPOINTS} endpoints")
     for each in endpoints:
@@ -23,8 +26,14 @@ def read_endpoints(given: Sequence[str]) -> tuple[Endpoint, ...]:
 
 
 def own_endpoints(context: Context, given: Sequence[str]) -> tuple[Endpoint, ...]:
-    """Where others can reach this node: as given, or else where it listens."""
-    listening = context.home.is_served() and context.router.settings.get("listening")
+    """Where others can reach this node: as given, or else where it listens.
+
+    A node behind a web server is not reached where it listens, so a card with a URL comes first.
+    """
+    get = context.router.settings.get
+    if not given and get("urls"):
+        given = get("urls") + get("endpoints", [])
+    listening = context.home.is_served() and context.router.links.listening_at()
     if reachable := read_endpoints(given or ([listening] if listening else [])):
         return reachable
     cause = "the ticket has to say where this node listens"

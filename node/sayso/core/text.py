@@ -198,3 +198,8 @@ def dissent_text(belief: Belief) -> str:
         verb = "challenged by" if each.id in belief.challenged_by else "challenges"
         rivals.append(f"{verb} {quoted(each.value, 200)} ({short(each.id)}, {each.author})")
     return join_first_few(rivals)
+
+
+def listening_text(*addresses: str | None) -> str:
+    where = " and ".join(filter(None, addresses))
+    return f"listening on {where}" if where else "dialling out only"

@@ -62,6 +62,7 @@ class Channel:
         self._unsent = bytearray()
         self._sending = 0
         self._ended = self._closing = False
+        self._why_ended = LinkFailure("disconnected", "the connection was closed")
         self._work, self._space, self._output = Wakeup(), Wakeup(), Wakeup()
         self._flushed = trio.Event()
         # The deadline that the stepping task sleeps until. None if it is awake, or about to be.
@@ -126,7 +127,7 @@ class Channel:
                 return None
             pause = (connection.deadline - self._now()) / 1000
             if ended and pause > 0:
-                return LinkFailure("disconnected", "the connection was closed")
+                return self._why_ended
             if not self._work.is_set():
                 self._asleep_until = connection.deadline
             await self._work.wait(pause)
@@ -142,12 +143,15 @@ class Channel:
             return b""
 
     async def _read(self) -> None:
-        with suppress(*_BROKEN):
+        try:
             while data := await self._stream.receive_some(_READ_SIZE):
                 if not self._closing:
                     self.wake(bytes(data))
                 while self._is_full() and not self._closing:
                     await self._space.wait()
+        except _BROKEN as error:
+            if isinstance(error.__cause__, LinkFailure):  # The stream can say what broke it.
+                self._why_ended = error.__cause__
         self._ended = True
         self._rouse()
 

@@ -8,54 +8,140 @@ import trio
 
 from sayso_router.errors import LinkFailure
 from sayso_router.link.connection import HANDSHAKE_MS
-from sayso_router.net import tls
-from sayso_router.wire.tickets import Endpoint
+from sayso_router.net import tls, upgrade
+from sayso_router.net.idle_watch import IdleWatch
+from sayso_router.net.obstacles import Obstacle, cause_of
+from sayso_router.net.proxy import Proxy, or_exempt, proxy_for
+from sayso_router.wire.tickets import PLACEHOLDER, Endpoint
+
+_NOT_TLS = "what answers there does not speak TLS 1.3"
 
 
 async def connect(endpoints: Sequence[Endpoint]) -> tuple[trio.abc.Stream, bytes]:
-    causes = []
+    """The link's own TLS, and the hash of the listener's certificate (WS-2)."""
+    causes, remedies = [], []
     for endpoint in endpoints:
         try:
-            with trio.fail_after(HANDSHAKE_MS / 1000):
-                socket = await trio.open_tcp_stream(*endpoint)
-            stream = trio.SSLStream(socket, tls.client_context(), https_compatible=True)
-            await start_tls(stream)
+            stream = await _reach(endpoint)
             return stream, sha256(stream.getpeercert(binary_form=True) or b"").digest()
-        except (OSError, UnicodeError, trio.TooSlowError, LinkFailure) as error:
-            causes.append(f"{endpoint} ({_cause(error)})")
-    raise LinkFailure(
-        "unreachable",
-        f"cannot reach {' or '.join(causes)}: check that `sayso serve --listen` is running there",
-    )
+        except Obstacle as obstacle:
+            option = "--websocket" if endpoint.url else "--listen"
+            causes.append(f"{endpoint} ({obstacle.text})")
+            remedies.append(
+                obstacle.remedy or f"check that `sayso serve {option}` is running there"
+            )
+    remedy = "; ".join(dict.fromkeys(remedies))
+    raise LinkFailure("unreachable", f"cannot reach {' or '.join(causes)}: {remedy}")
 
 
-async def start_tls(stream: "trio.SSLStream[trio.SocketStream]") -> None:
+async def start_tls(stream: "trio.SSLStream[trio.abc.Stream]") -> None:
     try:
         with trio.fail_after(HANDSHAKE_MS / 1000):
             await stream.do_handshake()
     except BaseException as error:
         await trio.aclose_forcefully(stream)
         if isinstance(error, trio.BrokenResourceError | trio.TooSlowError):
-            raise LinkFailure("unreachable", _why_no_tls(error)) from error
+            raise Obstacle(_why_no_tls(error)) from error
         raise
+
+
+async def _reach(endpoint: Endpoint) -> "trio.SSLStream[trio.abc.Stream]":
+    if endpoint == PLACEHOLDER:
+        raise Obstacle("it stands for URLs of a kind that is unknown here", "upgrade Sayso")
+    proxy = proxy_for(endpoint)
+    transport = await (_tunnel(proxy, endpoint) if proxy else _open_tcp(endpoint))
+    try:
+        if endpoint.url:
+            transport = await _open_websocket(transport, endpoint, proxy)
+        elif proxy:
+            transport = IdleWatch(transport, str(proxy))
+        stream = trio.SSLStream(transport, tls.client_context(), https_compatible=True)
+        await start_tls(stream)
+    except BaseException as error:
+        await trio.aclose_forcefully(transport)
+        if isinstance(error, Obstacle):
+            _add_context(error, endpoint, proxy)
+        raise
+    return stream
+
+
+def _add_context(obstacle: Obstacle, endpoint: Endpoint, proxy: Proxy | None) -> None:
+    if obstacle.text == _NOT_TLS and not endpoint.url:
+        obstacle.remedy = f"if that is the port of `sayso serve --websocket`, dial ws://{endpoint}/"
+    if proxy:  # A proxy can open the tunnel, and then cut it or answer in the peer's place.
+        obstacle.text = f"through {proxy}, {obstacle.text}"
+        obstacle.remedy = or_exempt(obstacle.remedy or "check the peer and the proxy", endpoint)
+
+
+async def _open_tcp(endpoint: Endpoint) -> trio.abc.Stream:
+    try:
+        with trio.fail_after(HANDSHAKE_MS / 1000):
+            return await trio.open_tcp_stream(endpoint.host, endpoint.port)
+    except (OSError, UnicodeError, trio.TooSlowError) as error:
+        raise Obstacle(cause_of(error)) from error
+
+
+async def _tunnel(proxy: Proxy, endpoint: Endpoint) -> trio.abc.Stream:
+    check_proxy = or_exempt("check HTTPS_PROXY", endpoint)
+    try:
+        stream = await _open_tcp(proxy.endpoint)
+    except Obstacle as obstacle:
+        raise Obstacle(f"no connection to {proxy}, {obstacle.text}", check_proxy) from None
+    try:
+        with trio.move_on_after(HANDSHAKE_MS / 1000):
+            if proxy.uses_tls:
+                try:
+                    stream = await _start_outer_tls(stream, proxy.endpoint.host, check_proxy)
+                except Obstacle as obstacle:
+                    raise Obstacle(f"at {proxy}, {obstacle.text}", obstacle.remedy) from None
+            await proxy.open_tunnel(stream, endpoint)
+            return stream
+        remedy = or_exempt("check that the proxy can reach that host", endpoint)
+        raise Obstacle(f"{proxy} did not answer for {HANDSHAKE_MS / 1000:g} seconds", remedy)
+    except BaseException:
+        await trio.aclose_forcefully(stream)
+        raise
+
+
+async def _open_websocket(
+    stream: trio.abc.Stream, endpoint: Endpoint, proxy: Proxy | None
+) -> trio.abc.Stream:
+    suspects = f"{proxy} or " * bool(proxy) + f"a web server in front of {endpoint}"
+    try:
+        with trio.fail_after(HANDSHAKE_MS / 1000):
+            if endpoint.has_outer_tls:
+                remedy = "if no web server there ends TLS, write the URL with ws://"
+                stream = await _start_outer_tls(stream, endpoint.host, remedy)
+            return await upgrade.request(IdleWatch(stream, suspects), endpoint)
+    except trio.TooSlowError as error:
+        raise Obstacle(_why_no_tls(error)) from None
+    except UnicodeError as error:  # A name such as `a..b`, which only a proxy would look up.
+        raise Obstacle(cause_of(error)) from None
+
+
+async def _start_outer_tls(socket: trio.abc.Stream, host: str, if_none: str) -> trio.abc.Stream:
+    """WS-8. `if_none` is the remedy if the other side does not speak TLS."""
+    context = await trio.to_thread.run_sync(tls.outer_context)
+    try:
+        stream = trio.SSLStream(socket, context, server_hostname=host, https_compatible=True)
+        await stream.do_handshake()
+    except (trio.BrokenResourceError, ValueError) as error:
+        if isinstance(refusal := error.__cause__, ssl.SSLCertVerificationError):
+            raise Obstacle(
+                f"its TLS certificate is not accepted, {refusal.verify_message.rstrip('.')}",
+                "check the host and port, and that the system's store or SSL_CERT_FILE has the"
+                " certificate's issuer",
+            ) from None
+        raise Obstacle(f"TLS failed there, {cause_of(error)}", if_none) from None
+    return stream
 
 
 def _why_no_tls(error: Exception) -> str:
     if isinstance(error, trio.TooSlowError):
         return f"it took the call, and then did not answer for {HANDSHAKE_MS / 1000:g} seconds"
     cause = error.__cause__
+    if isinstance(cause, LinkFailure) and cause.code == "bad-websocket":
+        return cause.text.partition(": ")[0]
     if isinstance(cause, ssl.SSLError) and not isinstance(cause, ssl.SSLEOFError):
-        return "what answers there does not speak TLS 1.3"
+        return _NOT_TLS
     return "it took the call, and then hung up"
-
-
-def _cause(error: BaseException) -> str:
-    while isinstance(inner := error.__cause__ or error, BaseExceptionGroup):
-        error = inner.exceptions[0]
-    if isinstance(error, LinkFailure):
-        return error.text
-    if isinstance(error, trio.TooSlowError):
-        return "no answer in time"
-    if isinstance(inner, ConnectionRefusedError):
-        return "connection refused"
-    return str(getattr(inner, "strerror", None) or inner).lower()

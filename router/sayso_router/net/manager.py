@@ -98,7 +98,7 @@ class ConnectionManager:
 
     async def accept(
         self,
-        socket: trio.SocketStream,
+        socket: trio.abc.Stream,
         context: ssl.SSLContext,
         certificate: bytes,
         on_handshake: Callable[[], object],

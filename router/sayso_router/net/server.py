@@ -13,7 +13,7 @@ from sayso_router.errors import LinkFailure, StoreError
 from sayso_router.link.advice import explain
 from sayso_router.link.connection import Connection
 from sayso_router.mailer import Mailer
-from sayso_router.net.listener import Listener, open_listeners
+from sayso_router.net.listener import Listener
 from sayso_router.net.manager import ConnectionManager
 from sayso_router.net.watcher import Watcher
 from sayso_router.news import News
@@ -54,7 +54,7 @@ class Server:
 
     async def run(
         self,
-        listen: Endpoint | None,
+        listener: Listener,
         prepare: Callable[[], object],
         task_status: trio.TaskStatus[str | None] = trio.TASK_STATUS_IGNORED,
     ) -> None:
@@ -63,11 +63,10 @@ class Server:
         `prepare` runs once it has the address, so that a port that is in use changes nothing.
         """
         is_up = False
-        listeners = await open_listeners(listen) if listen else []
         try:
-            bound = listen and Endpoint(listen.host, listeners[0].socket.getsockname()[1])
+            await listener.open()
             await trio.to_thread.run_sync(prepare)
-            await trio.to_thread.run_sync(self._start, bound)
+            await trio.to_thread.run_sync(self._start, listener)
             async with trio.open_nursery() as nursery:
                 for task in (
                     self._watcher.run,
@@ -77,9 +76,8 @@ class Server:
                     self._run_follow,
                 ):
                     nursery.start_soon(task)
-                if listeners:
-                    await nursery.start(Listener(self._manager).run, listeners)
-                task_status.started(str(bound) if bound else None)
+                await nursery.start(listener.run, self._manager)
+                task_status.started(listener.address or listener.url)
                 is_up = True
         except Exception as error:
             if is_up:
@@ -89,10 +87,9 @@ class Server:
             if self._router.db.is_shared:
                 with trio.CancelScope(shield=True):
                     await trio.to_thread.run_sync(self._leave)
-            for listener in listeners:
-                await trio.aclose_forcefully(listener)
+            await listener.aclose()
 
-    def _start(self, bound: Endpoint | None) -> None:
+    def _start(self, listener: Listener) -> None:
         router = self._router
         with router.db.writing():
             # Once it is up, a node only logs its faults, so this is the time to refuse.
@@ -102,7 +99,8 @@ class Server:
                 self._renew_lease()
             else:
                 router.links.note_all_down()
-            router.settings.set("listening", bound and str(bound))
+            router.settings.set("listening", listener.address)
+            router.settings.set("websocket", listener.url)
             router.settings.set("hub", self._follow is None)
             router.refresh_card()
 

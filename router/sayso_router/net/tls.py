@@ -18,6 +18,13 @@ def client_context() -> ssl.SSLContext:
     return context
 
 
+def outer_context() -> ssl.SSLContext:
+    """For a web server or a proxy. It is made anew, so a running node sees a root that is added."""
+    context = ssl.create_default_context()
+    context.set_alpn_protocols(["http/1.1"])
+    return context
+
+
 @cache
 def server_context() -> tuple[ssl.SSLContext, bytes]:
     """A context with a certificate made for this process, and that certificate's hash."""

@@ -13,12 +13,14 @@ from sayso_router.store.queries import ALL_ROWS
 from sayso_router.store.settings import Settings
 from sayso_router.wire.emission import Outcome
 from sayso_router.wire.names import MAX_PATTERNS
-from sayso_router.wire.tickets import Endpoint
+from sayso_router.wire.tickets import Endpoint, plain_and_urls
 
 _REFUSALS_KEPT = 200
 _EXPIRED_TICKETS_KEPT = _FORMER_POSITIONS_KEPT = 1000
 # Replaces a ticket's joiner when its link is removed, so that the joiner cannot use it again.
 _SPENT = b""
+# The setting with each peer's URLs. Release 1.0 would fail on one in the column `endpoints`.
+_URLS = "link_urls"
 
 
 class Areas(NamedTuple):
@@ -49,6 +51,7 @@ class LoggedRefusal(NamedTuple):
 
 _SELECT = (
     "SELECT peer, read, write, endpoints, rate, created, coalesce(pos, 0), connected, seen, trouble"
+    f", (SELECT value FROM settings WHERE name = '{_URLS}')"
     " FROM links LEFT JOIN reached USING (peer, read)"
 )
 
@@ -106,15 +109,21 @@ class LinkTable:
         self._settings.touch("topology")
 
     def set_endpoints(self, peer: bytes, endpoints: Sequence[Endpoint]) -> None:
-        listed = json.dumps([str(each) for each in endpoints])
-        self._db.run("UPDATE links SET endpoints = ? WHERE peer = ?", (listed, peer))
+        plain, urls = plain_and_urls(endpoints)
+        if self._db.run("UPDATE links SET endpoints = ? WHERE peer = ?", (json.dumps(plain), peer)):
+            self._set_urls(peer, urls)
         self._settings.touch("topology")
+
+    def _set_urls(self, peer: bytes, urls: list[str]) -> None:
+        every = self._settings.get(_URLS, {}) | {peer.hex(): urls}
+        self._settings.set(_URLS, {name: each for name, each in every.items() if each} or None)
 
     def set_rate(self, peer: bytes, rate: int | None) -> None:
         self._db.run("UPDATE links SET rate = ? WHERE peer = ?", (rate, peer))
 
     def remove(self, peer: bytes) -> None:
         self._db.run("DELETE FROM links WHERE peer = ?", (peer,))
+        self._set_urls(peer, [])
         self._db.run("DELETE FROM postponed WHERE peer IN (?, ?)", (peer, put_off_by(peer)))
         self._forget_former_positions()
         self._db.run("UPDATE tickets SET joiner = ? WHERE joiner = ?", (_SPENT, peer))
@@ -130,6 +139,11 @@ class LinkTable:
             f" ORDER BY pos DESC LIMIT {ALL_ROWS} OFFSET ?)",
             (_FORMER_POSITIONS_KEPT,),
         )
+
+    def listening_at(self) -> str | None:
+        """Where the latest server took links: its plain address, or else its WebSocket's URL."""
+        found: str | None = self._settings.get("listening") or self._settings.get("websocket")
+        return found
 
     def uplink(self) -> bytes | None:
         return bytes.fromhex(self._settings.get("uplink", "")) or None
@@ -272,6 +286,13 @@ def _areas(read: str, write: str) -> Areas:
     return Areas(tuple(json.loads(read)), tuple(json.loads(write)))
 
 
+@lru_cache(maxsize=4)
+def _urls_by_peer(setting: str | None) -> dict[bytes, tuple[Endpoint, ...]]:
+    every = json.loads(setting or "{}")
+    return {bytes.fromhex(peer): tuple(map(Endpoint.read_url, every[peer])) for peer in every}
+
+
 def _link(row: Any) -> Link:
-    peer, read, write, endpoints, *rest = row
-    return Link(peer, _areas(read, write), tuple(map(Endpoint.read, json.loads(endpoints))), *rest)
+    peer, read, write, plain, *rest, urls = row
+    endpoints = (*_urls_by_peer(urls).get(peer, ()), *map(Endpoint.read, json.loads(plain)))
+    return Link(peer, _areas(read, write), endpoints, *rest)

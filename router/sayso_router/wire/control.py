@@ -5,7 +5,7 @@ from hashlib import sha256
 from typing import NamedTuple
 
 from sayso_router.errors import Refusal
-from sayso_router.wire import bodies, cbor, keys
+from sayso_router.wire import bodies, cbor, keys, tickets
 from sayso_router.wire.bodies import Content
 
 MAX_TARGETS = MAX_HEADS = 512
@@ -19,6 +19,7 @@ class Card(NamedTuple):
     transit: bool
     neighbours: tuple[bytes, ...] = ()
     endpoints: tuple[str, ...] = ()
+    urls: tuple[str, ...] = ()
 
     @classmethod
     def read(cls, body: bytes | None) -> "Card":
@@ -30,10 +31,15 @@ class Card(NamedTuple):
             content["transit"],
             _from_hex(content.get("neighbours", ())),
             tuple(content.get("endpoints", ())),
+            tuple(each.url for each in tickets.read_urls(content.get("urls"))),
         )
 
     def content(self) -> Content:
-        lists = {"neighbours": _to_hex(self.neighbours), "endpoints": list(self.endpoints)}
+        lists = {
+            "neighbours": _to_hex(self.neighbours),
+            "endpoints": list(self.endpoints),
+            "urls": list(self.urls),
+        }
         return {
             "counter": self.counter,
             "name": self.name,

@@ -101,6 +101,9 @@ def take(buffer: bytearray, limit: int = MAX_BYTES) -> Frame | None:
         return None
     length = int.from_bytes(buffer[:_LENGTH_BYTES])
     if length > limit:
+        if buffer.startswith(b"HTTP"):  # Its TLS passes for a link's, so it shows only here.
+            remedy = "if a node is behind it, dial that by a wss:// URL"
+            raise LinkFailure("frame-too-large", f"what answers is a web server: {remedy}")
         raise LinkFailure("frame-too-large", f"a frame of {length:,} bytes is over {limit:,}")
     if len(buffer) < _LENGTH_BYTES + length:
         return None

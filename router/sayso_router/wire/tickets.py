@@ -1,6 +1,8 @@
-"""Tickets (LINK-14), invitations to a group (GRP-18), and the endpoints in them."""
+"""Tickets (LINK-14), invitations to a group (GRP-18), and the endpoints and URLs in them."""
 
 import re
+from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from sayso_router.errors import Refusal
@@ -10,7 +12,12 @@ SECRET_BYTES = 16
 MAX_ENDPOINTS = 8
 
 _MAX_LENGTH = 8192
-_ENDPOINT = re.compile(r"(?:\[([0-9A-Za-z:.%]+)\]|([A-Za-z0-9._-]{1,249})):([0-9]{1,5})")
+_MAX_URL_BYTES = 255
+_HOST = r"(?:\[([0-9A-Za-z:.%]+)\]|([A-Za-z0-9._-]{1,249}))"
+_ENDPOINT = re.compile(rf"{_HOST}:([0-9]{{1,5}})")
+# Not compiled here, as most processes never meet a URL.
+_URL = rf"wss?://{_HOST}(?::([0-9]{{1,5}}))?(?:/[A-Za-z0-9._~%!$&'()*+,;=:@/?-]*)?"
+_URLS = shapes.array(shapes.text(1, _MAX_URL_BYTES), 1, MAX_ENDPOINTS)
 _TICKET_FIELDS = {
     "node": shapes.PUBLIC_KEY,
     "endpoints": shapes.array(shapes.text(3, 255), 1, MAX_ENDPOINTS),
@@ -20,26 +27,87 @@ _TICKET_FIELDS = {
 
 
 class Endpoint(NamedTuple):
+    """With `url`, as it was written, the link runs inside a WebSocket to that host and port."""
+
     host: str
     port: int
+    url: str = ""
 
     @classmethod
     def read(cls, text: str) -> "Endpoint":
         found = _ENDPOINT.fullmatch(text)
-        # A host with no colon would be written back without its brackets, and might not read again.
-        if not found or int(found[3]) > 65_535 or ":" not in (found[1] or ":"):
+        if not (found and _is_sound(found)):
             raise Refusal(
                 "bad-endpoint",
                 f"{text[:80]!r} is not HOST:PORT: write it like hub.example.org:7450 or [::1]:7450",
             )
         return cls(found[1] or found[2], int(found[3]))
 
-    def __str__(self) -> str:
+    @classmethod
+    def read_url(cls, text: str) -> "Endpoint":
+        found = re.fullmatch(_URL, text) if len(text) <= _MAX_URL_BYTES else None
+        if not (found and _is_sound(found)):
+            shown = "that" if "@" in text else repr(text[:80])  # It may hold a password.
+            raise Refusal(
+                "bad-endpoint",
+                f"{shown} is not a link's URL: write it like wss://hub.example.org/sayso, with"
+                f" ws:// or wss://, no user or fragment, and at most {_MAX_URL_BYTES} characters",
+            )
+        return cls(found[1] or found[2], int(found[3] or _usual_port(text)), text)
+
+    @property
+    def host_and_port(self) -> str:
         return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
+
+    @property
+    def has_outer_tls(self) -> bool:
+        return self.url.startswith("wss:")
+
+    @property
+    def host_header(self) -> str:
+        return self.host_and_port.removesuffix(f":{_usual_port(self.url)}")
+
+    @property
+    def path(self) -> str:
+        return "/" + "".join(self.url.split("/", 3)[3:])
+
+    def __str__(self) -> str:
+        return self.url or self.host_and_port
+
+
+# Stands in a ticket that has only URLs, since release 1.0 refuses one without `endpoints` (WS-1).
+PLACEHOLDER = Endpoint("needs-websocket.invalid", 0)
+
+
+def read_urls(field: object) -> tuple[Endpoint, ...]:
+    """The field `urls` of a ticket, an invitation or a card. What is malformed is left out."""
+    found = []
+    if isinstance(field, list) and _URLS(field):
+        for each in field:
+            with suppress(Refusal):
+                found.append(Endpoint.read_url(each))
+    return tuple(found)
+
+
+def plain_and_urls(endpoints: Sequence[Endpoint]) -> tuple[list[str], list[str]]:
+    """The two are written and stored apart, because release 1.0 would refuse a URL."""
+    plain = [str(each) for each in endpoints if not each.url]
+    return plain, [each.url for each in endpoints if each.url]
+
+
+def _is_sound(found: re.Match[str]) -> bool:
+    # A host with no colon would be written back without its brackets, and might not read again.
+    return int(found[3] or 0) <= 65_535 and ":" in (found[1] or ":")
+
+
+def _usual_port(url: str) -> int:
+    return 443 if url.startswith("wss:") else 80
 
 
 class Ticket(NamedTuple):
-    """With `group`, a name or a group area, its user may have that group hosted."""
+    """`endpoints` has the URLs first. With `group`, a name or a group area, its user may have
+    that group hosted.
+    """
 
     node: bytes
     endpoints: tuple[Endpoint, ...]
@@ -115,10 +183,14 @@ class _Form(NamedTuple):
             raise self.bad(refusal.text) from None
         if fault:
             raise self.bad(fault)
+        usable = (*read_urls(fields.get("urls")), *(e for e in endpoints if e != PLACEHOLDER))
+        endpoints = usable or (PLACEHOLDER,)
         return Ticket(fields["node"], endpoints, fields["secret"], fields["expires"]), fields
 
     def write(self, ticket: Ticket, more: dict[str, Any]) -> str:
-        fields = ticket._asdict() | more | {"endpoints": [str(each) for each in ticket.endpoints]}
+        plain, urls = plain_and_urls(ticket.endpoints)
+        places = {"endpoints": plain or [str(PLACEHOLDER)], "urls": urls or None}
+        fields = ticket._asdict() | more | places
         given = {name: value for name, value in fields.items() if value is not None}
         return self.prefix + names.checked_text(self.label, cbor.encode(given))
 

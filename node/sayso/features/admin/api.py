@@ -147,6 +147,7 @@ class AdminApi(NodeBase):
                 home=str(self.home),
                 serving=serving,
                 listening=router.settings.get("listening") if serving else None,
+                websocket=router.settings.get("websocket") if serving else None,
                 hub=hub,
                 emissions=router.journal.count(),
                 believed=believed,

@@ -69,6 +69,7 @@ class Status(Result):
     group_warnings: list[str]
     ended_groups: list[str]
     database: str | None = None
+    websocket: str | None = None
 
 
 class Gap(Result):

@@ -2,7 +2,7 @@
 
 from sayso.common.quoting import age, plural, short
 from sayso.core.page import BAD, FAINT, GOOD, STRONG, WARN, Page
-from sayso.core.text import fault_table, link_table, log_table
+from sayso.core.text import fault_table, link_table, listening_text, log_table
 from sayso.features.admin import results
 
 _PROBLEMS_SHOWN = 10
@@ -36,7 +36,7 @@ _SERVE_REPLICAS = "Next: `sayso serve --listen HOST:PORT` for each replica, with
 
 def show_status(page: Page, result: results.Status) -> None:
     page.line((result.name, STRONG), (f"  {result.node}", FAINT))
-    where = f"listening on {result.listening}" if result.listening else "dialling out only"
+    where = listening_text(result.listening, result.websocket)
     serving = f"serving{' as a hub' if result.hub else ''}, {where}"
     page.line(
         f"Kept in {result.database or result.home}; ",

@@ -55,7 +55,8 @@ class GroupsApi(NodeBase):
 
         Args:
             name: The group.
-            endpoints: Where the joiner can reach the hub. By default, where this node does.
+            endpoints: Where the joiner can reach the hub: HOST:PORT, or a ws:// or wss:// URL. By
+                default, where this node does.
             ttl: How long it is good for. This node has to come online in that time, to admit them.
             cancel: Make none, and close all that are open.
         """

@@ -43,7 +43,8 @@ class LinksApi(NodeBase):
         """Make a one-use ticket for another node to pair with.
 
         Args:
-            endpoints: Where the joiner can reach this node. By default, where it listens.
+            endpoints: Where the joiner can reach this node: HOST:PORT, or a ws:// or wss:// URL.
+                By default, what its card says if that has a URL, or else where it listens.
             areas: The joiner may read and write areas that match this pattern.
             read: It may read these instead, or none.
             write: It may write these instead, or none.
@@ -97,7 +98,7 @@ class LinksApi(NodeBase):
             who: The peer.
             read: The peer may read areas that match this pattern, or none.
             write: The peer may write areas that match this pattern, or none.
-            endpoints: HOST:PORT to dial the peer at, or none.
+            endpoints: HOST:PORT, or a ws:// or wss:// URL, to dial the peer at; or none.
             uplink: Send it the mail for which there is no route.
             rate: Emissions a second to take from it; 0 for the node's usual quota.
         """
@@ -175,14 +176,16 @@ class LinksApi(NodeBase):
             name: The name that it suggests for itself.
             transit: Carry mail for others, as a hub does by default.
             neighbours: List its peers. Without that, mail finds it only from them.
-            endpoints: HOST:PORT to advertise, or none.
+            endpoints: HOST:PORT, or a ws:// or wss:// URL, to advertise; or none.
         """
         context = self._context
+        plain, urls = tickets.plain_and_urls(read_endpoints(endpoints))
         changes = {
             "name": name and names.require("name", name),
             "transit": transit,
             "list_neighbours": neighbours,
-            "endpoints": [str(each) for each in read_endpoints(endpoints)] if endpoints else None,
+            "endpoints": plain if endpoints else None,
+            "urls": urls if endpoints else None,
         }
         if given := {setting: value for setting, value in changes.items() if value is not None}:
             context.caller.require_operator("changing the card")
@@ -288,37 +291,43 @@ class LinksApi(NodeBase):
         self,
         *,
         listen: str | None = None,
+        websocket: str | None = None,
         router_only: bool = False,
         task_status: "trio.TaskStatus[str | None] | None" = None,
     ) -> None:
         """Run the node and keep its links up, until cancelled.
 
         It needs trio; other programs use `serving`. With `nursery.start`, it returns the address
-        that it listens on once it is ready.
+        that it listens on once it is ready: that of `listen`, or else the URL of `websocket`.
 
         Args:
-            listen: HOST:PORT to accept peers on. Without it the node only dials out.
+            listen: HOST:PORT to accept peers on. With neither this nor `websocket`, it only dials.
+            websocket: HOST:PORT to accept peers on inside WebSockets, as from a web server.
             router_only: Be a hub: carry emissions and mail, and keep no beliefs.
         """
         from sayso.features.links import connecting
+        from sayso_router.net.listener import Listener
 
-        await connecting.serve(self._context, listen, router_only, task_status)
+        listener = Listener(listen, websocket)
+        await connecting.serve(self._context, listener, router_only, task_status)
 
     def serving(
-        self, *, listen: str | None = None, router_only: bool = False
+        self, *, listen: str | None = None, websocket: str | None = None, router_only: bool = False
     ) -> AbstractContextManager[str | None]:
         """Run the node in a background thread, for the length of a `with` block.
 
-        It gives the address that it listens on. Should the node stop by itself, that is logged at
-        once, and raised as the block ends.
+        It gives the address that it listens on, as `serve` does. Should the node stop by itself,
+        that is logged at once, and raised as the block ends.
 
         Args:
-            listen: HOST:PORT to accept peers on. Without it the node only dials out.
+            listen: HOST:PORT to accept peers on. With neither this nor `websocket`, it only dials.
+            websocket: HOST:PORT to accept peers on inside WebSockets, as from a web server.
             router_only: Be a hub: carry emissions and mail, and keep no beliefs.
         """
         from sayso.features.links import connecting
+        from sayso_router.net.listener import Listener
 
-        return connecting.serving(self._context, listen, router_only)
+        return connecting.serving(self._context, Listener(listen, websocket), router_only)
 
     def network_map(
         self, *, limit: int = 50, offset: int = 0, all: bool = False

@@ -21,13 +21,14 @@ from sayso_router import faults
 from sayso_router.errors import SaysoError
 from sayso_router.link.advice import explain
 from sayso_router.link.tally import Tally
+from sayso_router.net.listener import Listener
 from sayso_router.net.manager import ConnectionManager
 from sayso_router.net.one_off_sync import OneOffSync, PeerResult
 from sayso_router.net.server import Server
 from sayso_router.progress import Progress
 from sayso_router.store.links import Areas, put_off_by
 from sayso_router.wire import names
-from sayso_router.wire.tickets import Endpoint, Ticket
+from sayso_router.wire.tickets import Ticket
 
 log = logging.getLogger("sayso")
 
@@ -119,7 +120,7 @@ def _refusals(tally: Tally, *, by_peer: bool) -> list[SyncRefusal]:
 
 async def serve(
     context: Context,
-    listen: str | None,
+    listener: Listener,
     router_only: bool,
     task_status: trio.TaskStatus[str | None] | None,
 ) -> None:
@@ -127,7 +128,6 @@ async def serve(
         raise SaysoError("needs-trio", "`serve` runs under trio: use `with node.serving():`")
     context.router.db.require_writable()
     router_only |= context.router.db.is_shared
-    endpoint = Endpoint.read(listen) if listen else None
     last_maintained = -math.inf
 
     def follow() -> None:
@@ -149,7 +149,7 @@ async def serve(
 
     server = Server(context.router, context.mailer, None if router_only else follow)
     with unwrap_exception_groups(), context.home.exclusive():
-        await server.run(endpoint, prepare, task_status or trio.TASK_STATUS_IGNORED)
+        await server.run(listener, prepare, task_status or trio.TASK_STATUS_IGNORED)
 
 
 def _raise_hubs_format(context: Context) -> None:
@@ -162,14 +162,14 @@ def _raise_hubs_format(context: Context) -> None:
 
 
 @contextmanager
-def serving(context: Context, listen: str | None, router_only: bool) -> Iterator[str | None]:
+def serving(context: Context, listener: Listener, router_only: bool) -> Iterator[str | None]:
     stopped: SaysoError | None = None
 
     async def run(address: Future[str | None]) -> None:
         nonlocal stopped
         try:
             async with trio.open_nursery() as nursery:
-                address.set_result(await nursery.start(serve, context, listen, router_only))
+                address.set_result(await nursery.start(serve, context, listener, router_only))
         except Exception as error:
             if not address.done():
                 raise

@@ -32,7 +32,7 @@ def known_nodes(context: Context, nodes: set[bytes]) -> results.Nodes:
                 has_card=card is not None,
                 transit=card is not None and card.transit,
                 neighbours=list(map(name, card.neighbours)) if card else [],
-                endpoints=list(card.endpoints) if card else [],
+                endpoints=[*card.urls, *card.endpoints] if card else [],
             )
         )
     return results.Nodes(nodes=sorted(listed, key=lambda n: (not n.is_self, n.name or "~", n.node)))

@@ -27,7 +27,8 @@ def show_invite(page: Page, result: results.Invitation) -> None:
     aside.line(f"Whoever uses this first can read {read}, and write {write}.")
     aside.line(f"Their claims are not trusted until you say so. It expires {age(result.expires)}.")
     at = result.endpoints[0]
-    aside.hint(f"Keep `sayso serve --listen` reachable at {at}; they run `sayso join TICKET`.")
+    option = "--websocket" if "://" in at else "--listen"
+    aside.hint(f"Keep `sayso serve {option}` reachable at {at}; they run `sayso join TICKET`.")
 
 
 def _show_group_join(page: Page, result: results.Joined) -> None:

@@ -30,7 +30,7 @@ from sayso_router.groups.acts import GroupActs
 from sayso_router.wire import cbor
 from sayso_router.wire.tickets import Invitation
 
-PROFILES = ["format", "link", "routing", "beliefs", "pulse", "team", "groups"]
+PROFILES = ["format", "link", "websocket", "routing", "beliefs", "pulse", "team", "groups"]
 _HOUR_MS = 3_600_000
 
 JsonObject = dict[str, Any]

@@ -28,21 +28,36 @@ def work(pipe: Any, adapter_end: Any) -> None:
         home, name = Path(start["home"]), start["name"]
         if not has_run(home):
             Node.init(home, name=name).close()
+        _set_variables(start)
         context = Context(Caller.resolve(home, role="operator"))
         with with_context(Node, context) as node:
             node.card(name=name, transit=start["transit"])
-            trio.run(_serve, node, Driver(context), home / _PORT_FILE, pipe)
+            option = "websocket" if start.get("websocket") else "listen"
+            trio.run(_serve, node, Driver(context), option, home / _PORT_FILE, pipe)
         pipe.send({})
 
 
-async def _serve(node: Node, driver: Driver, port_file: Path, pipe: Any) -> None:
+def _set_variables(start: JsonObject) -> None:
+    """The node gets its proxy and its roots as a user's would, and none from the shell."""
+    for name in ("https_proxy", "HTTPS_PROXY", "no_proxy", "NO_PROXY", "SSL_CERT_FILE"):
+        os.environ.pop(name, None)
+    for field, name in (("proxy", "HTTPS_PROXY"), ("roots", "SSL_CERT_FILE")):
+        if field in start:
+            os.environ[name] = start[field]
+
+
+async def _serve(node: Node, driver: Driver, option: str, port_file: Path, pipe: Any) -> None:
     """Listens on the port that the node last had, if that is free. Returns when asked to stop."""
-    port = _last_port(port_file)
+
+    def serve_on(port: str) -> Any:
+        where: dict[str, Any] = {option: f"127.0.0.1:{port}"}
+        return partial(node.serve, **where)
+
     async with trio.open_nursery() as nursery:
         try:
-            endpoint = await nursery.start(partial(node.serve, listen=f"127.0.0.1:{port}"))
+            endpoint = await nursery.start(serve_on(_last_port(port_file)))
         except SaysoError:
-            endpoint = await nursery.start(partial(node.serve, listen="127.0.0.1:0"))
+            endpoint = await nursery.start(serve_on("0"))
         answer = partial(_answer_requests, node, driver, endpoint, port_file, pipe)
         await trio.to_thread.run_sync(answer, abandon_on_cancel=True)
         nursery.cancel_scope.cancel()
@@ -53,7 +68,7 @@ def _last_port(port_file: Path) -> str:
 
 
 def _answer_requests(node: Node, driver: Driver, endpoint: str, port_file: Path, pipe: Any) -> None:
-    port_file.write_text(endpoint.rpartition(":")[2])
+    port_file.write_text(endpoint.rpartition(":")[2].rstrip("/"))
     pipe.send({"node": node.id, "endpoint": endpoint})
     while (request := _next_request(pipe))["op"] != "stop":
         pipe.send(reply_of(partial(driver, request)))

@@ -6,7 +6,6 @@ import signal
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import Literal
 
 import trio
@@ -16,11 +15,14 @@ from sayso.core.base import with_context
 from sayso.core.context import Context
 from sayso.core.dialling import unwrap_exception_groups
 from sayso.core.page import FAINT, STRONG, Page
+from sayso.core.text import listening_text
+from sayso.features.links import connecting
 from sayso.interfaces.cli import logs
 from sayso.interfaces.cli.output import show
 from sayso.interfaces.cli.parsing import UsageError
 from sayso.node import Node
 from sayso_router import platforms
+from sayso_router.net.listener import Listener
 
 log = logging.getLogger("sayso")
 
@@ -30,6 +32,7 @@ class Serving:
     node: str
     name: str
     listening: str | None
+    websocket: str | None
     http: str | None
     router_only: bool
 
@@ -38,6 +41,7 @@ def serve(
     caller: Caller,
     *,
     listen: str | None = None,
+    websocket: str | None = None,
     http: str | None = None,
     http_name: Sequence[str] = (),
     router_only: bool = False,
@@ -47,7 +51,9 @@ def serve(
     """Run the node and keep its links up.
 
     Args:
-        listen: Accept peers here. Port 0 picks a free one. Without it the node only dials out.
+        listen: Accept peers here. Port 0 picks a free one. With neither this nor --websocket,
+            the node only dials out.
+        websocket: Accept peers here inside WebSockets, as from a web server in front.
         http: Serve the HTTP API, the console and metrics at HOST:PORT, or at a PORT of 127.0.0.1.
         http_name: A host name to answer HTTP under, such as that of a proxy in front.
         router_only: Be a hub: carry emissions and mail, and keep no beliefs.
@@ -66,10 +72,12 @@ def serve(
             web = HttpServer(context, http, http_name)
         with trio.open_signal_receiver(signal.SIGINT, signal.SIGTERM) as signals:
             async with trio.open_nursery() as nursery:
-                links = partial(node.serve, listen=listen, router_only=router_only)
-                bound = await nursery.start(links)
+                # Not `node.serve`, which reports only one of the two addresses.
+                listener = Listener(listen, websocket)
+                await nursery.start(connecting.serve, context, listener, router_only)
                 url = await nursery.start(web.run) if web else None
-                serving = Serving(node.id, node.identity().name, bound, url, context.is_hub)
+                name, is_hub = node.identity().name, context.is_hub
+                serving = Serving(node.id, name, listener.address, listener.url, url, is_hub)
                 show(_show_serving, serving, in_json)
                 if log_format == "json":
                     log.info("started", extra={"facts": {"event": "started", **vars(serving)}})
@@ -87,7 +95,7 @@ def serve(
 
 def _show_serving(page: Page, result: Serving) -> None:
     kind = "Hub" if result.router_only else "Node"
-    where = f"listening on {result.listening}" if result.listening else "dialling out only"
+    where = listening_text(result.listening, result.websocket)
     page.line(f"{kind} ", (result.name, STRONG), f" is up, {where}.")
     if result.http:
         page.line(f"HTTP is at {result.http}. ", ("Open it with `sayso console`.", FAINT))

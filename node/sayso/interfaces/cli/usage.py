@@ -21,7 +21,7 @@ _SINGULAR = {
 # By the parameter's name, with the command's in front where the two differ.
 _METAVARS = {
     **dict.fromkeys(("areas", "read", "write"), "PATTERN"),
-    **dict.fromkeys(("endpoints", "listen", "serve http"), "HOST:PORT"),
+    **dict.fromkeys(("listen", "websocket", "serve http"), "HOST:PORT"),
     **dict.fromkeys(("evidence", "replaces", "cut", "ids", "procedure", "revises"), "ID"),
     **dict.fromkeys(("saw", "keep", "until", "goal", "effect", "causes"), "CONDITION"),
     **dict.fromkeys(("openai", "anthropic"), "MODEL"),
@@ -30,6 +30,7 @@ _METAVARS = {
     "author": "WHO",
     "bind": "NAME=VALUE",
     "cite": "PATH[:FIRST-LAST]",
+    "endpoints": "ENDPOINT",
     "from_": "DIR",
     "http": "URL",
     "http_name": "NAME",

@@ -9,8 +9,8 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Callable
-from contextlib import ExitStack, chdir, redirect_stderr, redirect_stdout
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, chdir, contextmanager, redirect_stderr, redirect_stdout
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +23,19 @@ from sayso_router.platforms import programs
 _TIMEOUT_SECONDS = 60
 _TICKET = re.compile(r"^(sayso(?:group)?1\w{24})\w+$")
 _ACTORS = {"lab": "ember", "desk": "moss", "field": "lumen", "hub": "admin"}
+
+
+@contextmanager
+def _loopback_without_proxy() -> Iterator[None]:
+    """A proxy would take 127.0.0.1 for its own machine. The servers inherit the variable."""
+    before = os.environ.get("no_proxy")
+    os.environ["no_proxy"] = "127.0.0.1"
+    try:
+        yield
+    finally:
+        del os.environ["no_proxy"]
+        if before is not None:
+            os.environ["no_proxy"] = before
 
 
 class DemoNetwork:
@@ -40,6 +53,7 @@ class DemoNetwork:
         self._page = page
         self._stopped = stop
         self.servers: dict[str, subprocess.Popen[str]] = {}
+        stack.enter_context(_loopback_without_proxy())
         stack.callback(self._kill_servers)
         self.nodes: dict[str, Node] = {}
         for name, actor in _ACTORS.items():

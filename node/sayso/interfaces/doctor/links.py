@@ -32,12 +32,13 @@ def links(caller: Caller, router: Router, *, dial: bool) -> Iterator[Check]:
     dial = dial and not router.db.is_read_only
     to_dial = [link for link in every if dial and link.endpoints and link.peer not in up]
     troubles = trio.run(_dial_all, router, to_dial) if to_dial else {}
-    listening = served and router.settings.get("listening")
+    listening = served and router.links.listening_at()
     for link in every:
         name = router.directory.name(link.peer)
         check, backlog = f"link {name}", router.backlog(link)
         behind = f", {plural(backlog, 'emission')} behind" if backlog else ""
-        set_endpoint = f"`sayso link set {name} --endpoint HOST:PORT`"
+        has_url = any(each.url for each in link.endpoints)
+        set_endpoint = f"`sayso link set {name} --endpoint {'URL' if has_url else 'HOST:PORT'}`"
         if link.peer in up:
             yield Check(check, "ok", f"connected{behind}")
         elif trouble := troubles.get(link.peer, link.trouble if link.endpoints else None):

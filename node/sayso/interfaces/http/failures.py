@@ -15,7 +15,7 @@ _STATUSES = {
     421: ("foreign-host",),
     429: ("too-many-streams",),
     500: ("internal",),
-    502: ("unreachable", "timeout", "disconnected"),
+    502: ("unreachable", "timeout", "disconnected", "idle-timeout", "bad-websocket"),
     507: ("disk-full",),
 }
 _STATUS_OF = {code: status for status, codes in _STATUSES.items() for code in codes}

@@ -5,9 +5,10 @@ import shlex
 import sys
 import time
 from collections.abc import Sequence
-from contextlib import closing
+from contextlib import aclosing, closing
 from dataclasses import dataclass
 from pathlib import Path
+from urllib.request import getproxies_environment
 
 import trio
 
@@ -21,18 +22,19 @@ from sayso.interfaces.service.systemd import Systemd
 from sayso_router import files, platforms
 from sayso_router.errors import SaysoError
 from sayso_router.home import Home
-from sayso_router.net.listener import open_listeners
-from sayso_router.wire.tickets import Endpoint
+from sayso_router.net.listener import Listener
+from sayso_router.net.proxy import without_credentials
 
-# Where the model is, and perhaps Sayso itself. A service gets none of the shell's variables.
-_PATH_VARIABLES = ("SAYSO_CACHE", "XDG_CACHE_HOME", "PYTHONPATH")
+# Where the model is, the trusted certificates, and perhaps Sayso itself. A service gets none of the
+# shell's variables.
+_PATH_VARIABLES = ("SAYSO_CACHE", "XDG_CACHE_HOME", "SSL_CERT_FILE", "SSL_CERT_DIR", "PYTHONPATH")
 # A server takes the home's lock before it opens its ports, so it has to stay up for a moment.
 _STEADY_SECONDS, _START_SECONDS = 1.0, 60.0
 
 
 @dataclass(frozen=True)
 class Installed:
-    """`text` is that of `file`, and `logs` a command that shows the log."""
+    """`text` is that of `file`, but for a proxy's password. The command `logs` shows the log."""
 
     service: str
     file: str
@@ -66,7 +68,7 @@ def install(caller: Caller, options: Sequence[str] = (), *, print: bool = False)
     common, given = parsing.parse("serve", options)
     if common.home:
         raise parsing.UsageError("--home has to come before `--`")
-    listen = Endpoint.read(given["listen"]) if "listen" in given else None
+    listener = Listener(given.get("listen"), given.get("websocket"))
     with closing(Context(caller)) as context:
         router = context.router
         if context.is_hub and not given.get("router_only"):
@@ -76,13 +78,18 @@ def install(caller: Caller, options: Sequence[str] = (), *, print: bool = False)
             router.db.require_writable()
         node, is_dialled = router.settings.get("name"), _is_dialled(context)
     command = [sys.executable, "-P", "-m", "sayso", "--home", str(home.path), "serve", *options]
-    text = manager.definition(node, command, _variables())
+    variables = _variables()
+    text = manager.definition(node, command, variables)
     if any("\ud800" <= each <= "\udfff" for each in text):
         raise SaysoError("bad-value", "a path that the service needs is not valid UTF-8: rename it")
     if not print:
-        _replace_service(manager, home, text, listen)
+        _replace_service(manager, home, text, listener)
     advice = manager.advice()
-    if is_dialled and not listen:
+    if proxy := variables.get("https_proxy"):
+        shown = without_credentials(proxy)
+        text = manager.definition(node, command, variables | {"https_proxy": shown})
+        advice.append(f"It keeps the proxy {shown} and NO_PROXY. If they change, install it again.")
+    if is_dialled and not (listener.plain or listener.websocket):
         advice.append("Peers that dial this node need it to listen: add `-- --listen HOST:PORT`.")
     return Installed(
         manager.name, str(manager.file), text, command, not print, manager.logs, advice
@@ -119,12 +126,17 @@ def _variables() -> dict[str, str]:
     variables = {}
     for name in _PATH_VARIABLES:
         if value := os.environ.get(name):
-            paths = value.split(os.pathsep) if name == "PYTHONPATH" else [value]
+            paths = value.split(os.pathsep) if name in ("SSL_CERT_DIR", "PYTHONPATH") else [value]
             variables[name] = os.pathsep.join(str(Path(each).absolute()) for each in paths)
+    for kind, value in getproxies_environment().items():
+        if kind in ("https", "no"):
+            if not value.isprintable():  # The manager's own complaint would show the password.
+                raise SaysoError("bad-value", f"{kind.upper()}_PROXY holds a control character")
+            variables[f"{kind}_proxy"] = value  # In lower case, which outranks upper case.
     return variables
 
 
-def _replace_service(manager: Manager, home: Home, text: str, listen: Endpoint | None) -> None:
+def _replace_service(manager: Manager, home: Home, text: str, listener: Listener) -> None:
     """If the new service does not come up, the earlier one is put back, or none is left."""
     manager.require_reachable()
     if home.is_served() and not manager.is_running():
@@ -133,8 +145,7 @@ def _replace_service(manager: Manager, home: Home, text: str, listen: Endpoint |
     earlier = manager.file.read_bytes() if manager.file.exists() else None
     manager.stop()
     try:
-        if listen:
-            trio.run(_try_to_listen, listen)
+        trio.run(_try_to_listen, listener)
         _write(manager.file, text.encode())
         manager.start()
         _wait_until_up(manager, home)
@@ -148,10 +159,10 @@ def _replace_service(manager: Manager, home: Home, text: str, listen: Endpoint |
         raise
 
 
-async def _try_to_listen(endpoint: Endpoint) -> None:
+async def _try_to_listen(listener: Listener) -> None:
     """The server would name the cause only in its log."""
-    for listener in await open_listeners(endpoint):
-        await listener.aclose()
+    async with aclosing(listener):
+        await listener.open()
 
 
 def _write(file: Path, content: bytes) -> None:
@@ -177,6 +188,8 @@ def show_install(page: Page, result: Installed) -> None:
     if not result.installed:
         sys.stdout.write(result.text)
         page.aside.hint(f"Without --print, this goes into {result.file} and is started.")
+        if "***@" in result.text:
+            page.aside.hint("The proxy's user and password are shown as ***, but written in full.")
         return
     serve = shlex.join(result.command[result.command.index("serve") :])
     page.line(("Started", GOOD), f" {result.service}, which keeps `sayso {serve}` running.")
