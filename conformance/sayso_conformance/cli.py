@@ -81,6 +81,10 @@ def _parser() -> argparse.ArgumentParser:
             "--adapter", action="append", required=True, metavar="COMMAND", help=_ADAPTER_HELP
         )
         _add_pace(comparing, jobs)
+    for linking in (run, interop):
+        linking.add_argument(
+            "--websocket", action="store_true", help="run every link inside a WebSocket"
+        )
     differential.add_argument(
         "--histories", type=_positive(int), default=100, metavar="N", help="how many (100)"
     )

@@ -67,9 +67,9 @@ def _write(path: Path, text: str) -> None:
         raise Unusable(f"The report {path} cannot be written: {error.strerror}.") from None
 
 
-def _live_node(ticket: str) -> LiveNode:
+def _live_node(ticket: str, websocket: bool) -> LiveNode:
     try:
-        return LiveNode(read_ticket("".join(ticket.split())))
+        return LiveNode(read_ticket("".join(ticket.split())), websocket)
     except ValueError as error:
         raise Unusable(f"That is not a ticket: {error}.") from None
 
@@ -79,16 +79,27 @@ def run(options: Namespace) -> bool:
     expected = frozenset[str]()
     if options.expected_failures:
         expected = read_expected_failures(options.expected_failures, {it.name for it in CASES})
+    flag = " --websocket" * options.websocket
     if options.ticket is None:
         command_line(options.adapter)
-        live, report = None, Run(f"--adapter {shlex.quote(options.adapter)}")
+        live, report = None, Run(f"--adapter {shlex.quote(options.adapter)}{flag}")
     else:
-        live, report = _live_node(options.ticket), Run("--ticket NEW_TICKET")
+        live, report = (
+            _live_node(options.ticket, options.websocket),
+            Run(f"--ticket NEW_TICKET{flag}"),
+        )
     # A report that cannot be written is better found out before the run than after it.
     for path in filter(None, (options.junit, options.html)):
         _write(path, "")
 
-    settings = Options(options.timeout, options.jobs, options.profile, expected, bool(options.html))
+    settings = Options(
+        options.timeout,
+        options.jobs,
+        options.profile,
+        expected,
+        bool(options.html),
+        options.websocket,
+    )
     started = time.monotonic()
     with terminal.progress(len(cases), "cases") as advance:
         runner = Runner(report, settings, lambda result: advance(result.status))
@@ -176,7 +187,11 @@ def interop(options: Namespace) -> bool:
     with terminal.progress(len(cells_for(len(options.adapter))), "cells") as advance:
         names, cells = _until_done(
             lambda: interoperate(
-                options.adapter, options.jobs, options.timeout, lambda it: advance(it.status)
+                options.adapter,
+                options.jobs,
+                options.timeout,
+                lambda it: advance(it.status),
+                websocket=options.websocket,
             )
         )
     failed = sum(cell.status is Status.FAILED for cell in cells)

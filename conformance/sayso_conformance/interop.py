@@ -46,10 +46,15 @@ def cells_for(count: int) -> list[Cell]:
 
 
 async def interoperate(
-    adapters: Sequence[str], jobs: int, patience: float, on_cell: Callable[[Cell], None]
+    adapters: Sequence[str],
+    jobs: int,
+    patience: float,
+    on_cell: Callable[[Cell], None],
+    *,
+    websocket: bool = False,
 ) -> tuple[list[str], list[Cell]]:
     """The nodes' names, and the outcome of every cell."""
-    names = await introduce(adapters, "link", patience)
+    names = await introduce(adapters, "websocket" if websocket else "link", patience)
     cells = cells_for(len(adapters))
     waiting = iter(range(len(cells)))
 
@@ -62,7 +67,9 @@ async def interoperate(
             ]
             for index in waiting:
                 cast = [benches[part][it] for part, it in enumerate(cells[index].cast)]
-                cells[index] = await _judge(cells[index], cast, Context(patience))
+                cells[index] = await _judge(
+                    cells[index], cast, Context(patience, websocket=websocket)
+                )
                 on_cell(cells[index])
 
     async with trio.open_nursery() as nursery:

@@ -34,6 +34,7 @@ class Options:
     demanded: Sequence[str] = ()
     expected_failures: frozenset[str] = frozenset()
     transcripts: bool = False
+    websocket: bool = False
 
 
 class Runner:
@@ -72,6 +73,9 @@ class Runner:
         """Finds out once, and not in every case, that the adapter is of no use."""
         with _blaming_no_case():
             self._run.implementation, self._run.profiles = await bench.describe(context)
+            context.websocket = self._options.websocket
+            if context.websocket and "websocket" not in self._run.profiles:
+                raise Failure("The adapter's profiles", "`websocket`", show(self._run.profiles))
             async with bench.node(context) as node:
                 await node.start()
 
@@ -145,7 +149,8 @@ class Runner:
         play: Callable[[Context], Awaitable[None]],
         bench: Workbench | None = None,
     ) -> Result:
-        context, started = Context(self._options.timeout), time.monotonic()
+        websocket = self._options.websocket or case.websocket
+        context, started = Context(self._options.timeout, websocket=websocket), time.monotonic()
         trace: list[str] = []
         try:
             await play(context)

@@ -12,6 +12,7 @@ from jsonschema import Draft202012Validator
 PROFILES: dict[str, tuple[str, ...]] = {
     "format": (),
     "link": ("format",),
+    "websocket": ("link",),
     "routing": ("link",),
     "beliefs": ("link",),
     "pulse": ("beliefs",),

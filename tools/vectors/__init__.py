@@ -20,6 +20,7 @@ from tools.vectors import (
     signatures,
     standing,
     team,
+    websocket,
 )
 
 TARGET = SPEC / "sayso_spec" / "vectors"
@@ -35,6 +36,7 @@ def render() -> dict[str, str]:
         "emissions": emissions.vectors(),
         "packets": packets.vectors(),
         "handshake": links.handshake(),
+        "websocket": websocket.vectors(),
         "mail": links.mail(),
         "revocation": standing.vectors(),
         "beliefs": beliefs.vectors(),

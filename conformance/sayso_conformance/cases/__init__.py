@@ -38,11 +38,15 @@ from . import (
     trust,
     vectors,
     versions,
+    websocket_dialling,
+    websocket_messages,
+    websocket_proxies,
 )
 
 _MODULES = [
     *(encoding, identity, admission, emissions, packets),
     *(transport, handshake, links, sync, cursor, load, revocation, erasure),
+    *(websocket_dialling, websocket_messages, websocket_proxies),
     *(cards, routes, mail),
     *(claims, trust, policy, fold, notes),
     *(versions, vectors),

@@ -101,7 +101,7 @@ async def reads_only_sound_invitations(party: Outsider) -> None:
         "another label": groups.INVITATION_PREFIX + checked_text(TICKET_LABEL, encode(sound)),
         "one character wrong": text[:-3] + ("b" if text[-3] == "a" else "a") + text[-2:],
         "cut short": text[:-8],
-        **{f"no `{name}`": changed(**{name: ABSENT}) for name in sound},
+        **{f"no `{name}`": changed(**{name: ABSENT}) for name in sound if name != "urls"},
         **{f"short `{name}`": changed(**{name: os.urandom(15)}) for name in ("key", "founder")},
         **{f"the name {name}": changed(name=name) for name in ("general", "a.b", "Team")},
     }

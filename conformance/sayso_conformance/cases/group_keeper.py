@@ -8,6 +8,7 @@ from ..wire import groups
 from ..wire.author import Author, statement
 from ..wire.emission import HOUR, now
 from ..wire.group_author import NAME
+from ..wire.urls import addresses_in
 from .group_keeping import Keeper
 from .group_steps import agreed
 from .outlook import expect_beliefs
@@ -22,8 +23,14 @@ async def invites(party: Keeper) -> None:
     before, made = now(), [await party.invite() for _ in range(4)]
     expect("The secrets that the hub was shown", {*party.hub.secrets_shown}, {party.hub.secret})
     for it in made:
-        found = [it["name"], it["keeper"], groups.invited_area(it), it["node"], it["endpoints"]]
-        expected = [NAME, party.node.id, party.group.area, party.hub.node, [party.hub.endpoint]]
+        found = [it["name"], it["keeper"], groups.invited_area(it), it["node"], addresses_in(it)]
+        expected = [
+            NAME,
+            party.node.id,
+            party.group.area,
+            party.hub.node,
+            addresses_in(party.hub.ticket()),
+        ]
         expect("The invitation's name, keeper, area, hub and endpoints", found, expected)
         in_time = before + HOUR <= it["expires"] <= now() + HOUR
         expect_that("Its expiry", in_time, "an hour from now", it["expires"])

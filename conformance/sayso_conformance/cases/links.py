@@ -5,13 +5,13 @@ import os
 from ..harness.case import Section
 from ..harness.checks import expect, expect_absent, expect_that
 from ..harness.connection import Closed
-from ..harness.node import address_of
 from ..harness.stage import Stage
 from ..wire.author import ABSENT, Author, present
 from ..wire.cbor import MAX_INTEGER, encode
 from ..wire.emission import HOUR, now
 from ..wire.frames import frame, padded
 from ..wire.names import NODE_LABEL, TICKET_LABEL, checked_text, node_text, ticket_text
+from ..wire.urls import addresses_in
 
 case = Section("links", "link")
 
@@ -22,8 +22,8 @@ async def ticket_is_written(stage: Stage) -> None:
     before = now()
     first, second = await stage.node.invite(ttl=2 * HOUR), await stage.node.invite()
     expect("The ticket's `node`", first["node"], stage.node.id)
-    listed = stage.node.addresses[0] in map(address_of, first["endpoints"])
-    expect_that("The ticket's `endpoints`", listed, "the node's endpoint", first["endpoints"])
+    listed = stage.node.addresses[0] in addresses_in(first)
+    expect_that("Where the ticket leads", listed, "to the node's endpoint", first)
     for ticket, ttl in [(first, 2 * HOUR), (second, HOUR)]:
         timely = before - 1_000 <= ticket["expires"] - ttl <= now() + 1_000
         expect_that("The ticket's `expires`", timely, f"about {before + ttl}", ticket["expires"])
@@ -61,7 +61,7 @@ async def endpoints_are_tried_in_order(stage: Stage) -> None:
     """A joiner goes on to the next endpoint when one refuses the connection, and no further."""
     inviter, last = await stage.inviter(), await stage.inviter("last")
     endpoints = [await inviter.deaf_endpoint(), inviter.endpoint, last.endpoint]
-    await inviter.be_joined(stage.node, ticket_text(inviter.ticket(endpoints=endpoints)))
+    await inviter.be_joined(stage.node, ticket_text(inviter.ticket(**inviter.place(*endpoints))))
     expect("Whether the last endpoint was dialled", last.is_dialled, False)
 
 

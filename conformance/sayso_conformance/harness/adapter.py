@@ -1,6 +1,7 @@
 """The adapter's process, and the lines of JSON that pass to and from it (adapter.md)."""
 
 import json
+import os
 import subprocess
 import sys
 from contextlib import suppress
@@ -31,6 +32,11 @@ def command_line(adapter: str) -> list[str]:
     return words
 
 
+def _environment() -> dict[str, str]:
+    """A proxy could not reach the suite's ports, and a case may name one of its own."""
+    return {k: it for k, it in os.environ.items() if k.lower() not in ("https_proxy", "no_proxy")}
+
+
 class Adapter:
     """Starts its process when first asked something, and again after `close`."""
 
@@ -51,6 +57,7 @@ class Adapter:
                         stdin=subprocess.PIPE,
                         stdout=subprocess.PIPE,
                         stderr=log,
+                        env=_environment(),
                         **platforms.OWN_GROUP,
                     )
             except OSError as error:

@@ -23,6 +23,8 @@ class Case:
     live: bool = False
     # Whether the node is started as a hub.
     transit: bool = False
+    # Whether its links run inside WebSockets, in any run.
+    websocket: bool = False
     # Whether it waits for a clock. Such cases are started first, to wait while the others work.
     slow: bool = False
     # Whether it only puts single items to the node, and so does not mind what else is there.

@@ -10,6 +10,7 @@ from .checks import Failure, expect
 from .context import FROM_NODE, NOTE, TO_NODE, Context
 from .display import printable, show
 from .tls import Tls
+from .websocket import WebSocket
 
 _SECONDS_TO_HANG_UP = 1
 
@@ -27,6 +28,11 @@ class Connection:
         self.extensions: set[str] = set()
         self._tls = tls
         self._buffer = bytearray()
+
+    @property
+    def websocket(self) -> WebSocket:
+        assert isinstance(self._tls.stream, WebSocket), "the case has to set `websocket`"
+        return self._tls.stream
 
     async def send(self, frame_type: str, **fields: Any) -> None:
         await self.send_frames(frame(frame_type, **fields))

@@ -24,8 +24,10 @@ class Line(NamedTuple):
 
 
 class Context:
-    def __init__(self, timeout: float) -> None:
+    def __init__(self, timeout: float, *, websocket: bool = False) -> None:
         self.timeout = timeout
+        # Whether the node and the suite's peers listen for WebSockets, and not for plain links.
+        self.websocket = websocket
         # Every code that the node has answered with.
         self.refusals: set[str] = set()
         self._started = time.monotonic()

@@ -7,10 +7,9 @@ import trio
 
 from .checks import TimedOut
 from .connection import Closed
-from .handshake import LISTENER
+from .http import HungUp
 from .peer import Inviter, NoTls
 from .session import Session
-from .tls import listener_context
 
 
 class Hub(Inviter):
@@ -45,8 +44,8 @@ class Hub(Inviter):
 
     async def _serve(self, stream: trio.SocketStream) -> None:
         # The node may hang up or be stopped at any moment, and then dials again.
-        with suppress(Closed, NoTls, TimedOut):
-            handshake = await self._secure(stream, LISTENER, *listener_context())
+        with suppress(Closed, HungUp, NoTls, TimedOut):
+            handshake = await self.answer(stream)
             connection = handshake.connection
             await handshake.greet()
             await connection.send_frames(handshake.auth())

@@ -16,12 +16,12 @@ from ..wire.emission import Emission
 from ..wire.names import NODE_LABEL, node_text, read_checked_text, read_ticket
 from ..wire.packets import read_packet, write_packet
 from ..wire.shapes import NATURAL, array, instance, matching, record
+from ..wire.urls import Address, address_of, read_url
 from .adapter import Adapter
 from .checks import Failure, expect, expect_among, expect_that
 from .context import NOTE, Context
 from .display import show
 
-Address = tuple[str, int]
 EVERYTHING = ("*",)
 
 _TEXT, _HEX_ID = instance(str), matching("[0-9a-f]{64}")
@@ -56,11 +56,6 @@ _REPLIES: dict[str, shapes.Fields] = {
 }
 
 
-def address_of(endpoint: str) -> Address:
-    host, _, port = endpoint.rpartition(":")
-    return host.removeprefix("[").removesuffix("]"), int(port)
-
-
 class Node:
     def __init__(
         self, context: Context, adapter: Adapter, folder: Path, name: str = "subject"
@@ -68,6 +63,8 @@ class Node:
         self.context, self.name = context, name
         self.id = b""
         self.transit = False
+        # More fields for `start`, from the profile `websocket`.
+        self.settings: Map = {"websocket": True} if context.websocket else {}
         self.running = False
         self._adapter, self.folder = adapter, folder
         self._home, self._backup = folder / "home", folder / "backup"
@@ -113,7 +110,9 @@ class Node:
 
     async def start(self) -> None:
         self.running = True
-        reply = await self.do("start", home=str(self._home), name=self.name, transit=self.transit)
+        reply = await self.do(
+            "start", home=str(self._home), name=self.name, transit=self.transit, **self.settings
+        )
         try:
             node = read_checked_text(NODE_LABEL, reply["node"])
         except ValueError:
@@ -127,6 +126,12 @@ class Node:
 
     @property
     def addresses(self) -> list[Address]:
+        if self.context.websocket:
+            if not ((url := read_url(self._endpoint)) and url[::2] == ("127.0.0.1", "ws")):
+                raise Failure(
+                    "The node's endpoint", "ws://127.0.0.1:PORT/", show(self._endpoint), ()
+                )
+            return [url]
         if not matching(r"127\.0\.0\.1:[0-9]{1,5}")(self._endpoint):
             raise Failure("The node's endpoint", "127.0.0.1:PORT", show(self._endpoint), ())
         return [address_of(self._endpoint)]

@@ -14,14 +14,17 @@ from ..wire.author import Author
 from ..wire.cbor import Map
 from ..wire.emission import HOUR, now
 from ..wire.names import ticket_text
+from ..wire.urls import PLACEHOLDER, Address
 from .checks import Failure
 from .connection import Connection
 from .context import NOTE, Context
 from .display import show
 from .handshake import DIALLER, LISTENER, Handshake
-from .node import EVERYTHING, Address, Node
+from .http import Http
+from .node import EVERYTHING, Node
 from .session import Session
 from .tls import Certified, Tls, dialler_context, listener_context
+from .websocket import WebSocket, ask_upgrade, grant_upgrade, read_upgrade, request_headers
 
 LOOPBACK = "127.0.0.1"
 SECONDS_TO_REDIAL = 5
@@ -60,9 +63,13 @@ class Peer:
     def node(self) -> bytes:
         return self.author.node
 
-    async def open_socket(self) -> trio.SocketStream:
-        reason = ""
-        for host, port in self._target.addresses:
+    def http(self, stream: trio.abc.Stream) -> Http:
+        return Http(self.context, self.name, stream)
+
+    async def open_socket(self) -> tuple[trio.SocketStream, Address]:
+        reason = "no address"
+        for address in self._target.addresses:
+            host, port, *_ = address
             reason = f"no answer from {host}:{port}"
             with trio.move_on_after(self.context.timeout):
                 try:
@@ -71,11 +78,15 @@ class Peer:
                     reason = str(error)
                 else:
                     self._sockets.callback(stream.socket.close)
-                    return stream
+                    return stream, address
         raise Failure("Dialling the node", "a TCP connection", reason)
 
     async def _secure(
-        self, stream: trio.SocketStream, role: str, context: ssl.SSLContext, certificate: bytes
+        self,
+        stream: trio.SocketStream | WebSocket,
+        role: str,
+        context: ssl.SSLContext,
+        certificate: bytes,
     ) -> Handshake:
         party = f"{self.name}#{next(self._connections)}"
         self.context.record(party, NOTE, f"connected, as the {role}")
@@ -91,10 +102,28 @@ class Peer:
         return Handshake(connection, role, self.author, self._target.id, self.extensions)
 
     async def dial(self, context: ssl.SSLContext | None = None) -> Handshake:
-        """TCP and TLS, and no frame yet."""
-        return await self._secure(
-            await self.open_socket(), DIALLER, context or dialler_context(), b""
-        )
+        """TCP, any upgrade and TLS, and no frame yet."""
+        socket, address = await self.open_socket()
+        if not address.scheme:
+            return await self.dial_over(socket, context)
+        stream: trio.abc.Stream = socket
+        if address.scheme == "wss":  # Only a node in service is behind a web server.
+            outer = ssl.create_default_context()
+            stream = trio.SSLStream(
+                socket, outer, server_hostname=address.host, https_compatible=True
+            )
+            try:
+                with self.context.waiting_for("the outer TLS"):
+                    await stream.do_handshake()
+            except trio.BrokenResourceError as error:
+                raise Failure("The outer TLS", "success", str(error.__cause__), ()) from None
+        websocket = await ask_upgrade(self.http(stream), address.path, request_headers(address))
+        return await self.dial_over(websocket, context)
+
+    async def dial_over(
+        self, stream: trio.SocketStream | WebSocket, context: ssl.SSLContext | None = None
+    ) -> Handshake:
+        return await self._secure(stream, DIALLER, context or dialler_context(), b"")
 
     async def greet(self, **changes: Any) -> Handshake:
         handshake = await self.dial()
@@ -160,31 +189,60 @@ class Inviter(Peer):
         await deaf.bind((LOOPBACK, 0))
         return f"{LOOPBACK}:{deaf.getsockname()[1]}"
 
+    def place(self, *endpoints: str) -> Map:
+        """The fields of a ticket that lead to these ports, or to ours, in the way of this run."""
+        endpoints = endpoints or (self.endpoint,)
+        if self.context.websocket:
+            return {"endpoints": [PLACEHOLDER], "urls": [f"ws://{it}/" for it in endpoints]}
+        return {"endpoints": list(endpoints)}
+
     def ticket(self, **changes: Any) -> Map:
         usual = {
             "node": self.node,
-            "endpoints": [self.endpoint],
+            **self.place(),
             "secret": self.secret,
             "expires": now() + HOUR,
         }
         return usual | changes
 
-    async def accept(self, certified: Certified | None = None, allowance: float = 0) -> Handshake:
+    async def accept_socket(self, allowance: float = 0) -> trio.SocketStream:
         with self.context.waiting_for("the node to dial", allowance=allowance):
             stream = await self._listener.accept()
         self._sockets.callback(stream.socket.close)
+        return stream
+
+    async def answer(
+        self, stream: trio.SocketStream, certified: Certified | None = None
+    ) -> Handshake:
+        """Any upgrade and TLS, and no frame yet."""
+        if not self.context.websocket:
+            return await self.answer_over(stream, certified)
+        http = self.http(stream)
+        return await self.answer_over(
+            await grant_upgrade(http, await read_upgrade(http)), certified
+        )
+
+    async def answer_over(
+        self, stream: trio.SocketStream | WebSocket, certified: Certified | None = None
+    ) -> Handshake:
         return await self._secure(stream, LISTENER, *(certified or listener_context()))
 
-    async def begin_join(
-        self, node: Node, ticket: str | None = None, certified: Certified | None = None
-    ) -> Handshake:
-        """Has the operator join us. The case goes on with the handshake, and reads the reply."""
+    async def accept(self, certified: Certified | None = None, allowance: float = 0) -> Handshake:
+        return await self.answer(await self.accept_socket(allowance), certified)
+
+    async def be_called(self, node: Node, ticket: str | None = None) -> trio.SocketStream:
+        """Has the operator join us. The case goes on with the connection, and reads the reply."""
         text = ticket or ticket_text(self.ticket())
         await node.begin("join", ticket=text, read=EVERYTHING, write=EVERYTHING)
         if await self._is_answered_before_dialled(node):
             reply = await node.outcome("join")
             raise Failure("The node answered `join` without dialling", "a connection", show(reply))
-        return await self.accept(certified)
+        return await self.accept_socket()
+
+    async def begin_join(
+        self, node: Node, ticket: str | None = None, certified: Certified | None = None
+    ) -> Handshake:
+        return await self.answer(await self.be_called(node, ticket), certified)
 
     async def _is_answered_before_dialled(self, node: Node) -> bool:
         async def until(event: Callable[[], Awaitable[None]]) -> None:

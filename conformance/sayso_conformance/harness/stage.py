@@ -11,11 +11,12 @@ from ..wire.author import AREA, UNKNOWN_KIND, Author
 from ..wire.cbor import Map
 from ..wire.emission import Emission, now
 from ..wire.names import matches_any
+from ..wire.urls import Address, addresses_in
 from .checks import Inapplicable
 from .context import Context
 from .display import show
 from .hub import Hub
-from .node import EVERYTHING, Address, Node, address_of
+from .node import EVERYTHING, Node
 from .peer import Inviter, Peer, Target
 from .session import Session
 
@@ -132,6 +133,7 @@ class LiveNode:
     """A node in service, known only by its ticket, and the one identity that pairs with it."""
 
     ticket: Map
+    only_urls: bool = False
     guest: Author = field(default_factory=Author)
 
     @property
@@ -140,7 +142,7 @@ class LiveNode:
 
     @property
     def addresses(self) -> list[Address]:
-        return list(map(address_of, self.ticket["endpoints"]))
+        return [it for it in addresses_in(self.ticket) if it.scheme or not self.only_urls]
 
 
 class LiveStage(Stage):

@@ -1,4 +1,4 @@
-"""TLS over a socket.
+"""TLS over a socket or a WebSocket.
 
 trio's own stream cannot be read once a write has failed, and a node's last words, the `error`
 frame, are often still there to be read. Hence this small one.
@@ -17,6 +17,8 @@ import trio
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec, ed25519
+
+from .websocket import WebSocket
 
 T = TypeVar("T")
 
@@ -56,6 +58,15 @@ def listener_context(
     context.minimum_version = context.maximum_version = version
     # A resumed session would carry no certificate for the handshake to bind.
     context.num_tickets = 0
+    load_certificate(context, key, certificate)
+    return Certified(context, certificate.public_bytes(serialization.Encoding.DER))
+
+
+def load_certificate(
+    context: ssl.SSLContext,
+    key: ed25519.Ed25519PrivateKey | ec.EllipticCurvePrivateKey,
+    certificate: x509.Certificate,
+) -> None:
     pem = serialization.Encoding.PEM
     with TemporaryDirectory() as folder:
         path = Path(folder, "listener.pem")
@@ -64,12 +75,11 @@ def listener_context(
         )
         path.write_bytes(private + certificate.public_bytes(pem))
         context.load_cert_chain(path)
-    return Certified(context, certificate.public_bytes(serialization.Encoding.DER))
 
 
 class Tls:
-    def __init__(self, stream: trio.SocketStream, context: ssl.SSLContext) -> None:
-        self._stream = stream
+    def __init__(self, stream: trio.SocketStream | WebSocket, context: ssl.SSLContext) -> None:
+        self.stream = stream
         self._incoming, self._outgoing = ssl.MemoryBIO(), ssl.MemoryBIO()
         listening = context.protocol == ssl.PROTOCOL_TLS_SERVER
         self._tls = context.wrap_bio(self._incoming, self._outgoing, server_side=listening)
@@ -104,12 +114,12 @@ class Tls:
             self._tls.unwrap()
         await self._flush()
         with suppress(trio.BrokenResourceError):
-            await self._stream.send_eof()
-            while await self._stream.receive_some():
+            await self.stream.send_eof()
+            while await self.stream.receive_some():
                 pass
 
     def close(self) -> None:
-        self._stream.socket.close()
+        self.stream.socket.close()
 
     async def _drive(self, step: Callable[[], T]) -> T:
         while True:
@@ -118,7 +128,7 @@ class Tls:
             except ssl.SSLWantReadError:
                 await self._flush()
             try:
-                data = await self._stream.receive_some()
+                data = await self.stream.receive_some()
             except trio.BrokenResourceError:
                 data = b""
             if data:
@@ -129,4 +139,4 @@ class Tls:
     async def _flush(self, segment: int | None = None) -> None:
         with suppress(trio.BrokenResourceError):
             while data := self._outgoing.read(segment or -1):
-                await self._stream.send_all(data)
+                await self.stream.send_all(data)

@@ -13,7 +13,7 @@ NODE_LABEL = "sayso/1 node"
 TICKET_LABEL = "sayso/1 ticket"
 
 
-def _is_endpoint(text: str) -> bool:
+def is_endpoint(text: str) -> bool:
     host = r"[A-Za-z0-9._-]{1,249}|\[[A-Za-z0-9.%]*:[A-Za-z0-9:.%]*\]"
     found = re.fullmatch(rf"(?:{host}):([0-9]{{1,5}})", text)
     return found is not None and int(found[1]) <= 65_535
@@ -21,7 +21,7 @@ def _is_endpoint(text: str) -> bool:
 
 TICKET: shapes.Fields = {
     "node": shapes.PUBLIC_KEY,
-    "endpoints": shapes.array(shapes.both(shapes.text(3, 255), _is_endpoint), 1, 8),
+    "endpoints": shapes.array(shapes.both(shapes.text(3, 255), is_endpoint), 1, 8),
     "secret": shapes.octets(16, 16),
     "expires": shapes.NATURAL,
 }
