@@ -17,6 +17,10 @@ os.environ.pop("PYTHONUNBUFFERED", None)
 os.environ["SAYSO_CACHE"] = str(CACHE / "empty")
 # `sayso setup` would download it.
 os.environ["HF_HUB_OFFLINE"] = "1"
+# Links on loopback would go to the user's proxy. Only the tests that install packages want it back.
+support.USERS_PROXIES.update(
+    {name: os.environ.pop(name) for name in list(os.environ) if name.lower().endswith("_proxy")}
+)
 _KEPT = ("SAYSO_TEST_", "SAYSO_TOP_PID", "SAYSO_CACHE")
 
 # Every test in these folders, or with one of these fixtures, is marked `slow`.

@@ -21,6 +21,8 @@ from sayso_router.wire import packets
 LONG = bool(os.environ.get("SAYSO_TEST_LONG"))
 # Generous, as only a failing test waits this long.
 PATIENCE = 90
+# The variables that conftest.py took out of the environment.
+USERS_PROXIES = {}
 
 
 def until(condition, what="the condition"):

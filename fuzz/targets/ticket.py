@@ -13,7 +13,8 @@ _PREFIX, _LABEL = "sayso1", "sayso/1 ticket"
 
 def seeds() -> Iterator[bytes]:
     cases = stage.vectors("identity")["tickets"]
-    for text in (each["text"] for each in cases["valid"] + cases["invalid"]):
+    with_urls = stage.vectors("websocket")["tickets"]
+    for text in (each["text"] for each in cases["valid"] + cases["invalid"] + with_urls):
         yield text.encode()
         yield names.read_checked_text(_LABEL, text[len(_PREFIX) :]) or b""
 
@@ -37,6 +38,6 @@ def _read(text: str) -> Ticket | None:
         assert refusal.code == "bad-ticket"
         assert refusal.text.isprintable() and len(refusal.text) < 1200
         return None
-    assert 1 <= len(ticket.endpoints) <= MAX_ENDPOINTS
+    assert 1 <= len(ticket.endpoints) <= 2 * MAX_ENDPOINTS
     assert Ticket.read(str(ticket)) == ticket
     return ticket

@@ -10,7 +10,7 @@ import pytest
 from sayso_conformance.cases import CASES
 from sayso_conformance.spec import PROFILES
 from tests.conformance.running import fake, not_passed, report, suite, typescript
-from tests.support import LONG
+from tests.support import LONG, free_port
 
 # These share the machine with other tests.
 PATIENCE = ["--timeout", 60]
@@ -20,15 +20,17 @@ CORE_PROFILES = ["format", "link", "routing", "beliefs"]
 
 
 def typescript_profiles():
-    """The core, and `groups` if its adapter lists that."""
+    """The core, and `groups` and `websocket` if its adapter lists them."""
     command, request = shlex.split(typescript()), b'{"op": "describe"}\n'
     reply = subprocess.run(command, input=request, capture_output=True, check=True).stdout
-    return CORE_PROFILES + ["groups"] * ("groups" in json.loads(reply)["profiles"])
+    return CORE_PROFILES + [
+        it for it in ("groups", "websocket") if it in json.loads(reply)["profiles"]
+    ]
 
 
-def passes_its_share(adapter, profiles, share):
-    cases = CASES[share::SHARES]
-    chosen = [f"--case={it.name}" for it in cases]
+def passes_its_share(adapter, profiles, share, *options, shares=SHARES):
+    cases = CASES[share::shares]
+    chosen = [*options, *(f"--case={it.name}" for it in cases)]
     status, result = report("run", "--adapter", adapter, *chosen, "--jobs", 2, *PATIENCE)
     lacked = [it for it in cases if it.profile not in profiles]
     assert not_passed(result) == [
@@ -41,6 +43,13 @@ def passes_its_share(adapter, profiles, share):
 @pytest.mark.parametrize("share", range(SHARES))
 def test_the_reference_passes_every_case(share):
     passes_its_share("reference", PROFILES, share)
+
+
+@pytest.mark.timeout(900)
+def test_the_reference_passes_over_websocket(monkeypatch):
+    # The suite's links are on loopback, so the user's proxy must play no part.
+    monkeypatch.setenv("HTTPS_PROXY", f"http://127.0.0.1:{free_port()}")
+    passes_its_share("reference", PROFILES, 0, "--websocket", shares=1 if LONG else 12)
 
 
 @pytest.mark.timeout(900)

@@ -12,7 +12,7 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md")), *sorted(ROOT.gl
 
 SHELL = ("sh", "console")
 _PROGRAMS = (*SHELL, "python")
-_DATA = ("csv", "ini", "json", "markdown", "text", "toml", "yaml")
+_DATA = ("csv", "ini", "json", "markdown", "nginx", "text", "toml", "yaml")
 _MARK = re.compile(r"<!-- (file|long|not run): (\S.*) -->\n")
 _MARKDOWN = MarkdownIt("commonmark").enable("table")
 

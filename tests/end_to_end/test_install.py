@@ -1,13 +1,14 @@
 """Installed away from the checkout, the demo runs. These need a package index."""
 
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
-from tests.support import LONG
+from tests.support import LONG, USERS_PROXIES
 
 pytestmark = pytest.mark.skipif(not LONG, reason="installs packages: run `make long`")
 
@@ -15,7 +16,13 @@ ROOT = Path(__file__).resolve().parents[2]
 
 
 def call(*command, cwd):
-    done = subprocess.run(list(map(str, command)), cwd=cwd, capture_output=True, text=True)
+    done = subprocess.run(
+        list(map(str, command)),
+        cwd=cwd,
+        env=os.environ | USERS_PROXIES,
+        capture_output=True,
+        text=True,
+    )
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
 

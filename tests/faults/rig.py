@@ -38,12 +38,13 @@ class Rig:
             for name in ("server", "honest", "rude")
         )
         self.node.card(transit=True)
-        options = "--listen", "127.0.0.1:0", "--http", "0"
+        options = "--listen", "127.0.0.1:0", "--websocket", "127.0.0.1:0", "--http", "0"
         self.server = Server(self.node.home, folder / "log", *options, preexec_fn=_cap)
         stack.callback(self.server.kill)
-        self.links_at = Endpoint.read(self.server.endpoint)
+        self.links_at = Endpoint.read(self.server.endpoint)[:2]
+        self.websocket_at = Endpoint.read_url(self.server.ready["websocket"])[:2]
         self.client = Client(self.server.ready["http"], self.node.token_create("ember").token)
-        self.http_at = Endpoint.read(self.client.address)
+        self.http_at = Endpoint.read(self.client.address)[:2]
         for peer in (self.honest, self.rude):
             peer.join(self.node.invite().ticket)
             self.node.trust(peer.id)

@@ -1,12 +1,15 @@
 """Every stated limit, met and then passed by one, against a real server."""
 
 import os
-from contextlib import ExitStack
+import socket
+from contextlib import ExitStack, suppress
 from hashlib import sha256
 from pathlib import Path
 from time import time_ns
 
 import pytest
+from wsproto import ConnectionType, WSConnection
+from wsproto.events import AcceptConnection, BytesMessage, Ping, Pong, Request
 
 from sayso.rules.claims import Author, Statement, observation_content, proposal_content, read_claim
 from sayso_router.errors import SaysoError
@@ -14,7 +17,7 @@ from sayso_router.wire import cbor, control, emission, groups, keys, names, pack
 from sayso_router.wire.emission import Item
 from sayso_router.wire.frames import frame
 from sayso_router.wire.tickets import Ticket
-from tests.support import held, router_of
+from tests.support import PATIENCE, held, router_of
 
 MINUTE = 60_000
 
@@ -225,7 +228,46 @@ def annotations_read(rig, count):
 
 # By row of the table in spec/codes.md: how to try a size, and what comes of one too many.
 # In a row with several limits, the name is that of the limit's own part.
+def upgrade(client, size):
+    """A request for a WebSocket, of that many bytes."""
+
+    def request(connection, padding):
+        return connection.send(Request("a", "/", extra_headers=[(b"x", b"x" * padding)]))
+
+    return request(client, 1 + size - len(request(WSConnection(ConnectionType.CLIENT), 1)))
+
+
+def request_size(rig, size):
+    with socket.create_connection(rig.websocket_at, PATIENCE) as caller:
+        caller.sendall(upgrade(WSConnection(ConnectionType.CLIENT), size))
+        with suppress(ConnectionResetError):
+            if caller.recv(4096).startswith(b"HTTP/1.1 101"):
+                return "ok"
+    return "refused"
+
+
+def message_size(rig, size):
+    client = WSConnection(ConnectionType.CLIENT)
+    with socket.create_connection(rig.websocket_at, PATIENCE) as caller:
+        caller.sendall(upgrade(client, 200))
+        client.receive_data(caller.recv(4096))
+        assert isinstance(next(client.events()), AcceptConnection)
+        # To TLS these are the first pieces of a long ClientHello, in records of 1,024 bytes.
+        hello = b"\x01\x01\x10\x00".ljust(70_000, b"\0")
+        records = b"".join(
+            b"\x16\x03\x01\x04\x00" + hello[at : at + 1024] for at in range(0, size, 1024)
+        )
+        caller.sendall(client.send(BytesMessage(records[:size])) + client.send(Ping()))
+        with suppress(ConnectionResetError):
+            client.receive_data(caller.recv(4096) or None)
+            if isinstance(next(client.events()), Pong):
+                return "ok"
+    return "closed"
+
+
 LIMITS = [
+    ("Request for a WebSocket", request_size, "refused"),
+    ("WebSocket message", message_size, "closed"),
     ("Envelope and body together", emission_size, "too-large"),
     ("Depth of a payload", lambda rig, n: outcome(rig, signed(rig, x=nested(n - 1))), "too-deep"),
     ("Depth of a body's content", lambda rig, n: erasure(rig, x=nested(n - 1)), "bad-body"),

@@ -159,6 +159,13 @@ def test_invitations_and_hosting_tickets():
         assert not invitation_meets(invalid[name]), name
 
 
+def test_tickets_and_invitations_with_urls():
+    assert all(map(ticket_meets, load("websocket")["tickets"][:4]))
+    assert all(map(invitation_meets, load("websocket")["invitations"][:4]))
+    for urls, is_sound in [(["ws://a"] * 8, True), (["ws://a"] * 9, False), ([], False)]:
+        assert meets("ticket", "urls", cbor.encode(urls)) == is_sound
+
+
 def test_packets():
     assert meets("packet", "header", packets.header(3))
     assert meets("packet", "item", packets.write_item(item(EMISSIONS["valid"][0])))

@@ -67,7 +67,10 @@ async def _reach(endpoint: Endpoint) -> "trio.SSLStream[trio.abc.Stream]":
 
 def _add_context(obstacle: Obstacle, endpoint: Endpoint, proxy: Proxy | None) -> None:
     if obstacle.text == _NOT_TLS and not endpoint.url:
-        obstacle.remedy = f"if that is the port of `sayso serve --websocket`, dial ws://{endpoint}/"
+        obstacle.remedy = (
+            f"if that is the port of `sayso serve --websocket`, dial ws://{endpoint}/, and if it is"
+            " a web server's, a wss:// URL"
+        )
     if proxy:  # A proxy can open the tunnel, and then cut it or answer in the peer's place.
         obstacle.text = f"through {proxy}, {obstacle.text}"
         obstacle.remedy = or_exempt(obstacle.remedy or "check the peer and the proxy", endpoint)
@@ -82,18 +85,19 @@ async def _open_tcp(endpoint: Endpoint) -> trio.abc.Stream:
 
 
 async def _tunnel(proxy: Proxy, endpoint: Endpoint) -> trio.abc.Stream:
-    check_proxy = or_exempt("check HTTPS_PROXY", endpoint)
     try:
         stream = await _open_tcp(proxy.endpoint)
     except Obstacle as obstacle:
-        raise Obstacle(f"no connection to {proxy}, {obstacle.text}", check_proxy) from None
+        remedy = or_exempt("check HTTPS_PROXY", endpoint)
+        raise Obstacle(f"no connection to {proxy}, {obstacle.text}", remedy) from None
     try:
         with trio.move_on_after(HANDSHAKE_MS / 1000):
             if proxy.uses_tls:
                 try:
-                    stream = await _start_outer_tls(stream, proxy.endpoint.host, check_proxy)
+                    stream = await _start_outer_tls(stream, proxy.endpoint.host, "http://")
                 except Obstacle as obstacle:
-                    raise Obstacle(f"at {proxy}, {obstacle.text}", obstacle.remedy) from None
+                    remedy = or_exempt(obstacle.remedy, endpoint)
+                    raise Obstacle(f"at {proxy}, {obstacle.text}", remedy) from None
             await proxy.open_tunnel(stream, endpoint)
             return stream
         remedy = or_exempt("check that the proxy can reach that host", endpoint)
@@ -110,8 +114,7 @@ async def _open_websocket(
     try:
         with trio.fail_after(HANDSHAKE_MS / 1000):
             if endpoint.has_outer_tls:
-                remedy = "if no web server there ends TLS, write the URL with ws://"
-                stream = await _start_outer_tls(stream, endpoint.host, remedy)
+                stream = await _start_outer_tls(stream, endpoint.host, "ws://")
             return await upgrade.request(IdleWatch(stream, suspects), endpoint)
     except trio.TooSlowError as error:
         raise Obstacle(_why_no_tls(error)) from None
@@ -119,8 +122,8 @@ async def _open_websocket(
         raise Obstacle(cause_of(error)) from None
 
 
-async def _start_outer_tls(socket: trio.abc.Stream, host: str, if_none: str) -> trio.abc.Stream:
-    """WS-8. `if_none` is the remedy if the other side does not speak TLS."""
+async def _start_outer_tls(socket: trio.abc.Stream, host: str, scheme: str) -> trio.abc.Stream:
+    """WS-8. `scheme` is the one to suggest if the other side does not speak TLS."""
     context = await trio.to_thread.run_sync(tls.outer_context)
     try:
         stream = trio.SSLStream(socket, context, server_hostname=host, https_compatible=True)
@@ -132,7 +135,8 @@ async def _start_outer_tls(socket: trio.abc.Stream, host: str, if_none: str) -> 
                 "check the host and port, and that the system's store or SSL_CERT_FILE has the"
                 " certificate's issuer",
             ) from None
-        raise Obstacle(f"TLS failed there, {cause_of(error)}", if_none) from None
+        remedy = f"if that port has no TLS, write the URL with {scheme}"
+        raise Obstacle(f"TLS failed there, {cause_of(error)}", remedy) from None
     return stream
 
 

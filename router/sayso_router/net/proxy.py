@@ -15,9 +15,11 @@ from sayso_router.net.obstacles import PAGE_BYTES, PAGE_SECONDS, Obstacle, descr
 from sayso_router.wire.tickets import Endpoint
 
 _PORTS = {"http": 80, "https": 443}
+_LOG_IN = "put the right user and password into HTTPS_PROXY, as http://USER:PASSWORD@HOST:PORT"
 _REMEDIES = {
+    401: _LOG_IN,  # What tinyproxy says to a wrong password.
     403: "have the proxy allow that host and port (many allow only port 443)",
-    407: "put the right user and password into HTTPS_PROXY, as http://USER:PASSWORD@HOST:PORT",
+    407: _LOG_IN,
 }
 
 

@@ -8,11 +8,13 @@ from sayso_router.errors import Refusal
 from sayso_router.home import Home
 from sayso_router.router import Environment
 from sayso_router.wire import bodies, cbor, control, emission, keys, names, packets, sealing
-from sayso_router.wire.tickets import Ticket
+from sayso_router.wire.control import Card
+from sayso_router.wire.tickets import PLACEHOLDER, Endpoint, Ticket, read_either
 from sayso_router.wire.verify import verify_all
 from tests.spec.vectors import each, item, load
 
 ENCODING, IDENTITY, EMISSIONS = load("encoding"), load("identity"), load("emissions")
+WEBSOCKET = load("websocket")
 unhex = bytes.fromhex
 
 
@@ -87,6 +89,32 @@ def test_ticket_is_written_back_the_same(case):
 @each(IDENTITY["tickets"]["invalid"])
 def test_bad_ticket(case):
     assert code_of(Ticket.read, case["text"]) == case["code"]
+
+
+@each(WEBSOCKET["urls"]["valid"])
+def test_url(case):
+    url = Endpoint.read_url(case["text"])
+    found = [str(url), url.host, url.port, url.host_header, url.path]
+    assert found == [case[name] for name in ("text", "host", "port", "host_header", "path")]
+
+
+@each(WEBSOCKET["urls"]["invalid"])
+def test_bad_url(case):
+    assert code_of(Endpoint.read_url, case["text"]) == "bad-endpoint"
+
+
+@pytest.mark.parametrize("form", ["tickets", "invitations"])
+def test_the_urls_of_tickets_and_invitations(form):
+    for number, case in enumerate(WEBSOCKET[form]):
+        found = read_either(case["text"])
+        endpoints = getattr(found, "ticket", found).endpoints
+        assert [str(it) for it in endpoints if it != PLACEHOLDER] == case["dialled"], case["name"]
+        assert number >= 2 or str(found) == case["text"]
+
+
+@each(WEBSOCKET["cards"])
+def test_the_urls_of_a_card(case):
+    assert list(Card.read(item(case).body).urls) == case["urls"]
 
 
 @pytest.mark.parametrize("form", IDENTITY["names"])

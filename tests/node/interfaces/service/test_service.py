@@ -107,6 +107,7 @@ def test_print_shows_only_the_unit(node, cli, user):
         ("service install -- --lisen 127.0.0.1:1", "usage"),
         ("service install -- --home other", "usage"),
         ("service install -- --listen nonsense", "bad-endpoint"),
+        ("service install -- --websocket nonsense", "bad-endpoint"),
     ],
 )
 def test_refusals(line, code, node, cli, user):
@@ -134,3 +135,19 @@ def test_the_launchd_agent_holds_its_paths_as_they_are(cli, tmp_path, monkeypatc
     assert "control character" in cli(tmp_path / "a\rb", *INSTALL, "--print", status=1).err
     monkeypatch.setattr(sys, "platform", "freebsd14")
     assert cli.json(tmp_path / "a\rb", *INSTALL, status=1)["code"] == "no-service-manager"
+
+
+@pytest.mark.slow
+def test_the_service_keeps_the_proxy_and_does_not_show_its_password(
+    systemd, node, cli, monkeypatch
+):
+    proxy = f"http://ann:hunter%32@127.0.0.1:{free_port()}"
+    monkeypatch.setenv("HTTPS_PROXY", proxy)
+    monkeypatch.setenv("NO_PROXY", ".example.org")
+    shown = cli(node.home, *INSTALL, "--print")
+    assert "http://***@127.0.0.1" in shown.out and "hunter" not in shown.out + shown.err
+    result = cli.json(node.home, *INSTALL, "--", "--websocket", "127.0.0.1:0")
+    assert "hunter" not in str(result) and node.status().websocket
+    variables = psutil.Process(systemd.pid(result["service"])).environ()
+    assert (variables["https_proxy"], variables["no_proxy"]) == (proxy, ".example.org")
+    assert Path(result["file"]).stat().st_mode & 0o077 == 0
