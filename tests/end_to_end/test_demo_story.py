@@ -6,12 +6,14 @@ from pathlib import Path
 import psutil
 
 from sayso.interfaces.cli.dispatch import INTERRUPTED
-from tests.support import PATIENCE, command, run, until
+from tests.support import PATIENCE, command, free_port, run, until
 
 
 def test_the_demo_tells_the_whole_story_and_leaves_nothing(tmp_path):
     (scratch := tmp_path / "scratch").mkdir()
-    told = run(tmp_path / "home", "demo", env=os.environ | {"TMPDIR": str(scratch)}).stdout
+    # Its links are on loopback, so the user's proxy must play no part.
+    variables = {"TMPDIR": str(scratch), "HTTPS_PROXY": f"http://127.0.0.1:{free_port()}"}
+    told = run(tmp_path / "home", "demo", env=os.environ | variables).stdout
     scenes = re.split(r"^\d+\. ", told, flags=re.MULTILINE)
     for title, *printed in [
         ("founds a group", "acme.shop", "Commit .sayso.toml"),

@@ -8,7 +8,8 @@ import trio
 
 from sayso_conformance.harness.authority import Authority
 from sayso_router.wire.tickets import Endpoint, Invitation
-from tests.support import free_port, held, import_rows, router_of, run_json, until
+from tests.conformance.running import report
+from tests.support import free_port, held, import_rows, router_of, until
 
 ANY_PORT = "127.0.0.1:0"
 
@@ -103,6 +104,13 @@ def test_a_group_behind_a_web_server(make_node, nginx):
                 until(lambda: held(bob, "db"), "the group's history")
 
 
+def test_the_suite_reaches_a_node_in_service_by_its_url(make_node, nginx):
+    with (hub := make_node("hub")).serving(websocket=ANY_PORT, router_only=True) as url:
+        ticket = hub.invite(endpoints=[nginx(url).url]).ticket
+        status, result = report("run", "--ticket", ticket, "--case", "transport.largest-frame")
+    assert (status, result["passed"]) == (0, 1)
+
+
 def test_both_ports_at_once(make_node, serve):
     lab, desk = make_node("lab"), make_node("desk")
     ready = serve(lab.home, "--listen", ANY_PORT, "--websocket", ANY_PORT).ready
@@ -132,8 +140,3 @@ def test_urls_are_kept_where_release_1_0_does_not_look(make_node):
     desk.unlink("lab")
     assert router.settings.get("link_urls") is None
     assert desk.card(endpoints=["none"]).nodes[0].endpoints == []
-
-
-def test_the_demo_needs_no_exemption(tmp_path, monkeypatch):
-    monkeypatch.setenv("HTTPS_PROXY", f"http://127.0.0.1:{free_port()}")
-    assert any("forgery" in scene for scene in run_json(tmp_path, "demo")["shown"])

@@ -8,7 +8,7 @@ import trio
 
 from sayso_router.errors import LinkFailure
 from sayso_router.link.connection import HANDSHAKE_MS
-from sayso_router.net import tls, upgrade
+from sayso_router.net import tls
 from sayso_router.net.idle_watch import IdleWatch
 from sayso_router.net.obstacles import Obstacle, cause_of
 from sayso_router.net.proxy import Proxy, or_exempt, proxy_for
@@ -85,6 +85,8 @@ async def _open_tcp(endpoint: Endpoint) -> trio.abc.Stream:
 
 
 async def _tunnel(proxy: Proxy, endpoint: Endpoint) -> trio.abc.Stream:
+    from sayso_router.net.tunnel import open_tunnel  # Slow to load, and most nodes have no proxy.
+
     try:
         stream = await _open_tcp(proxy.endpoint)
     except Obstacle as obstacle:
@@ -98,7 +100,7 @@ async def _tunnel(proxy: Proxy, endpoint: Endpoint) -> trio.abc.Stream:
                 except Obstacle as obstacle:
                     remedy = or_exempt(obstacle.remedy, endpoint)
                     raise Obstacle(f"at {proxy}, {obstacle.text}", remedy) from None
-            await proxy.open_tunnel(stream, endpoint)
+            await open_tunnel(proxy, stream, endpoint)
             return stream
         remedy = or_exempt("check that the proxy can reach that host", endpoint)
         raise Obstacle(f"{proxy} did not answer for {HANDSHAKE_MS / 1000:g} seconds", remedy)
@@ -110,6 +112,8 @@ async def _tunnel(proxy: Proxy, endpoint: Endpoint) -> trio.abc.Stream:
 async def _open_websocket(
     stream: trio.abc.Stream, endpoint: Endpoint, proxy: Proxy | None
 ) -> trio.abc.Stream:
+    from sayso_router.net import upgrade  # Slow to load, and a plain link has no use for it.
+
     suspects = f"{proxy} or " * bool(proxy) + f"a web server in front of {endpoint}"
     try:
         with trio.fail_after(HANDSHAKE_MS / 1000):

@@ -9,7 +9,7 @@ import trio
 
 from sayso_router.errors import SaysoError
 from sayso_router.link.connection import HANDSHAKE_MS
-from sayso_router.net import tls, upgrade
+from sayso_router.net import tls
 from sayso_router.net.manager import ConnectionManager
 from sayso_router.wire.tickets import Endpoint
 
@@ -75,12 +75,18 @@ class Listener:
         with trio.move_on_after(_WEBSOCKET_SECONDS if is_websocket else math.inf) as scope:
             self._handshakes[scope] = None
             try:
-                if stream := await upgrade.accept(socket) if is_websocket else socket:
+                if stream := await _upgrade(socket) if is_websocket else socket:
                     await manager.accept(stream, *tls.server_context(), handshake_over)
             except Exception:  # SYNC-25: whatever one connection meets, the others go on.
                 log.exception("a connection ended with a fault in Sayso")
             finally:
                 handshake_over()
+
+
+async def _upgrade(socket: trio.SocketStream) -> trio.abc.Stream | None:
+    from sayso_router.net import upgrade  # Slow to load, and `sync` imports this module too.
+
+    return await upgrade.accept(socket)
 
 
 def _bound(endpoint: Endpoint, sockets: list[trio.SocketListener]) -> Endpoint:

@@ -20,7 +20,7 @@ from sayso.interfaces.adapter import worker
 from sayso.interfaces.adapter.driver import PROFILES, Driver, JsonObject, reply_of
 from sayso.node import Node
 from sayso_router.errors import SaysoError
-from sayso_router.net import tls
+from sayso_router.net import tls, tunnel, upgrade  # noqa: F401  Likewise.
 from sayso_router.platforms import programs
 from sayso_router.wire import sealing  # noqa: F401  Likewise.
 from sayso_router.wire.cbor import MAX_INTEGER
