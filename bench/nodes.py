@@ -1,36 +1,45 @@
 """Nodes to measure: in this process, or served by another on loopback."""
 
+import json
 import subprocess
 import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import NamedTuple
 
 import psutil
 
 from sayso import Node
 
 
-def new_node(home: Path) -> Node:
-    return Node.init(home, name=home.name, actor="bench", role="operator")
+def new_node(home: Path, database: str | None = None) -> Node:
+    return Node.init(home, name=home.name, actor="bench", role="operator", database=database)
+
+
+class Server(NamedTuple):
+    pid: int
+    address: str
 
 
 @contextmanager
-def served(node: Node, *options: str) -> Iterator[subprocess.Popen[bytes]]:
+def served(node: Node, *options: str, python: str = sys.executable) -> Iterator[Server]:
     """`sayso serve`, which is listening when the block starts."""
-    command = [sys.executable, "-m", "sayso", "--home", str(node.home), "--json", "serve"]
+    command = [python, "-m", "sayso", "--home", str(node.home), "--json", "serve"]
+    if database := node._context.caller.database:
+        command += ["--database", database]
     log = node.home.with_suffix(".log")
     with (
-        log.open("w") as errors,
+        log.open("a") as errors,
         subprocess.Popen(
             [*command, "--listen", "127.0.0.1:0", *options], stdout=subprocess.PIPE, stderr=errors
         ) as server,
     ):
         try:
-            if not (server.stdout and b'"node"' in server.stdout.readline()):
+            if not (server.stdout and b'"node"' in (line := server.stdout.readline())):
                 raise SystemExit(f"the server did not start: {log.read_text()}")
-            yield server
+            yield Server(server.pid, json.loads(line)["listening"])
         finally:
             server.kill()
 

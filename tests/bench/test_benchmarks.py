@@ -45,8 +45,8 @@ def test_mcp(tmp_path):
     assert mcp.seconds_to_list(command(tmp_path, "mcp"), dict(os.environ)) > 0
 
 
-async def test_links(tmp_path):
-    assert min(await links.crowd(tmp_path, 3)) > 0
+def test_links(tmp_path):
+    assert links.fan_out(tmp_path / "hub", 3, rounds=1).claim > 0
 
 
 @pytest.mark.skipif(not LONG, reason="it takes hundreds of samples")
