@@ -95,8 +95,8 @@ def main() -> None:
             found = fan_out(folder / f"hub-{number}", options.links, options.claims, python)
             cpu.append(found.hub_cpu)
             print(
-                f"{name}: {options.links} links connect in {found.connecting:.1f} s. A claim reaches"
-                f" them all in {1000 * found.claim:,.0f} ms, and costs the hub"
+                f"{name}: {options.links} links connect in {found.connecting:.1f} s. A claim"
+                f" reaches them all in {1000 * found.claim:,.0f} ms, and costs the hub"
                 f" {1000 * found.hub_cpu:,.0f} ms of CPU. Its peak is {found.megabytes:.0f} MB."
             )
     if len(cpu) == 2:

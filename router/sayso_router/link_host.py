@@ -187,7 +187,7 @@ class LinkStoreView:
 
     def tip(self) -> int:
         """The last row that is still in the journal, which is as far as `due` can get."""
-        return self._queries.last_position()
+        return self._recent.state.tip.pos if self._recent else self._queries.last_position()
 
     def due(self, after: int) -> JournalPage | None:
         now = self._router.now()

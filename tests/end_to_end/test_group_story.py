@@ -11,20 +11,20 @@ from tests.support import files_holding, run, run_json, until
 
 # Runs `sayso`, and keeps all that passes through TLS, as the process itself sees it.
 _TAPPED = """
-import runpy, sys, trio
+import runpy, ssl, sys
 
 tap = open(sys.argv.pop(1), "ab", buffering=0)
-send_all, receive_some = trio.SSLStream.send_all, trio.SSLStream.receive_some
+real_write, real_read = ssl.SSLObject.write, ssl.SSLObject.read
 
-async def send(stream, data):
+def write(tls, data):
     tap.write(data)
-    await send_all(stream, data)
+    return real_write(tls, data)
 
-async def receive(stream, most=None):
-    tap.write(data := await receive_some(stream, most))
+def read(tls, most):
+    tap.write(data := real_read(tls, most))
     return data
 
-trio.SSLStream.send_all, trio.SSLStream.receive_some = send, receive
+ssl.SSLObject.write, ssl.SSLObject.read = write, read
 runpy.run_module("sayso", run_name="__main__")
 """
 # Name the Python of release 1.0's environment here, to try the second test against that release.

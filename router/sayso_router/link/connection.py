@@ -127,10 +127,18 @@ class Connection:
         while self._incoming and (incoming := self._read_frame(now)):
             if not _is_routine(incoming):
                 return None
+        if (position := sender.settled_position) is None or not store.use_news(position):
+            return None
         try:
-            return self.step(b"", now, room) if store.use_news(sender.settled_position) else None
+            while self._waiting and isinstance(incoming := self._waiting.popleft(), dict):
+                self._handle(incoming, now)
+            if store.tip() > position or now >= self.deadline:
+                self._send(store, now, room)
+        except LinkFailure as failure:
+            self._fail(failure)
         finally:
             store.use_news(None)
+        return self._take_output(now)
 
     def step(self, data: bytes, now: int, room: int = frames.MAX_BYTES) -> bytes:
         """`room` is about how many bytes of items the caller can take just now."""
@@ -153,6 +161,9 @@ class Connection:
             self._fail(LinkFailure("unavailable", "this node cannot use its store"))
             self.failure = LinkFailure(error.code, error.text)
         self._awaits_synced = self._awaits_synced and not self.synced
+        return self._take_output(now)
+
+    def _take_output(self, now: int) -> bytes:
         outgoing, self._outgoing = self._outgoing, []
         if outgoing:
             self._said = now
@@ -162,6 +173,7 @@ class Connection:
         """A clock that is set back must not stretch the waits in progress."""
         back, self._stepped = self._stepped - now, now
         if back > 0:
+            self.deadline -= back
             self._opened -= back
             self._heard -= back
             self._said -= back

@@ -8,6 +8,7 @@ import trio
 from sayso_router import faults
 from sayso_router.errors import LinkFailure
 from sayso_router.link.connection import Connection
+from sayso_router.net.tls_stream import TlsStream
 from sayso_router.wire import frames
 
 # Reading stops at this backlog, and TCP then slows the peer.
@@ -15,7 +16,6 @@ _READ_AHEAD = 2 * frames.MAX_BYTES
 _HANDSHAKE_READ_AHEAD = 4 * frames.MAX_HANDSHAKE_BYTES
 # A peer that does not read its answers gets no more of its requests read.
 _UNSENT_LIMIT = 4 * frames.MAX_BYTES
-_READ_SIZE = 256 * 1024
 _CLOSE_SECONDS = 2
 
 _BROKEN = (trio.BrokenResourceError, trio.ClosedResourceError)
@@ -47,7 +47,7 @@ class Channel:
 
     def __init__(
         self,
-        stream: trio.abc.Stream,
+        stream: TlsStream,
         connection: Connection,
         now: Callable[[], int],
         threads: trio.CapacityLimiter,
@@ -84,9 +84,15 @@ class Channel:
         self._work.set()
 
     def _queue(self, output: bytes) -> None:
-        if output:
-            self._unsent += output
+        if not output:
+            return
+        encrypted = self._stream.encrypt(output)
+        sent = 0 if self._unsent or self._sending else self._stream.send_at_once(encrypted)
+        if sent < len(encrypted):
+            self._unsent += memoryview(encrypted)[sent:]
             self._output.set()
+        elif self.connection.sender and self.connection.sender.has_more:
+            self._rouse()
 
     async def run(self, finished: Callable[[], Awaitable[bool]]) -> None:
         """Returns once `finished`, asked between steps, says so. Any other end is a LinkFailure."""
@@ -105,7 +111,7 @@ class Channel:
                         await self._work.wait()
                 nursery.cancel_scope.cancel()
         finally:
-            await trio.aclose_forcefully(self._stream)
+            await trio.aclose_forcefully(self._stream.transport)
         if failure:
             raise failure
 
@@ -144,9 +150,9 @@ class Channel:
 
     async def _read(self) -> None:
         try:
-            while data := await self._stream.receive_some(_READ_SIZE):
+            while data := await self._stream.receive():
                 if not self._closing:
-                    self.wake(bytes(data))
+                    self.wake(data)
                 while self._is_full() and not self._closing:
                     await self._space.wait()
         except _BROKEN as error:
@@ -168,7 +174,7 @@ class Channel:
                     continue
                 data, self._unsent = self._unsent, bytearray()
                 self._sending = len(data)
-                await self._stream.send_all(data)
+                await self._stream.transport.send_all(data)
                 self._sending = 0
                 self._space.set()
                 if self.connection.sender and self.connection.sender.has_more:
@@ -177,6 +183,6 @@ class Channel:
         self._flushed.set()
 
     async def _hang_up(self) -> None:
-        transport = getattr(self._stream, "transport_stream", self._stream)
+        transport = self._stream.transport
         if isinstance(transport, trio.abc.HalfCloseableStream):
             await transport.send_eof()

@@ -12,18 +12,19 @@ from sayso_router.net import tls
 from sayso_router.net.idle_watch import IdleWatch
 from sayso_router.net.obstacles import Obstacle, cause_of
 from sayso_router.net.proxy import Proxy, or_exempt, proxy_for
+from sayso_router.net.tls_stream import TlsStream
 from sayso_router.wire.tickets import PLACEHOLDER, Endpoint
 
 _NOT_TLS = "what answers there does not speak TLS 1.3"
 
 
-async def connect(endpoints: Sequence[Endpoint]) -> tuple[trio.abc.Stream, bytes]:
+async def connect(endpoints: Sequence[Endpoint]) -> tuple[TlsStream, bytes]:
     """The link's own TLS, and the hash of the listener's certificate (WS-2)."""
     causes, remedies = [], []
     for endpoint in endpoints:
         try:
             stream = await _reach(endpoint)
-            return stream, sha256(stream.getpeercert(binary_form=True) or b"").digest()
+            return stream, sha256(stream.certificate()).digest()
         except Obstacle as obstacle:
             option = "--websocket" if endpoint.url else "--listen"
             causes.append(f"{endpoint} ({obstacle.text})")
@@ -34,18 +35,18 @@ async def connect(endpoints: Sequence[Endpoint]) -> tuple[trio.abc.Stream, bytes
     raise LinkFailure("unreachable", f"cannot reach {' or '.join(causes)}: {remedy}")
 
 
-async def start_tls(stream: "trio.SSLStream[trio.abc.Stream]") -> None:
+async def start_tls(stream: TlsStream) -> None:
     try:
         with trio.fail_after(HANDSHAKE_MS / 1000):
             await stream.do_handshake()
     except BaseException as error:
-        await trio.aclose_forcefully(stream)
+        await trio.aclose_forcefully(stream.transport)
         if isinstance(error, trio.BrokenResourceError | trio.TooSlowError):
             raise Obstacle(_why_no_tls(error)) from error
         raise
 
 
-async def _reach(endpoint: Endpoint) -> "trio.SSLStream[trio.abc.Stream]":
+async def _reach(endpoint: Endpoint) -> TlsStream:
     if endpoint == PLACEHOLDER:
         raise Obstacle("it stands for URLs of a kind that is unknown here", "upgrade Sayso")
     proxy = proxy_for(endpoint)
@@ -55,7 +56,7 @@ async def _reach(endpoint: Endpoint) -> "trio.SSLStream[trio.abc.Stream]":
             transport = await _open_websocket(transport, endpoint, proxy)
         elif proxy:
             transport = IdleWatch(transport, str(proxy))
-        stream = trio.SSLStream(transport, tls.client_context(), https_compatible=True)
+        stream = TlsStream(transport, tls.client_context())
         await start_tls(stream)
     except BaseException as error:
         await trio.aclose_forcefully(transport)

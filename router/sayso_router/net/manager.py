@@ -17,6 +17,7 @@ from sayso_router.link_host import LinkHost
 from sayso_router.mailer import Mailer
 from sayso_router.net import dialler
 from sayso_router.net.channel import Channel
+from sayso_router.net.tls_stream import TlsStream
 from sayso_router.news import News
 from sayso_router.router import Router
 from sayso_router.store.links import Areas
@@ -104,7 +105,7 @@ class ConnectionManager:
         on_handshake: Callable[[], object],
     ) -> None:
         """`on_handshake` is called as the handshake ends, before anything that could wait."""
-        stream = trio.SSLStream(socket, context, server_side=True, https_compatible=True)
+        stream = TlsStream(socket, context, server_side=True)
         host = LinkHost(self._router, self._mailer, news=self._news)
         with suppress(LinkFailure):
             await dialler.start_tls(stream)
@@ -112,7 +113,7 @@ class ConnectionManager:
 
     async def _run(
         self,
-        stream: trio.abc.Stream,
+        stream: TlsStream,
         make: Callable[[int], Connection],
         is_done: IsDone,
         on_handshake: Callable[[], object] = lambda: None,
@@ -165,7 +166,7 @@ class ConnectionManager:
                 log.error("%s", ended.text, exc_info=ended.__cause__)
             raise
         finally:
-            await trio.aclose_forcefully(stream)
+            await trio.aclose_forcefully(stream.transport)
             if peer:
                 self._channels[peer].discard(channel)
                 online[peer] -= 1

@@ -22,6 +22,16 @@ def abstract_socket() -> _socket.socket:
     raise OSError("only Linux has abstract sockets")
 
 
+def send_at_once(socket: int, data: bytes) -> int:
+    """How many bytes a non-blocking socket takes. Whoever sends the rest meets any error."""
+    if sys.platform == "win32":  # Its sockets are not files.
+        return 0
+    try:
+        return os.write(socket, data)
+    except OSError:
+        return 0
+
+
 def data_folder(program: str) -> str:
     if sys.platform == "linux" and "XDG_DATA_HOME" not in os.environ:
         return f"~/.local/share/{program}"

@@ -3,13 +3,14 @@ import threading
 import trio
 from trio.testing import memory_stream_pair
 
-from sayso_router.net import channel
+from sayso_router.net import channel, tls
+from sayso_router.net.tls_stream import TlsStream
 
 
 class Resting:
     """A connection with nothing to say. Each of its steps needs the store, or does not."""
 
-    failure, deadline = None, 0
+    failure, deadline, peer, backlog = None, 0, None, 0
 
     def __init__(self, needs_store):
         self.needs_store, self.threads = needs_store, []
@@ -32,7 +33,9 @@ def test_only_a_step_that_needs_no_store_is_taken_on_the_event_loop():
     async def run():
         ours, _ = memory_stream_pair()
         threads = trio.CapacityLimiter(1)
-        await channel.Channel(ours, resting, lambda: 0, threads).run(resting.is_finished)
+        await channel.Channel(
+            TlsStream(ours, tls.client_context()), resting, lambda: 0, threads
+        ).run(resting.is_finished)
 
     trio.run(run)
     in_loop = [each is threading.current_thread() for each in resting.threads]
