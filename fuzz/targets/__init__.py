@@ -9,7 +9,7 @@ from importlib import import_module
 from types import ModuleType
 
 NAMES = (
-    *("envelope", "frame", "packet", "ticket", "address", "importers"),
+    *("envelope", "template", "frame", "packet", "ticket", "address", "importers"),
     *("invitation", "records", "keys", "sealed", "group"),
 )
 

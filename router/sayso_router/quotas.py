@@ -27,7 +27,7 @@ class Limits(NamedTuple):
 
 
 def units(size: int) -> int:
-    return max(1, -(-size // 1024))
+    return -(-size // 1024) or 1
 
 
 class RateLimiter:
@@ -56,7 +56,7 @@ class RateLimiter:
         Each signing key has its own bucket, so a stolen key cannot use up its successor's. New keys
         cost nothing to make, so one that is not known also needs room in its link's bucket.
         """
-        author, cost = (emission.node, emission.key), units(emission.item.size)
+        cost = units(len(emission.envelope) + len(emission.body or b""))
         is_network = emission.area == NETWORK_AREA
         if is_network:
             kind, per_key, per_link = emission.kind, _NETWORK_PER_KEY_HOUR, _NETWORK_PER_LINK_HOUR
@@ -64,16 +64,17 @@ class RateLimiter:
             kind, per_key = None, limits.author_per_hour
             per_link = _NEW_AUTHORS_PER_LINK * per_key
         # An emission that costs more than a whole bucket still passes when the bucket is full.
-        by_key = self._owed((author, kind), now) + min(cost / per_key, 1) * _HOUR
-        by_link = self._owed((peer, kind), now) + min(cost / per_link, 1) * _HOUR
+        author, link = (emission.node, emission.key, kind), (peer, kind)
+        by_key = self._owed(author, now) + (cost / per_key if cost < per_key else 1) * _HOUR
+        by_link = self._owed(link, now) + (cost / per_link if cost < per_link else 1) * _HOUR
         if by_key > _HOUR + 1:
             what = f"too much of kind {kind}" if kind else "too much"
             raise Refusal("over-quota", f"the author has sent {what} for now")
         if by_link > _HOUR + 1 and (is_network or not is_known(emission)):
             what = f"of kind {kind}" if kind else "from new authors"
             raise Refusal("over-quota", f"the link has brought too much {what} for now")
-        self._buckets[author, kind] = by_key, now
-        self._buckets[peer, kind] = min(by_link, _HOUR), now
+        self._buckets[author] = by_key, now
+        self._buckets[link] = by_link if by_link < _HOUR else _HOUR, now
         if len(self._buckets) > _MOST_BUCKETS:
             # To forget a bucket is to refill it, which matters least for those that owe least.
             ranked = sorted(self._buckets, key=lambda bucket: self._owed(bucket, now))
@@ -81,6 +82,8 @@ class RateLimiter:
 
     def _owed(self, bucket: Hashable, now: int) -> float:
         owed, since = self._buckets.get(bucket, (0, now))
+        if now == since:  # As for all but the first item of a batch.
+            return owed
         if now < since:  # The clock was set back, which must not add to the debt.
             self._buckets[bucket] = owed, now
             return owed

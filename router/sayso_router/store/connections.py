@@ -16,6 +16,11 @@ WRITER_CACHE_KIB, _READER_CACHE_KIB = 24_000, 2000
 # leaves between its steps. So a writer waits this long at most, and then asks again.
 _POLL_SECONDS = 0.003
 
+# Without an adapter, the module looks for two special methods on each such parameter, which takes a
+# third of the time of an insert. These give what it would bind anyway, and replace nobody's own.
+for _type, _adapt in ((bytes, bytes), (bool, int), (type(None), lambda _: None)):
+    sqlite3.adapters.setdefault((_type, sqlite3.PrepareProtocol), _adapt)
+
 
 class Connections:
     """The caller lets only one thread at a time have the writer."""
