@@ -50,7 +50,10 @@ async function start(request: object): Promise<object> {
 await answerLines(async (request) => {
   switch (request.op) {
     case "describe":
-      return { name: "sayso-ts-node", profiles: ["format", "link", "routing", "beliefs", "groups"] };
+      return {
+        name: "sayso-ts-node",
+        profiles: ["format", "link", "websocket", "routing", "beliefs", "groups"],
+      };
     case "start":
       return start(request);
     case "stop":

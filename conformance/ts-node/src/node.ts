@@ -17,6 +17,7 @@ import { Identity } from "./journal/identity.js";
 import { Journal } from "./journal/journal.js";
 import { Standing } from "./journal/standing.js";
 import { Store } from "./journal/store.js";
+import type { DialSettings } from "./link/dial.js";
 import type { Parcel } from "./link/frames.js";
 import { Links } from "./link/links.js";
 import { Network } from "./link/network.js";
@@ -29,7 +30,7 @@ import { OwnCard } from "./routing/own-card.js";
 import { Routes } from "./routing/routes.js";
 import { HOUR } from "./time.js";
 
-export type Settings = { home: string; name: string; transit: boolean };
+export type Settings = DialSettings & { home: string; name: string; transit: boolean; websocket: boolean };
 
 const HOST = "127.0.0.1";
 const TICK = 250;
@@ -54,6 +55,7 @@ export class SaysoNode {
   readonly rosters: Rosters = new Rosters(this);
   readonly duties: Duties = new Duties(this);
   readonly network: Network = new Network(this);
+  /** Where it listens: a URL if it takes WebSockets. */
   endpoint = "";
   private readonly quota = new Quota();
   private timer?: NodeJS.Timeout;
@@ -65,7 +67,7 @@ export class SaysoNode {
     return node;
   }
 
-  private constructor(private readonly settings: Settings) {
+  private constructor(readonly settings: Settings) {
     const store = new Store(settings.home);
     this.name = settings.name;
     this.store = store;
@@ -156,12 +158,13 @@ export class SaysoNode {
     // Peers dial the port in their tickets, so it is kept. A copy of a running node finds it taken.
     const listener = this.store.table<number>("listener");
     const kept = listener.get("port");
-    const port = await this.network.listen(HOST, kept ?? 0).catch((error) => {
+    const { websocket } = this.settings;
+    const port = await this.network.listen(HOST, kept ?? 0, websocket).catch((error) => {
       log(`cannot listen on port ${kept}, so peers cannot dial in: ${describe(error)}`);
-      return this.network.listen(HOST, 0);
+      return this.network.listen(HOST, 0, websocket);
     });
     if (kept === undefined) listener.set("port", port);
-    this.endpoint = `${HOST}:${port}`;
+    this.endpoint = websocket ? `ws://${HOST}:${port}/` : `${HOST}:${port}`;
     this.settle();
     for (const peer of this.links.peers) this.network.keepConnected(peer);
     this.timer = setInterval(() => this.tick(Date.now()), TICK);

@@ -2,6 +2,7 @@
 // The caller settles the node afterwards, which makes the act durable and passes it on.
 
 import { chunks } from "./collections.js";
+import { addressFields } from "./format/address.js";
 import { type Hex, unhex } from "./format/bytes.js";
 import type { ValueMap } from "./format/cbor.js";
 import { isErasable, isExpired, itemOf } from "./format/emission.js";
@@ -87,7 +88,7 @@ export async function unpack(node: SaysoNode, file: Buffer): Promise<Outcome[]> 
 
 export function invite({ identity, links, endpoint }: SaysoNode, access: Access, expires: number): string {
   const secret = links.invite(access, expires);
-  return writeTicket({ node: unhex(identity.node), endpoints: [endpoint], secret, expires });
+  return writeTicket({ node: unhex(identity.node), ...addressFields([endpoint]), secret, expires });
 }
 
 /** LINK-23. */

@@ -1,5 +1,6 @@
 // The operations of adapter.md that go to a running node: JSON in, checks, the act, JSON out.
 
+import { X509Certificate } from "node:crypto";
 import { readFileSync, writeFileSync } from "node:fs";
 import { digestOf } from "./beliefs/fold.js";
 import type { TrustScope } from "./beliefs/trust.js";
@@ -13,6 +14,8 @@ import { readInvitation } from "./groups/invitation.js";
 import { findIrregularities } from "./journal/streams.js";
 import type { Request } from "./json-lines.js";
 import type { Access } from "./link/links.js";
+import { readProxy } from "./link/proxy.js";
+import { describe } from "./log.js";
 import type { SaysoNode, Settings } from "./node.js";
 import * as operator from "./operator.js";
 import { DAY, HOUR } from "./time.js";
@@ -48,11 +51,27 @@ function expiryIn(request: Request, usualLife: number): number {
   return Math.min(Date.now() + (optional(request, "ttl", is.natural) ?? usualLife), Number.MAX_SAFE_INTEGER);
 }
 
+function readRoots(path: string): string {
+  try {
+    const pem = readFileSync(path, "utf8");
+    // TLS would pass over a file with no certificate in silence.
+    new X509Certificate(pem);
+    return pem;
+  } catch (error) {
+    throw new Fault("bad-request", `roots is not a file of PEM certificates: ${describe(error)}`);
+  }
+}
+
 export function settingsIn(request: Request): Settings {
+  const proxy = optional(request, "proxy", is.text());
+  const roots = optional(request, "roots", is.text());
   return {
     home: field(request, "home", is.text(1)),
     name: field(request, "name", names.nodeName),
     transit: field(request, "transit", flag),
+    websocket: optional(request, "websocket", flag) ?? false,
+    proxy: proxy === undefined ? undefined : readProxy(proxy),
+    roots: roots === undefined ? undefined : readRoots(roots),
   };
 }
 

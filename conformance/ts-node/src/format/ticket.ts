@@ -1,5 +1,6 @@
 // The text by which two nodes pair (LINK-14).
 
+import { readEndpoint } from "./address.js";
 import { encode, tryDecode, type Value } from "./cbor.js";
 import { readChecked, writeChecked } from "./checked-text.js";
 import { Fault } from "./fault.js";
@@ -7,7 +8,7 @@ import * as is from "./shape.js";
 
 const PREFIX = "sayso1";
 const LABEL = "sayso/1 ticket";
-const ENDPOINT = /^(?:\[([A-Za-z0-9.%]*:[A-Za-z0-9:.%]*)\]|([\w.-]{1,249})):(\d{1,5})$/;
+export const MAX_TICKET_LENGTH = 4096;
 
 export const ticketFields = {
   node: is.bytes32,
@@ -17,8 +18,8 @@ export const ticketFields = {
 };
 const ticketShape = is.map(ticketFields);
 
-/** A ticket for hosting has a `group`. It means nothing to pairing, so its form is not checked. */
-export type Ticket = is.Shaped<typeof ticketShape> & { group?: Value };
+/** The forms of `urls` and of a hosting ticket's `group` are not checked, as neither can spoil a ticket. */
+export type Ticket = is.Shaped<typeof ticketShape> & { urls?: Value; group?: Value };
 
 export function writeTicket(ticket: Ticket): string {
   return PREFIX + writeChecked(LABEL, encode(ticket));
@@ -40,12 +41,4 @@ export function readTicketText<T extends Ticket>(
   if (!shape(ticket)) throw new Fault("bad-ticket", `this is not ${noun}, or it has a typing error`);
   for (const endpoint of ticket.endpoints) readEndpoint(endpoint);
   return ticket;
-}
-
-export function readEndpoint(endpoint: string): { host: string; port: number } {
-  const [, bracketed, plain, digits] = ENDPOINT.exec(endpoint) ?? [];
-  const host = bracketed ?? plain;
-  const port = Number(digits);
-  if (!host || port > 65_535) throw new Fault("bad-ticket", "an endpoint is not host:port");
-  return { host, port };
 }

@@ -1,6 +1,7 @@
 // The groups that this node follows: joining and leaving, and what it seals, opens and vouches for.
 
 import type { Lens } from "../beliefs/reasoner.js";
+import { addressesIn } from "../format/address.js";
 import { type Hex, hex } from "../format/bytes.js";
 import { encode, type ValueMap } from "../format/cbor.js";
 import { type Contents, decodeContent } from "../format/content.js";
@@ -21,6 +22,7 @@ import { open, seal } from "./sealing.js";
 export type Group = { name: string; area: string; keeper: Hex };
 export type Followed = Group & {
   hub: Hex;
+  /** The hub's URLs and endpoints, in the order of dialling. */
   endpoints: string[];
   review?: boolean;
   /** The members and leavers that there were when this node first became a member (GRP-7). */
@@ -70,12 +72,13 @@ export class Follower implements Lens {
     const hub = hex(ticket.node);
     if (!links.hasRoomFor(hub, group.area)) throw new Fault("link-full", "the link has the most patterns");
     const access = withAreas(links.chosenFor(hub), [group.area]);
+    const endpoints = addressesIn(ticket);
     await network.join(ticket, access).catch((error) => {
       // A hub without this profile knows no invitations, and its operator makes the links.
       if (!(error instanceof PeerFault && error.code === "bad-ticket" && links.get(hub))) throw error;
-      network.adopt(hub, { ...access, endpoints: links.get(hub)?.endpoints ?? ticket.endpoints });
+      network.adopt(hub, { ...access, endpoints: links.get(hub)?.endpoints ?? endpoints });
     });
-    this.update(group.name, { ...group, hub, endpoints: ticket.endpoints });
+    this.update(group.name, { ...group, hub, endpoints });
   }
 
   async join(invitation: Invitation, review: boolean | undefined): Promise<string> {

@@ -2,6 +2,7 @@
 
 import { randomBytes } from "node:crypto";
 import { ensure } from "../collections.js";
+import { addressFields } from "../format/address.js";
 import { type Hex, hash, hex, unhex } from "../format/bytes.js";
 import { Fault } from "../format/fault.js";
 import { writeTicket } from "../format/ticket.js";
@@ -34,7 +35,13 @@ export class Hub {
     requireGroupName(name);
     const secret = randomBytes(16);
     this.tickets.set(hex(hash(secret)), { name, cap, expires });
-    return writeTicket({ node: unhex(identity.node), endpoints: [endpoint], secret, expires, group: name });
+    return writeTicket({
+      node: unhex(identity.node),
+      ...addressFields([endpoint]),
+      secret,
+      expires,
+      group: name,
+    });
   }
 
   /** Says whether the secret is a hosting ticket's or an invitation's. Throws if it is, and is no good. */

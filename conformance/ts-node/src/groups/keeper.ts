@@ -1,6 +1,7 @@
 // The groups that this node keeps: its operator's acts, and the notes from which its lists are planned.
 
 import { randomBytes } from "node:crypto";
+import { addressFields } from "../format/address.js";
 import { type Hex, unhex } from "../format/bytes.js";
 import { encode } from "../format/cbor.js";
 import { Fault } from "../format/fault.js";
@@ -71,7 +72,7 @@ export class Keeper {
       name,
       keeper: unhex(keeper),
       node: unhex(hub),
-      endpoints,
+      ...addressFields(endpoints),
       secret,
       expires,
       key,

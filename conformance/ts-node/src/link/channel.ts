@@ -19,7 +19,7 @@ import {
 
 /** Far above what SYNC-23 lets this side have in flight, so only a peer that never reads gets there. */
 const MAX_UNSENT = 32 * MAX_FRAME_SIZE;
-const LINGER = 2 * SECOND;
+export const LINGER = 2 * SECOND;
 
 /** The connection ended with no complaint from either side. */
 export class Closed extends Error {}

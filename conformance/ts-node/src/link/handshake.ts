@@ -28,7 +28,7 @@ export function greetListener(
   expected: Hex,
   ticket?: Buffer,
 ): Promise<Peer> {
-  return inTime(channel, async () => {
+  return inTime(channel, Date.now() + HANDSHAKE_TIMEOUT, async () => {
     const dialler = makeHello(self);
     channel.send(dialler);
     const listener = await readHello(channel);
@@ -48,9 +48,10 @@ export function greetDialler(
   channel: Channel,
   self: Self,
   certificate: Buffer,
+  deadline: number,
   admit: (node: Hex, ticket?: Buffer) => void,
 ): Promise<Peer> {
-  return inTime(channel, async () => {
+  return inTime(channel, deadline, async () => {
     const dialler = await readHello(channel);
     const meeting = { dialler, listener: makeHello(self), certificateHash: hash(certificate) };
     channel.send(meeting.listener);
@@ -64,9 +65,9 @@ export function greetDialler(
   });
 }
 
-async function inTime(channel: Channel, steps: () => Promise<Peer>): Promise<Peer> {
+async function inTime(channel: Channel, deadline: number, steps: () => Promise<Peer>): Promise<Peer> {
   const giveUp = () => channel.close(new Fault("timeout", "the handshake took too long"));
-  const timer = setTimeout(giveUp, HANDSHAKE_TIMEOUT);
+  const timer = setTimeout(giveUp, deadline - Date.now());
   try {
     return await steps();
   } catch (error) {

@@ -8,7 +8,7 @@ import type { Store, Table } from "../journal/store.js";
 
 /** The areas that the peer may read, and those that it may write. */
 export type Access = { read: string[]; write: string[] };
-/** `endpoints` is there if this node joined the peer, and so is the one to dial. */
+/** `endpoints` is there if this node joined the peer, and so is the one to dial. It has the URLs too, first. */
 export type Link = Access & { endpoints?: string[]; joinedAt?: number };
 export type TicketState = { expires: number; usedBy?: Hex; linkRemoved?: boolean };
 type Invitation = Access & TicketState;

@@ -1,19 +1,19 @@
 // Keeps every link connected: it accepts, dials again after a loss, and holds the open sessions.
 
-import { once } from "node:events";
-import type { AddressInfo } from "node:net";
+import type { AddressInfo, Server } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
-import { createServer, type Server, type TLSSocket } from "node:tls";
+import { addressesIn } from "../format/address.js";
 import { type Hex, hex } from "../format/bytes.js";
+import { writeNodeId } from "../format/checked-text.js";
 import { Fault } from "../format/fault.js";
 import type { Ticket } from "../format/ticket.js";
 import { describe, log } from "../log.js";
 import { backOff, MINUTE, SECOND } from "../time.js";
-import { makeCertificate } from "./certificate.js";
 import { Channel } from "./channel.js";
-import { dial, type Greeted } from "./dial.js";
-import { greetDialler, HANDSHAKE_TIMEOUT, type Self } from "./handshake.js";
+import { type Dialler, dial, type Greeted } from "./dial.js";
+import { greetDialler } from "./handshake.js";
 import type { Access, Link } from "./links.js";
+import { type Arrival, listen } from "./listen.js";
 import { type Host, Session } from "./session.js";
 
 const MAX_CONNECTIONS_ON_A_LINK = 16;
@@ -32,31 +32,19 @@ export class Network {
   private server?: Server;
   private isClosed = false;
 
-  constructor(private readonly node: Self & Host & { hub: OtherTickets }) {}
+  constructor(private readonly node: Dialler & Host & { hub: OtherTickets }) {}
 
   /** Returns the port, which the system chooses if it is given as 0. */
-  async listen(host: string, port: number): Promise<number> {
-    const { der, cert, key } = makeCertificate();
-    const options = {
-      cert,
-      key,
-      minVersion: "TLSv1.3",
-      handshakeTimeout: HANDSHAKE_TIMEOUT,
-      noDelay: true,
-    } as const;
-    const server = createServer(options, (socket) => void this.accept(socket, der));
-    server.on("tlsClientError", (_error, socket) => socket.destroy());
-    await once(server.listen(port, host), "listening");
-    server.on("error", (error) => log(`cannot accept a connection: ${error.message}`));
-    this.server = server;
-    return (server.address() as AddressInfo).port;
+  async listen(host: string, port: number, takesWebSockets: boolean): Promise<number> {
+    this.server = await listen({ host, port }, takesWebSockets, (arrival) => void this.accept(arrival));
+    return (this.server.address() as AddressInfo).port;
   }
 
   /** Pairs with the ticket's node, and keeps the link connected from then on. */
   async join(ticket: Ticket, access: Access): Promise<Hex> {
-    const { endpoints, secret } = ticket;
+    const endpoints = addressesIn(ticket);
     const inviter = hex(ticket.node);
-    this.adopt(inviter, { ...access, endpoints }, await dial(this.node, inviter, endpoints, secret));
+    this.adopt(inviter, { ...access, endpoints }, await dial(this.node, inviter, endpoints, ticket.secret));
     return inviter;
   }
 
@@ -98,10 +86,10 @@ export class Network {
     for (const { channel } of this.sessions) channel.close();
   }
 
-  private async accept(socket: TLSSocket, certificate: Buffer): Promise<void> {
+  private async accept({ socket, certificate, deadline }: Arrival): Promise<void> {
     const channel = new Channel(socket);
     try {
-      const peer = await greetDialler(channel, this.node, certificate, (node, ticket) =>
+      const peer = await greetDialler(channel, this.node, certificate, deadline, (node, ticket) =>
         this.admit(node, ticket),
       );
       await this.serve({ channel, peer });
@@ -137,7 +125,7 @@ export class Network {
     let greeted = first;
     for (let failures = 0; !stop.aborted; failures++) {
       greeted ??= await dial(this.node, peer, endpoints).catch((error) => {
-        log(`cannot reach ${endpoints.join(" or ")}: ${describe(error)}`);
+        log(`cannot reach ${writeNodeId(peer)}: ${describe(error)}`);
         return undefined;
       });
       const began = Date.now();

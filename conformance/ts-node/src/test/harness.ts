@@ -60,8 +60,13 @@ export class Driven {
     this.home = scratchFolder(t);
   }
 
-  async start(): Promise<this> {
-    const reply = await this.do("start", { home: this.home, name: "subject", transit: this.transit });
+  async start(settings: object = {}): Promise<this> {
+    const reply = await this.do("start", {
+      home: this.home,
+      name: "subject",
+      transit: this.transit,
+      ...settings,
+    });
     this.id = reply.node;
     this.endpoint = reply.endpoint;
     return this;

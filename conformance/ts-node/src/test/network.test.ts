@@ -6,7 +6,7 @@ import { readFileSync } from "node:fs";
 import { connect } from "node:net";
 import { join } from "node:path";
 import { describe, test } from "node:test";
-import { readEndpoint } from "../format/ticket.js";
+import { readEndpoint } from "../format/address.js";
 import { Driven, EVERYTHING, eventually, scratchFolder } from "./harness.js";
 
 describe("nodes on loopback", { concurrency: 2 }, () => {

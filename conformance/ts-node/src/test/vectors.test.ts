@@ -1,4 +1,4 @@
-// The specification's vectors, for every profile that this node has but `groups`.
+// The specification's vectors, for every profile that this node has but `groups` and `websocket`.
 
 import assert from "node:assert/strict";
 import { type TestContext, test } from "node:test";
