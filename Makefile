@@ -13,7 +13,7 @@ TS_BUILD := $(if $(shell command -v npm),$(TS)/dist/.built)
 # The same goes for the real coding agents, which the tests run against a scripted model.
 AGENTS := $(if $(TS_BUILD),tests/agents/node_modules/.installed)
 
-BENCHMARKS := speed scale long_work rivals links groups hook mcp console task_matcher recall recall_speed unasked year
+BENCHMARKS := speed scale long_work rivals links replicas groups hook mcp console task_matcher recall recall_speed unasked year
 
 # Without compiled modules, every command that a test starts would take several times as long.
 unexport PYTHONDONTWRITEBYTECODE

@@ -33,14 +33,15 @@ class Figures(NamedTuple):
     live: list[float]
 
 
-def ingest(home: Path, load: Load) -> Ingest:
+def ingest(home: Path, load: Load, database: str | None = None) -> Ingest:
     """A hub, in a process of its own, takes the load from one link."""
-    with new_node(home) as hub:
+    with new_node(home, database) as hub:
         with served(hub, "--router-only") as server:
             rate = push(hub, load, home.with_name(f"{home.name}-sender"))
             megabytes = peak_megabytes(server.pid)
         held = hub.status().emissions
-    return Ingest(rate, megabytes, disk_bytes(home) / held)
+        in_database = hub._context.router.db.size() if database else 0
+    return Ingest(rate, megabytes, (in_database or disk_bytes(home)) / held)
 
 
 def push(served_node: Node, load: Load, home: Path) -> float:

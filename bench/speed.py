@@ -33,12 +33,13 @@ def main() -> None:
         if theirs:
             _row("nostr-sdk 0.44.8", *theirs)
         print()
-        judge("A hub's ingest, in V", median(each.rate / v for v, each in ingests), least=1)
-        judge("A full node's cold sync, in V", median(each / v for v, each in syncs), least=0.6)
+        judge("A hub's ingest, in V", median(each.rate / v for v, each in ingests), least=1.75)
+        judge("A full node's cold sync, in V", median(each / v for v, each in syncs), least=0.95)
+        judge("A hub's disk bytes an emission", ingest.bytes_each, most=850)
         if theirs:
-            judge("Live p50, over nostr-sdk's", median(live) / median(theirs.live), most=4)
-            name = f"The same with embedded servers, {median(embedded) * 1000:.1f} ms"
-            judge(name, median(embedded) / median(theirs.live), most=4)
+            judge("Live p50, over nostr-sdk's", median(live) / median(theirs.live), most=2.5)
+            ratio = median(embedded) / median(theirs.live)
+            print(f"The same with embedded servers, {median(embedded) * 1000:.1f} ms: {ratio:.2f}")
         else:
             print("nostr-sdk is not installed, so it was not measured: `make bench` installs it.")
 

@@ -152,6 +152,16 @@ class Projection:
                 return position
             self._db.let_others_write()
 
+    def follow_one_step(self) -> None:
+        """For a caller that is storing batch after batch, and will `catch_up` after the last."""
+
+        def step() -> None:
+            position = self._live.position()
+            if position and not position.is_judging:
+                self._live.follow(position, math.inf)
+
+        self._in_step(step)
+
     def _has_rows_to_open(self) -> bool:
         """A newcomer to a group gets its history first, and the keys to that only afterwards."""
         return self._db.has_groups and self._router.sealed_rows.due() is not None

@@ -3,6 +3,7 @@
 The caller holds the write lock. A step saves its position with its work, so a kill loses nothing.
 """
 
+import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -101,8 +102,11 @@ class Updater:
         now = self._router.now()
         return bool(self.verdicts.due(now, 1) or self.folding.due(now, 1))
 
-    def follow(self, position: Position, goal: int) -> Position:
-        """Takes in a batch of the rows that are new, or whose body or standing has changed."""
+    def follow(self, position: Position, goal: float) -> Position:
+        """Takes in a batch of the rows that are new, or whose body or standing has changed.
+
+        `goal` is how far the caller will go on. It is infinite while rows are still arriving.
+        """
         new, is_last = self._journal.batch_after(position.point.pos, _BATCH, _BATCH_BYTES)
         changes = self._journal.changes(position.change, _BATCH)
         changed = self._journal.entries_for(
@@ -112,7 +116,8 @@ class Updater:
             if position.is_building:
                 return self.start()
             Updater(self._router, is_draft=True).start()
-        after = self._take_in(new, changed, position, not is_last and new[-1].pos < goal)
+        more_to_come = goal == math.inf or (not is_last and new[-1].pos < goal)
+        after = self._take_in(new, changed, position, more_to_come)
         # At the end of the journal, the only rows after `new` are the verdicts just written.
         point = self._journal.tip() if is_last else self._journal.point(new[-1].pos)
         after = after._replace(point=point, change=changes[-1][0] if changes else position.change)

@@ -1,6 +1,6 @@
 """One sync with every peer that can be dialled, for a node that is not always on."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 import trio
@@ -15,6 +15,7 @@ from sayso_router.store.links import Link
 # A peer that never stops writing must not keep `sync` from returning.
 _MAX_ROUNDS = 8
 _MAX_REDIALS = 3
+_BIG_BATCH = 512
 
 
 @dataclass
@@ -31,8 +32,14 @@ class OneOffSync:
     """Connections stay open together, so that what one peer brings reaches the others."""
 
     def __init__(
-        self, manager: ConnectionManager, links: Sequence[Link], progress: Progress
+        self,
+        manager: ConnectionManager,
+        links: Sequence[Link],
+        progress: Progress,
+        follow: Callable[[], object] | None = None,
     ) -> None:
+        """`follow` runs after each big batch, while a worker process verifies the next one."""
+        self._follow, self._followed = follow, 0
         self._manager = manager
         self._progress = progress
         self._results = [PeerResult(link) for link in links]
@@ -63,6 +70,10 @@ class OneOffSync:
             if connection.sender is None:
                 return False
             self._progress(self._items_moved(), None)
+            stored = sum(each.received.stored for each in self._results)
+            if self._follow and stored >= self._followed + _BIG_BATCH:
+                self._followed = stored
+                await trio.to_thread.run_sync(self._follow)
             if asked_in == self._round and connection.synced:
                 self._mark_idle(peer)
             if asked_in < self._round:

@@ -69,7 +69,10 @@ def sync(context: Context, progress: Progress) -> Synced:
         router.custody.retry_now(router.now())
     context.try_maintenance()  # If it fails, the run after the sync says so.
     links = [link for link in router.links.all() if link.endpoints]
-    results = run_async(OneOffSync(ConnectionManager(router, context.mailer), links, progress).run)
+    # A failure here shows again when the rest is judged.
+    judge = partial(faults.attempt, faults.JUDGING, context.projection.follow_one_step)
+    manager = ConnectionManager(router, context.mailer)
+    results = run_async(OneOffSync(manager, links, progress, None if context.is_hub else judge).run)
     pending, fault = context.judge_arrivals(progress)
     peers = [_peer_sync(context, each) for each in results]
     return Synced(

@@ -1,0 +1,91 @@
+"""A hub in PostgreSQL: its ingest beside SQLite's, and what its links cost as replicas are added.
+
+It starts a server of its own. The database, the replicas and the peers all share this machine.
+"""
+
+import time
+from contextlib import ExitStack
+from pathlib import Path
+from statistics import mean, median
+from typing import NamedTuple
+
+from tools.postgres import running
+
+from bench import ours
+from bench.command import judge, started
+from bench.crowd import Crowd, cpu_seconds
+from bench.load import make_load
+from bench.nodes import new_node, peak_megabytes, served
+
+
+class Costs(NamedTuple):
+    """CPU seconds: of one replica, on average, and of the database."""
+
+    replica: float
+    database: float
+
+    @classmethod
+    def of(cls, spent: list[float], share: float = 1) -> "Costs":
+        return cls(mean(spent[:-1]) / share, spent[-1] / share)
+
+
+class Figures(NamedTuple):
+    connecting: Costs
+    claim: Costs
+    idle_second: Costs
+    megabytes: float
+
+
+def measure(
+    home: Path, database: str, pid: int, replicas: int, links: int, claims: int, idle: float
+) -> Figures:
+    """`pid` is the database's."""
+    with new_node(home, database) as hub, ExitStack() as stack:
+        crowd = Crowd(hub, links)
+        servers = [stack.enter_context(served(hub)) for _ in range(replicas)]
+        pids = [*(each.pid for each in servers), pid]
+
+        def spent_since(before: list[float]) -> list[float]:
+            return [now - then for then, now in zip(before, cpu_seconds(pids), strict=True)]
+
+        before = cpu_seconds(pids)
+        stack.enter_context(crowd.connected([each.address for each in servers]))
+        connecting = Costs.of(spent_since(before))
+        claim = Costs.of(crowd.spread(pids, claims).cpu)
+        before, began = cpu_seconds(pids), time.perf_counter()
+        crowd.idle(idle)
+        resting = Costs.of(spent_since(before), time.perf_counter() - began)
+        return Figures(connecting, claim, resting, mean(map(peak_megabytes, pids[:-1])))
+
+
+def main() -> None:
+    counts = {"emissions": 20_000, "rounds": 5, "links": 1000, "claims": 20, "seconds": 60}
+    with started(__doc__, **counts) as (folder, options), running(folder / "postgres") as postgres:
+        load, ratios = make_load(folder, options.emissions), []
+        for n in range(options.rounds):
+            in_file = ours.ingest(folder / f"file-{n}", load)
+            before = cpu_seconds([postgres.pid])[0]
+            shared = ours.ingest(folder / f"shared-{n}", load, postgres.new_database())
+            database = 1e6 * (cpu_seconds([postgres.pid])[0] - before) / options.emissions
+            print(
+                f"Ingest/s: {in_file.rate:,.0f} in SQLite, and {shared.rate:,.0f} in PostgreSQL,"
+                f" which spends {database:.0f} µs and {shared.bytes_each:,.0f} bytes on each."
+            )
+            ratios.append(shared.rate / in_file.rate)
+        judge("One replica's ingest, over SQLite's", median(ratios), least=0.6)
+        print(f"\nCPU with {options.links:,} links, of each replica / of the database:\n")
+        print("| Replicas | All connect, s | One claim, ms | Idle, % of a core | A replica's MB |")
+        print("|---|---|---|---|---|")
+        for replicas in (1, 2, 4):
+            home, url = folder / f"hub-{replicas}", postgres.new_database()
+            sizes = replicas, options.links, options.claims, options.seconds
+            *costs, megabytes = measure(home, url, postgres.pid, *sizes)
+            cells = (
+                f"{scale * each.replica:.1f} / {scale * each.database:.1f}"
+                for scale, each in zip((1, 1000, 100), costs, strict=True)
+            )
+            print(f"| {replicas} | {' | '.join(cells)} | {megabytes:.0f} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
