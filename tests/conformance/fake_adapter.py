@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 
 HOSTILE = "</samp></dd><script>alert(1)</script> \x1b[2J\0\ud800 [bold] ]]>"
-PROFILES = ["format", "link", "routing", "beliefs", "pulse", "team", "groups"]
+PROFILES = ["format", "link", "websocket", "routing", "beliefs", "pulse", "team", "groups"]
 # A valid id, from the spec's vectors.
 KEYS = Path(__file__).parents[2] / "spec" / "sayso_spec" / "vectors" / "keys.json"
 NODE = json.loads(KEYS.read_text())["nodes"][0]["text"]

@@ -11,6 +11,7 @@ from ..harness.peer import LOOPBACK
 from ..harness.stage import Stage
 from ..harness.websocket import SWITCHING, answer_headers, read_upgrade
 from ..spec import vectors
+from ..wire.author import Author
 from ..wire.cbor import Map
 from ..wire.names import ticket_text
 from ..wire.urls import PLACEHOLDER, addresses_in
@@ -122,9 +123,10 @@ async def url_is_dialled_again(stage: Stage) -> None:
     await (await inviter.be_dialled()).ping()
 
 
-@case("WS-3")
+@case("WS-3", refusals="bad-body")
 async def cards_with_any_urls(stage: Stage) -> None:
-    """A card is stored whether its `urls` is sound or not."""
+    """A card is stored whether its `urls` is sound or not, unlike one with bad `endpoints`."""
+    expect("The outcome", await stage.node.admit(Author().card(endpoints=7)), "bad-body")
     for vector in vectors("websocket")["cards"]:
         with stage.context.trying(vector["name"]):
             expect("The outcome", await stage.node.admit(item(vector)), "stored")

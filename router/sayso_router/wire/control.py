@@ -5,7 +5,7 @@ from hashlib import sha256
 from typing import NamedTuple
 
 from sayso_router.errors import Refusal
-from sayso_router.wire import bodies, cbor, keys, tickets
+from sayso_router.wire import bodies, cbor, keys, shapes
 from sayso_router.wire.bodies import Content
 
 MAX_TARGETS = MAX_HEADS = 512
@@ -19,6 +19,7 @@ class Card(NamedTuple):
     transit: bool
     neighbours: tuple[bytes, ...] = ()
     endpoints: tuple[str, ...] = ()
+    # As they were written. `tickets.read_urls` picks those that are well formed.
     urls: tuple[str, ...] = ()
 
     @classmethod
@@ -31,7 +32,7 @@ class Card(NamedTuple):
             content["transit"],
             _from_hex(content.get("neighbours", ())),
             tuple(content.get("endpoints", ())),
-            tuple(each.url for each in tickets.read_urls(content.get("urls"))),
+            tuple(content["urls"]) if shapes.URLS(content.get("urls")) else (),  # WS-3
         )
 
     def content(self) -> Content:

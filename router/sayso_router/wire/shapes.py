@@ -71,3 +71,5 @@ POSITIVE = integer(1)
 ID = PUBLIC_KEY = octets(32)
 SIGNATURE = octets(64)
 GRANT = row(POSITIVE, SIGNATURE)
+MAX_URL_BYTES = 255
+URLS = array(text(1, MAX_URL_BYTES), 1, 8)

@@ -12,12 +12,10 @@ SECRET_BYTES = 16
 MAX_ENDPOINTS = 8
 
 _MAX_LENGTH = 8192
-_MAX_URL_BYTES = 255
 _HOST = r"(?:\[([0-9A-Za-z:.%]+)\]|([A-Za-z0-9._-]{1,249}))"
 _ENDPOINT = re.compile(rf"{_HOST}:([0-9]{{1,5}})")
 # Not compiled here, as most processes never meet a URL.
 _URL = rf"wss?://{_HOST}(?::([0-9]{{1,5}}))?(?:/[A-Za-z0-9._~%!$&'()*+,;=:@/?-]*)?"
-_URLS = shapes.array(shapes.text(1, _MAX_URL_BYTES), 1, MAX_ENDPOINTS)
 _TICKET_FIELDS = {
     "node": shapes.PUBLIC_KEY,
     "endpoints": shapes.array(shapes.text(3, 255), 1, MAX_ENDPOINTS),
@@ -45,13 +43,13 @@ class Endpoint(NamedTuple):
 
     @classmethod
     def read_url(cls, text: str) -> "Endpoint":
-        found = re.fullmatch(_URL, text) if len(text) <= _MAX_URL_BYTES else None
+        found = re.fullmatch(_URL, text) if len(text) <= shapes.MAX_URL_BYTES else None
         if not (found and _is_sound(found)):
             shown = "that" if "@" in text else repr(text[:80])  # It may hold a password.
             raise Refusal(
                 "bad-endpoint",
                 f"{shown} is not a link's URL: write it like wss://hub.example.org/sayso, with"
-                f" ws:// or wss://, no user or fragment, and at most {_MAX_URL_BYTES} characters",
+                f" ws:// or wss://, no user or fragment, and at most {shapes.MAX_URL_BYTES} bytes",
             )
         return cls(found[1] or found[2], int(found[3] or _usual_port(text)), text)
 
@@ -82,7 +80,7 @@ PLACEHOLDER = Endpoint("needs-websocket.invalid", 0)
 def read_urls(field: object) -> tuple[Endpoint, ...]:
     """The field `urls` of a ticket, an invitation or a card. What is malformed is left out."""
     found = []
-    if isinstance(field, list) and _URLS(field):
+    if isinstance(field, list) and shapes.URLS(field):
         for each in field:
             with suppress(Refusal):
                 found.append(Endpoint.read_url(each))

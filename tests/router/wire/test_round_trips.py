@@ -123,8 +123,12 @@ def test_a_sealing_key_of_small_order_is_refused():
 
 
 endpoints = st.builds(
-    Endpoint, st.sampled_from(["a", "hub.example.org", "192.0.2.7", "::1"]), st.integers(1, 65_535)
+    Endpoint,
+    st.sampled_from(["a", "hub.example.org", "192.0.2.7", "::1"]),
+    st.integers(1, 65_535),
+    st.just(""),
 )
+urls = endpoints.map(lambda it: Endpoint.read_url(f"wss://{it}/a?b"))
 
 
 @quick
@@ -132,7 +136,9 @@ endpoints = st.builds(
     st.builds(
         Ticket,
         st.binary(min_size=32, max_size=32),
-        st.lists(endpoints, min_size=1, max_size=8).map(tuple),
+        st.lists(endpoints | urls, min_size=1, max_size=8).map(
+            lambda it: tuple(sorted(it, key=lambda each: not each.url))
+        ),
         st.binary(min_size=16, max_size=16),
         st.integers(0, 2**53 - 1),
         st.sampled_from([None, "acme", f"group.{'0' * 32}"]),

@@ -9,7 +9,7 @@ from sayso_router.home import Home
 from sayso_router.router import Environment
 from sayso_router.wire import bodies, cbor, control, emission, keys, names, packets, sealing
 from sayso_router.wire.control import Card
-from sayso_router.wire.tickets import PLACEHOLDER, Endpoint, Ticket, read_either
+from sayso_router.wire.tickets import PLACEHOLDER, Endpoint, Ticket, read_either, read_urls
 from sayso_router.wire.verify import verify_all
 from tests.spec.vectors import each, item, load
 
@@ -114,7 +114,7 @@ def test_the_urls_of_tickets_and_invitations(form):
 
 @each(WEBSOCKET["cards"])
 def test_the_urls_of_a_card(case):
-    assert list(Card.read(item(case).body).urls) == case["urls"]
+    assert list(map(str, read_urls(list(Card.read(item(case).body).urls)))) == case["urls"]
 
 
 @pytest.mark.parametrize("form", IDENTITY["names"])

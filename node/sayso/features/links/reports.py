@@ -12,6 +12,7 @@ from sayso.features.links import results
 from sayso_router.store.queries import ALL_ROWS
 from sayso_router.wire import names
 from sayso_router.wire.emission import Emission
+from sayso_router.wire.tickets import read_urls
 from sayso_router.wire.verify import verify_all
 
 _UNREACHABLE = 2**31
@@ -32,7 +33,7 @@ def known_nodes(context: Context, nodes: set[bytes]) -> results.Nodes:
                 has_card=card is not None,
                 transit=card is not None and card.transit,
                 neighbours=list(map(name, card.neighbours)) if card else [],
-                endpoints=[*card.urls, *card.endpoints] if card else [],
+                endpoints=[*map(str, read_urls(list(card.urls))), *card.endpoints] if card else [],
             )
         )
     return results.Nodes(nodes=sorted(listed, key=lambda n: (not n.is_self, n.name or "~", n.node)))

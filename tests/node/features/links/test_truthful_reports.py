@@ -10,6 +10,7 @@ import pytest
 from sayso import Node, SaysoError
 from sayso_router.link import connection
 from sayso_router.store import whole_file
+from sayso_router.net import dialler
 from tests.support import PATIENCE, import_rows, router_of, until
 
 
@@ -94,7 +95,7 @@ def test_a_connected_peer_is_not_behind_by_what_it_does_not_take(hub, make_node,
 )
 def test_a_failure_before_tls_names_its_cause(make_node, monkeypatch, reply, cause):
     if reply is None:
-        monkeypatch.setattr("sayso_router.net.dialler.HANDSHAKE_MS", 300)
+        monkeypatch.setattr(dialler, "HANDSHAKE_MS", 300)
     with socket.create_server(("127.0.0.1", 0)) as listener:
         listener.settimeout(PATIENCE)
 
