@@ -46,6 +46,7 @@ async def test_a_ping_does_not_stop_a_blocked_sender_from_reading():
         nursery.start_soon(listening.send_all, b"down")
         await trio.testing.wait_all_tasks_blocked()
         nursery.start_soon(dialler._send, dialler._websocket.send(events.Ping(b"hello")))
+        await trio.testing.wait_all_tasks_blocked()
         nursery.start_soon(dialler.send_all, b"up")
         assert await listening.receive_some() == b"up"
         sent = await dialler._transport.receive_some() + await dialler._transport.receive_some()
