@@ -70,7 +70,7 @@ pins: $(ENV)
 
 # Needs uv.
 lock:
-	$(LOCK) --group dev --extra embeddings pyproject.toml -o requirements.lock
+	$(LOCK) --group dev --extra embeddings --extra postgres pyproject.toml -o requirements.lock
 	$(LOCK) tests/spec/cwt-requirements.in -o tests/spec/cwt-requirements.lock
 	$(LOCK) bench/requirements.in -o bench/requirements.lock
 	$(LOCK) fuzz/requirements.in -o fuzz/requirements.lock
