@@ -9,8 +9,8 @@ import pytest
 
 from sayso import Node, SaysoError
 from sayso_router.link import connection
-from sayso_router.store import whole_file
 from sayso_router.net import dialler
+from sayso_router.store import whole_file
 from tests.support import PATIENCE, import_rows, router_of, until
 
 
