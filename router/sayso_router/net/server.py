@@ -4,7 +4,6 @@ import logging
 import random
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import partial
 
 import trio
 
@@ -143,10 +142,12 @@ class Server:
         return await trio.to_thread.run_sync(self.faults.attempt, task, work, limiter=thread)
 
     async def _run_maintenance(self) -> None:
+        def work() -> None:
+            if self._leads:  # Otherwise it succeeds, which clears a fault from when it led.
+                upkeep.run_maintenance(self._router, self._mailer)
+
         while True:
-            if self._leads:
-                work = partial(upkeep.run_maintenance, self._router, self._mailer)
-                await self._attempt(faults.MAINTENANCE, work)
+            await self._attempt(faults.MAINTENANCE, work)
             await trio.sleep(_MAINTENANCE_SECONDS)
 
     async def _keep_links(self) -> None:
