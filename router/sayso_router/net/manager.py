@@ -156,7 +156,10 @@ class ConnectionManager:
         try:
             connection = await trio.to_thread.run_sync(make, self._router.now())
             channel = Channel(stream, connection, self._router.now, self._threads)
-            await channel.run(finished)
+            try:
+                await channel.run(finished)
+            except* StoreError as errors:  # From `finished`, by way of the channel's nursery.
+                raise errors.exceptions[0] from None
         except StoreError as error:
             raise LinkFailure(error.code, error.text) from error
         except LinkFailure as ended:
