@@ -32,6 +32,7 @@ _SLOW_FOLDERS = (
     "faults",
     "federation",
     "lab",
+    "postgres",
     "simulation",
 )
 _SLOW_FOLDERS += ("node/interfaces/setup",)  # Each setup makes a node, and writes files durably.

@@ -50,9 +50,9 @@ class Home:
 
     def _require_node(self) -> None:
         with files.explained("open", self.path):
+            self._refuse_shared()
             if self.store.exists():
                 return
-            self._refuse_shared()
             if (self.path / _DAMAGED_FILE).exists():
                 raise StoreError(
                     "corrupt", f"{self.path} holds only a store that was damaged: open its parent"
@@ -65,8 +65,17 @@ class Home:
 
     def _refuse_shared(self) -> None:
         if self.note_file.is_file():
-            cause = f"the hub of {self.path} is in {self.note_file.read_text('utf-8').strip()}"
+            database = self.note_file.read_text("utf-8").strip()
+            if self.store.exists():
+                raise self._unfinished_move(database)
+            cause = f"the hub of {self.path} is in {database}"
             raise SaysoError("in-database", f"{cause}: give --database URL, or set SAYSO_DATABASE")
+
+    def _unfinished_move(self, database: str) -> SaysoError:
+        """Until it is finished neither copy may be used, as the other would lack what it gained."""
+        cause = f"moving the hub of {self.path} to {database} was cut short"
+        remedy = f"run `sayso move` again, or delete {self.note_file} to stay with the file"
+        return SaysoError("unfinished-move", f"{cause}: {remedy}")
 
     def create(
         self, name: str, root: KeyPair | None = None, environment: Environment | None = None
@@ -297,6 +306,7 @@ class Home:
         with self.exclusive(), files.replacing(self.store) as draft:
             self._refuse_existing(replace)
             fill(draft)
+            self.note_file.unlink(missing_ok=True)
 
     def _refuse_existing(self, replace: bool) -> None:
         if not (self.store.exists() or replace):

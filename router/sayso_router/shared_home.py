@@ -13,7 +13,7 @@ from sayso_router.progress import Progress
 from sayso_router.router import Environment, Router
 from sayso_router.store.db import BUSY_SECONDS
 from sayso_router.store.failures import damaged
-from sayso_router.store.sqlite import file_of
+from sayso_router.store.sqlite import SqliteDatabase
 from sayso_router.wire import names
 from sayso_router.wire.keys import KeyPair
 
@@ -37,26 +37,38 @@ class SharedHome(Home):
 
     def open(self, environment: Environment | None = None) -> Router:
         try:
+            self._refuse_file()
             self._db.require_hub()
             return Router(self._db, environment)
         except BaseException:
             self._db.close()
             raise
 
+    def _refuse_file(self) -> None:
+        """The hub would take that node's root key and tokens for its own."""
+        with files.explained("open", self.path):
+            if not self.store.exists():
+                return
+        self._refuse_shared()
+        remedy = "choose another folder with --home, or move that hub with `sayso move`"
+        raise SaysoError("node-exists", f"{self.path} holds a node in a file: {remedy}")
+
     def create(
         self, name: str, root: KeyPair | None = None, environment: Environment | None = None
     ) -> Router:
         names.require("name", name)
         environment = environment or Environment()
-        if self.store.exists() or self.note_file.exists() or (not root and self.root_file.exists()):
-            remedy = "choose another folder with --home, or move that hub with `sayso move`"
-            raise SaysoError("node-exists", f"{self.path} already holds a node: {remedy}")
+        self._refuse_file()
+        if self.note_file.exists():
+            remedy = "choose another folder with --home"
+            raise SaysoError("node-exists", f"{self.path} already belongs to a hub: {remedy}")
         identity = root or KeyPair(environment.random(32))
         with files.explained("create", self.path):
             self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
         try:
             with self._db.creating():
                 start_node(self._db, name, identity, environment, is_new=not root, is_hub=True)
+                self._set_aside(root)
                 if root is None:  # Before the commit, as a hub must never be without it.
                     rekey.write_root(self.root_file, identity)
         except BaseException:
@@ -67,35 +79,46 @@ class SharedHome(Home):
 
     def move_in(self, progress: Progress) -> Path | None:
         """Takes over the hub in this folder's file. Returns the subfolder that now has it."""
+        if not self.store.exists():
+            if self.note_file.is_file():
+                database = self.note_file.read_text("utf-8").strip()
+                raise SaysoError("in-database", f"the hub of {self.path} is already in {database}")
+            self._require_node()
+        with closing(self._db), Home(self.path).exclusive():
+            with closing(SqliteDatabase(self.store)) as file:
+                source = Router(file)
+                self._check_source(source)
+                if not self._holds(source):
+                    self._copy(file, progress)
+            return self._set_aside(self._root_of(source))
+
+    def _check_source(self, source: Router) -> None:
+        if not source.settings.get("hub"):
+            cause = f"the node in {self.path} is not a hub, and only a hub can be in PostgreSQL"
+            remedy = "to drop its beliefs, serve it once with --router-only"
+            raise SaysoError("not-a-hub", f"{cause}: {remedy}")
+        if not is_sound(self.store):
+            raise damaged(self.store)
+
+    def _copy(self, file: SqliteDatabase, progress: Progress) -> None:
         from sayso_router.store.moving import copy_tables
 
-        old = Home(self.path)
-        source = old.open()
-        with closing(source.db), closing(self._db), old.exclusive():
-            if not source.settings.get("hub"):
-                cause = f"the node in {self.path} is not a hub, and only a hub can be in PostgreSQL"
-                raise SaysoError(
-                    "not-a-hub", f"{cause}: to drop its beliefs, serve it once with --router-only"
-                )
-            is_copied = self._holds(source)
-            if not is_sound(self.store):
-                raise damaged(self.store)
-            # The lock keeps out any write that the copy would lack.
-            with source.db.writing():
-                if not is_copied:
-                    with self._db.creating():
-                        copy_tables(file_of(source.db), self._db, progress)
-            source.db.close()
+        # The file's lock keeps out any write that the copy would lack, and then the note does.
+        with file.writing(), self._db.creating():
+            copy_tables(file, self._db, progress)
             self._leave_note()
-            return self._set_aside(self._root_of(source))
 
     def _holds(self, source: Router) -> bool:
         """Whether an earlier move of this very store was killed after its commit."""
         if not self._db.has_hub():
             return False
-        target = self.open()
-        if target.node != source.node or not target.journal.has(source.journal.tip()):
+        self._db.require_hub()
+        target = Router(self._db)
+        # Without the note, the file may have been used since it was copied.
+        is_same = self.note_file.exists() and target.node == source.node
+        if not (is_same and target.journal.has(source.journal.tip())):
             raise StoreError("node-exists", f"{self._db.name} already holds a hub: choose another")
+        self._leave_note()
         return True
 
     def _leave_note(self) -> None:

@@ -108,7 +108,7 @@ class Custody:
         return [HeldParcel(Item(envelope, body), *rest) for envelope, body, *rest in rows]
 
     def recipients(self) -> list[bytes]:
-        return self._db.column("SELECT DISTINCT recipient FROM custody")
+        return self._db.column("SELECT DISTINCT recipient FROM custody ORDER BY recipient")
 
     def waiting(self, recipient: bytes, now: int, *, recipient_online: bool) -> list[WaitingParcel]:
         """The parcels that are due. With `recipient_online`, also those kept for the recipient."""

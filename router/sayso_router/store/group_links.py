@@ -27,7 +27,7 @@ class GroupLinks:
 
     def peers(self, area: str) -> list[bytes]:
         """Those that are granted the group, and the leavers that have yet to be told."""
-        return self._db.column("SELECT peer FROM group_links WHERE area = ?", (area,))
+        return self._db.column("SELECT peer FROM group_links WHERE area = ? ORDER BY peer", (area,))
 
     def put(self, peer: bytes, area: str, now: int, farewell: Farewell | None = None) -> None:
         own = self._links.own_areas(peer)

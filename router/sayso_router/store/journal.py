@@ -200,7 +200,8 @@ class Journal:
     def entries_at(self, positions: Iterable[int], *, with_erased: bool = False) -> list[Entry]:
         """`with_erased` shows the bodies that are erased, and kept only for the grace period."""
         select = columns(self._db).select_entries(with_erased=with_erased)
-        return list(map(Entry._make, self._db.rows_for(f"{select} WHERE pos IN (?)", positions)))
+        sql = f"{select} WHERE pos IN (?) ORDER BY pos"
+        return list(map(Entry._make, self._db.rows_for(sql, positions)))
 
     def after(self, pos: int, limit: int = ALL_ROWS) -> list[Entry]:
         return self._entries("pos > ? ORDER BY pos LIMIT ?", (pos, limit))

@@ -79,7 +79,7 @@ class LinkTable:
 
     def groups_of(self, peer: bytes) -> dict[str, bool]:
         """The area of each group that has a part in the link, with whether the link carries it."""
-        sql = "SELECT area, farewell IS NULL FROM group_links WHERE peer = ?"
+        sql = "SELECT area, farewell IS NULL FROM group_links WHERE peer = ? ORDER BY area"
         return dict(self._db.rows(sql, (peer,))) if self._db.has_groups else {}
 
     def own_areas(self, peer: bytes) -> Areas | None:
@@ -243,7 +243,8 @@ class LinkTable:
         self._db.run("UPDATE links SET connected = FALSE WHERE connected")
 
     def postponed(self, peer: bytes, limit: int) -> list[bytes]:
-        return self._db.column("SELECT id FROM postponed WHERE peer = ? LIMIT ?", (peer, limit))
+        sql = "SELECT id FROM postponed WHERE peer = ? ORDER BY id LIMIT ?"
+        return self._db.column(sql, (peer, limit))
 
     def count_postponed(self, peer: bytes) -> int:
         return int(self._db.value("SELECT count(*) FROM postponed WHERE peer = ?", (peer,)))
@@ -272,7 +273,8 @@ class LinkTable:
                 ((now, via, *reason) for reason in sorted(reasons)),
             )
             self._db.run(
-                "DELETE FROM refusals WHERE number <= (SELECT max(number) FROM refusals) - ?",
+                "DELETE FROM refusals WHERE number <="
+                " (SELECT number FROM refusals ORDER BY number DESC LIMIT 1 OFFSET ?)",
                 (_REFUSALS_KEPT,),
             )
 

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from sayso_router.progress import Progress
-from sayso_router.store.postgres import PostgresDatabase, storable
+from sayso_router.store.postgres import PostgresDatabase
+from sayso_router.store.postgres_text import storable
 from sayso_router.store.sqlite import SqliteDatabase
 
 _ROWS_PER_REPORT = 4096

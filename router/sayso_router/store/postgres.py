@@ -1,5 +1,6 @@
 """The store as a schema in PostgreSQL, which a hub's replicas share."""
 
+import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from itertools import count
@@ -13,13 +14,22 @@ from sayso_router.store import layout
 from sayso_router.store.db import BRIEF_SECONDS, BUSY_SECONDS, Database, ThreadState
 from sayso_router.store.dialect import for_postgres
 from sayso_router.store.postgres_pool import Connection, Pool, last_value
+from sayso_router.store.postgres_text import storable
 from sayso_router.store.queries import Parameters
 
 # Every write takes this lock first. Positions are then in the order of their commits, which a
 # sequence would not give, and without which a cursor would skip rows.
 _WRITE_LOCK = 0x5341_5953
 # A replica that freezes in a write loses its connection after this, and with it the lock.
-_IDLE_WRITE_SECONDS = 15
+_FROZEN_SECONDS = 5
+# No timeout of the server's covers a client that stops in a COPY or a pipeline, so whoever waits
+# for the lock ends such a connection.
+_END_FROZEN_WRITER = f"""
+SELECT pg_terminate_backend(pid) FROM pg_locks JOIN pg_stat_activity USING (pid)
+WHERE (locktype, classid, objid) = ('advisory', 0, {_WRITE_LOCK}) AND granted
+    AND datname = current_database() AND wait_event_type = 'Client'
+    AND state_change < clock_timestamp() - make_interval(secs => ?)
+"""
 _FORMAT = "SELECT number FROM format"
 _COMMIT = "SELECT pg_notify('sayso', '') WHERE pg_current_xact_id_if_assigned() IS NOT NULL; COMMIT"
 _ROWS_PER_FETCH = 512
@@ -59,6 +69,11 @@ class PostgresDatabase(Database):
     @property
     def has_groups(self) -> bool:
         return True
+
+    @property
+    def has_password(self) -> bool:
+        """Whether the URL has one."""
+        return self._pool.has_password
 
     def end_session(self) -> None:
         self._pool.end_session(self.session)
@@ -114,17 +129,9 @@ class PostgresDatabase(Database):
             yield
             return
         seconds = (self._busy_seconds if wait else BRIEF_SECONDS) if thread.may_wait else 0
-        begin = (
-            # Under a stricter level, the snapshot would be from before the wait for the lock.
-            "BEGIN ISOLATION LEVEL READ COMMITTED;"
-            f"SET LOCAL lock_timeout = {seconds * 1000 + 1:.0f};"
-            f"SET LOCAL idle_in_transaction_session_timeout = '{_IDLE_WRITE_SECONDS}s';"
-            f"{'' if durable else 'SET LOCAL synchronous_commit = off;'}"
-            f"SELECT pg_advisory_xact_lock({_WRITE_LOCK})"
-        )
         with self._turn_to_write(wait), self._transaction(None, _COMMIT):
             # A newer replica may have migrated the tables since this one started.
-            layout.check_number(self.name, last_value(thread.connection, f"{begin}; {_FORMAT}"))
+            layout.check_number(self.name, _begin_write(thread.connection, durable, seconds))
             thread.writing, thread.skips_fsync = True, not durable
             yield
         self.on_commit()
@@ -175,7 +182,7 @@ class PostgresDatabase(Database):
             self._write_connection().cursor().executemany(for_postgres(sql)[0].encode(), values)
 
     def insert(self, table: str, columns: str, rows: Iterable[Sequence[Any]]) -> None:
-        """No text may hold a NUL."""
+        """Any text that may hold a control character has to be `storable` already."""
         cursor = self._write_connection().cursor()
         if not (types := self._column_types.get((table, columns))):
             found = cursor.execute(f"SELECT {columns} FROM {table} LIMIT 0".encode()).description
@@ -216,10 +223,37 @@ class PostgresDatabase(Database):
         """Readers wait too. The replicas' own tables stay in use, so that none seems to be gone."""
         tables = ", ".join(each for each in self.tables() if each not in ("replicas", "format"))
         with self._pool.borrowed() as connection:
-            connection.execute(f"VACUUM (FULL, ANALYZE) {tables}".encode())
+            # While it waits for a table, as behind a frozen reader, everyone else waits behind it.
+            connection.execute(f"SET lock_timeout = '{_FROZEN_SECONDS}s'".encode())
+            try:
+                connection.execute(f"VACUUM (FULL, ANALYZE) {tables}".encode())
+            finally:
+                connection.execute("RESET lock_timeout")
 
     def damaged(self) -> StoreError:
         return StoreError("corrupt", f"{self.name} is damaged: restore a backup of the database")
+
+
+def _begin_write(connection: Connection, durable: bool, seconds: float) -> int:
+    """Waits at most so long for the write lock. Returns the store's format."""
+    give_up = time.monotonic() + seconds
+    script = (
+        # Under a stricter level, the snapshot would be from before the wait for the lock.
+        "BEGIN ISOLATION LEVEL READ COMMITTED;"
+        f"SET LOCAL lock_timeout = {min(seconds, _FROZEN_SECONDS / 2) * 1000 + 1:.0f};"
+        f"SET LOCAL idle_in_transaction_session_timeout = '{_FROZEN_SECONDS}s';"
+        f"{'' if durable else 'SET LOCAL synchronous_commit = off;'}"
+        f"SELECT pg_advisory_xact_lock({_WRITE_LOCK});"
+        f"SET LOCAL lock_timeout = {seconds * 1000 + 1:.0f}; {_FORMAT}"
+    )
+    while True:
+        try:
+            return int(last_value(connection, script))
+        except psycopg.errors.LockNotAvailable:
+            if time.monotonic() >= give_up:
+                raise
+        connection.execute("ROLLBACK")
+        _fetch(connection, _END_FROZEN_WRITER, (_FROZEN_SECONDS,))
 
 
 def _fetch(connection: Connection, sql: str, parameters: Parameters) -> list[Any]:
@@ -231,8 +265,3 @@ def _statement(sql: str, parameters: Parameters) -> tuple[bytes, list[Any]]:
     text, names = for_postgres(sql)
     values = [parameters[name] for name in names] if isinstance(parameters, dict) else parameters
     return text.encode(), [storable(each) for each in values]
-
-
-def storable(value: Any) -> Any:
-    """PostgreSQL's text cannot hold a NUL, which a peer can put in an error or in mail."""
-    return value.replace("\0", "\ufffd") if type(value) is str else value

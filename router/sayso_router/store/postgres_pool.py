@@ -13,6 +13,7 @@ from psycopg.types.numeric import Int8BinaryDumper
 
 from sayso_router.errors import Refusal, StoreError
 from sayso_router.store import failures
+from sayso_router.store.postgres_text import AnyTextLoader
 
 MOST_CONNECTIONS = 8
 _DEFAULTS = {
@@ -50,6 +51,7 @@ class Pool:
         self._options: dict[str, Any] = _DEFAULTS | _read_url(url) | {"client_encoding": "UTF8"}
         host, port, name = (self._options.get(each, "") for each in ("host", "port", "dbname"))
         self.name = f"postgresql://{host}{port and f':{port}'}/{name}"
+        self.has_password = not self._options.keys().isdisjoint(("password", "sslpassword"))
         self.session = 0
         self._server_started: str | None = None
         self._idle: list[Connection] = []
@@ -80,6 +82,7 @@ class Pool:
         connection.prepared_max = 256
         # psycopg would pick a type by the number's size, and sums of small ones would overflow.
         connection.adapters.register_dumper(int, Int8BinaryDumper)
+        connection.adapters.register_loader("varchar", AnyTextLoader)
         with self.translated(connection, self.session):
             started = last_value(connection, _SETUP)
         with self._lock:
@@ -115,7 +118,13 @@ class Pool:
     def translated(self, connection: Connection | None, session: int) -> Iterator[None]:
         try:
             yield
-        except UnicodeEncodeError:  # Half a surrogate pair, given as a parameter.
+        except UnicodeError as error:
+            if not connection:
+                text = f"the host in {self.name} is not a valid name: {_FORM}"
+                raise StoreError("bad-database", text) from None
+            if not isinstance(error, UnicodeEncodeError):
+                raise
+            # Half a surrogate pair, given as a parameter.
             raise Refusal("bad-value", "the text is not valid Unicode") from None
         except (errors.LockNotAvailable, errors.QueryCanceled):
             raise failures.error_for(failures.BUSY, self.name) from None
@@ -147,9 +156,15 @@ def _read_url(url: str) -> dict[str, Any]:
         options = conninfo_to_dict(url) if _URL.fullmatch(url) else None
     except (psycopg.Error, ValueError):  # Its text quotes the URL.
         options = None
-    if options is None or not re.fullmatch(r"[0-9,]*", str(options.get("port", ""))):
+    if options is None or _may_show_password(options):
         raise StoreError("bad-database", f"the database's URL cannot be read: {_FORM}")
     return options
+
+
+def _may_show_password(options: dict[str, Any]) -> bool:
+    """After a slip in the URL, it can be in a part that messages name."""
+    named = " ".join(str(value) for key, value in options.items() if "password" not in key)
+    return "password=" in named.lower() or not re.fullmatch(r"[0-9,]*", options.get("port", ""))
 
 
 def _cause(error: psycopg.Error) -> str:

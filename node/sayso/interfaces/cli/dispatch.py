@@ -11,7 +11,7 @@ from sayso.common.caller import DATABASE_VARIABLE, Caller, working_folder
 from sayso.core.base import with_context
 from sayso.core.context import Context
 from sayso.core.operation import takes
-from sayso.interfaces.cli import parsing
+from sayso.interfaces.cli import parsing, passwords
 from sayso.interfaces.cli.catalogue import COMMANDS
 from sayso.interfaces.cli.output import fail, failure_in, show, show_text
 from sayso.interfaces.cli.parsing import HelpWanted, UsageError
@@ -58,7 +58,7 @@ def _run_reporting_errors(argv: list[str], in_json: bool) -> int:
         show_text("help", str(wanted), in_json)
         return 0
     except SaysoError as error:
-        fail(error, in_json)
+        fail(passwords.without_password(error, argv), in_json)
         return 2 if error.code == "usage" else 1
     except KeyboardInterrupt:
         fail(SaysoError("interrupted", "interrupted; what was unfinished changed nothing"), in_json)
@@ -67,7 +67,7 @@ def _run_reporting_errors(argv: list[str], in_json: bool) -> int:
         raise
     except OSError as error:
         sys.stdout.flush()  # If the output is what failed, this raises again.
-        fail(_system_error(error), in_json)
+        fail(passwords.without_password(_system_error(error), argv), in_json)
         return 1
     except Exception as error:
         # A bug keeps its traceback, but a script still gets its one object.
@@ -87,6 +87,8 @@ def _run(argv: list[str]) -> int:
     row = COMMANDS[command]
     function = row.function
     options, given = parsing.parse(command, rest)
+    if passwords.is_url(options.home or ""):  # It would become the name of a folder.
+        raise UsageError(passwords.MISPLACED)
     database = options.database or os.environ.get(DATABASE_VARIABLE)
     caller = Caller.resolve(options.home, options.as_actor, options.session, options.role, database)
     with ExitStack() as stack:

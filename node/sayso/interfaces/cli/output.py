@@ -1,7 +1,6 @@
 """Prints a result or a failure, as JSON or for people."""
 
 import json
-import re
 import sys
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -11,7 +10,6 @@ from sayso.core.operation import as_json
 from sayso.core.page import Page
 from sayso_router.errors import SaysoError
 
-_DATABASE_URL = re.compile(r"(postgres(?:ql)?://)\S+")
 _Render = Callable[[Page, Any], None]
 
 
@@ -33,12 +31,6 @@ def show_text(field: str, text: str, in_json: bool) -> None:
 
 
 def fail(error: SaysoError, in_json: bool) -> None:
-    # A database's URL in the wrong place is quoted back, like any wrong argument.
-    error = (
-        SaysoError(error.code, _DATABASE_URL.sub(r"\1...", error.text))
-        if error.code == "usage"
-        else error
-    )
     if in_json:
         print(json.dumps(_error_fields(error)))
     print(f"sayso: {printable(error.text)}", file=sys.stderr)

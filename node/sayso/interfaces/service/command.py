@@ -4,7 +4,7 @@ import os
 import shlex
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import aclosing, closing
 from dataclasses import dataclass
 from pathlib import Path
@@ -24,6 +24,7 @@ from sayso_router.errors import SaysoError
 from sayso_router.home import Home
 from sayso_router.net.listener import Listener
 from sayso_router.net.proxy import without_credentials
+from sayso_router.shared_home import database_at
 
 # Where the model is, the trusted certificates, and perhaps Sayso itself. A service gets none of the
 # shell's variables.
@@ -66,24 +67,25 @@ def install(caller: Caller, options: Sequence[str] = (), *, print: bool = False)
     home = Home(caller.home.resolve())
     manager = _manager(home.path)
     common, given = parsing.parse("serve", options)
-    if common.home:
-        raise parsing.UsageError("--home has to come before `--`")
+    if common.home or common.database:
+        raise parsing.UsageError("--home and --database have to come before `--`")
+    where = ["--home", str(home.path), *_database_option(caller)]
     listener = Listener(given.get("listen"), given.get("websocket"))
     with closing(Context(caller)) as context:
         router = context.router
-        if context.is_hub and not given.get("router_only"):
+        if context.is_hub and not (given.get("router_only") or caller.database):
             remedy = "add `-- --router-only --listen HOST:PORT`"
             raise SaysoError("hub", f"this is a hub, and would stop being one: {remedy}")
         if not print:
             router.db.require_writable()
         node, is_dialled = router.settings.get("name"), _is_dialled(context)
-    command = [sys.executable, "-P", "-m", "sayso", "--home", str(home.path), "serve", *options]
+    command = [sys.executable, "-P", "-m", "sayso", *where, "serve", *options]
     variables = _variables()
     text = manager.definition(node, command, variables)
     if any("\ud800" <= each <= "\udfff" for each in text):
         raise SaysoError("bad-value", "a path that the service needs is not valid UTF-8: rename it")
     if not print:
-        _replace_service(manager, home, text, listener)
+        _replace_service(manager, home, text, listener, is_replica=bool(caller.database))
     advice = manager.advice()
     if proxy := variables.get("https_proxy"):
         shown = without_credentials(proxy)
@@ -117,6 +119,15 @@ def _manager(home: Path) -> Manager:
     )
 
 
+def _database_option(caller: Caller) -> list[str]:
+    if not caller.database:
+        return []
+    if database_at(caller.database).has_password:
+        cause = "the database's URL has a password, which the service's file would show"
+        raise SaysoError("bad-database", f"{cause}: leave it out, and put it in ~/.pgpass")
+    return ["--database", caller.database]
+
+
 def _is_dialled(context: Context) -> bool:
     return any(not each.endpoints for each in context.router.links.all())
 
@@ -136,7 +147,9 @@ def _variables() -> dict[str, str]:
     return variables
 
 
-def _replace_service(manager: Manager, home: Home, text: str, listener: Listener) -> None:
+def _replace_service(
+    manager: Manager, home: Home, text: str, listener: Listener, *, is_replica: bool
+) -> None:
     """If the new service does not come up, the earlier one is put back, or none is left."""
     manager.require_reachable()
     if home.is_served() and not manager.is_running():
@@ -148,7 +161,8 @@ def _replace_service(manager: Manager, home: Home, text: str, listener: Listener
         trio.run(_try_to_listen, listener)
         _write(manager.file, text.encode())
         manager.start()
-        _wait_until_up(manager, home)
+        # A replica takes no lock on its home, so it only has to stay up.
+        _wait_until_up(manager, manager.is_running if is_replica else home.is_served)
     except BaseException:
         manager.stop()
         if earlier is None:
@@ -172,15 +186,15 @@ def _write(file: Path, content: bytes) -> None:
         draft.write_bytes(content)
 
 
-def _wait_until_up(manager: Manager, home: Home) -> None:
+def _wait_until_up(manager: Manager, is_served: Callable[[], bool]) -> None:
     give_up = time.monotonic() + _START_SECONDS
     while True:
-        was_served = home.is_served()
+        was_served = is_served()
         time.sleep(_STEADY_SECONDS)
         if not manager.is_running() or time.monotonic() > give_up:
             cause = "the server did not stay up, so the service was left as it had been"
             raise SaysoError("service-failed", f"{cause}: `{manager.logs}` says why")
-        if was_served and home.is_served():
+        if was_served and is_served():
             return
 
 

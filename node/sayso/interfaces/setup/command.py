@@ -48,6 +48,9 @@ def setup(
         no_model: Download nothing.
         tools: Offer only the daily MCP tools, or all.
     """
+    if caller.database:
+        remedy = "leave out --database and SAYSO_DATABASE, to give it a node of its own"
+        raise SaysoError("hub", f"an agent cannot use a hub in PostgreSQL: {remedy}")
     launcher = _launcher(caller, project)
     # An undo may have to recognise any rule that a setup can add.
     launcher = launcher._replace(guard=guard, ask=ask and not undo, tools="all" if undo else tools)
