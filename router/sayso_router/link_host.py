@@ -277,7 +277,9 @@ class LinkStoreView:
 
     def lacking(self, ids: Sequence[bytes]) -> list[bytes]:
         held = self._router.journal.held(ids)
-        return [each for each in dict.fromkeys(ids) if held.get(each, True)]
+        lacking = [each for each in dict.fromkeys(ids) if held.get(each, True)]
+        self._verifier.announce(len(lacking))
+        return lacking
 
     def wanted_again(self) -> list[bytes]:
         if self._recent:

@@ -24,7 +24,7 @@ from sayso_router.wire import emission
 from sayso_router.wire.emission import Emission, Item
 from sayso_router.wire.verify import Verified, verify_all
 
-# The caller can check a smaller batch itself in the time that a worker takes to start.
+# The caller can check fewer items itself in the time that a worker takes to start.
 _MIN_BATCH = 512
 _CHUNK_SIZE = 256
 _MAX_WORKERS = 2
@@ -124,11 +124,18 @@ class Verifier:
 
     def __init__(self) -> None:
         self._pending: dict[bytes, _ChunkResult] = {}  # By envelope.
+        self._announced = 0
+
+    def announce(self, count: int) -> None:
+        """Says that so many more items have been asked for, so a worker can start before them."""
+        self._announced += count
+        if count >= _MIN_BATCH:
+            _pool(os.getpid()).start_worker()
 
     def expect(self, items: Sequence[Item]) -> None:
         """Starts on items that `verify` will be given, while the caller does something else."""
         envelopes = [each.envelope for each in items if each.envelope not in self._pending]
-        if len(envelopes) < _MIN_BATCH or not (pool := _pool(os.getpid())).size:
+        if max(len(envelopes), self._announced) < _MIN_BATCH or not (pool := _pool(os.getpid())).size:
             return
         pool.start_worker()
         with suppress(Full):
@@ -141,6 +148,7 @@ class Verifier:
         self, items: Sequence[Item], *, allow_local: bool = False
     ) -> list[Verified | Refusal]:
         self.expect(items)
+        self._announced = max(0, self._announced - len(items))
         if not self._pending:
             return verify_all(items, allow_local=allow_local)
         good_ids = cache(_good_ids)

@@ -20,7 +20,7 @@ from sayso_router.wire.frames import Frame, frame
 HANDSHAKE_MS = 10_000  # LINK-13
 _PING_MS = 30_000  # LINK-25
 _SILENCE_MS = 90_000
-_LOOK_AHEAD = 8
+_FRAMES_AHEAD, _SENDS_AHEAD = 12, 2
 _ROUTINE_BYTES = 4096
 
 
@@ -226,14 +226,18 @@ class Connection:
 
     def _commit(self, now: int) -> None:
         if self.receiver and self.receiver.has_gathered:
-            self._queue(self.receiver.commit(self._peek_past_offers(now)))
+            self._queue(self.receiver.commit(self._sends_ahead(now)))
 
-    def _peek_past_offers(self, now: int) -> Frame | None:
-        """The next frame that is not an offer. In a long sync it is the next `send` to store."""
-        last = self._waiting[-1] if self._waiting else None
-        while isinstance(last, dict) and last["type"] == "offer":
-            last = self._read_frame(now) if len(self._waiting) < _LOOK_AHEAD else None
-        return last if isinstance(last, dict) else None
+    def _sends_ahead(self, now: int) -> list[Frame]:
+        """The next `send` frames that have arrived. In a long sync they are the next to store."""
+        waiting = self._waiting
+        while True:
+            sends = [each for each in waiting if isinstance(each, dict) and each["type"] == "send"]
+            is_enough = len(sends) >= _SENDS_AHEAD or len(waiting) >= _FRAMES_AHEAD
+            if is_enough or not (waiting and isinstance(waiting[-1], dict)):
+                return sends
+            if self._read_frame(now) is None:
+                return sends
 
     def _handle(self, incoming: Frame, now: int) -> None:
         name = incoming["type"]

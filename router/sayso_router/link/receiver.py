@@ -1,6 +1,6 @@
 """The receiving half of sync (spec/sync.md): wants, and acknowledgements after a commit."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from sayso_router.errors import LinkFailure
@@ -76,16 +76,15 @@ class Receiver:
         self._items += items
         self.busy_until = now + self._store.delay(items)
 
-    def commit(self, following: Frame | None) -> Iterator[Frame]:
+    def commit(self, following: Sequence[Frame]) -> Iterator[Frame]:
         """Stores what was gathered, and only then answers it (SYNC-11, SYNC-12).
 
-        If a `send` is `following`, its signatures are checked meanwhile.
+        The signatures of the `following` `send` frames are checked meanwhile.
         """
         gathered, items = self._gathered, self._items
         self._gathered, self._items = [], []
-        if following and following["type"] == gathered[0]["type"] == "send":
-            self._store.expect(items)
-            self._store.expect([Item(*row) for row in following["items"]])
+        if following and gathered[0]["type"] == "send":
+            self._store.expect([*items, *(Item(*row) for it in following for row in it["items"])])
         if gathered[0]["type"] == "carry":
             outcomes, field = self._store.take_parcels(self._parcels), "parcels"
         else:
