@@ -6,7 +6,6 @@ import shutil
 import signal
 import socket
 import subprocess
-import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -142,12 +141,10 @@ class Server:
 
 
 def _hand_over(folder: Path) -> None:
-    """Gives the folder to the server's user, who also has to pass the temporary ones above it."""
+    """Gives the folder to the server's user, who also has to pass the temporary one above it."""
     shutil.chown(folder, _ADMIN, _ADMIN)
-    temporary = Path(tempfile.gettempdir()).resolve()
-    for parent in folder.parents:
-        if temporary in parent.parents and not (mode := parent.stat().st_mode) & 0o001:
-            parent.chmod(mode | 0o001)
+    if not (mode := folder.parent.stat().st_mode) & 0o001:
+        folder.parent.chmod(mode | 0o001)
 
 
 @contextmanager

@@ -135,7 +135,10 @@ class Verifier:
     def expect(self, items: Sequence[Item]) -> None:
         """Starts on items that `verify` will be given, while the caller does something else."""
         envelopes = [each.envelope for each in items if each.envelope not in self._pending]
-        if max(len(envelopes), self._announced) < _MIN_BATCH or not (pool := _pool(os.getpid())).size:
+        if (
+            max(len(envelopes), self._announced) < _MIN_BATCH
+            or not (pool := _pool(os.getpid())).size
+        ):
             return
         pool.start_worker()
         with suppress(Full):

@@ -3,7 +3,7 @@ from itertools import count
 
 import pytest
 
-from tests.federation.web_programs import Nginx, Tinyproxy
+from tests.web_programs import Nginx, Tinyproxy
 
 
 @pytest.fixture

@@ -147,3 +147,14 @@ def test_an_idle_worker_ends_and_the_next_batch_starts_another(batch, workers, m
 def test_a_small_batch_starts_no_worker(batch, workers):
     assert refused(Verifier().verify(batch[:100])) == {1: "bad-signature", 7: "truncated"}
     assert verifier._pool(0).free_slots.acquire(blocking=False)
+
+
+def test_a_small_batch_goes_to_a_worker_only_as_part_of_many(batch, workers, checked_here):
+    small, among_many = batch[300:400], Verifier()
+    among_many.announce(len(batch))
+    among_many.expect(small)
+    until(lambda: all(each.done() for each in among_many._pending.values()))
+    assert refused(among_many.verify(small)) == {}
+    assert checked_here == []
+    among_many.expect(small)
+    assert not among_many._pending

@@ -26,10 +26,9 @@ http {{
 """
 
 
-def recipe():
-    """The configuration on the hub's page."""
-    [block] = [it for it in blocks(text_of(ROOT / "docs" / "hub.md")) if it.language == "nginx"]
-    return block.text
+def recipe(page="hub.md", language="nginx"):
+    """The first block in this language on a page of the manual."""
+    return next(it.text for it in blocks(text_of(ROOT / "docs" / page)) if it.language == language)
 
 
 def replaced(text, changes):
