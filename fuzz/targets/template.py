@@ -12,6 +12,7 @@ from fuzz import stage
 from sayso_router.errors import Refusal
 from sayso_router.wire import cbor, emission, templates
 from sayso_router.wire.emission import Emission, Heading, Item, Slot
+from sayso_router.wire.keys import NodeSigner
 
 IS_CBOR = False
 _BODY = b"any bytes will do"
@@ -29,10 +30,18 @@ _HEADINGS = (
 @cache
 def _seeds() -> list[bytes]:
     signer = stage.authors()[0][1]
-    return [
+    usual = [
         emission.sign(signer, heading, Slot(bytes(16), seq, _MISLEADING), time, _BODY).envelope
         for heading, seq, time in product(_HEADINGS, _SEQS, (2**32 - 1, 2**32, 2**53 - 1))
     ]
+    return [*usual, _with_decoy(signer, usual[1])]
+
+
+def _with_decoy(signer: NodeSigner, envelope: bytes) -> bytes:
+    """Adds an unknown field, which sorts before `body` and looks like all that follows it."""
+    payload = envelope[envelope.index(b"\x61v\x01") - 1 : -66]
+    decoy = payload[payload.index(b"\x64body") :]
+    return emission.wrap(signer.key, cbor.encode(cbor.decode(payload) | {"arfa": decoy}))
 
 
 def seeds() -> Iterator[bytes]:

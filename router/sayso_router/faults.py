@@ -70,6 +70,8 @@ class FaultLog:
         if self._failing.get(task) != text:
             log.error("%s", text, exc_info=None if isinstance(error, SaysoError) else error)
             self._failing[task], self._is_saved = text, False
+        if self._router.db.is_shared:  # Another replica may have written over it.
+            self._is_saved = False
         self._save()
 
     def _save(self) -> None:

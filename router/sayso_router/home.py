@@ -23,7 +23,7 @@ from sayso_router.store.layout import (
     unfinished_backup,
 )
 from sayso_router.store.settings import Settings
-from sayso_router.store.sqlite import FILE_NAME, SqliteDatabase, file_of
+from sayso_router.store.sqlite import FILE_NAME, NOTE_NAME, SqliteDatabase, file_of
 from sayso_router.wire import keys, names
 from sayso_router.wire.keys import KeyPair
 
@@ -40,8 +40,7 @@ class Home:
         self.path = path
         self.store = path / FILE_NAME
         self.root_file = path / "root.key"
-        # It names the database of a hub that is in PostgreSQL, for whoever forgets to.
-        self.note_file = path / "database"
+        self.note_file = path / NOTE_NAME
         self._lock_file = path / "serve.lock"
 
     def open(self, environment: Environment | None = None) -> Router:

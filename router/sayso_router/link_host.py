@@ -316,6 +316,7 @@ class LinkStoreView:
     ) -> list[Outcome]:
         router, links = self._router, self._router.links
         checked = self._verifier.verify(items)  # Slow, so outside the transaction.
+        self._verifier.announce(-len(gone))
         within_quota = router.quota_check(self._peer)
         with self._db.writing():
             self.check()

@@ -38,6 +38,10 @@ class SharedHome(Home):
     def open(self, environment: Environment | None = None) -> Router:
         try:
             self._refuse_file()
+            if self.note_file.is_file() and not self._db.has_hub():
+                noted = self.note_file.read_text("utf-8").strip()
+                cause = f"there is no hub in {self._db.name}"
+                raise StoreError("no-node", f"{cause}: that of {self.path} was put in {noted}")
             self._db.require_hub()
             return Router(self._db, environment)
         except BaseException:
@@ -86,7 +90,7 @@ class SharedHome(Home):
             self._require_node()
         with closing(self._db), Home(self.path).exclusive():
             with closing(SqliteDatabase(self.store)) as file:
-                source = Router(file)
+                file.is_mover, source = True, Router(file)
                 self._check_source(source)
                 if not self._holds(source):
                     self._copy(file, progress)

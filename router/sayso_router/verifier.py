@@ -127,18 +127,16 @@ class Verifier:
         self._announced = 0
 
     def announce(self, count: int) -> None:
-        """Says that so many more items have been asked for, so a worker can start before them."""
-        self._announced += count
+        """Says that so many more items will come, or fewer, so a worker can start before them."""
+        self._announced = max(0, self._announced + count)
         if count >= _MIN_BATCH:
             _pool(os.getpid()).start_worker()
 
     def expect(self, items: Sequence[Item]) -> None:
         """Starts on items that `verify` will be given, while the caller does something else."""
         envelopes = [each.envelope for each in items if each.envelope not in self._pending]
-        if (
-            max(len(envelopes), self._announced) < _MIN_BATCH
-            or not (pool := _pool(os.getpid())).size
-        ):
+        are_many = max(len(envelopes), self._announced) >= _MIN_BATCH
+        if not (are_many and (pool := _pool(os.getpid())).size):
             return
         pool.start_worker()
         with suppress(Full):
@@ -151,7 +149,7 @@ class Verifier:
         self, items: Sequence[Item], *, allow_local: bool = False
     ) -> list[Verified | Refusal]:
         self.expect(items)
-        self._announced = max(0, self._announced - len(items))
+        self.announce(-len(items))
         if not self._pending:
             return verify_all(items, allow_local=allow_local)
         good_ids = cache(_good_ids)

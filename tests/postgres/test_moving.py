@@ -142,6 +142,15 @@ def test_what_cannot_move_is_refused_and_stays_as_it_was(filled, url, cli, make_
     assert not (filled.folder / "nobody").exists()
 
 
+def test_a_program_that_had_the_file_open_cannot_write_to_it_afterwards(make_node, url, cli):
+    hub = make_node("hub")
+    with hub.serving(router_only=True):
+        pass
+    cli(hub.home, "--database", url, "move")
+    with pytest.raises(StoreError, match="moved to PostgreSQL"):
+        hub.quota(link_per_second=5)
+
+
 def test_the_folder_says_where_its_hub_has_gone(filled, url, cli):
     home = filled.folder / "hub"
     cli(home, "backup", filled.folder / "backup")

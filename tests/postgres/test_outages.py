@@ -1,13 +1,16 @@
 """A database that is down, restored or a standby, and a replica that has frozen."""
 
 import signal
+import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 
+import psutil
 import pytest
 
 from sayso import Node
+from sayso_router import faults
 from sayso_router.errors import StoreError
 from sayso_router.shared_home import database_at
 from tests.node.interfaces.http.client import Client
@@ -57,6 +60,46 @@ def test_a_replica_stops_cleanly_while_the_database_is_down(own_postgres, make_h
     own_postgres.kill()
     server.stop()
     assert cli.json(hub.home, "--database", url, "serve", status=1)["code"] == "database-down"
+
+
+def test_a_database_that_hangs_fails_the_health_check(own_postgres, make_hub, serve):
+    hub = make_hub(url := own_postgres.new_database())
+    web = Client(serve(hub.home, "--database", url, "--http", "0").ready["http"], "")
+    first = psutil.Process(own_postgres.pid)
+    first.suspend()
+    with ExitStack() as thaw:
+        thaw.callback(first.resume)
+        for each in first.children():
+            with suppress(psutil.NoSuchProcess):
+                each.suspend()
+                thaw.callback(each.resume)
+        assert web.get("/healthz").failure == (503, "busy")
+    assert web.get("/healthz").status == 200
+
+
+def test_calls_that_follow_a_time_out_do_not_each_wait_for_their_own():
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        url = f"postgresql://127.0.0.1:{silent.getsockname()[1]}/hub?connect_timeout=2"
+        with closing(database_at(url)) as db:
+            for _ in range(3):
+                with pytest.raises(StoreError, match="timeout"):
+                    db.rows("SELECT 1")
+        silent.setblocking(False)
+        silent.accept()[0].close()
+        with pytest.raises(BlockingIOError):
+            silent.accept()
+
+
+def test_a_lasting_fault_shows_again_after_another_replica_has_started(hub):
+    def fail():
+        raise StoreError("disk-full", "no room")
+
+    failing = faults.FaultLog(router := router_of(hub))
+    failing.attempt(faults.MAINTENANCE, fail)
+    with router.db.writing():
+        faults.FaultLog(router).clear()
+    failing.attempt(faults.MAINTENANCE, fail)
+    assert faults.MAINTENANCE in faults.recorded(router, is_served=True)
 
 
 def test_a_leader_that_freezes_with_the_lock_is_replaced_and_then_rejoins(

@@ -10,7 +10,10 @@ ADVICE = {
     "group-full": "the hub takes no more members of this group: its operator has to raise the cap",
     "not-linked": "the peer has no link with this node: pair again with a new ticket",
     "revoked": "the peer says that this node's key is revoked: run `sayso key rotate`",
-    "unavailable": "the peer cannot use its store just now, and its disk may be full: try later",
+    "unavailable": (
+        "the peer cannot use its store just now, and its disk may be full or its database down:"
+        " try later"
+    ),
     "unsupported-version": "the peer speaks no version that this node does: upgrade one of them",
 }
 

@@ -58,7 +58,7 @@ class Watcher:
                 await _wait_for_commit(listener)
 
     async def _ask(self, query: Callable[[], _Result]) -> _Result:
-        """A file answers at once, but the event loop must never wait for a database server."""
+        """A file never makes a reader wait. A database server may, so it is asked in a thread."""
         if self._router.db.is_shared:
             return await trio.to_thread.run_sync(query, limiter=self._thread)
         return query()

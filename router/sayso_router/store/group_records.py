@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from sayso_router.group_rules.roster import Recipient, Roster, SignedList, SignedRemoval
+from sayso_router.store.columns import columns
 from sayso_router.store.db import Database
-from sayso_router.store.journal import Journal
-from sayso_router.wire import emission as envelopes
+from sayso_router.store.journal import Journal, read_envelope
 from sayso_router.wire.control import Card
-from sayso_router.wire.emission import Emission, Item
+from sayso_router.wire.emission import Emission
 from sayso_router.wire.groups import LIST, REMOVAL, REQUEST, Keys, MemberList, Removal, Request
 
 _NAME_DIGITS = 32
@@ -30,8 +30,8 @@ class GroupRecords:
         """Whatever has a record's kind in an area, read or not."""
         sql = "SELECT pos FROM journal WHERE area = ? AND kind LIKE 'group-%' ORDER BY pos"
         for pos in self._db.column(sql, (area,)):
-            row = self._db.row("SELECT envelope, body FROM journal WHERE pos = ?", (pos,))
-            yield envelopes.read(Item(*row))
+            item = f"SELECT {columns(self._db).envelope}, body FROM journal WHERE pos = ?"
+            yield read_envelope(*self._db.row(item, (pos,)))
 
     def areas_among(self, ids: Iterable[bytes]) -> set[str]:
         sql = "SELECT area FROM journal WHERE id IN (?) AND +kind LIKE 'group-%'"

@@ -220,7 +220,7 @@ class PostgresDatabase(Database):
         )
 
     def vacuum(self) -> None:
-        """Readers wait too. The replicas' own tables stay in use, so that none seems to be gone."""
+        """Readers wait too, but for those of the two small tables that every command reads."""
         tables = ", ".join(each for each in self.tables() if each not in ("replicas", "format"))
         with self._pool.borrowed() as connection:
             # While it waits for a table, as behind a frozen reader, everyone else waits behind it.

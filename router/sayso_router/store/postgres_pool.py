@@ -2,6 +2,7 @@
 
 import re
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -16,6 +17,7 @@ from sayso_router.store import failures
 from sayso_router.store.postgres_text import AnyTextLoader
 
 MOST_CONNECTIONS = 8
+_SHARED_TIMEOUT_SECONDS = 1
 _DEFAULTS = {
     "application_name": "sayso",
     # With several hosts in the URL, this finds the primary after a failover.
@@ -58,6 +60,7 @@ class Pool:
         self._room = threading.Semaphore(MOST_CONNECTIONS)
         self._lock = threading.Lock()
         self._is_closed = False
+        self._timed_out_at = float("-inf")
 
     @contextmanager
     def borrowed(self) -> Iterator[Connection]:
@@ -76,9 +79,7 @@ class Pool:
         if self._is_closed:
             raise StoreError("closed", "this node has been closed: open it again")
         with self.translated(None, self.session):
-            connection = psycopg.connect(
-                autocommit=True, cursor_factory=psycopg.RawCursor, **self._options
-            )
+            connection = self._dial()
         connection.prepared_max = 256
         # psycopg would pick a type by the number's size, and sums of small ones would overflow.
         connection.adapters.register_dumper(int, Int8BinaryDumper)
@@ -90,6 +91,18 @@ class Pool:
                 self._next_session()
             self._server_started = started
             return connection, self.session
+
+    def _dial(self) -> Connection:
+        """Those who queued behind a time-out share it, or each link would wait for its own."""
+        if time.monotonic() < self._timed_out_at + _SHARED_TIMEOUT_SECONDS:
+            raise errors.ConnectionTimeout("connection timeout expired")
+        try:
+            return psycopg.connect(
+                autocommit=True, cursor_factory=psycopg.RawCursor, **self._options
+            )
+        except errors.ConnectionTimeout:
+            self._timed_out_at = time.monotonic()
+            raise
 
     def end_session(self, session: int) -> None:
         with self._lock:

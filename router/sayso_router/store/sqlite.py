@@ -26,6 +26,8 @@ if TYPE_CHECKING:
     from sayso_router.store.snapshot import Snapshot
 
 FILE_NAME = "sayso.db"
+# This file names the database of a hub that is in PostgreSQL.
+NOTE_NAME = "database"
 
 _Result = TypeVar("_Result")
 
@@ -58,6 +60,8 @@ class SqliteDatabase(Database):
         layout.require_usable_sqlite()
         super().__init__(str(path), _ThreadState())
         self.path = path
+        # Only the handle that moves the store to PostgreSQL may take the lock once that has begun.
+        self.is_mover = False
         self.connections = Connections(path, busy_seconds)
         self._stand_in: _StandIn | None = None
         try:
@@ -145,7 +149,10 @@ class SqliteDatabase(Database):
                     stand_in.snapshot.close()
 
     def require_same_file(self, found: os.stat_result | None = None) -> None:
-        """After `restore --force`, this process would write to the file that was set aside."""
+        """After `restore --force` or `move`, this process would write to a file set aside."""
+        is_moved = self.path.name == FILE_NAME and self.path.with_name(NOTE_NAME).is_file()
+        if is_moved and not self.is_mover:
+            raise StoreError("closed", f"{self.path} has been moved to PostgreSQL: open it there")
         with suppress(FileNotFoundError):
             if not os.path.samestat(found or self.path.stat(), self._file):
                 raise StoreError("closed", f"{self.path} has been replaced: open the node again")

@@ -29,6 +29,8 @@ _LASTING_KINDS = _NETWORK_KINDS | {
 OPENING = bytes.fromhex("d284 5826 a2 0132 04 5820")
 _KEY = slice(10, 42)
 _UNPROTECTED_AT = 42
+# A map of the nine fields that every payload has, with `area` and `prev`.
+_USUAL_MAP_HEAD = 0xA0 + 11
 _SIGNATURE_HEAD = b"\x58\x40"
 _SIGNATURE_FIELD = 66
 _SIGNED_OPENING = b"\x84" + cbor.encode("Signature1")
@@ -218,7 +220,8 @@ def read(item: Item) -> Emission:
             Emission, (sha256(envelope).digest(), envelope, body, *like[0], *place, *like[1])
         )
     emission = read_strictly(item)
-    if emission.expires is None and not emission.withdraws:  # Such shapes seldom come again.
+    # With any further field it seldom comes again, and an unknown one could pass for those above.
+    if heads[-1] == _USUAL_MAP_HEAD + (emission.session is not None):
         if len(_read_before) >= _REMEMBERED_SHAPES:
             _read_before.clear()
         _read_before[shape] = emission[_KIND:_SEQ], emission[_EXPIRES:]

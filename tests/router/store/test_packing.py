@@ -9,6 +9,7 @@ import pytest
 from bench.load import make_load
 from sayso import Node
 from sayso_router.errors import StoreError
+from sayso_router.wire.emission import Heading
 from tests.faults.full_store import query
 from tests.support import items_of, router_of
 
@@ -104,3 +105,20 @@ def test_a_lost_template_loses_only_its_streams_rows_and_rebuild_names_them(make
     with Node(hub.home, role="operator") as mended:
         load.put_into(mended)
         assert (mended.verify().invalid, mended.status().emissions) == (0, 2 * CLAIMS + 1)
+
+
+def test_a_revocation_cuts_packed_rows_whose_kind_is_like_a_groups_record(make_node, tmp_path):
+    hub, ann = make_node("hub"), make_node("ann")
+    with hub.serving(listen="127.0.0.1:0", router_only=True):
+        ann.group_create("team", hub=hub.invite(group="team").ticket)
+        shutil.copytree(ann.home, tmp_path / "stolen")
+        with Node(tmp_path / "stolen") as thief:
+            router = router_of(thief)
+            heading = Heading("group-note", "x", area=router.db.value("SELECT area FROM followed"))
+            for _ in range(2):
+                router.sign_and_append(heading, lambda salt, slot: salt + b"\xa0")
+            thief.sync()
+            assert packed(hub.home)
+            ann.key_rotate()
+            ann.sync()
+            assert [each.code for each in thief.sync().peers] == ["revoked"]

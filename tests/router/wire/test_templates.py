@@ -18,7 +18,9 @@ def test_the_next_envelope_of_a_stream_is_not_read_in_full(monkeypatch):
     assert emission.read(Item(following, None)) == expected
 
 
-@pytest.mark.parametrize("seed", [USUAL, SEEDS[40]], ids=["usual", "misleading"])
+@pytest.mark.parametrize(
+    "seed", [USUAL, SEEDS[40], SEEDS[-1]], ids=["usual", "misleading", "decoy"]
+)
 def test_no_change_of_one_byte_makes_the_two_readings_differ(seed):
     taken = []
     for at, byte in enumerate(seed):

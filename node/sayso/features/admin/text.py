@@ -131,7 +131,8 @@ def show_init(page: Page, result: results.Identity) -> None:
 
 def show_move(page: Page, result: results.Moved) -> None:
     page.line(("Moved", GOOD), " hub ", (result.name, STRONG), f" to {result.database}")
-    page.line(f"Its file is now in {result.kept}. Delete that when it suits.")
+    page.line(f"Its file is now in {result.kept}.")
+    page.hint("That holds the signing key, and no later erasure reaches it: delete it soon.")
     page.hint(_SERVE_REPLICAS)
 
 

@@ -159,7 +159,8 @@ def _raise_hubs_format(context: Context) -> None:
     """In format 2 a hub packs its envelopes. It can serve without, as on a nearly full disk."""
     try:
         if backup := context.home.raise_format(context.router):
-            log.info("the store is now in format 2. Delete its backup when it suits: %s", backup)
+            risk = "That has the signing key, and keeps what peers erase from now on"
+            log.warning("the store is now in format 2: delete its backup %s soon. %s", backup, risk)
     except SaysoError as error:
         log.warning("the store stays in format 1, which takes more room: %s", error.text)
 

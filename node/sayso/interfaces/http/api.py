@@ -43,6 +43,7 @@ from sayso_router.errors import SaysoError
 _SIGN_IN_TTL = timedelta(hours=12)
 # Separate from trio's default limit, so that HTTP callers cannot take the links' threads.
 _THREADS = 16
+_HEALTH_SECONDS = 5
 _SIGN_IN = Signature([Parameter("code", str, False, True, None, "From `sayso console`.")])
 
 _Result = TypeVar("_Result")
@@ -118,7 +119,10 @@ class Api:
     async def _health(self, request: Request) -> Response:
         """Say whether the node is up and can read its store."""
         try:
-            await self._in_thread(self._context.router.journal.tip)
+            with trio.move_on_after(_HEALTH_SECONDS) as waiting:
+                await self._in_thread(self._context.router.journal.tip)
+            if waiting.cancelled_caught:
+                raise SaysoError("busy", "the store does not answer")
         except SaysoError as error:
             # This route needs no token, so hide the error's text, which names paths.
             return json_response({"error": "the store cannot be read", "code": error.code}, 503)
