@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 import trio
 
+from sayso.common.collector import collecting_seldom
 from sayso.core.context import Context
 from sayso_router.errors import LinkFailure, SaysoError
 from sayso_router.link.advice import explain
@@ -46,7 +47,7 @@ def run_async(work: Callable[[], Awaitable[_Result]]) -> _Result:
     async def finish(result: Future[_Result]) -> None:
         result.set_result(await work())
 
-    with run_in_thread(finish) as result:
+    with collecting_seldom(), run_in_thread(finish) as result:
         return result
 
 

@@ -12,6 +12,7 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import TypeVar
 
+from sayso.common.collector import collecting_seldom
 from sayso.projection import tables
 from sayso.projection.changes import ChangeLog
 from sayso.projection.search_renewal import SearchRenewal
@@ -274,7 +275,7 @@ class Projection:
     def _in_step(self, work: Callable[[], _Result]) -> _Result:
         """It needs no fsync, as it can be done again, unless it signs verdicts that others get."""
         try:
-            with self._db.writing(durable=self._publishes, for_reading=True):
+            with collecting_seldom(), self._db.writing(durable=self._publishes, for_reading=True):
                 return work()
         except NotDurable:
             if self._db.in_transaction:

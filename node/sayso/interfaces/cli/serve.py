@@ -10,6 +10,7 @@ from typing import Literal
 
 import trio
 
+from sayso.common import collector
 from sayso.common.caller import Caller
 from sayso.core.base import with_context
 from sayso.core.context import Context
@@ -105,6 +106,5 @@ def _tune_interpreter() -> None:
     """These affect the whole process, so the command sets them and `Node.serve` does not."""
     # The event loop waits this long for a busy worker at every read of a socket.
     sys.setswitchinterval(0.0005)
-    # A batch is thousands of tuples that live for a moment and form no cycle.
-    gc.set_threshold(20_000)
+    gc.set_threshold(collector.THRESHOLD)
     platforms.share_one_heap()
