@@ -74,6 +74,14 @@ class Leaf:
         self.say(frame("send", number=self._sends, items=items))
         self.items += len(items)
 
+    def write_elsewhere(self) -> None:
+        """In an area that no leaf subscribes to."""
+        self._sends += 1
+        signed = self.author.sign(
+            Heading("org.example.note", "bench", area="other"), {}, alone=True
+        )
+        self.say(frame("send", number=self._sends, items=[signed.item]))
+
     def answer(self) -> None:
         with suppress(ssl.SSLWantReadError):
             while True:
@@ -146,6 +154,12 @@ class Crowd:
         spent = (after - before for before, after in zip(began, cpu_seconds(pids), strict=True))
         return Spread(seconds / rounds, [each / rounds for each in spent])
 
+    def pass_by(self, rounds: int) -> None:
+        """One leaf writes in each round, and none of the others is due it."""
+        for _ in range(rounds):
+            self.leaves[0].write_elsewhere()
+            self.idle(_QUIET_SECONDS)
+
     def idle(self, seconds: float) -> None:
         until = time.perf_counter() + seconds
         self._answer_until(lambda: time.perf_counter() > until)
@@ -169,5 +183,10 @@ class Crowd:
 
 def cpu_seconds(pids: Sequence[int]) -> list[float]:
     """Of each process with its children, such as a database's, whether or not they have ended."""
-    families = ([each, *each.children()] for each in map(psutil.Process, pids))
-    return [sum(sum(member.cpu_times()[:4]) for member in family) for family in families]
+    processes = list(map(psutil.Process, pids))
+    while True:
+        with suppress(psutil.NoSuchProcess):  # A child has just ended, and its parent has its time.
+            families = ([each, *each.children()] for each in processes)
+            return [sum(sum(each.cpu_times()[:4]) for each in family) for family in families]
+        if not all(each.is_running() for each in processes):
+            raise SystemExit("a process that is being measured has ended")

@@ -9,13 +9,12 @@ from pathlib import Path
 from statistics import mean, median
 from typing import NamedTuple
 
-from tools.postgres import running
-
 from bench import ours
 from bench.command import judge, started
 from bench.crowd import Crowd, cpu_seconds
 from bench.load import make_load
 from bench.nodes import new_node, peak_megabytes, served
+from tools.postgres import running
 
 
 class Costs(NamedTuple):
@@ -32,6 +31,7 @@ class Costs(NamedTuple):
 class Figures(NamedTuple):
     connecting: Costs
     claim: Costs
+    unread: Costs
     idle_second: Costs
     megabytes: float
 
@@ -52,10 +52,13 @@ def measure(
         stack.enter_context(crowd.connected([each.address for each in servers]))
         connecting = Costs.of(spent_since(before))
         claim = Costs.of(crowd.spread(pids, claims).cpu)
+        before = cpu_seconds(pids)
+        crowd.pass_by(claims)
+        unread = Costs.of(spent_since(before), claims)
         before, began = cpu_seconds(pids), time.perf_counter()
         crowd.idle(idle)
         resting = Costs.of(spent_since(before), time.perf_counter() - began)
-        return Figures(connecting, claim, resting, mean(map(peak_megabytes, pids[:-1])))
+        return Figures(connecting, claim, unread, resting, mean(map(peak_megabytes, pids[:-1])))
 
 
 def main() -> None:
@@ -74,15 +77,15 @@ def main() -> None:
             ratios.append(shared.rate / in_file.rate)
         judge("One replica's ingest, over SQLite's", median(ratios), least=0.6)
         print(f"\nCPU with {options.links:,} links, of each replica / of the database:\n")
-        print("| Replicas | All connect, s | One claim, ms | Idle, % of a core | A replica's MB |")
-        print("|---|---|---|---|---|")
+        print("| Replicas | All connect, s | All read, ms | None reads, ms | Idle, % | MB each |")
+        print("|---|---|---|---|---|---|")
         for replicas in (1, 2, 4):
             home, url = folder / f"hub-{replicas}", postgres.new_database()
             sizes = replicas, options.links, options.claims, options.seconds
             *costs, megabytes = measure(home, url, postgres.pid, *sizes)
             cells = (
                 f"{scale * each.replica:.1f} / {scale * each.database:.1f}"
-                for scale, each in zip((1, 1000, 100), costs, strict=True)
+                for scale, each in zip((1, 1000, 1000, 100), costs, strict=True)
             )
             print(f"| {replicas} | {' | '.join(cells)} | {megabytes:.0f} |", flush=True)
 

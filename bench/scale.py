@@ -126,7 +126,7 @@ def main() -> None:
         if name.endswith("ms"):
             judge(f"{name[:-4]}, large over small", large / small, most=2)
     judge("Memory, MB", max(figures[_HUB_MEMORY][1], figures[_NODE_MEMORY][1]), most=150)
-    judge(_DISK, figures[_DISK][1], most=1400)
+    judge(_DISK, figures[_DISK][1], most=850)
     judge(_IDLE, figures[_IDLE][1], most=1)
 
 
