@@ -1,7 +1,7 @@
 """Implements `link/ports.py` on the router: who may connect, and what each peer may exchange."""
 
 from collections import deque
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from hashlib import sha256
 
@@ -133,6 +133,12 @@ class LinkStoreView:
         )
         self._recent = recent if is_enough else None
         return is_enough
+
+    def may_be_due(self, areas: Iterable[str]) -> bool:
+        return bool(self._farewells) or any(
+            names.carries(self._read, each) and names.carries(self._subscribed, each)
+            for each in areas
+        )
 
     def snapshot(self) -> AbstractContextManager[None]:
         return nullcontext() if self._recent else self._reading_store()

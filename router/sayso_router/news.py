@@ -14,12 +14,17 @@ from sayso_router.store.sync import ItemRow, PlaceRow, StoreState
 
 # With more new rows than this, each link reads them for itself, as it does in a long sync.
 _MOST_ROWS = 64
+# A link sleeps through rows that it may not read, so they are kept. At this many, all links wake.
+_KEPT_ROWS = 128
 
 Positions = dict[tuple[bytes, tuple[str, ...]], int]
 
 
 class Recent(NamedTuple):
-    """All the rows after the position `start`, and the peers that a parcel may be waiting for."""
+    """All the rows after the position `start`, and the peers that a parcel may be waiting for.
+
+    Only those peers, and the links that read one of `new_areas`, have to wake. None wakes all.
+    """
 
     state: StoreState
     session: int
@@ -28,6 +33,7 @@ class Recent(NamedTuple):
     rows: Sequence[PlaceRow]
     items: Mapping[bytes, ItemRow]
     hops: frozenset[bytes]
+    new_areas: frozenset[str] | None
 
 
 class News:
@@ -59,22 +65,27 @@ class News:
         return self.recent
 
     def _read(self, before: Recent | None, state: StoreState, session: int) -> Recent:
-        queries, start = self._router.sync_queries, state.tip.pos
-        rows: Sequence[PlaceRow] = ()
-        items: Mapping[bytes, ItemRow] = {}
-        old = before.state if before else None
+        queries, old = self._router.sync_queries, before.state if before else None
+        new: Sequence[PlaceRow] = ()
+        items: dict[bytes, ItemRow] = {}
         is_plain = old is not None and old.rules == state.rules
         if old and is_plain and old.tip != state.tip:
             is_plain = 0 < state.tip.pos - old.tip.pos <= _MOST_ROWS
             if is_plain:
-                start, rows = old.tip.pos, queries.rows_after(old.tip.pos, _MOST_ROWS)
-                items = {each[0]: each for each in queries.items_for(row[1] for row in rows)}
+                new = queries.rows_after(old.tip.pos, _MOST_ROWS)
+                items = {each[0]: each for each in queries.items_for(row[1] for row in new)}
                 # A link has to ask its peer for a body that is missing.
                 is_plain = all(body is not None for *_, body in items.values())
         self._era += not is_plain
         has_same_hops = before and is_plain and before.state.custody == state.custody
         hops = before.hops if before and has_same_hops else self._mailer.possible_hops()
-        return Recent(state, session, self._era, start, rows, items, hops)
+        if not (before and is_plain):
+            return Recent(state, session, self._era, state.tip.pos, (), {}, hops, None)
+        start, rows = before.state.tip.pos, new
+        if len(before.rows) < _KEPT_ROWS:
+            start, rows, items = before.start, [*before.rows, *new], {**before.items, **items}
+        areas = frozenset(row[2] for row in new if row[2]) if len(rows) < _KEPT_ROWS else None
+        return Recent(state, session, self._era, start, rows, items, hops, areas)
 
     def note_position(self, peer: bytes, read: tuple[str, ...], position: int) -> None:
         self._positions[peer, read] = position

@@ -98,6 +98,9 @@ class Connection:
             and bool(self.receiver and self.receiver.idle)
         )
 
+    def may_send_from(self, areas: Iterable[str]) -> bool:
+        return self._store is not None and self._store.may_be_due(areas)
+
     def request_sync(self) -> None:
         assert self.sender is not None
         self.sender.flush()

@@ -1,6 +1,6 @@
 """What the link machine needs from the node around it."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Container, Iterable, Sequence
 from contextlib import AbstractContextManager
 from typing import NamedTuple, Protocol
 
@@ -25,6 +25,9 @@ class StoreView(Protocol):
 
         They may then only send new rows, and note `ack`s that refuse nothing. None ends that.
         """
+
+    def may_be_due(self, areas: Iterable[str]) -> bool:
+        """False if no row in these areas can be due. Any thread may call it."""
 
     def snapshot(self) -> AbstractContextManager[None]:
         """Every call in the block sees one state, and none may write."""

@@ -64,10 +64,13 @@ class Watcher:
         return query()
 
     async def _announce(self, seen: Recent | None, recent: Recent) -> None:
-        if seen and (seen.era, seen.state.tip) == (recent.era, recent.state.tip):
+        channels, areas = self._manager.channels(), recent.new_areas
+        if areas is not None:
             self._manager.wake(recent.hops)
-            return
-        for number, channel in enumerate(self._manager.channels(), 1):
+            if seen and seen.state.tip == recent.state.tip:
+                return
+            channels = [each for each in channels if each.connection.may_send_from(areas)]
+        for number, channel in enumerate(channels, 1):
             channel.wake()
             if number % _LINKS_BETWEEN_TURNS == 0:
                 await trio.lowlevel.checkpoint()

@@ -134,10 +134,25 @@ def test_a_parcel_takes_only_its_hop_back_to_the_store(alice, bob, make_node, ne
     assert link.quickly() is None and types(link.say()) == ["carry"]
 
 
-def test_a_link_that_missed_some_news_reads_the_store(alice, news, link):
-    written = []
-    for _ in range(2):
-        written += emit(alice)
+def test_a_link_sleeps_through_what_it_may_not_read_and_never_needs_the_store(alice, news, link):
+    woken = 0
+    for _ in range(100):
+        emit(alice, 3, area="local.other")
+        areas = news.refresh().new_areas
+        if areas is None or link.connection.may_send_from(areas):
+            woken += 1
+            assert link.quickly() == []
+    assert woken == 2
+    [written] = emit(alice)
+    assert link.connection.may_send_from(news.refresh().new_areas)
+    assert link.quickly()[0]["items"] == [list(written.item)]
+
+
+def test_a_link_that_missed_more_news_than_is_kept_reads_the_store(alice, news, link):
+    [first] = emit(alice)
+    for _ in range(4):
         news.refresh()
+        emit(alice, 60, area="local.other")
+    news.refresh()
     assert link.quickly() is None
-    assert link.say()[0]["items"] == [list(each.item) for each in written]
+    assert link.say()[0]["items"] == [list(first.item)]
