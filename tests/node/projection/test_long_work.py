@@ -198,18 +198,20 @@ def test_real_work_survives_a_kill(work, node, make_node, tmp_path):
 def test_no_step_grows_with_the_store(subject, make_node, tmp_path, monkeypatch, tiny_steps):
     """It counts steps of SQLite's machine, and not seconds, so a busy host changes nothing."""
     ticks, connect, longest, whole = [0], Connections.connect, {}, {}
+    measured = None
 
-    def counting(db):
+    def counting(pool):
         def tick():
-            ticks[-1] += db._thread.writing
+            ticks[-1] += measured is not None and measured._thread.writing
 
-        connection = connect(db)
+        connection = connect(pool)
         connection.set_progress_handler(tick, 20)
         return connection
 
     monkeypatch.setattr(Connections, "connect", counting)
     for size in (150, 600):
         node, peer = make_node(f"node-{size}"), make_node(f"peer-{size}")
+        measured = router_of(node).db
         rows = [(subject or f"s{n}", "p", f"secret {n}" if n % 2 else n) for n in range(size)]
         node.ontology_predicate("p", many=True)
         import_rows(peer, rows)

@@ -63,11 +63,13 @@ def test_a_hub_from_before_is_backed_up_and_compact_packs_its_old_rows(make_node
     before, size = set(items_of(hub)), hub.compact().after
     with caplog.at_level("INFO", "sayso"):
         as_hub(hub)
-    [backup] = hub.home.glob("replaced-*/sayso.db")
-    assert str(backup) in caplog.text and query(backup.parent, "PRAGMA user_version") == [(1,)]
+    assert "sayso compact" in caplog.text and not list(hub.home.glob("replaced-*"))
+    compacted = hub.compact()
+    backup = Path(compacted.backup)
+    assert query(backup.parent, "PRAGMA user_version") == [(1,)]
     assert query(backup.parent, "SELECT count(*) FROM journal WHERE NOT here") == [(2 * CLAIMS,)]
-    assert packed(hub.home) == 0
-    assert hub.compact().after < size and packed(hub.home) == 2 * CLAIMS - 2
+    assert compacted.after < size and packed(hub.home) == 2 * CLAIMS - 2
+    assert hub.compact().backup is None
     assert {each for each in before if b"card" not in each.envelope} <= set(items_of(hub))
     assert hub.verify().invalid == 0
 
@@ -83,11 +85,13 @@ def test_the_released_sample_becomes_a_packed_hub_and_a_full_node_again(tmp_path
             assert node.digest() == twin.digest()
 
 
-def test_a_hub_with_no_room_for_the_backup_serves_in_format_1(make_node, load, monkeypatch, caplog):
+def test_a_hub_with_no_room_for_the_backup_serves_in_format_1(make_node, monkeypatch, caplog):
     def full(db, path):
         raise StoreError("disk-full", "the disk is full")
 
-    load.put_into(hub := make_node("hub"))
+    hub, peer = make_node("hub"), make_node("peer")
+    with peer.serving(listen="127.0.0.1:0"):
+        hub.join(peer.invite().ticket)
     monkeypatch.setattr("sayso_router.store.whole_file.copy", full)
     assert as_hub(hub).status().hub and not router_of(hub).db.has_groups
     assert "stays in format 1" in caplog.text and not list(hub.home.glob("replaced-*"))

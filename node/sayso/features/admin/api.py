@@ -113,6 +113,7 @@ class AdminApi(NodeBase):
             context.projection.tidy()
             while drop_unused(context):
                 context.router.db.let_others_write()
+            backup = context.home.raise_format(context.router) if context.is_hub else None
             upkeep.compact(context.router, context.mailer)
         except StoreError as error:
             if error.code not in ("disk-full", "disk-error"):
@@ -123,7 +124,9 @@ class AdminApi(NodeBase):
                 f" lost: free up to {before / 1e6:,.1f} MB both beside it and in the temporary"
                 " folder, then try again",
             ) from error
-        return results.Compacted(before=before, after=context.router.db.size())
+        return results.Compacted(
+            before=before, after=context.router.db.size(), backup=str(backup) if backup else None
+        )
 
     def status(self) -> results.Status:
         """Show how the node and its links are."""

@@ -95,10 +95,14 @@ class Saved(Result):
 
 
 class Compacted(Result):
-    """The bytes that the store and its write-ahead log took."""
+    """The bytes that the store and its write-ahead log took.
+
+    `backup` is the copy of a hub's store from before its format was raised.
+    """
 
     before: int
     after: int
+    backup: str | None
 
 
 class Rotated(Result):

@@ -7,6 +7,8 @@ from sayso.features.admin import results
 
 _PROBLEMS_SHOWN = 10
 
+_DELETE_COPY = "That holds the signing key, and keeps what peers erase: delete it soon."
+
 
 def show_token_create(page: Page, result: results.NewToken) -> None:
     """Standard output has only the token, so that a shell can capture it."""
@@ -83,6 +85,9 @@ def show_backup(page: Page, result: results.Saved) -> None:
 def show_compact(page: Page, result: results.Compacted) -> None:
     before, after = (f"{each / 1e6:,.1f} MB" for each in (result.before, result.after))
     page.line(("Compacted", GOOD), f" the store from {before} to {after}.")
+    if result.backup:
+        page.line(f"It is now in format 2, and the store as it was is in {result.backup}.")
+        page.hint(_DELETE_COPY)
 
 
 def show_key_export_root(page: Page, result: results.Saved) -> None:
@@ -132,7 +137,7 @@ def show_init(page: Page, result: results.Identity) -> None:
 def show_move(page: Page, result: results.Moved) -> None:
     page.line(("Moved", GOOD), " hub ", (result.name, STRONG), f" to {result.database}")
     page.line(f"Its file is now in {result.kept}.")
-    page.hint("That holds the signing key, and no later erasure reaches it: delete it soon.")
+    page.hint(_DELETE_COPY)
     page.hint(_SERVE_REPLICAS)
 
 

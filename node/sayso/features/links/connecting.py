@@ -156,11 +156,18 @@ async def serve(
 
 
 def _raise_hubs_format(context: Context) -> None:
-    """In format 2 a hub packs its envelopes. It can serve without, as on a nearly full disk."""
+    """In format 2 a hub packs its envelopes. It can serve without, as on a nearly full disk.
+
+    A backup would keep what peers erase later, so none with their text is made unasked.
+    """
+    router = context.router
+    if router.db.has_groups:
+        return
     try:
-        if backup := context.home.raise_format(context.router):
-            risk = "That has the signing key, and keeps what peers erase from now on"
-            log.warning("the store is now in format 2: delete its backup %s soon. %s", backup, risk)
+        if router.journal.kinds_after(0, addressed=True) != ["card"]:
+            log.info("this hub would take less room after `sayso compact`")
+        elif backup := context.home.raise_format(router):
+            log.info("the store is now in format 2. Delete its backup when it suits: %s", backup)
     except SaysoError as error:
         log.warning("the store stays in format 1, which takes more room: %s", error.text)
 

@@ -30,7 +30,7 @@ def test_it_gives_back_the_space_of_what_has_expired(make_node, clock, cli, is_h
     assert done.before > 5_000_000 > 500_000 > done.after
     assert (node.home / "sayso.db").stat().st_size == done.after
     assert (node.status().emissions, node.verify().invalid) == (kept, 0)
-    assert cli.json(node.home, "compact").keys() == {"before", "after"}
+    assert cli.json(node.home, "compact").keys() == {"before", "after", "backup"}
     assert "Compacted" in cli(node.home, "compact").out
     with pytest.raises(SaysoError, match="operator"):
         node.acting_as("bot", role="agent").compact()

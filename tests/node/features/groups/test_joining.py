@@ -1,5 +1,6 @@
 """Founding a group, and getting into it."""
 
+import time
 from datetime import timedelta
 
 import pytest
@@ -73,7 +74,8 @@ def test_a_used_invitation_is_refused_and_leaves_nothing(team):
 
 
 def test_an_expired_or_cancelled_invitation_is_refused(team):
-    brief, cancelled = team.invitation(ttl=timedelta(milliseconds=1)), team.invitation()
+    brief, cancelled = team.invitation(ttl=timedelta(seconds=1)), team.invitation()
+    time.sleep(1)
     assert team.ann.group_invite("acme", cancel=True).ticket is None
     cy = team.make_node("cy")
     assert refusal(team.ask, cy, brief).code == "ticket-expired"
