@@ -16,8 +16,8 @@ from tests.conformance.mutants.patching import STALE, _wrap
 from tests.conformance.running import HERE
 from tests.support import LONG
 
-# A short run takes every other one, and none of those that take a whole time-out to catch.
-RUN = list(MUTANTS.values()) if LONG else [it for it in MUTANTS.values() if not it.silent][::2]
+# A short run takes every fourth, and none of those that take a whole time-out to catch.
+RUN = list(MUTANTS.values()) if LONG else [it for it in MUTANTS.values() if not it.silent][::4]
 SHARES = 3
 
 

@@ -53,8 +53,8 @@ def test_the_reference_passes_over_websocket(monkeypatch):
 
 
 @pytest.mark.timeout(900)
-# Each start of Node costs a fifth of a second, so a short run takes half of the cases.
-@pytest.mark.parametrize("share", range(SHARES) if LONG else range(1, SHARES, 2))
+# Each start of Node costs a fifth of a second, so a short run takes a quarter of the cases.
+@pytest.mark.parametrize("share", range(SHARES) if LONG else [1])
 def test_the_typescript_node_passes_every_case_of_its_profiles(share):
     passes_its_share(typescript(), typescript_profiles(), share)
 

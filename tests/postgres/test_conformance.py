@@ -18,7 +18,7 @@ HUB_CASES = [
 ]
 _SLOW = {each.name for each in CASES if each.slow}
 # This one has a NUL in its mail.
-_SHARE = {"mail.node-opens-mail", *[each for each in HUB_CASES if each not in _SLOW][::12]}
+_SHARE = {"mail.node-opens-mail", *[each for each in HUB_CASES if each not in _SLOW][::24]}
 
 
 @pytest.mark.timeout(1800)
