@@ -2,12 +2,17 @@
 
 const CELL = 40;
 const TICK_MS = 170;
+// The least part of the track that a bar takes, so that it can be pressed on a phone.
+const NARROWEST_BAR = 0.05;
 // Each stands in a different part of a cell, so that all can be seen, and the name beneath them.
 const NUDGE = { ember: [-12, -12], lumen: [12, -12], moss: [0, -14] };
 
 const $ = (id) => document.getElementById(id);
 const stories = JSON.parse($("stories").textContent);
 let story, plans, sprites, tick, timer;
+// The plan whose bar was pressed. One plan often ends in the tick in which the next is proposed,
+// so the tick alone does not say which to show.
+let chosen;
 
 // Children that are strings become text nodes, so nothing from a journal is read as markup.
 function html(tag, className, ...children) {
@@ -41,6 +46,9 @@ const SHAPES = {
   token: () => svg("path", { d: "M0-12 10 0 0 12-10 0Z", class: "token" }),
 };
 
+const agentShape = (name) =>
+  svg("g", { class: `agent moves ${name}` }, svg("circle", { r: 11 }), svg("text", { y: 4 }, name[0].toUpperCase()));
+
 function drawRoom() {
   const [width, height] = [0, 1].map((axis) => Math.max(...story.floor.map((c) => c[axis])) + 2);
   const top = Math.min(...story.floor.map((c) => c[1])) - 1;
@@ -54,8 +62,7 @@ function drawRoom() {
       const label = { token: "", exit: "exit" }[kind] ?? name;
       return svg("g", {}, SHAPES[kind](), svg("text", { y: 8, class: "label" }, label));
     }),
-    agents: Object.keys(NUDGE).map((name) =>
-      svg("g", { class: `agent moves ${name}` }, svg("circle", { r: 11 }), svg("text", { y: 4 }, name[0].toUpperCase()))),
+    agents: Object.keys(NUDGE).map(agentShape),
     wires: svg("g", {}),
   };
   const token = sprites.things[story.things.findIndex((each) => each.kind === "token")];
@@ -93,13 +100,16 @@ function standing(plan, said) {
 }
 
 function showPlan(said) {
-  const plan = said.findLast((each) => each.kind === "plan");
+  const plan = chosen ?? said.findLast((each) => each.kind === "plan");
+  [...$("spans").children].forEach((bar, at) => {
+    bar.ariaCurrent = bar.classList.toggle("current", plans[at] === plan);
+  });
   if (!plan) return $("plan").replaceChildren(faint(plans.length ? "None yet." : "No plan was made in this run."));
   const { view } = plan;
   const { answers, isReviewed, state } = standing(plan, said);
   const sort = view.hypotheses.length ? "An experiment" : view.procedure ? "From a procedure," : "Proposed";
   const steps = view.steps.map((step) => {
-    const [, who, action, effect] = plain(step).match(/^(\w+): (.*?)(?: => (.*))?$/);
+    const [, who, action, effect] = plain(step).match(/^(\w+): (.*?)(?: => (.*))?$/s);
     return html("li", "", person(who), ` ${action}`, faint(effect ? ` → ${effect}` : ""));
   });
   $("plan").replaceChildren(
@@ -109,7 +119,7 @@ function showPlan(said) {
       const answer = answers.get(actor);
       return [person(actor), " ", badge(answer ? (answer.consent ? "consent" : "refuse") : "no answer"), "\u2003"];
     })),
-    ...[...answers].filter(([, each]) => each.reason).slice(0, 1).map(([who, each]) =>
+    ...[...answers].filter(([, each]) => each.reason).map(([who, each]) =>
       html("p", "", person(who), `: ${plain(each.reason)}`)),
     ...view.hypotheses.map((each) =>
       html("p", "", `If ${each.text}: ${all(each.predicts)} `, badge(isReviewed ? each.finding : "untested"))),
@@ -162,9 +172,10 @@ function showMemory(said) {
   );
 }
 
-function show(at) {
+function show(at, plan) {
   const last = story.frames.length - 1;
   tick = Math.max(0, Math.min(last, at));
+  chosen = plan?.tick <= tick ? plan : undefined;
   const said = story.messages.filter((each) => each.tick <= tick);
   $("scrubber").value = tick;
   $("tick").value = `${tick} / ${last}`;
@@ -173,6 +184,7 @@ function show(at) {
   showMemory(said);
   showMessages(said);
   if (tick === last) pause();
+  writeAddressSoon(currentView);
 }
 
 function pause() {
@@ -188,26 +200,33 @@ function play() {
   $("world").classList.add("playing");
 }
 
-function jump(at) {
+function jump(at, plan) {
   pause();
-  show(at);
+  show(at, plan);
 }
 
+// A bar that would cover another goes in a lower row.
 function drawSpans() {
-  const share = (ticks) => `${(100 * ticks) / Math.max(1, story.frames.length - 1)}%`;
+  const share = (ticks) => ticks / Math.max(1, story.frames.length - 1);
+  const rowEnds = [];
   $("spans").replaceChildren(...plans.map((plan, at) => {
     const end = story.messages.findLast((each) => each.subject === plan.id)?.tick ?? plan.tick;
+    const left = Math.min(share(plan.tick), 1 - NARROWEST_BAR);
+    const right = Math.min(1, Math.max(share(end), left + NARROWEST_BAR));
+    const freeRow = rowEnds.findIndex((each) => each <= left);
+    const row = freeRow < 0 ? rowEnds.length : freeRow;
+    rowEnds[row] = right;
     const { state } = standing(plan, story.messages);
-    const span = html("button", plan.view.hypotheses.length ? "" : state);
+    const span = html("button", `bar ${plan.view.hypotheses.length ? "" : state}`, `${at + 1}`);
     span.title = span.ariaLabel = `${at + 1}. ${plan.subject}: ${state}`;
-    Object.assign(span.style, { left: share(plan.tick), width: share(end - plan.tick) });
-    span.onclick = () => jump(end);
+    Object.assign(span.style, { gridRow: row + 1, marginLeft: `${100 * left}%`, width: `${100 * (right - left)}%` });
+    span.onclick = () => goTo({ tick: end, plan: at + 1 });
     return span;
   }));
 }
 
-function openRoom() {
-  story = stories[$("room").selectedIndex];
+function openRoom(opened) {
+  story = opened;
   plans = story.messages.filter((each) => each.kind === "plan");
   const { solved, ticks, emissions } = story.attempt;
   const without = story.without.length ? `, without ${story.without.join(" and ")}` : "";
@@ -217,14 +236,42 @@ function openRoom() {
   $("scrubber").max = story.frames.length - 1;
   drawRoom();
   drawSpans();
-  jump(0);
 }
 
-$("room").append(...stories.map((each) => html("option", "", `Room ${each.attempt.seed}`)));
-$("room").onchange = openRoom;
+const roomOf = (each) => `${each.attempt.seed}`;
+
+function currentView() {
+  const wiring = Number($("world").classList.contains("revealed"));
+  return { room: roomOf(story), tick, plan: plans.indexOf(chosen) + 1, wiring };
+}
+
+// Sets the controls and the picture together, so that they cannot disagree.
+function showView(view) {
+  const at = Math.max(0, stories.findIndex((each) => roomOf(each) === view.room));
+  if (stories[at] !== story) openRoom(stories[at]);
+  $("room").selectedIndex = at;
+  $("reveal").checked = $("world").classList.toggle("revealed", Boolean(view.wiring));
+  jump(view.tick, plans[view.plan - 1]);
+}
+
+// Makes a change that Back undoes.
+function goTo(changes) {
+  writeAddress(currentView());
+  showView({ ...currentView(), ...changes });
+  writeAddress(currentView(), { isNewEntry: true });
+}
+
+$("room").append(...stories.map((each) => html("option", "", `Room ${roomOf(each)}`)));
+$("room").onchange = () => goTo({ room: roomOf(stories[$("room").selectedIndex]), tick: 0, plan: 0 });
 $("scrubber").oninput = () => jump($("scrubber").valueAsNumber);
 $("play").onclick = () => (timer ? pause() : play());
 $("back").onclick = () => jump(story.messages.findLast((each) => each.tick < tick)?.tick ?? 0);
 $("forward").onclick = () => jump(story.messages.find((each) => each.tick > tick)?.tick ?? Infinity);
-$("reveal").onchange = () => $("world").classList.toggle("revealed", $("reveal").checked);
-openRoom();
+$("reveal").onchange = () => {
+  $("world").classList.toggle("revealed", $("reveal").checked);
+  writeAddress(currentView());
+};
+window.onpopstate = () => showView(readAddress());
+window.onpagehide = pause;
+drawLegend();
+showView(readAddress());

@@ -61,16 +61,18 @@ def _messages(name: str, node: Node, lengths: Sequence[int]) -> Iterator[dict[st
 
 
 def page(stories: Sequence[Mapping[str, Any]]) -> str:
-    folder = files(__package__)
-    html, style, script = (
-        folder.joinpath(f"page.{each}").read_text(encoding="utf-8")
-        for each in ("html", "css", "js")
-    )
+    html, style = _read("page.html"), _read("page.css")
+    # The last of these starts the page, and uses the others.
+    script = "\n".join(map(_read, ("address.js", "legend.js", "page.js")))
     # With no "<" in the data, nothing that an agent said can end the element that holds it.
     data = json.dumps(stories, separators=(",", ":"), default=str).replace("<", "\\u003c")
     return Template(html).substitute(
         style=style, script=script, data=data, style_hash=_hash(style), script_hash=_hash(script)
     )
+
+
+def _read(name: str) -> str:
+    return files(__package__).joinpath(name).read_text(encoding="utf-8")
 
 
 def _hash(text: str) -> str:
