@@ -35,6 +35,9 @@ class Result:
     seconds: float = 0
     transcript: list[Line] = field(default_factory=list)
     log: list[str] = field(default_factory=list)
+    # Those two hold only the ends. These are kept for the HTML report, if one is asked for.
+    whole_transcript: list[Line] = field(default_factory=list)
+    whole_log: list[str] = field(default_factory=list)
 
     @classmethod
     def of_failure(cls, case: Case, failure: Failure) -> "Result":

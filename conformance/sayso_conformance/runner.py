@@ -150,7 +150,8 @@ class Runner:
         bench: Workbench | None = None,
     ) -> Result:
         websocket = self._options.websocket or case.websocket
-        context, started = Context(self._options.timeout, websocket=websocket), time.monotonic()
+        keep_all, started = self._options.transcripts, time.monotonic()
+        context = Context(self._options.timeout, websocket=websocket, keep_all=keep_all)
         trace: list[str] = []
         try:
             await play(context)
@@ -166,13 +167,18 @@ class Runner:
         except Exception as error:
             # One case's surprise must neither end the run nor count as a pass.
             place = traceback.extract_tb(error.__traceback__)[-1]
-            trace = [f"the suite stopped at {place.filename}:{place.lineno}"]
+            trace = [printable(f"the suite stopped at {place.filename}:{place.lineno}")]
             what = "The suite could not make sense of what the node did"
             result = Result.of_failure(case, Failure(what, "the usual course", repr(error), ()))
-        log = (bench.adapter.take_log() if bench else []) + list(map(printable, trace))
-        wanted = self._options.transcripts or result.status is Status.FAILED
-        transcript = context.transcript() if wanted else []
-        return replace(result, seconds=time.monotonic() - started, transcript=transcript, log=log)
+        log, whole_log = bench.adapter.take_log() if bench else ([], [])
+        return replace(
+            result,
+            seconds=time.monotonic() - started,
+            transcript=context.transcript() if result.status is Status.FAILED else [],
+            log=log + trace,
+            whole_transcript=context.whole_transcript() if keep_all else [],
+            whole_log=whole_log + trace if keep_all else [],
+        )
 
     def _report(self, result: Result) -> Result:
         result = result.judged(self._options.expected_failures)

@@ -34,6 +34,21 @@ def plausible(request, profiles=PROFILES):
     }
 
 
+def wordy(request, ending):
+    """Goes past every limit of what the suite shows, and puts `ending` beyond each."""
+    reply = plausible(request) | {"name": "n" * 100 + ending}
+    if request["op"] != "unpack":
+        return reply
+    print(f"first {ending}", *["noise " * 20] * 30, sep="\n", file=sys.stderr, flush=True)
+    return reply | {
+        "stored": 0,
+        "refused": [*(f"code-{at}" for at in range(30)), ending],
+        "text": "t" * 200 + ending,
+        "deep": json.loads("[" * 12 + json.dumps(ending) + "]" * 12),
+        **{f"field{at}": at for at in range(30)},
+    }
+
+
 def hang(pid_file):
     """Leaves a child too, and heeds neither the end of its input nor SIGTERM."""
     child = subprocess.Popen(["sh", "-c", "trap '' TERM; exec sleep 600"])
@@ -104,6 +119,8 @@ match sys.argv[1:]:
         serve(lambda request: plausible(request, listed))
     case ["plausible"]:
         serve(plausible)
+    case ["wordy", ending]:
+        serve(lambda request: wordy(request, ending))
     case ["hangs-on", op, pid_file]:
         serve(lambda request: hang(pid_file) if request["op"] == op else plausible(request))
     case [name]:

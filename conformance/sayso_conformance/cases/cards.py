@@ -22,7 +22,7 @@ async def cards_held(stage: Stage, node: bytes) -> list[Emission]:
 
 async def own_card(stage: Stage, expected: str, fits: Callable[[Emission], object]) -> Emission:
     cards = await stage.eventually(
-        f"a card {expected}",
+        "a card " + expected,
         lambda: cards_held(stage, stage.node.id),
         lambda cards: cards and fits(max(cards, key=rank)),
     )

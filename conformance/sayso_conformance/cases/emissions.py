@@ -21,7 +21,7 @@ def expect_sound(emission: Emission) -> None:
     try:
         admission.check(emission)
     except Malformed as fault:
-        raise Failure(f"The node's own {show(emission)}", "to be sound", str(fault)) from None
+        raise Failure("The node's own " + show(emission), "to be sound", str(fault)) from None
 
 
 def expect_chained(emissions: Iterable[Emission]) -> None:

@@ -44,7 +44,7 @@ async def host(stage: Stage, name: str = NAME, cap: int = 10) -> Hosted:
     try:
         ticket = read_ticket(text)
     except ValueError as error:
-        raise Failure("The node's ticket", "a ticket", f"{show(text)}: {error}") from None
+        raise Failure("The node's ticket", "a ticket", show(text) + f": {error}") from None
     expect("The ticket's `group`", ticket.get("group"), name)
     group = Hosted(ticket, stage.stranger(f"{name}-keeper"), name)
     group.session = await group.peer.connect(ticket=ticket)

@@ -56,7 +56,7 @@ class Keeper(Party):
         try:
             return groups.read_invitation(text)
         except ValueError as error:
-            actual = f"{show(text)}: {error}"
+            actual = show(text) + f": {error}"
             raise Failure("The node's invitation", "an invitation", actual, ("GRP-18",)) from None
 
     async def admit(self, invitation: Map | None = None) -> Author:

@@ -96,12 +96,12 @@ class Party:
             if record.area == self.group.area and seal_of(author) in record["sealed"]:
                 epochs = groups.unseal_keys(record, author.sealing_key)
                 names = list(map(groups.epoch_name, epochs))
-                expect(f"The epochs that open in {show(record)}", names, record["epochs"])
+                expect("The epochs that open in " + show(record), names, record["epochs"])
                 found |= dict(zip(names, epochs, strict=True))
         return found
 
     async def wait_for_keys(self, author: Author, *names: str) -> dict[str, bytes]:
-        expected = f"the epochs {show(names)}, sealed to {seal_of(author)[:8]}"
+        expected = "the epochs " + show(names) + f", sealed to {seal_of(author)[:8]}"
         return await self.stage.eventually(
             expected, lambda: self.sent(author), lambda found: found.keys() >= {*names}
         )

@@ -66,7 +66,7 @@ async def expect_digest(stage: Stage, *expected: Belief) -> None:
 
 async def expect_verdict(stage: Stage, proposal: Emission, verdict: tuple[str, str] | None) -> None:
     actual = (await stage.node.verdicts()).get(proposal.id)
-    expect(f"The verdict on {show(proposal)}", actual, verdict)
+    expect("The verdict on " + show(proposal), actual, verdict)
 
 
 async def expect_weight(stage: Stage, weight: int) -> None:

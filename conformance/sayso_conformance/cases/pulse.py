@@ -46,7 +46,7 @@ def release(author: Author, *ended: Emission, **fields: Any) -> Emission:
 async def ask(stage: Stage, op: str, fields: shapes.Fields, **request: Any) -> Map:
     reply = await stage.node.do(op, **request)
     if complaint := shapes.complaint(reply, fields):
-        actual = f"{show(reply)}, in which {complaint}"
+        actual = show(reply) + f", in which {complaint}"
         raise Failure(f"The adapter's reply to `{op}`", "the fields in pulse.md", actual, ())
     return reply
 
@@ -81,7 +81,7 @@ async def expect_ended(stage: Stage, signals: list[Emission]) -> None:
             for it in ends
             if it.area == each.area and it.payload.get("expires", 0) >= each.payload["expires"]
         ]
-        expect_that(f"What ends {show(each)}", lasting, "one in its area that outlasts it", ends)
+        expect_that("What ends " + show(each), lasting, "one in its area that outlasts it", ends)
 
 
 @case("PULSE-1 PULSE-2 PULSE-14")

@@ -95,7 +95,7 @@ class Team:
         row: Map = next(rows, {})
         for name, value in expected.items():
             actual = in_order(row.get(name, "nothing"))
-            expect(f"The `{name}` of {show(subject)}", actual, in_order(value))
+            expect(f"The `{name}` of " + show(subject), actual, in_order(value))
 
     async def perform(self, which: Emission, *actions: str) -> tuple[Any, Any] | None:
         """The calls made and whether the steps ended, or None if the node refuses."""

@@ -18,6 +18,7 @@ from .display import printable, show
 _LONGEST_REPLY = 16 * 1024 * 1024
 _SECONDS_TO_EXIT = 1
 _LOG_TAIL = 2_000
+_LONGEST_LOG = 1_000_000
 
 
 def command_line(adapter: str) -> list[str]:
@@ -106,15 +107,16 @@ class Adapter:
                 raise Failure(f"The adapter's reply to `{op}`", "a line of JSON", actual)
             self._buffer += chunk
 
-    def take_log(self) -> list[str]:
-        """The end of what has gone to standard error since the last call."""
+    def take_log(self) -> tuple[list[str], list[str]]:
+        """What has gone to standard error since the last call: its end, and all of it."""
         if not self._log.exists():
-            return []
+            return [], []
         with self._log.open("r+b") as log:
-            log.seek(max(0, self._log.stat().st_size - _LOG_TAIL))
-            tail = log.read(_LOG_TAIL)
+            skipped = log.seek(max(0, self._log.stat().st_size - _LONGEST_LOG))
+            data = log.read(_LONGEST_LOG)
             log.truncate(0)
-        return [printable(line) for line in tail.decode(errors="replace").splitlines()]
+        note = [f"{skipped} earlier bytes are left out"] if skipped else []
+        return _lines(data[-_LOG_TAIL:]), note + _lines(data)
 
     async def close(self) -> None:
         process, self._process = self._process, None
@@ -130,6 +132,10 @@ class Adapter:
             platforms.kill_group(process.pid)
             await process.wait()
             await process.stdout.aclose()
+
+
+def _lines(data: bytes) -> list[str]:
+    return [printable(line) for line in data.decode(errors="replace").splitlines()]
 
 
 def _refuse_constant(name: str) -> None:

@@ -59,9 +59,9 @@ def expect_random(what: str, draws: Sequence[bytes]) -> None:
 def expect_among(what: str, found: Collection[bytes], wanted: Iterable[Emission]) -> None:
     """For lists of ids to which the node is free to add, as with its card."""
     if missing := [it for it in wanted if it.id not in found]:
-        raise Failure(what, f"to include {show(missing)}", f"only {show(list(found))}")
+        raise Failure(what, "to include " + show(missing), "only " + show(list(found)))
 
 
 def expect_absent(what: str, found: Collection[bytes], unwanted: Iterable[Emission]) -> None:
     if present := [it for it in unwanted if it.id in found]:
-        raise Failure(what, f"none of {show(ids(present))}", show(present))
+        raise Failure(what, "none of " + show(ids(present)), show(present))

@@ -8,7 +8,7 @@ from ..wire.cbor import Malformed, Map
 from ..wire.frames import FRAMES, MAX_FRAME, MAX_HANDSHAKE_FRAME, frame, framed, read_frame
 from .checks import Failure, expect
 from .context import FROM_NODE, NOTE, TO_NODE, Context
-from .display import printable, show
+from .display import show, start_of_bytes, start_of_text
 from .tls import Tls
 from .websocket import WebSocket
 
@@ -58,7 +58,7 @@ class Connection:
     def _record(self, direction: str, value: Any) -> None:
         if isinstance(value, dict) and isinstance(value.get("type"), str):
             fields = {name: it for name, it in value.items() if name != "type"}
-            self.context.record(self.party, direction, printable(value["type"][:64]), fields)
+            self.context.record(self.party, direction, start_of_text(value["type"], 64), fields)
         else:
             self.context.record(self.party, direction, "", value)
 
@@ -84,7 +84,7 @@ class Connection:
                 received = read_frame(data)
             except Malformed as fault:
                 broken = "LINK-5" if fault.code == "bad-frame" else "ENC-1"
-                actual = f"{fault}, in h'{data[:200].hex()}'"
+                actual = f"{fault}, in " + start_of_bytes(data, 200)
                 raise Failure("A frame from the node", "a valid frame", actual, (broken,)) from None
             self._record(FROM_NODE, received)
             if received["type"] == "error":

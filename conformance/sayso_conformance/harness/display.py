@@ -1,60 +1,124 @@
 """Values as short, readable lines. They come from the node, so nothing in them is trusted."""
 
 import json
-from typing import Any
+import sys
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 from ..wire import shapes
 from ..wire.admission import check_fields
 from ..wire.cbor import Malformed, Raw
 from ..wire.emission import Emission, Parcel
 
-_MOST_ENTRIES = 12
-_MOST_CHARACTERS = 160
-_MOST_DEPTH = 8
+
+class _Limits(NamedTuple):
+    entries: int
+    characters: int
+    # Longer byte strings are cut to half of this.
+    bytes: int
+    envelope: int
+    depth: int
+    content_depth: int
+
+
+_SHORT = _Limits(entries=12, characters=160, bytes=8, envelope=320, depth=8, content_depth=3)
+# Only depth is limited, so that a value cannot exhaust Python's stack.
+_WHOLE = _Limits(sys.maxsize, sys.maxsize, sys.maxsize, sys.maxsize, depth=128, content_depth=128)
+
+
+class Abridged(str):
+    """A text from which parts may have been cut, and which can give them back by `whole`.
+
+    Joining with `+` keeps that ability. An f-string makes a plain text, and loses it.
+    """
+
+    # A function, since most texts are never asked for it and it may be long.
+    make_whole: Callable[[], str]
+
+    def __new__(cls, short: str, make_whole: Callable[[], str]) -> "Abridged":
+        text = super().__new__(cls, short)
+        text.make_whole = make_whole
+        return text
+
+    def __add__(self, other: str) -> "Abridged":
+        return Abridged(f"{self}{other}", lambda: whole(self) + whole(other))
+
+    def __radd__(self, other: str) -> "Abridged":
+        return Abridged(f"{other}{self}", lambda: whole(other) + whole(self))
+
+
+def whole(text: str) -> str:
+    """The text with nothing cut."""
+    return text.make_whole() if isinstance(text, Abridged) else text
 
 
 def printable(text: str) -> str:
     """The text with escapes for all that a terminal or an XML parser could act on."""
+    if isinstance(text, Abridged):
+        return Abridged(printable(str(text)), lambda: printable(whole(text)))
+    if text.isprintable():
+        return text
     return "".join(it if it.isprintable() else ascii(it)[1:-1] for it in text)
 
 
-def show(value: Any, depth: int = 0) -> str:
+def start_of_text(text: str, most: int) -> str:
+    return printable(Abridged(text[:most] + "…" * (len(text) > most), lambda: text))
+
+
+def start_of_bytes(data: bytes, most: int) -> str:
+    return Abridged(_hex(data, most), lambda: _hex(data, len(data)))
+
+
+def show(value: Any) -> str:
     """Something like CBOR's diagnostic notation, with long values cut and items opened."""
-    if depth > _MOST_DEPTH:
+    return Abridged(_show(value, _SHORT), lambda: _show(value, _WHOLE))
+
+
+def _show(value: Any, limits: _Limits, depth: int = 0) -> str:
+    if depth > limits.depth:
         return "…"
     match value:
         case Emission():
-            return _show_emission(value)
+            return _show_emission(value, limits)
         case Parcel():
-            return f"{_show_emission(value.emission)} hops {value.hops} attempt {value.attempt}"
+            emission = _show_emission(value.emission, limits)
+            return f"{emission} hops {value.hops} attempt {value.attempt}"
         case Raw():
-            return f"raw {show(value.data)}"
-        case bytes() if len(value) > 8:
-            return f"h'{value[:4].hex()}…'" + ("" if len(value) == 32 else f"({len(value)})")
+            return f"raw {_show(value.data, limits)}"
+        case bytes() if len(value) > limits.bytes:
+            return _hex(value, limits.bytes // 2) + ("" if len(value) == 32 else f"({len(value)})")
         case bytes():
             return f"h'{value.hex()}'"
-        case str() if len(value) > _MOST_CHARACTERS:
-            return f"{show(value[: _MOST_CHARACTERS - 1] + '…')}({len(value)})"
+        case str() if len(value) > limits.characters:
+            return f"{_show(value[: limits.characters - 1] + '…', limits)}({len(value)})"
         case dict():
             pairs = [
-                f"{_show_key(key)}: {_show_field(key, item, depth + 1)}"
-                for key, item in list(value.items())[: 2 * _MOST_ENTRIES]
+                f"{_show_key(key, limits)}: {_show(_opened(key, item), limits, depth + 1)}"
+                for key, item in list(value.items())[: 2 * limits.entries]
             ]
             return "{" + _joined(pairs, len(value)) + "}"
         case list() | tuple() | set():
-            entries = [show(item, depth + 1) for item in list(value)[:_MOST_ENTRIES]]
+            entries = [_show(item, limits, depth + 1) for item in list(value)[: limits.entries]]
             return "[" + _joined(entries, len(value)) + "]"
         case _:
             return printable(json.dumps(value, ensure_ascii=False))
 
 
-def contrast(expected: Any, actual: Any, place: str = "") -> tuple[str, str]:
+def contrast(expected: Any, actual: Any) -> tuple[str, str]:
     """Shows two unequal values. If cutting makes them look alike, it shows where they part."""
-    shown = show(expected), show(actual)
+    ours, theirs = _contrast(expected, actual, "")
+    return (
+        Abridged(ours, lambda: _show(expected, _WHOLE)),
+        Abridged(theirs, lambda: _show(actual, _WHOLE)),
+    )
+
+
+def _contrast(expected: Any, actual: Any, place: str) -> tuple[str, str]:
+    shown = _show(expected, _SHORT), _show(actual, _SHORT)
     if shown[0] == shown[1]:
         for step, ours, theirs in _parts(expected, actual):
             if repr(ours) != repr(theirs):
-                return contrast(ours, theirs, f"{place}[{step}]")
+                return _contrast(ours, theirs, f"{place}[{step}]")
     prefix = f"at {place}: " if place else ""
     return prefix + shown[0], prefix + shown[1]
 
@@ -64,9 +128,9 @@ def _parts(one: Any, other: Any) -> list[tuple[str, Any, Any]]:
         case Emission(), Emission():
             return [("envelope", one.envelope, other.envelope), ("body", one.body, other.body)]
         case dict(), dict():
-            return [(_show_key(key), one.get(key), other.get(key)) for key in one | other]
+            return [(_show_key(key, _SHORT), one.get(key), other.get(key)) for key in one | other]
         case (bytes(), bytes()) | (str(), str()):
-            width = 8 if isinstance(one, bytes) else _MOST_CHARACTERS // 2
+            width = _SHORT.bytes if isinstance(one, bytes) else _SHORT.characters // 2
             starts = range(0, len(one), width)
             return [(f"{at}:", one[at : at + width], other[at : at + width]) for at in starts]
         case (list() | tuple(), list() | tuple()):
@@ -78,39 +142,50 @@ def _joined(shown: list[str], count: int) -> str:
     return ", ".join(shown + [f"… {count - len(shown)} more"] * (count > len(shown)))
 
 
-def _show_key(key: Any) -> str:
-    return key if isinstance(key, str) and key.isidentifier() and len(key) < 40 else show(key)
+def _hex(data: bytes, most: int) -> str:
+    return f"h'{data[:most].hex()}{'…' * (len(data) > most)}'"
 
 
-def _show_field(key: Any, value: Any, depth: int) -> str:
+def _show_key(key: Any, limits: _Limits) -> str:
+    is_word = isinstance(key, str) and key.isidentifier() and len(key) < 40
+    return str(key) if is_word else _show(key, limits)
+
+
+def _opened(key: Any, value: Any) -> Any:
     if key == "items" and shapes.array(shapes.ITEM)(value):
         value = [Emission(*item) for item in value]
     if key == "parcels" and shapes.array(_is_parcel)(value):
         value = [Parcel(Emission(*parcel[:2]), *parcel[2:]) for parcel in value]
-    return show(value, depth)
+    return value
 
 
 def _is_parcel(value: Any) -> bool:
     return isinstance(value, list) and len(value) == 4 and shapes.ITEM(value[:2])
 
 
-def _show_emission(emission: Emission) -> str:
-    name = emission.id[:4].hex()
+def _show_emission(emission: Emission, limits: _Limits) -> str:
+    width = limits.bytes // 2
+    name = emission.id[:width].hex()
     try:
         check_fields(emission)
     except Malformed:
-        return f"<item {name}, {len(emission.envelope)} bytes of envelope {_start(emission)}>"
+        size = len(emission.envelope)
+        return f"<item {name}, {size} bytes of envelope {_start(emission, limits)}>"
     payload = emission.payload
-    place = f"in {emission.area}" if emission.area else f"to {payload['to'][:4].hex()}"
+    place = f"in {emission.area}" if emission.area else f"to {payload['to'][:width].hex()}"
     body = "no body" if emission.body is None else f"{len(emission.body)} bytes of body"
-    content = body if emission.content is None else show(emission.content, _MOST_DEPTH - 3)
-    origin = f"by {emission.node[:4].hex()} {place} seq {payload['seq']}"
+    content = body if emission.content is None else _show_content(emission.content, limits)
+    origin = f"by {emission.node[:width].hex()} {place} seq {payload['seq']}"
     return f"<{emission.kind} {name} {origin}: {content}>"
 
 
-def _start(emission: Emission) -> str:
+def _show_content(content: Any, limits: _Limits) -> str:
+    return _show(content, limits, limits.depth - limits.content_depth)
+
+
+def _start(emission: Emission, limits: _Limits) -> str:
     """Enough of a faulty envelope to find the fault in: the payload, if it can be decoded."""
     try:
-        return show(emission.payload, _MOST_DEPTH - 3)
+        return _show_content(emission.payload, limits)
     except Malformed:
-        return f"h'{emission.envelope[:320].hex()}{'…' * (len(emission.envelope) > 320)}'"
+        return _hex(emission.envelope, limits.envelope)

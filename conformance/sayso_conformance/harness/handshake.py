@@ -59,7 +59,7 @@ class Handshake:
     async def read_hello(self) -> None:
         hello = self.node_hello = await self.connection.expect("hello")
         if hello["node"] != self._node or 1 not in hello["versions"]:
-            expected = f"the node {show(self._node)} and version 1"
+            expected = "the node " + show(self._node) + " and version 1"
             raise Failure("The node's `hello`", expected, show(hello), ("LINK-7",))
 
     async def read_auth(self) -> None:

@@ -7,6 +7,7 @@ import trio
 
 from .checks import Failure
 from .context import FROM_NODE, TO_NODE, Context
+from .display import start_of_bytes
 
 _LONGEST_HEAD = 65_536
 
@@ -50,7 +51,7 @@ class Http:
                     raise HungUp("The node closed the connection", expected, "a bare disconnect")
                 self.rest += data
                 if not self.rest[:1].isalpha() or len(self.rest) > 2 * _LONGEST_HEAD:
-                    raise Failure("What the node sent", expected, f"h'{self.rest[:20].hex()}…'")
+                    raise Failure("What the node sent", expected, start_of_bytes(self.rest, 20))
         head, _, self.rest = self.rest.partition(b"\r\n\r\n")
         line, *lines = head.decode("latin-1").split("\r\n")
         fields = (it.partition(":") for it in lines)

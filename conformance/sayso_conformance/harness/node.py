@@ -89,7 +89,7 @@ class Node:
         if "error" in reply:
             self.context.refusals.add(str(reply["error"]))
         elif complaint := shapes.complaint(reply, _REPLIES.get(op, {})):
-            actual = f"{show(reply)}, in which {complaint}"
+            actual = show(reply) + f", in which {complaint}"
             raise Failure(f"The adapter's reply to `{op}`", "the fields in adapter.md", actual, ())
         return reply
 
@@ -235,7 +235,7 @@ class Node:
         held = await self.held()
         claimed = [bytes.fromhex(reply[kind]) for kind in Claim._fields]
         found = all(it in held for it in claimed)
-        expect_that("The node's packet", found, f"its claim, {show(claimed)}", list(held))
+        expect_that("The node's packet", found, "its claim, " + show(claimed), list(held))
         return Claim(*(held[it] for it in claimed))
 
     # Profile link
@@ -250,7 +250,7 @@ class Node:
         try:
             return read_ticket(text)
         except ValueError as error:
-            actual = f"{show(text)}: {error}"
+            actual = show(text) + f": {error}"
             raise Failure("The node's ticket", "a ticket", actual, ("LINK-14",)) from None
 
     async def link(

@@ -154,7 +154,7 @@ class Session:
         self.gone = []
         await self.ask(wanted)
         await self.until(
-            f"each of {show(wanted)} in `items` or `gone`",
+            "each of " + show(wanted) + " in `items` or `gone`",
             lambda: all(it in self.items or it in self.gone for it in wanted),
         )
         return [self.items.get(it) for it in wanted]
@@ -294,6 +294,6 @@ class Session:
         try:
             admission.check_fields(emission)
         except Malformed as fault:
-            actual = f"{show(emission)}: {fault}"
+            actual = show(emission) + f": {fault}"
             raise Failure("An item from the node", "a sound envelope", actual) from None
         return emission

@@ -96,7 +96,7 @@ class Stage:
         with self.context.waiting_for(
             expected,
             allowance=allowance,
-            instead=lambda: f"still {show(seen[0] if seen else None)}",
+            instead=lambda: "still " + show(seen[0] if seen else None),
         ):
             while True:
                 seen[:] = [await look()]

@@ -11,7 +11,7 @@ import trio
 from ..wire.urls import Address
 from .checks import Failure
 from .context import FROM_NODE
-from .display import show
+from .display import show, start_of_bytes
 from .http import Head, Http
 
 CONTINUATION, TEXT, BINARY, CLOSE, PING, PONG = 0, 1, 2, 8, 9, 10
@@ -166,7 +166,9 @@ class WebSocket:
         is_known = is_data or opcode in (CLOSE, PING, PONG)
         if buffer[0] & _RESERVED or has_mask == self.is_client or not is_known:
             expected = "a binary or control frame, uncompressed, and masked only by a dialler"
-            raise Failure("A WebSocket frame", expected, f"h'{buffer[:2].hex()}…'", ("WS-9",))
+            raise Failure(
+                "A WebSocket frame", expected, start_of_bytes(bytes(buffer), 2), ("WS-9",)
+            )
         key_at = 2 + {126: 2, 127: 8}.get(short, 0)
         start = key_at + 4 * has_mask
         if len(buffer) < start:

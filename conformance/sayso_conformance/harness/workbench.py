@@ -14,7 +14,7 @@ from ..spec import PROFILES
 from .adapter import Adapter
 from .checks import Failure, Unfit, expect_that
 from .context import NOTE, Context
-from .display import printable
+from .display import start_of_text
 from .node import Node
 
 # A shared node's journal, and so each case's traffic, grows with every case.
@@ -94,7 +94,7 @@ class Workbench:
             for needed in PROFILES[profile]:
                 expected = f"`{needed}`, which `{profile}` builds on"
                 expect_that("The adapter's profiles", needed in profiles, expected, listed)
-        return printable(reply["name"][:100]), profiles
+        return start_of_text(reply["name"], 100), profiles
 
 
 def _scratch_root() -> str | None:

@@ -6,7 +6,8 @@ from html import escape
 from importlib.resources import files
 from itertools import groupby
 
-from ..harness.context import FROM_NODE, TO_NODE, Line
+from ..harness.context import FROM_NODE, NOTE, TO_NODE, Line
+from ..harness.display import whole
 from ..results import Result, Run, Status
 from ..spec import PROFILES, requirements
 from .plain import totals
@@ -18,7 +19,9 @@ _LABELS = {
     Status.SKIPPED: "skipped",
     Status.EXPECTED_FAILURE: "known",
 }
-_ITEM = re.compile(r"(?<=.[\[ ])(?=&lt;[a-z][a-z0-9.-]* [0-9a-f]{8}[ ,])")
+_ITEM = re.compile(r"(?<=.[\[ ])(?=&lt;[a-z][a-z0-9.-]* (?:[0-9a-f]{8}|[0-9a-f]{64})[ ,])")
+# The end of a transcript or a log is where the fault is. What comes before is folded away.
+_LAST_LINES = 20
 
 
 def page(run: Run) -> str:
@@ -36,6 +39,7 @@ def page(run: Run) -> str:
 <header>
 <p class="kicker">Sayso protocol, version 1: conformance report</p>
 <h1>{name} {_badge(verdict)}</h1>
+{_in_full(run.implementation)}
 <p>{totals(run)}</p>
 {f'<p>The failures point to <a href="#requirements">{broken}</a>.</p>' if broken else ""}
 {f"<p>{escape(run.notice)}</p>" if run.notice else ""}
@@ -45,6 +49,7 @@ def page(run: Run) -> str:
 {_failures(run)}
 <h2 id="requirements">Requirements</h2>
 {_requirement_grid(run)}
+{_requirement_texts(run)}
 <h2>All cases</h2>
 {_sections(run)}
 </main>
@@ -61,6 +66,21 @@ def _itemised(text: str) -> str:
     """Escapes shown values. Where they list several emissions, each starts a line."""
     broken, count = _ITEM.subn("<br>", escape(text))
     return broken if count > 1 else escape(text)
+
+
+def _in_full(text: str) -> str:
+    """To follow a text. If anything was cut from it, this opens the whole."""
+    uncut = whole(text)
+    if uncut == text:
+        return ""
+    return (
+        f'<details class="whole"><summary>In full</summary><div>{_itemised(uncut)}</div></details>'
+    )
+
+
+def _earlier(count: int, content: str) -> str:
+    lines = "line" if count == 1 else "lines"
+    return f'<details class="earlier"><summary>{count} earlier {lines}</summary>{content}</details>'
 
 
 def _badge(status: Status) -> str:
@@ -105,25 +125,43 @@ def _sentences(ids: tuple[str, ...]) -> str:
 def _fault(run: Run, result: Result) -> str:
     return (
         f"{_sentences(result.failed_requirements)}<dl>"
-        f"<dt>Check</dt><dd>{_prose(result.message)}</dd>"
-        f'<dt>Expected</dt><dd><samp class="passed">{_itemised(result.expected)}</samp></dd>'
-        f'<dt>Actual</dt><dd><samp class="failed">{_itemised(result.actual)}</samp></dd>'
+        f"<dt>Check</dt><dd>{_prose(result.message)}{_in_full(result.message)}</dd>"
+        f"<dt>Expected</dt><dd>{_outcome(result.expected, Status.PASSED)}</dd>"
+        f"<dt>Actual</dt><dd>{_outcome(result.actual, Status.FAILED)}</dd>"
         f"<dt>Rerun</dt><dd><kbd>{escape(run.rerun(result.case))}</kbd></dd></dl>"
     )
 
 
+def _outcome(text: str, look: Status) -> str:
+    return f'<samp class="{look}">{_itemised(text)}</samp>{_in_full(text)}'
+
+
 def _line(line: Line) -> str:
     side = {TO_NODE: "to", FROM_NODE: "from"}.get(line.direction, "note")
-    cells = (f"{line.seconds:.3f}", escape(line.party), line.direction, _itemised(line.text))
-    return f'<tr class="{side}">' + "".join(f"<td>{it}</td>" for it in cells) + "</tr>"
+    return (
+        f'<li class="{side}"><span>{line.seconds:.3f}</span><span>{escape(line.party)}</span>'
+        f"<span>{line.direction}</span><div>{_itemised(line.text)}{_in_full(line.text)}</div></li>"
+    )
+
+
+def _folded(tag: str, lines: list[str]) -> str:
+    earlier, last = (
+        f"<{tag}>{''.join(part)}</{tag}>" for part in (lines[:-_LAST_LINES], lines[-_LAST_LINES:])
+    )
+    count = len(lines) - _LAST_LINES
+    return (_earlier(count, earlier) if count > 0 else "") + last
 
 
 def _evidence(result: Result) -> str:
-    rows = "".join(map(_line, result.transcript))
-    caption = f"<caption>{TO_NODE} to the node, {FROM_NODE} from the node</caption>"
-    table = f'<div class="transcript"><table>{caption}{rows}</table></div>' if rows else ""
-    log = escape("\n".join(result.log))
-    return table + (f"<h4>Standard error</h4><pre>{log}</pre>" if log else "")
+    evidence = ""
+    if result.whole_transcript:
+        rows = _folded("ol", list(map(_line, result.whole_transcript)))
+        key = f"<p>{TO_NODE} to the node, {FROM_NODE} from the node, {NOTE} the suite's note</p>"
+        evidence += f'<div class="transcript">{rows}{key}</div>'
+    if result.whole_log:
+        log = _folded("pre", [f"{escape(it)}\n" for it in result.whole_log])
+        evidence += f'<h4>Standard error</h4><div class="log">{log}</div>'
+    return evidence
 
 
 def _requirement_grid(run: Run) -> str:
@@ -151,6 +189,21 @@ def _requirement_grid(run: Run) -> str:
     return f'{key}<dl class="grid">{"".join(rows)}</dl>'
 
 
+def _requirement_texts(run: Run) -> str:
+    """The grid links to one case each, and has the sentences only as tips for a mouse."""
+    entries = []
+    for it in requirements().values():
+        if it.level == "MUST":
+            cases = "".join(
+                f'<li>{_badge(result.status)} <a href="#{result.case.name}">{result.case.name}</a>'
+                for result in run.results
+                if it.id in result.case.requirements or it.id in result.failed_requirements
+            )
+            entries.append(_sentences((it.id,)) + (f"<ul>{cases}</ul>" if cases else ""))
+    summary = "<summary>The text of every MUST, and all its cases</summary>"
+    return f'<details class="musts">{summary}{"".join(entries)}</details>'
+
+
 def _sections(run: Run) -> str:
     sections = groupby(run.results, lambda it: it.case.name.partition(".")[0])
     return "".join(
@@ -162,7 +215,7 @@ def _sections(run: Run) -> str:
 def _case(run: Run, result: Result) -> str:
     case = result.case
     if result.status is Status.SKIPPED:
-        body = f"<p>{_prose(result.message)}</p>"
+        body = f"<p>{_prose(result.message)}</p>{_evidence(result)}"
     elif result.status is Status.PASSED:
         body = _sentences(case.requirements) + _evidence(result)
     else:
