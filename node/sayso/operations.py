@@ -105,6 +105,7 @@ _ROWS = [
         Operation("pending", ReviewApi.pending, review.show_pending),
         Operation("decide", ReviewApi.decide, review.show_decide),
         Operation("resolve", ReviewApi.resolve, review.show_decide),
+        Operation("decisions", ReviewApi.decisions, review.show_decisions),
         Operation("consult", ReviewApi.consult, review.show_consult, local_only=True),
         Operation("unconsult", ReviewApi.unconsult, review.show_unconsult),
         Operation("publish", ReviewApi.publish, review.show_publish),
@@ -165,6 +166,7 @@ _ROWS = [
         Operation("leave", PulseApi.leave, pulse.show_leave),
         Operation("probe add", PulseApi.probe_add, pulse.show_probe_add, local_only=True),
         Operation("probe remove", PulseApi.probe_remove, pulse.show_probe_remove, local_only=True),
+        Operation("probe run", PulseApi.probe_run, pulse.show_probe_run),
         Operation("probe list", PulseApi.probe_list, pulse.show_probe_list, local_only=True),
     ),
     *under_topic(
@@ -257,5 +259,8 @@ _ROWS = [
     Operation("retract redate", ClaimsApi.retract_redate, claims.show_retract_redate),
     Operation("erase matching", ErasureApi.erase_matching, erasure.show_erase),
     Operation("timeline", BeliefsApi.timeline, None),
+    Operation("areas", BeliefsApi.areas, None),
+    Operation("suggest", BeliefsApi.suggest, None),
+    Operation("changed citations", RecallApi.changed_citations, None),
 ]
 OPERATIONS = {each.name: each for each in _ROWS}

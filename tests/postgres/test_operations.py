@@ -23,6 +23,7 @@ network forks; network refusals; route cy; inbox; inbox --all; outbox; outbox --
 note text; recall text; similar; beliefs; why a b; flipbook a; import rows.jsonl; export out.jsonl
 claim a b c; observe a b c; propose a b c --evidence {kept}; retract {own}; retract --redate
 retract --session s; retract --session s --dry-run; pending; decide {kept} accept; resolve a b c
+decisions; probe run; outbox --everyone; erase {own} --dry-run
 consult --program true; unconsult --all; publish; publish --area general
 trust ann; trust ann --dry-run; untrust ann; block ann; voices
 ontology show; ontology predicate p --many; ontology subject s --note n; ontology same-as a b

@@ -65,7 +65,7 @@ def test_the_two_schemas_have_the_same_tables_and_columns(hub, file_hub):
 def test_text_from_a_peer_comes_back_exactly(router):
     with router.db.writing():
         router.links.put(PEER, Areas(("*",), ("*",)), 1)
-        router.links.note_state(PEER, 1, connected=False, trouble=ODD_TEXT)
+        router.links.note_state(PEER, connected=False, trouble=ODD_TEXT)
         for _ in range(2):
             router.links.note_refusals(PEER, [Outcome("refused", "over-quota", ODD_TEXT)], 1)
     assert router.links.get(PEER).trouble == ODD_TEXT

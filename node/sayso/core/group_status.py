@@ -1,12 +1,15 @@
 """The state of the groups that this node follows, which more than one command reports."""
 
 from collections import Counter
+from datetime import datetime
 from typing import Literal
 
+from sayso.common import times
 from sayso.common.quoting import plural
 from sayso.core.context import Context
 from sayso.core.results import GroupState
 from sayso_router.errors import SaysoError
+from sayso_router.group_rules.roster import Roster
 from sayso_router.groups import advice
 from sayso_router.groups.acts import GroupActs
 from sayso_router.groups.follower import counts
@@ -43,7 +46,7 @@ def group_state(context: Context, following: Following) -> GroupState:
         following = router.groups.table.following(following.area) or following
         roster = router.groups.records.roster(following.area, following.keeper)
         members = sorted(roster.members, key=name)
-        invitations = roster.best.said.invitations if roster.best else ()
+        expiring, joiners = open_invitations(context, following.area, roster)
         is_member = me in roster.members
         return GroupState(
             name=following.name,
@@ -60,8 +63,25 @@ def group_state(context: Context, following: Following) -> GroupState:
             leavers=sorted(map(name, roster.leavers)),
             review=following.review,
             unapproved=[name(e) for e in members if is_member and not counts(following, e)],
-            invitations=sum(roster.is_open(each, router.now()) for each in invitations),
+            invitations=len(expiring),
+            expiring=expiring,
+            joiners=joiners,
         )
+
+
+def open_invitations(
+    context: Context, area: str, roster: Roster
+) -> tuple[list[datetime], list[str]]:
+    """When each ends, and the names of the nodes that have asked to be admitted by one."""
+    router = context.router
+    listed = roster.best.said.invitations if roster.best else {}
+    still_open = {name: end for name, end in listed.items() if roster.is_open(name, router.now())}
+    requests = router.groups.records.requests(area, still_open) if still_open else {}
+    asking = {node for node, each in requests.items() if each.invitation} - roster.members.keys()
+    return (
+        sorted(map(times.moment, still_open.values())),
+        sorted(context.names.name(bytes.fromhex(each)) for each in asking),
+    )
 
 
 def group_warnings(context: Context, *, for_keeper: bool = False) -> list[str]:

@@ -103,7 +103,7 @@ class PathNamer:
         except OSError:
             stamp = 0
         known = self._unsaved.get(name) or self._settings.get(name)
-        if known and known[0] == stamp:
+        if known and known[0] == stamp and len(known) > 2:  # Release 1.0 kept no folder.
             return [own, *known[1]]
         from sayso.common.git import run_git
 
@@ -115,8 +115,16 @@ class PathNamer:
             marks.append(mark("commit", first.strip()))
         # A repository with no commit yet is asked again; one too slow to answer is not.
         if first != "":
-            self._unsaved[name] = [stamp, marks]
+            self._unsaved[name] = [stamp, marks, str(checkout.git)]
         return [own, *marks]
+
+    def known_checkouts(self) -> Iterator[tuple[Checkout, list[str]]]:
+        """The main working tree of each repository that was named here, with its marks."""
+        for _, marks, *folder in self._settings.under(MARKS):
+            for git in map(Path, folder):
+                root = next(Checkout(git, git).worktrees(), None)
+                if root and (checkout := Checkout.enclosing(root)).git == git:
+                    yield checkout, [self._folder_mark(git), *marks]
 
     def _folder_mark(self, folder: Path) -> str:
         return mark("folder", ascii(f"{self._host}:{folder}"))

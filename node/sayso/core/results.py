@@ -194,7 +194,8 @@ class GroupState(Result):
     it writes reaches nobody. Nodes are given by their nicknames.
 
     `member_nodes` has the ids of the `members`, in the same order. Under `review`, the
-    `unapproved` members have no voice yet. `invitations` counts those that are open.
+    `unapproved` members have no voice yet. `invitations` counts those that are open, and `expiring`
+    says when each ends. The `joiners` have used one, and wait for the keeper to admit them.
     """
 
     name: str
@@ -211,3 +212,5 @@ class GroupState(Result):
     review: bool
     unapproved: list[str]
     invitations: int
+    expiring: list[datetime] = field(default_factory=list)
+    joiners: list[str] = field(default_factory=list)

@@ -12,6 +12,8 @@ from sayso.core.results import Belief, Change, Dissent, Effect, LogEntry, Relate
 from sayso.projection.beliefs import Held
 from sayso.projection.changes import ChangeLog, Difference
 from sayso.projection.contents import open_entry
+from sayso.rules import policy
+from sayso.rules.claims import Adjudication
 from sayso.rules.fold import Folded, Key
 from sayso_router.progress import Progress, quiet
 from sayso_router.store.journal import Entry
@@ -89,6 +91,17 @@ def unmarked_results(context: Context, rows: Iterable[tuple[Key, Folded]]) -> li
 def beliefs_on(context: Context, subject: str, predicate: str, pattern: str | None) -> list[Belief]:
     rows = context.projection.beliefs.page(subject=subject, predicate=predicate, pattern=pattern)
     return belief_results(context, rows)
+
+
+def reason_for(context: Context, proposal: bytes, rule: str) -> str:
+    """Why the verdict in force was given: the rule's words, or who decided it and why."""
+    was_decided = rule in ("manual", "reasoner")
+    decided = context.projection.config.decided_in(proposal) if was_decided else None
+    if decided is None or decided.body is None:
+        return policy.reason(rule)
+    given = Adjudication.read(open_entry(decided).content).verdicts[proposal].reason
+    who = decided.actor if rule == "manual" else "a reasoner"
+    return f"{who} decided it" + (f": {given}" if given else "")
 
 
 def changed_beliefs(context: Context, shown: Sequence[Difference]) -> list[Change]:

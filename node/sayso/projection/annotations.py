@@ -69,6 +69,10 @@ class Annotations:
             rows = [each for each in rows if not wanted.isdisjoint(each[2:])]
         return [(challenger, target) for challenger, target, *_ in rows]
 
+    def all_citing(self) -> list[int]:
+        """The positions of the accepted observations that have citations, the latest first."""
+        return self._db.column("SELECT DISTINCT observation FROM citing_notes ORDER BY 1 DESC")
+
     def citing(self, values: Iterable[str]) -> set[int]:
         """The positions of the observations that have citations, and may have such a value."""
         sql = "SELECT observation FROM citing_notes WHERE value IN (?)"

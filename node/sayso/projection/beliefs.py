@@ -1,10 +1,12 @@
 """Answers queries about the beliefs that are stored."""
 
 import json
+import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from operator import itemgetter
-from typing import Any, NamedTuple, TypedDict, Unpack
+from typing import Any, Literal, NamedTuple, TypedDict, Unpack
 
 from sayso.projection import totals
 from sayso.projection.index import Index, value_checksum
@@ -20,6 +22,8 @@ from sayso_router.wire import names
 _FROM_KEYS = "FROM belief_keys k CROSS JOIN beliefs b ON key = k.ref"
 _FROM_BELIEFS = "FROM beliefs b CROSS JOIN belief_keys k ON key = k.ref"
 _COLUMNS = "area, subject, predicate, folded"
+# No name is longer, and SQLite refuses a very long pattern.
+_LONGEST_PART = 1024
 
 
 class BeliefFilter(TypedDict, total=False):
@@ -29,6 +33,7 @@ class BeliefFilter(TypedDict, total=False):
     predicate: str | None
     pattern: str | None
     contested: bool | None
+    disputed: bool | None
     search: str | None
     reserved: bool | None
 
@@ -116,10 +121,12 @@ class BeliefTable:
         given = {sql: value for sql, value in filters.items() if value is not None}
         about, names = self._about(subject) if isinstance(subject, str) else ("1", [])
         status = "1" if contested is None else "contested" if contested else "NOT contested"
+        if disputed := wanted.get("disputed"):
+            status += " AND disputed"
         if (reserved := wanted.get("reserved")) is not None:
             status += f" AND predicate {'' if reserved else 'NOT'} GLOB '{RESERVED}*'"
-        # Few are contested or match a search, so those are found first and sorted after.
-        narrow = subject is None and (contested or search)
+        # Few have rivals or match a search, so those are found first and sorted after.
+        narrow = subject is None and (contested or disputed or search)
         tables = _FROM_BELIEFS if narrow else _FROM_KEYS
         return f"{tables} WHERE {' AND '.join([*given, about, status])}", [*given.values(), *names]
 
@@ -182,6 +189,26 @@ class BeliefTable:
         areas = (e for e in self._areas() if e in patterns or names.carries(tuple(patterns), e))
         rows = [row for each in areas for row in self._db.rows(f"{sql} LIMIT ?", (each, limit))]
         return {ref: subject for _, ref, subject in sorted(rows, reverse=True)[:limit]}
+
+    def counts_by_area(self) -> dict[str, int]:
+        """Without the team's records."""
+        records = self._db.rows(
+            f"SELECT area, count(*) {_FROM_KEYS} WHERE predicate GLOB '{RESERVED}*' GROUP BY area"
+        )
+        counts = totals.by_area(self._db, "believed") + totals.by_area(self._db, "contested")
+        return dict(counts - Counter(dict(records)))
+
+    def names_in_use(
+        self, field: Literal["subject", "predicate"], part: str, pattern: str, limit: int
+    ) -> list[str]:
+        """Those that have this text in them, the most used first. No stranger's is among them."""
+        return self._db.column(
+            f"SELECT {field} FROM belief_keys k WHERE {field} LIKE +? ESCAPE '!'"
+            f" AND area GLOB +? AND predicate NOT GLOB '{RESERVED}*'"
+            " AND EXISTS (SELECT 1 FROM beliefs WHERE key = k.ref)"
+            " GROUP BY 1 ORDER BY count(*) DESC, 1 LIMIT ?",
+            ("%{}%".format(re.sub("([!%_])", r"!\1", part[:_LONGEST_PART])), pattern, limit),
+        )
 
     def _areas(self) -> Iterator[str]:
         """It hops along the index, where DISTINCT would read all of it."""

@@ -10,7 +10,7 @@ from sayso.projection import local_items
 from sayso.projection.contents import open_entry
 from sayso.projection.trust_entries import trust_rows
 from sayso.rules import policy
-from sayso.rules.claims import Adjudication, Verdict
+from sayso.rules.claims import Adjudication, Decision, Verdict
 from sayso.rules.items import Fields, LocalPolicy, Name
 from sayso.rules.trust import Trust, TrustSetting
 from sayso_router.router import Router
@@ -21,6 +21,11 @@ from sayso_router.wire.emission import Heading
 
 CONFIG_AREA = "local.config"
 DECISIONS_AREA = "local.decisions"
+# The verdicts in force that the policy did not give, on proposals that can still be read.
+_DECIDED = (
+    "FROM decisions CROSS JOIN journal j ON id = proposal CROSS JOIN claims c ON c.pos = j.pos"
+    " WHERE decision != 'defer'"
+)
 
 
 class Config:
@@ -58,6 +63,17 @@ class Config:
         """The adjudication that holds the manual verdict in force."""
         at = self._db.column("SELECT adjudication FROM decisions WHERE proposal = ?", (proposal,))
         return next(iter(self._router.journal.entries_at(at)), None)
+
+    def decided_by(self, adjudication: int) -> dict[bytes, Decision]:
+        """Those of its verdicts that are still in force, by proposal. The accepted come first."""
+        sql = f"SELECT proposal, decision {_DECIDED} AND adjudication = ? ORDER BY decision, c.pos"
+        return dict(self._db.rows(sql, (adjudication,)))
+
+    def latest_decisions(self, pattern: str, page: slice) -> tuple[list[int], int]:
+        """The positions of a page of adjudications with such verdicts, and how many there are."""
+        sql = f"SELECT DISTINCT adjudication {_DECIDED} AND area GLOB +? ORDER BY 1 DESC"
+        found = self._db.column(sql, (pattern,))
+        return found[page], len(found)
 
     def by_reasoners(self, pattern: str) -> dict[bytes, Verdict]:
         """The verdicts of reasoners that are in force in these areas, by proposal, oldest first."""
@@ -116,7 +132,8 @@ class Config:
                 verdicts = Adjudication.read(content).verdicts
                 self._db.run_many(
                     "REPLACE INTO decisions SELECT ?1, ?2, ?3, ?4 WHERE ?3 = 'manual' OR NOT EXISTS"
-                    " (SELECT 1 FROM decisions WHERE proposal = ?1 AND rule = 'manual')",
+                    " (SELECT 1 FROM decisions"
+                    " WHERE proposal = ?1 AND rule = 'manual' AND decision != 'defer')",
                     ((each, v.decision, v.rule, entry.pos) for each, v in verdicts.items()),
                 )
                 decided += verdicts

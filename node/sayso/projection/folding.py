@@ -263,11 +263,10 @@ class Folding:
             value = value_checksum(newest.value) if folded.many else None
             origin = origins.get(newest.pos, (None, None))
             area = None if named[key].predicate.startswith(RESERVED) else named[key].area
-            rows.append(
-                (ref, key, place, not folded.winner, newest.pos, value, *origin, area, text)
-            )
+            status = not folded.winner, bool(folded.winner and folded.dissent)
+            rows.append((ref, key, place, *status, newest.pos, value, *origin, area, text))
             indexed.append((ref, named[key], folded))
-        self._db.run_many("INSERT INTO beliefs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
+        self._db.run_many("INSERT INTO beliefs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
         self._search.add(indexed)
 
 

@@ -31,6 +31,14 @@ class Clocks(NamedTuple):
     known_at: int | None = None
 
 
+class _Span(NamedTuple):
+    """The support that a proposal gives for as long as it counts under one verdict."""
+
+    proposal: int
+    verdict: Verdict
+    backings: list[Backing]
+
+
 class History:
     """Make one for each query, and use it inside one read transaction."""
 
@@ -62,16 +70,19 @@ class History:
     def beliefs(self, clocks: Clocks, wanted: BeliefFilter) -> Iterator[tuple[Key, Folded]]:
         """Folds one key at a time, so that a page costs the same however many follow it."""
         local, merged = self.policy_at(clocks.known_at)
-        subject, contested, search = wanted["subject"], wanted["contested"], wanted["search"]
+        subject, predicate = wanted.get("subject"), wanted.get("predicate")
+        contested, disputed = wanted.get("contested"), wanted.get("disputed")
+        search = wanted.get("search")
         filters: list[tuple[str, object]] = [
-            ("predicate = ?", wanted["predicate"]),
-            ("area GLOB ?", wanted["pattern"]),
+            ("predicate = ?", predicate),
+            ("area GLOB ?", wanted.get("pattern")),
             (f"(predicate GLOB '{RESERVED}*') = ?", wanted.get("reserved")),
         ]
         terms = search_terms.words(search or "")
         candidates = None
         if not merged:  # These only spare the folding of keys that cannot match.
-            filters.append((f"(SELECT count(*) {_PROPOSALS}) >= ?", 2 if contested else None))
+            has_rivals = contested or disputed
+            filters.append((f"(SELECT count(*) {_PROPOSALS}) >= ?", 2 if has_rivals else None))
             if longest := max(filter(str.isascii, terms), key=len, default=None):
                 positions = may_contain(self._router.journal, longest, any_case=True)
                 candidates = {each.key for each in self.index.places(positions).values()}
@@ -93,8 +104,26 @@ class History:
                 backings, when = self.true(refs, local, clocks.known_at), clocks.at
             for folded in fold.fold_key(key, backings, self.now if when is None else when, local):
                 named = folded._replace(aliases=aliases)
-                if contested in (None, not folded.winner) and _mentions(terms, key, named):
+                is_wanted = contested in (None, not folded.winner) and (
+                    folded.dissent or not disputed
+                )
+                if is_wanted and _mentions(terms, key, named):
                     yield key, named
+
+    def accepted(self, keys: Sequence[int], clocks: Clocks) -> dict[int, Verdict]:
+        """By position, the verdicts of the proposals that gave support at that time."""
+        local, _ = self.policy_at(clocks.known_at)
+        if clocks.at is None:
+            spans, when = self._believed(keys, local), clocks.known_at
+        else:
+            spans, when = self._true(keys, local, clocks.known_at), clocks.at
+        when = self.now if when is None else when
+        return {
+            span.proposal: span.verdict
+            for span in spans
+            for each in span.backings
+            if (each.start or 0) <= when and (each.end is None or when < each.end)
+        }
 
     def _keys(
         self, clocks: Clocks, names: Sequence[str], filters: Sequence[tuple[str, object]]
@@ -124,13 +153,15 @@ class History:
 
     def believed(self, keys: Sequence[int], local: LocalPolicy) -> list[Backing]:
         """Support for what the node believed: each counts while its verdict was in force."""
+        return [each for span in self._believed(keys, local) for each in span.backings]
+
+    def _believed(self, keys: Sequence[int], local: LocalPolicy) -> list[_Span]:
         spans = self._projection.verdicts.acceptances(keys)
         records = {r.entry.pos: r for r in self.index.by_position({s.proposal for s in spans})}
         cited = self._cited(records.values())
         return [
-            _within(each, span.since, span.until)
-            for span in spans
-            for each in _backings(records[span.proposal], cited, span.verdict, local)
+            _span(records[each.proposal], cited, each.verdict, local, each.since, each.until)
+            for each in spans
         ]
 
     def true(
@@ -140,6 +171,9 @@ class History:
 
         A replaced statement held until its replacement took over. A retracted one never held.
         """
+        return [each for span in self._true(keys, local, known_at) for each in span.backings]
+
+    def _true(self, keys: Sequence[int], local: LocalPolicy, known_at: int | None) -> list[_Span]:
         records = [each for key in keys for each in self.index.by_key(key, live_only=False)]
         proposals = [r for r in records if isinstance(r.claim, Proposal) and r.entry.standing]
         cited = self._cited(proposals)
@@ -159,8 +193,7 @@ class History:
             if record.entry.pos in verdicts and _not_retracted(ended):
                 ends = [min(w.received, starts.get(w.pos, w.received)) for w in ended]
                 start, end = starts[record.entry.pos], min(ends, default=None)
-                backings = _backings(record, cited, verdicts[record.entry.pos], local)
-                found += [_within(each, start, end) for each in backings]
+                found.append(_span(record, cited, verdicts[record.entry.pos], local, start, end))
         return found
 
     def _judged_now(
@@ -215,6 +248,18 @@ def _not_retracted(withdrawals: Iterable[Withdrawal]) -> bool:
 def _evidence(proposal: Proposal, cited: Mapping[bytes, ClaimEntry]) -> list[Evidence]:
     claims = (cited[each].claim if each in cited else None for each in proposal.evidence)
     return [each if each and each.area == proposal.area else "void" for each in claims]
+
+
+def _span(
+    record: ClaimEntry,
+    cited: Mapping[bytes, ClaimEntry],
+    verdict: Verdict,
+    local: LocalPolicy,
+    start: int,
+    end: int | None,
+) -> _Span:
+    backings = _backings(record, cited, verdict, local)
+    return _Span(record.entry.pos, verdict, [_within(each, start, end) for each in backings])
 
 
 def _backings(

@@ -70,6 +70,7 @@ CREATE TABLE decisions (
     proposal BLOB PRIMARY KEY, decision TEXT NOT NULL, rule TEXT NOT NULL,
     adjudication INTEGER NOT NULL
 ) WITHOUT ROWID;
+CREATE INDEX decisions_adjudication ON decisions (adjudication);
 
 -- The verdict in force on each live proposal.
 CREATE TABLE verdicts (
@@ -83,6 +84,7 @@ CREATE TABLE verdicts (
     passed INTEGER             -- When one last did, in case the clock is set back.
 );
 CREATE INDEX verdicts_deferred ON verdicts (proposal) WHERE decision = 'defer';
+CREATE INDEX verdicts_rejected ON verdicts (proposal) WHERE decision = 'reject';
 CREATE INDEX verdicts_recheck ON verdicts (recheck) WHERE recheck IS NOT NULL;
 CREATE INDEX verdicts_passed ON verdicts (passed) WHERE passed IS NOT NULL;
 
@@ -132,6 +134,7 @@ CREATE TABLE beliefs (
     key INTEGER NOT NULL,
     place BLOB NOT NULL,       -- Orders the values of a key that holds many.
     contested INTEGER NOT NULL,
+    disputed INTEGER NOT NULL, -- It is believed, and some voice backs another value.
     pos INTEGER NOT NULL,      -- Its newest support.
     value INTEGER,             -- As in `claims`, if the key holds many.
     start INTEGER,             -- These two are as in `claims`, if it is a note.
@@ -146,6 +149,7 @@ CREATE INDEX beliefs_start ON beliefs (start) WHERE start NOT NULL;
 CREATE INDEX beliefs_thread ON beliefs (thread, pos) WHERE thread NOT NULL;
 CREATE INDEX beliefs_key ON beliefs (key, place, contested);
 CREATE INDEX beliefs_contested ON beliefs (key) WHERE contested;
+CREATE INDEX beliefs_disputed ON beliefs (key) WHERE disputed;
 
 -- The rowid is beliefs.ref. Marks count as letters, or words in Indic scripts would fall apart.
 CREATE VIRTUAL TABLE search USING fts5 (

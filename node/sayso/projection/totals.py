@@ -1,5 +1,6 @@
 """Running counts, so that `status` and `recall` need not read what they count."""
 
+from collections import Counter
 from collections.abc import Iterable
 from typing import Literal
 
@@ -18,3 +19,7 @@ def add(db: Queries, changes: Iterable[tuple[tuple[Counted, str], int]]) -> None
 def get(db: Queries, counted: Counted, pattern: str | None = None) -> int:
     sql = "SELECT sum(total) FROM totals WHERE counted = ? AND area GLOB +?"
     return int(db.value(sql, (counted, pattern or "*")) or 0)
+
+
+def by_area(db: Queries, counted: Counted) -> Counter[str]:
+    return Counter(dict(db.rows("SELECT area, total FROM totals WHERE counted = ?", (counted,))))

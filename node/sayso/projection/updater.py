@@ -23,7 +23,7 @@ from sayso_router.router import Router
 from sayso_router.store.journal import Entry, Point
 
 # Raising this makes every home rebuild its projection on first use.
-_FORMAT = 8
+_FORMAT = 9
 _BATCH = 2048
 # One row can hold hundreds of verdicts, or a long text.
 _BATCH_BYTES = 640_000

@@ -82,6 +82,15 @@ class Verdicts:
         short_of_voices = self._db.value(sql, {"pattern": pattern})
         return totals.get(self._db, "deferred", pattern) + int(short_of_voices)
 
+    def rejected(self, pattern: str | None, page: slice) -> tuple[list[int], int]:
+        """The positions of a page of rejected proposals, the latest verdict first, and a total."""
+        found = self._db.column(
+            f"SELECT proposal FROM verdicts {_IN_AREA if pattern else ''}"
+            " WHERE decision = 'reject' ORDER BY adjudication DESC, +proposal DESC",
+            {"pattern": pattern},
+        )
+        return found[page], len(found)
+
     def short_of_voices(self, keys: Iterable[int]) -> set[int]:
         return self._db.set_for("SELECT proposal FROM short_of_voices WHERE key IN (?)", keys)
 

@@ -85,6 +85,10 @@ class Connection:
         return self._handshake.peer if self._store else None
 
     @property
+    def last_heard(self) -> int:
+        return self._heard
+
+    @property
     def backlog(self) -> int:
         """Bytes received and not yet acted on. Stop reading when this grows, to slow the peer."""
         return len(self._incoming)

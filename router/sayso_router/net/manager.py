@@ -60,6 +60,14 @@ class ConnectionManager:
         by_peer = self._channels
         return [c for peer in (by_peer if peers is None else peers) for c in by_peer.get(peer, ())]
 
+    def last_heard(self) -> dict[bytes, int]:
+        """For each connected peer."""
+        return {
+            peer: max(each.connection.last_heard for each in channels)
+            for peer, channels in self._channels.items()
+            if channels
+        }
+
     def wake(self, peers: Iterable[bytes] | None = None) -> None:
         """Tells connections that the store may have changed."""
         for channel in self.channels(peers):
@@ -134,7 +142,7 @@ class ConnectionManager:
                     connection.refuse(LinkFailure("flooding", "this link has too many connections"))
                 channel.link_lock = self._link_locks.setdefault(peer, channel.link_lock)
                 self._channels.setdefault(peer, set()).add(channel)
-                await self._save_state(peer, None)
+                await self._save_state(peer, None, connection.last_heard)
                 self.on_change(peer, None)
                 channel.wake()
                 self._reroute()
@@ -176,9 +184,8 @@ class ConnectionManager:
                 if not online[peer]:
                     del online[peer], self._link_locks[peer], self._channels[peer]
                     ordinary = failure is None or failure.code in ("disconnected", "link-changed")
-                    await self._save_state(
-                        peer, None if ordinary or not failure else explain(failure)
-                    )
+                    trouble = None if ordinary or not failure else explain(failure)
+                    await self._save_state(peer, trouble, connection.last_heard)
                 self.on_change(
                     peer, failure or LinkFailure("disconnected", "we closed the connection")
                 )
@@ -193,7 +200,7 @@ class ConnectionManager:
         recent = self._news.recent if self._news else None
         self.wake(recent.hops if recent else None)
 
-    async def _save_state(self, peer: bytes, trouble: str | None) -> None:
+    async def _save_state(self, peer: bytes, trouble: str | None, heard: int | None = None) -> None:
         router, links = self._router, self._router.links
 
         def save() -> None:
@@ -204,12 +211,11 @@ class ConnectionManager:
                     if router.db.is_shared:
                         takes = peer not in self._mailer.not_taking_parcels if connected else None
                         connected = router.replicas.note_connection(peer, takes)
-                    links.note_state(peer, router.now(), connected=connected, trouble=trouble)
+                    links.note_state(peer, connected=connected, trouble=trouble)
                 else:
-                    synced = connected and not self._checking
-                    links.note_brief_connection(
-                        peer, router.now(), answered=synced, trouble=trouble
-                    )
+                    links.note_trouble(peer, trouble)
+                if heard is not None and not self._checking:
+                    links.note_heard({peer: heard})
 
         with trio.CancelScope(shield=True):
             await trio.to_thread.run_sync(save)

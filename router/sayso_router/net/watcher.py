@@ -20,6 +20,8 @@ _RETRY_SECONDS = 0.25
 # Acknowledgements are gathered for this long. Only reports depend on them.
 _GATHERING_SECONDS = 0.1
 _LINKS_BETWEEN_TURNS = 64
+# After a kill, "last seen" is out by no more than this.
+_SAVING_HEARD_SECONDS = 60
 
 _Result = TypeVar("_Result")
 
@@ -36,6 +38,7 @@ class Watcher:
     async def run(self) -> None:
         async with trio.open_nursery() as nursery:
             nursery.start_soon(self._keep_saving_positions)
+            nursery.start_soon(self._keep_saving_last_heard)
             while True:
                 with suppress(StoreError):
                     await self._follow_session()
@@ -96,6 +99,16 @@ class Watcher:
                         await trio.to_thread.run_sync(
                             save, self._news.take_positions(), recent.session
                         )
+
+    async def _keep_saving_last_heard(self) -> None:
+        def save(times: dict[bytes, int]) -> None:
+            with suppress(StoreError), self._router.db.writing(durable=False):
+                self._router.links.note_heard(times)
+
+        while True:
+            await trio.sleep(_SAVING_HEARD_SECONDS)
+            if times := self._manager.last_heard():
+                await trio.to_thread.run_sync(save, times)
 
 
 async def _wait_for_commit(listener: CommitListener) -> None:

@@ -28,9 +28,13 @@ class HeldParcel(NamedTuple):
     """A parcel as the operator sees it. `via` is the peer that brought it."""
 
     item: Item
+    recipient: bytes
     via: bytes | None
     attempts: int
     until: int
+    is_own_mail: bool
+    was_put_off: bool
+    awaits_recipient: bool
 
 
 class Custody:
@@ -100,10 +104,16 @@ class Custody:
         )
 
     def oldest(self, limit: int = ALL_ROWS, offset: int = 0) -> list[HeldParcel]:
+        return self._held("ORDER BY number LIMIT ? OFFSET ?", (limit, offset))
+
+    def held(self, parcel_id: bytes) -> HeldParcel | None:
+        return next(iter(self._held("WHERE id = ?", (parcel_id,))), None)
+
+    def _held(self, which: str, parameters: Parameters) -> list[HeldParcel]:
         rows = self._db.rows(
-            "SELECT envelope, body, via, attempt, until FROM custody"
-            " ORDER BY number LIMIT ? OFFSET ?",
-            (limit, offset),
+            "SELECT envelope, body, recipient, via, attempt, until, retry, refusals > 0,"
+            f" due = {_NEVER} FROM custody {which}",
+            parameters,
         )
         return [HeldParcel(Item(envelope, body), *rest) for envelope, body, *rest in rows]
 

@@ -390,6 +390,10 @@ class Journal:
     def last_change(self) -> int:
         return int(self._db.value("SELECT coalesce(max(number), 0) FROM changes"))
 
+    def has_erased_since(self, change: int) -> bool:
+        sql = "SELECT 1 FROM changes CROSS JOIN journal USING (id) WHERE number > ?"
+        return bool(self._db.value(f"{sql} AND erased IS NOT NULL LIMIT 1", (change,)))
+
     def changes(self, after: int, limit: int) -> list[tuple[int, bytes]]:
         return self._db.rows(
             "SELECT number, id FROM changes WHERE number > ? ORDER BY number LIMIT ?",

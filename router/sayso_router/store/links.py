@@ -221,23 +221,21 @@ class LinkTable:
         rows = self._db.rows("SELECT peer, read, pos FROM reached")
         return [(peer, tuple(json.loads(read)), pos) for peer, read, pos in rows]
 
-    def note_state(self, peer: bytes, now: int, *, connected: bool, trouble: str | None) -> None:
+    def note_state(self, peer: bytes, *, connected: bool, trouble: str | None) -> None:
         """For the server. It skips a repeated failure, as every commit wakes those who watch."""
         self._db.run(
-            "UPDATE links SET seen = CASE WHEN connected OR ?1 THEN ?2 ELSE seen END,"
-            " connected = ?1, trouble = ?3 WHERE peer = ?4"
-            " AND (?1 OR connected OR trouble IS NOT ?3)",
-            (connected, now, trouble, peer),
+            "UPDATE links SET connected = ?1, trouble = ?2 WHERE peer = ?3"
+            " AND (?1 OR connected OR trouble IS NOT ?2)",
+            (connected, trouble, peer),
         )
 
-    def note_brief_connection(
-        self, peer: bytes, now: int, *, answered: bool, trouble: str | None
-    ) -> None:
+    def note_trouble(self, peer: bytes, trouble: str | None) -> None:
         """For a command such as `sync`. It leaves `connected` alone, which is the server's."""
-        self._db.run(
-            "UPDATE links SET seen = CASE WHEN ? THEN ? ELSE seen END, trouble = ? WHERE peer = ?",
-            (answered, now, trouble, peer),
-        )
+        self._db.run("UPDATE links SET trouble = ? WHERE peer = ?", (trouble, peer))
+
+    def note_heard(self, times: Mapping[bytes, int]) -> None:
+        """When bytes last came from each of these peers."""
+        self._db.run_many("UPDATE links SET seen = ?2 WHERE peer = ?1", times.items())
 
     def note_all_down(self) -> None:
         self._db.run("UPDATE links SET connected = FALSE WHERE connected")

@@ -12,6 +12,7 @@ from sayso.core.base import NodeBase
 from sayso.core.context import Context
 from sayso.core.to_results import belief_results, changed_beliefs, log_entry, unmarked_results
 from sayso.features.beliefs import rebuilding, results
+from sayso.features.beliefs.areas import areas_in_use
 from sayso.features.beliefs.explanation import explain
 from sayso.features.beliefs.watch import Watch
 from sayso.projection.beliefs import BeliefFilter
@@ -28,6 +29,7 @@ from sayso_router.wire import names
 
 _MAX_SUBJECTS = 32
 _MAX_SPANS = 1000
+_SUGGESTED = 12
 
 
 class BeliefsApi(NodeBase):
@@ -37,7 +39,7 @@ class BeliefsApi(NodeBase):
         *,
         predicate: str | None = None,
         area: str | None = None,
-        status: Literal["believed", "contested"] | None = None,
+        status: Literal["believed", "contested", "disputed"] | None = None,
         search: str | None = None,
         at: datetime | None = None,
         known_at: datetime | None = None,
@@ -52,7 +54,7 @@ class BeliefsApi(NodeBase):
             subject: Only beliefs about this.
             predicate: Only beliefs with this predicate.
             area: Only areas that match this pattern.
-            status: Only these.
+            status: Only these. A disputed one is believed, though some voice backs another value.
             search: Only beliefs that have all these words.
             at: What was true at this time, by all that is known now.
             known_at: What this node believed at this time. With --at, by what it knew then.
@@ -63,8 +65,8 @@ class BeliefsApi(NodeBase):
         """
         context = self._context
         pattern = names.require("pattern", area) if area else None
-        if status not in (None, "believed", "contested"):
-            raise SaysoError("bad-status", "the status is either believed or contested")
+        if status not in (None, "believed", "contested", "disputed"):
+            raise SaysoError("bad-status", "the status is believed, contested or disputed")
         most, skipped = checked_limit(limit, all), checked_offset(offset)
         hide_records = not (records or predicate)
         wanted = BeliefFilter(
@@ -72,13 +74,14 @@ class BeliefsApi(NodeBase):
             predicate=predicate,
             pattern=pattern,
             contested=None if status is None else status == "contested",
+            disputed=status == "disputed" or None,
             search=search or None,
             reserved=False if hide_records else None,
         )
         with context.projection.reading(settled=subject is None):
             if at or known_at:
-                clocks = Clocks(*(times.instant(t) if t else None for t in (at, known_at)))
-                found = History(context.router, context.projection).beliefs(clocks, wanted)
+                history = History(context.router, context.projection)
+                found = history.beliefs(_clocks(at, known_at), wanted)
                 seen = list(islice(found, None if most is None else skipped + most + 1))
                 rows, total, hidden = seen[skipped:][:most], len(seen), 0
             else:
@@ -100,6 +103,9 @@ class BeliefsApi(NodeBase):
         predicate: str,
         *,
         area: str | None = None,
+        id: str | None = None,
+        at: datetime | None = None,
+        known_at: datetime | None = None,
         limit: int = 50,
         all: bool = False,
     ) -> results.Explanation:
@@ -109,11 +115,36 @@ class BeliefsApi(NodeBase):
             subject: What the belief is about.
             predicate: Which property of it.
             area: Only areas that match this pattern.
+            id: Begin with this claim's value. Of notes, or of many values, show only that one.
+            at: Why it was true at this time, by all that is known now.
+            known_at: Why this node believed it at this time.
             limit: At most this many proposals, the accepted first.
             all: No limit.
         """
-        pattern = names.require("pattern", area or "*")
-        return explain(self._context, subject, predicate, pattern, checked_limit(limit, all))
+        key = fold.Key(names.require("pattern", area or "*"), subject, predicate)
+        clocks = _clocks(at, known_at) if at or known_at else None
+        return explain(self._context, key, id, clocks, checked_limit(limit, all))
+
+    def areas(self) -> results.Areas:
+        """List the areas that have beliefs or are a project's or a group's, the fullest first."""
+        return areas_in_use(self._context)
+
+    def suggest(
+        self, field: Literal["subject", "predicate"], text: str = "", *, area: str | None = None
+    ) -> results.Suggestions:
+        """Complete a name from those that beliefs use, the most used first.
+
+        Args:
+            field: Which sort of name.
+            text: A part of it.
+            area: Only areas that match this pattern.
+        """
+        if field not in ("subject", "predicate"):
+            raise SaysoError("usage", "the field is either subject or predicate")
+        projection, pattern = self._context.projection, names.require("pattern", area or "*")
+        with projection.reading():
+            found = projection.beliefs.names_in_use(field, text, pattern, _SUGGESTED)
+        return results.Suggestions(names=found)
 
     def log(
         self,
@@ -262,6 +293,10 @@ class BeliefsApi(NodeBase):
                 )
         counts = [later - earlier for earlier, later in pairwise(edges)]
         return results.Timeline(start=times.moment(start), end=times.moment(end), counts=counts)
+
+
+def _clocks(at: datetime | None, known_at: datetime | None) -> Clocks:
+    return Clocks(*(times.instant(each) if each else None for each in (at, known_at)))
 
 
 def _frame_result(context: Context, time: int, before: State, after: State) -> results.Frame:

@@ -1,60 +1,140 @@
 """`why`: traces a belief to its verdicts, evidence and signers."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from sayso.common import times
+from sayso.common.quoting import short
 from sayso.core.context import Context
-from sayso.core.to_results import beliefs_on
+from sayso.core.to_results import belief_results, reason_for, unmarked_results
 from sayso.features.beliefs.results import Evidence, Explanation, Ground, Signer, State, Support
-from sayso.projection.contents import open_entry
+from sayso.projection.beliefs import BeliefFilter
+from sayso.projection.history import Clocks, History
 from sayso.projection.index import ClaimEntry, is_held_as_evidence
 from sayso.projection.verdicts import StoredVerdict
 from sayso.rules import policy
-from sayso.rules.claims import Adjudication, Observation, Proposal, Verdict
-from sayso_router.errors import Refusal
+from sayso.rules.claims import Claim, Observation, Proposal, Verdict
+from sayso.rules.fold import Key
+from sayso_router.errors import Refusal, SaysoError
 from sayso_router.store.journal import Entry
 from sayso_router.wire import names
 from sayso_router.wire.verify import verify_all
 
 
 def explain(
-    context: Context, subject: str, predicate: str, pattern: str, limit: int | None
+    context: Context, wanted: Key, prefix: str | None, clocks: Clocks | None, limit: int | None
 ) -> Explanation:
-    index = context.projection.index
-    with context.projection.reading():
-        by_area = context.projection.keys_behind(subject, predicate)
+    """The area of `wanted` is a pattern. `prefix` names the claim to begin with."""
+    projection, (pattern, subject, predicate) = context.projection, wanted
+    with projection.reading():
+        first = _named_claim(context, prefix, wanted) if prefix else None
+        if prefix and not first:
+            return Explanation(
+                subject=subject, predicate=predicate, beliefs=[], proposals=[], total=0
+            )
+        value = first.statement.value if first else None
+        only = value if first and first.statement.many else None
+        pattern = first.area if first else pattern
+        by_area = projection.keys_behind(subject, predicate)
         keys = [ref for at, refs in by_area.items() if names.matches(pattern, at) for ref in refs]
-        records = [each for key in keys for each in index.by_key(key, live_only=False)]
-        proposals = [each for each in records if isinstance(each.claim, Proposal)]
-        verdicts = context.projection.verdicts.recorded(each.entry.pos for each in proposals)
+        proposals = [
+            each
+            for key in keys
+            for each in projection.index.by_key(key, live_only=False, value=only)
+            if isinstance(each.claim, Proposal)
+        ]
+        verdicts = _verdicts_now(context, keys, proposals)
+        filters = BeliefFilter(subject=subject, predicate=predicate, pattern=pattern)
+        if clocks:
+            history = History(context.router, projection)
+            proposals = _as_known(context, proposals, clocks.known_at)
+            verdicts = _verdicts_then(context, verdicts, history.accepted(keys, clocks), clocks)
+            rows = list(history.beliefs(clocks, filters))
+        else:
+            rows = projection.beliefs.page(**filters)
+        rows = [(k, f) for k, f in rows if not (only and f.many and f.newest.value != only)]
 
-        def rank(record: ClaimEntry) -> tuple[bool, str, int]:
+        def rank(record: ClaimEntry) -> tuple[bool, bool, str, int]:
             held = verdicts.get(record.entry.pos)
-            return held is None, held.verdict.decision if held else "", -record.entry.pos
+            is_other = bool(record.claim and record.claim.statement.value != value)
+            return is_other, held is None, held.verdict.decision if held else "", -record.entry.pos
 
-        no_quorum = context.projection.verdicts.short_of_voices(keys)
         shown = sorted(proposals, key=rank)[:limit]
         return Explanation(
             subject=subject,
             predicate=predicate,
-            beliefs=beliefs_on(context, subject, predicate, pattern),
-            proposals=[
-                _ground(context, r, verdicts.get(r.entry.pos), r.entry.pos in no_quorum)
-                for r in shown
-            ],
+            beliefs=(unmarked_results if clocks else belief_results)(context, rows),
+            proposals=[_ground(context, each, verdicts.get(each.entry.pos)) for each in shown],
             total=len(proposals),
         )
 
 
-def _ground(
-    context: Context, record: ClaimEntry, recorded: StoredVerdict | None, no_quorum: bool
-) -> Ground:
+def _named_claim(context: Context, prefix: str, wanted: Key) -> Claim | None:
+    """None if it has been erased."""
+    [(entry, claim, _)] = context.projection.index.records([context.names.emission(prefix)])
+    if entry.erased is not None:
+        return None
+    subjects = context.projection.merges.current().all_names(wanted.subject)
+    if not (
+        claim
+        and claim.statement.subject in subjects
+        and claim.statement.predicate == wanted.predicate
+        and names.matches(wanted.area, claim.area)
+    ):
+        raise SaysoError("not-a-claim", f"{short(entry.id)} is no claim about that: leave out --id")
+    return claim
+
+
+def _verdicts_now(
+    context: Context, keys: Sequence[int], proposals: Sequence[ClaimEntry]
+) -> dict[int, StoredVerdict]:
+    verdicts = context.projection.verdicts
+    no_quorum = verdicts.short_of_voices(keys)
+    return {
+        pos: each._replace(verdict=Verdict("defer", "quorum")) if pos in no_quorum else each
+        for pos, each in verdicts.recorded(each.entry.pos for each in proposals).items()
+    }
+
+
+def _verdicts_then(
+    context: Context,
+    present: Mapping[int, StoredVerdict],
+    accepted: Mapping[int, Verdict],
+    clocks: Clocks,
+) -> dict[int, StoredVerdict]:
+    """Only acceptances are kept once they end. Any other verdict is known if it still stands."""
+    journal, until = context.router.journal, clocks.known_at
+    standing = {
+        pos: each
+        for pos, each in present.items()
+        if until is None or (journal.received_at(each.adjudication) or 0) <= until
+        if each.verdict.decision != "accept" or pos in accepted
+    }
+    return {pos: StoredVerdict(each, 0) for pos, each in accepted.items()} | standing
+
+
+def _as_known(
+    context: Context, proposals: Sequence[ClaimEntry], known_at: int | None
+) -> list[ClaimEntry]:
+    """Those that had arrived by then, each withdrawn only if that had arrived too."""
+    if known_at is None:
+        return list(proposals)
+    withdrawals = context.projection.index.withdrawals(proposals)
+    return [
+        each._replace(
+            withdrawn=any(w.received <= known_at for w in withdrawals.get(each.entry.id, ()))
+        )
+        for each in proposals
+        if each.entry.received <= known_at
+    ]
+
+
+def _ground(context: Context, record: ClaimEntry, recorded: StoredVerdict | None) -> Ground:
+    """The adjudication of a verdict that is no longer in force is given as 0."""
     proposal = record.claim
     assert isinstance(proposal, Proposal)
     cited = {each.entry.id: each for each in context.projection.index.by_id(proposal.evidence)}
-    verdict = Verdict("defer", "quorum") if no_quorum else recorded and recorded.verdict
-    adjudication = recorded and context.router.journal.id_at(recorded.adjudication)
+    verdict, position = recorded or (None, 0)
     return Ground(
         proposal=proposal.id.hex(),
         area=proposal.area,
@@ -67,8 +147,8 @@ def _ground(
         valid_until=times.optional_moment(proposal.statement.end),
         verdict=verdict.decision if verdict else None,
         rule=verdict.rule if verdict else None,
-        reason=_reason(context, proposal, verdict.rule) if verdict else None,
-        adjudication=adjudication.hex() if adjudication else None,
+        reason=_reason(context, proposal, verdict.rule, position) if verdict else None,
+        adjudication=context.router.journal.id_at(position).hex() if position else None,
         support=[
             Support(voice=context.names.voice(each.voice), weight=each.weight)
             for each in (verdict.support if verdict else ())
@@ -76,17 +156,12 @@ def _ground(
         evidence=[_evidence(context, i, cited.get(i), record.entry) for i in proposal.evidence],
         group=proposal.area.partition(".")[0] if record.entry.group_area else None,
         vouched=bool(record.entry.vouched),
+        many=proposal.statement.many,
     )
 
 
-def _reason(context: Context, proposal: Proposal, rule: str) -> str:
-    was_decided = rule in ("manual", "reasoner")
-    decided = context.projection.config.decided_in(proposal.id) if was_decided else None
-    if decided is None or decided.body is None:
-        return policy.reason(rule)
-    given = Adjudication.read(open_entry(decided).content).verdicts[proposal.id].reason
-    who = decided.actor if rule == "manual" else "a reasoner"
-    return f"{who} decided it" + (f": {given}" if given else "")
+def _reason(context: Context, proposal: Proposal, rule: str, adjudication: int) -> str:
+    return reason_for(context, proposal.id, rule) if adjudication else policy.reason(rule)
 
 
 def _evidence(

@@ -22,6 +22,26 @@ class Beliefs(Result):
     pending: int
 
 
+class Area(Result):
+    """`project` names the repository whose area it is, and `group` the one that seals it."""
+
+    area: str
+    project: str | None
+    group: str | None
+    beliefs: int
+
+
+class Areas(Result):
+    """`total` counts those past the first 1,000 too."""
+
+    areas: list[Area]
+    total: int
+
+
+class Suggestions(Result):
+    names: list[str]
+
+
 class Signer(Result):
     """Who signed. `verified` is the result of checking grant and signature again just now."""
 
@@ -62,6 +82,8 @@ class Ground(Result):
     """One proposal, with the verdict on it if it is live, and its evidence.
 
     `group` is the one in which it was sealed. It is `vouched` if that makes its author a voice.
+    It is one of `many` if it claims to stand beside other values. For a past time, only a proposal
+    that then gave support has a verdict, unless today's verdict had been given already.
     """
 
     proposal: str
@@ -81,6 +103,7 @@ class Ground(Result):
     evidence: list[Evidence]
     group: str | None = None
     vouched: bool = False
+    many: bool = False
 
 
 class Explanation(Result):

@@ -51,9 +51,7 @@ def show_why(page: Page, result: results.Explanation) -> None:
         if belief.dissent or belief.opposing:
             page.line("  dissent: ", (text.dissent_text(belief), WARN))
     if not result.beliefs:
-        cause = (
-            "no accepted proposal holds now" if result.proposals else "nobody has proposed a value"
-        )
+        cause = "no accepted proposal holds" if result.proposals else "nobody has proposed a value"
         page.line((about, STRONG), f" is not believed: {cause}.")
     for ground in result.proposals:
         _show_ground(page, ground)

@@ -12,20 +12,21 @@ from sayso_router.store.erasures import DEFAULT_GRACE_MS
 
 
 class ErasureApi(NodeBase):
-    def erase(self, id: str, *, local: bool = False) -> Erased:
+    def erase(self, id: str, *, local: bool = False, dry_run: bool = False) -> Erased:
         """Remove the text of a claim, here and on other nodes.
 
         Args:
             id: The claim's observation or proposal, or a piece of mail.
             local: Erase it from this node only, whoever wrote it.
+            dry_run: Only show what would go, and who has had it.
         """
         if local:
             self._context.caller.require_operator("`erase --local`")
-        return eraser.erase_one(self._context, id, local)
+        return eraser.erase_one(self._context, id, local, dry_run)
 
     @operator_only
     def erase_matching(
-        self, text: str, *, local: bool = False, progress: Progress = quiet
+        self, text: str, *, local: bool = False, dry_run: bool = False, progress: Progress = quiet
     ) -> Erased:
         """Erase every claim and message that holds a text.
 
@@ -35,7 +36,10 @@ class ErasureApi(NodeBase):
         Args:
             text: What to look for, exactly.
             local: Ask no other node to erase anything.
+            dry_run: Only show which claims and messages would go, and who has had them.
         """
+        if dry_run:
+            return eraser.preview_matching(self._context, text, local)
         return eraser.erase_matching(self._context, text, local, progress)
 
     def grace(self, *, period: timedelta | None = None) -> Grace:

@@ -3,10 +3,12 @@
 import math
 from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
+from dataclasses import replace
 
 from sayso.common.quoting import plural
 from sayso.core.claim_writer import require_own
 from sayso.core.context import Context
+from sayso.core.to_results import log_entry
 from sayso.features.erasure import finding
 from sayso.features.erasure.redact_config import redact_config
 from sayso.features.erasure.results import Erased
@@ -21,13 +23,14 @@ from sayso_router.wire import names
 
 # Anything shorter is more likely a typing mistake than a secret, and would match far too much.
 _MIN_MATCH = 4
+_PREVIEWED = 20
 _CLAIMS_PER_STEP = 64
 # Clearing the files is work in proportion to the store. After erasing one claim, only so many steps
 # of it are taken at once, which is all of it up to about 100,000 beliefs.
 _CLEARING_STEPS = 128
 
 
-def erase_one(context: Context, prefix: str, local: bool) -> Erased:
+def erase_one(context: Context, prefix: str, local: bool, dry_run: bool) -> Erased:
     with context.reading():
         entry = context.names.emission(prefix)
         if not finding.is_erasable(entry):
@@ -36,6 +39,8 @@ def erase_one(context: Context, prefix: str, local: bool) -> Erased:
         if not local:
             require_own(context, Author(entry.node, entry.actor), "erase")
         [entries] = finding.with_other_halves(context, [entry])
+        if dry_run:
+            return _preview(context, [entries], local)
     with context.writing():
         asked = erase_entries(context, entries, local=local)
     return _finish(
@@ -43,9 +48,14 @@ def erase_one(context: Context, prefix: str, local: bool) -> Erased:
     )
 
 
+def preview_matching(context: Context, text: str, local: bool) -> Erased:
+    _require_long_enough(text)
+    with context.reading():
+        return _preview(context, finding.holding(context, text), local)
+
+
 def erase_matching(context: Context, text: str, local: bool, progress: Progress = quiet) -> Erased:
-    if len(text) < _MIN_MATCH:
-        raise SaysoError("bad-text", f"give at least {_MIN_MATCH} characters to look for")
+    _require_long_enough(text)
     with context.writing():
         entries = redact_config(context, text)
         asked = erase_entries(context, entries, local=local)
@@ -80,7 +90,7 @@ def erase_entries(context: Context, entries: Sequence[Entry], *, local: bool) ->
     router = context.router
     shared: dict[str, list[bytes]] = {}
     for entry in entries:
-        if entry.node == router.node and entry.area and not (local or names.is_local(entry.area)):
+        if entry.area and not local and _is_own_and_shared(context, entry):
             shared.setdefault(entry.wire_area or entry.area, []).append(entry.id)
         elif entry.kind == "adjudication" and entry.area == DECISIONS_AREA and entry.body:
             _keep_decisions(context, entry)
@@ -104,6 +114,27 @@ def clear_files(context: Context, steps: float = math.inf) -> bool:
     return scrubber.scrub(context.router, steps=steps) and is_tidy
 
 
+def _require_long_enough(text: str) -> None:
+    if len(text) < _MIN_MATCH:
+        raise SaysoError("bad-text", f"give at least {_MIN_MATCH} characters to look for")
+
+
+def _is_own_and_shared(context: Context, entry: Entry) -> bool:
+    return entry.node == context.router.node and not names.is_local(entry.area or "")
+
+
+def _preview(context: Context, found: Sequence[finding.Together], local: bool) -> Erased:
+    entries = [entry for together in found for entry in together]
+    asked = {e.id for e in entries if e.area and not local and _is_own_and_shared(context, e)}
+    latest = (together[-1] for together in reversed(found[-_PREVIEWED:]))
+    return replace(
+        _report(context, entries, asked),
+        dry_run=True,
+        found=[log_entry(context, each) for each in latest],
+        total_found=len(found),
+    )
+
+
 def _erase_copies(context: Context, entries: Sequence[Entry]) -> bool:
     with context.writing():
         copies = context.router.journal.entries_for([each.id for each in entries])
@@ -118,9 +149,8 @@ def _finish(
     repeat: Callable[[Context], bool],
     steps: float = math.inf,
 ) -> Erased:
-    """Clears the files, and reports who may have a copy. `repeat` erases in a replaced store."""
-    packed = context.router.settings.get("packed", 0)
-    peers, scrubbed, unopened = _peers_that_had(context, entries), clear_files(context, steps), []
+    """Clears the files. `repeat` erases in a replaced store."""
+    report, scrubbed, unopened = _report(context, entries, asked), clear_files(context, steps), []
     # `restore --force` leaves the store that it replaced in the folder, text and all.
     for home in context.home.replaced():
         try:
@@ -128,13 +158,19 @@ def _finish(
                 scrubbed &= repeat(old)
         except StoreError:
             unopened.append(home.path.name)
+    return replace(report, scrubbed=scrubbed and not unopened, unopened=unopened)
+
+
+def _report(context: Context, entries: Sequence[Entry], asked: set[bytes]) -> Erased:
+    """What goes, and who may have a copy."""
+    packed = context.router.settings.get("packed", 0)
     return Erased(
         erased=sorted(each.hex() for each in asked),
         erased_here=sorted(each.id.hex() for each in entries if each.id not in asked),
-        peers=peers,
+        peers=_peers_that_had(context, entries),
         packed=any(pos <= packed for pos in _oldest_by_area(entries).values()),
-        scrubbed=scrubbed and not unopened,
-        unopened=unopened,
+        scrubbed=False,
+        unopened=[],
         database=context.database,
     )
 

@@ -1,6 +1,9 @@
 """What the methods for erasing return."""
 
+from dataclasses import field
+
 from sayso.core.result_base import Result
+from sayso.core.results import LogEntry
 
 
 class Erased(Result):
@@ -9,6 +12,8 @@ class Erased(Result):
     `peers` may have had the text already, and so may a packet if `packed`. `scrubbed` is False
     if the text may still be in the node's files: for now, as the store is very big or busy, or
     the disk full; or for good in `unopened`, the stores that were set aside and cannot be read.
+    After a dry run nothing is gone, and `found` has one row for each of the latest 20 claims or
+    messages that would be, of `total_found`.
     """
 
     erased: list[str]
@@ -19,6 +24,9 @@ class Erased(Result):
     unopened: list[str]
     # Set for a hub in PostgreSQL, whose dead rows keep the text until `compact`.
     database: str | None = None
+    dry_run: bool = False
+    found: list[LogEntry] = field(default_factory=list)
+    total_found: int = 0
 
 
 class Grace(Result):

@@ -8,7 +8,7 @@ from sayso.common import times
 from sayso.core.base import NodeBase, operator_only
 from sayso.core.context import Context
 from sayso.core.endpoints import own_endpoints, read_endpoints
-from sayso.core.group_status import find_group, group_states
+from sayso.core.group_status import find_group, group_states, open_invitations
 from sayso.features.groups import results
 from sayso_router.errors import SaysoError
 from sayso_router.groups import advice
@@ -192,12 +192,15 @@ def _report(
 
 def _as_result(context: Context, hosting: Hosting) -> results.HostedGroup:
     groups, name = context.router.groups, context.names.name
-    members = groups.records.roster(hosting.area, hosting.keeper).members
+    roster = groups.records.roster(hosting.area, hosting.keeper)
+    expiring, joiners = open_invitations(context, hosting.area, roster)
     return results.HostedGroup(
         name=hosting.name,
         area=hosting.area,
         keeper=name(bytes.fromhex(hosting.keeper)),
-        members=sorted(name(bytes.fromhex(each)) for each in members),
+        members=sorted(name(bytes.fromhex(each)) for each in roster.members),
         linked=len(groups.links.granted(hosting.area)),
         cap=hosting.cap,
+        expiring=expiring,
+        joiners=joiners,
     )

@@ -1,5 +1,6 @@
 """What the methods for groups return."""
 
+from dataclasses import field
 from datetime import datetime
 
 from sayso.core.result_base import Result
@@ -7,7 +8,10 @@ from sayso.core.results import GroupState
 
 
 class HostedGroup(Result):
-    """`linked` counts the nodes that this hub links to it, of at most `cap`."""
+    """`linked` counts the nodes that this hub links to it, of at most `cap`.
+
+    `expiring` and `joiners` are as in `GroupState`.
+    """
 
     name: str
     area: str
@@ -15,6 +19,8 @@ class HostedGroup(Result):
     members: list[str]
     linked: int
     cap: int
+    expiring: list[datetime] = field(default_factory=list)
+    joiners: list[str] = field(default_factory=list)
 
 
 class Groups(Result):

@@ -38,6 +38,8 @@ def _show_group(page: Page, group: GroupState) -> None:
         page.hint(f"  left: {', '.join(group.leavers)}")
     if group.invitations:
         page.hint(f"  {plural(group.invitations, 'open invitation')}")
+    if group.joiners:
+        page.warn(f"  Waiting for {group.keeper} to admit them: {', '.join(group.joiners)}")
     if group.unapproved:
         approve = f"`sayso group approve {group.name} WHO`"
         page.warn(f"  No voice until you run {approve}: {', '.join(group.unapproved)}")

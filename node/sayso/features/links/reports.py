@@ -8,6 +8,7 @@ from sayso.common import times
 from sayso.core.arguments import checked_limit, checked_offset, page_of
 from sayso.core.context import Context
 from sayso.core.link_status import link_states
+from sayso.core.mail_routes import MailRoutes
 from sayso.features.links import results
 from sayso_router.store.queries import ALL_ROWS
 from sayso_router.wire import names
@@ -42,7 +43,7 @@ def known_nodes(context: Context, nodes: set[bytes]) -> results.Nodes:
 def network_map(context: Context, limit: int, offset: int, all: bool) -> results.NetworkMap:
     router, page = context.router, page_of(limit, offset, all)
     with router.db.reading():
-        cards, topology = router.directory.cards(), context.mailer.topology()
+        cards, ways = router.directory.cards(), MailRoutes(context)
         states = {names.read_node(each.node): each for each in link_states(context).links}
         listed = {node: set(card.neighbours) for node, card in cards.items()}
         # A card can name any neighbour, so an edge counts only if each end lists the other.
@@ -56,10 +57,10 @@ def network_map(context: Context, limit: int, offset: int, all: bool) -> results
             {*router.directory.nodes(), *states} - {router.node},
             key=lambda node: (hops.get(node, _UNREACHABLE), known.get(node, "~").lower(), node),
         )
-        routes = {node: topology.routes(node) for node in others[page]}
+        routes = {node: ways.to(node) for node in others[page]}
         passed = {hop for found in routes.values() for best in found[:1] for hop in best.path}
         waypoints = [router.node, *sorted(passed.difference(routes))]
-        routes |= {node: topology.routes(node) for node in waypoints[1:]}
+        routes |= {node: ways.to(node) for node in waypoints[1:]}
 
         def mapped(node: bytes) -> results.MappedNode:
             best = next(iter(routes.get(node, ())), None)
@@ -74,6 +75,7 @@ def network_map(context: Context, limit: int, offset: int, all: bool) -> results
                 neighbours=sorted(map(names.node_text, near)),
                 link=states.get(node),
                 in_custody=custody.get(node, 0),
+                route_is_open=bool(best and ways.is_open(best)),
             )
 
         nodes, passed_nodes = list(map(mapped, others[page])), list(map(mapped, waypoints))
@@ -81,7 +83,7 @@ def network_map(context: Context, limit: int, offset: int, all: bool) -> results
 
 
 def parcels_in_custody(context: Context, limit: int, offset: int, all: bool) -> results.Parcels:
-    custody = context.router.custody
+    custody, ways = context.router.custody, MailRoutes(context)
     with context.router.db.reading():
         rows = custody.oldest(checked_limit(limit, all) or ALL_ROWS, checked_offset(offset))
         emissions = verify_all([each.item for each in rows])
@@ -91,11 +93,12 @@ def parcels_in_custody(context: Context, limit: int, offset: int, all: bool) -> 
                 kind=each.kind,
                 from_=context.names.label(each.node, each.actor),
                 to=context.names.label(each.to, each.to_actor),
-                via=context.names.name(via) if via else None,
-                attempts=attempts,
-                expires=times.moment(until),
+                via=context.names.name(row.via) if row.via else None,
+                attempts=row.attempts,
+                expires=times.moment(row.until),
+                waiting=ways.why_waiting(row),
             )
-            for each, (_, via, attempts, until) in zip(emissions, rows, strict=True)
+            for each, row in zip(emissions, rows, strict=True)
             if isinstance(each, Emission) and each.to
         ]
         return results.Parcels(parcels=parcels, total=sum(custody.counts().values()))

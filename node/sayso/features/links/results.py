@@ -122,7 +122,8 @@ class MappedNode(Result):
     """`route` is the ids that mail would pass, from the next hop on; None if there is no way.
 
     `hops` counts links from here, whether or not they carry mail. `neighbours` are ids, and only
-    of nodes on this page. `link` is this node's own link to it.
+    of nodes on this page. `link` is this node's own link to it. Unless `route_is_open`, the next
+    hop is not connected, and mail waits.
     """
 
     node: str
@@ -134,6 +135,7 @@ class MappedNode(Result):
     neighbours: list[str]
     link: LinkState | None
     in_custody: int
+    route_is_open: bool = False
 
 
 class NetworkMap(Result):
@@ -145,7 +147,10 @@ class NetworkMap(Result):
 
 
 class HeldParcel(Result):
-    """`via` is the peer that brought it. `attempts` counts retries from the sender."""
+    """`via` is the peer that brought it. `attempts` counts retries from the sender.
+
+    `waiting` says why it is still here.
+    """
 
     id: str
     kind: str
@@ -154,6 +159,7 @@ class HeldParcel(Result):
     via: str | None
     attempts: int
     expires: datetime
+    waiting: str = ""
 
 
 class Parcels(Result):

@@ -117,19 +117,23 @@ def show_quota(page: Page, result: results.Quotas) -> None:
 def show_network_map(page: Page, result: results.NetworkMap) -> None:
     named = {each.node: each.name for each in (*result.nodes, *result.waypoints)}
 
+    def is_shut(each: results.MappedNode) -> bool:
+        return bool(each.route and not each.route_is_open)
+
     def row(each: results.MappedNode) -> list[str]:
         link = ("up" if each.link.connected else "down") if each.link else ""
         route = " > ".join(named[hop] for hop in each.route) if each.route else "none"
         behind = f"{each.link.behind:,}" if each.link else ""
-        return [each.name, link, behind, route + " (the uplink will try)" * each.by_uplink]
+        route += " (the uplink will try)" * each.by_uplink
+        return [each.name, link, behind, route + ", not connected" * is_shut(each)]
 
     page.table(["node", "link", "behind", "route"], map(row, result.nodes))
     _page_footer(page, result.nodes, result.total, "No other node is known: `sayso join TICKET`.")
 
 
 def show_network_custody(page: Page, result: results.Parcels) -> None:
-    rows = [[short(p.id), p.kind, p.from_, p.to, age(p.expires)] for p in result.parcels]
-    page.table(["id", "kind", "from", "to", "expires"], rows)
+    rows = [[short(p.id), p.kind, p.from_, p.to, age(p.expires), p.waiting] for p in result.parcels]
+    page.table(["id", "kind", "from", "to", "expires", "waits because"], rows)
     _page_footer(page, result.parcels, result.total, "No mail waits here.")
 
 

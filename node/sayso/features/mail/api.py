@@ -10,6 +10,7 @@ from sayso.common.quoting import short
 from sayso.core.arguments import as_list, checked_limit
 from sayso.core.base import NodeBase
 from sayso.core.context import Context
+from sayso.core.mail_routes import MailRoutes
 from sayso.features.mail.results import (
     MOST_WITHHELD,
     Acknowledged,
@@ -21,7 +22,6 @@ from sayso.features.mail.results import (
 )
 from sayso.rules.claims import Author
 from sayso_router.errors import SaysoError
-from sayso_router.routes import Topology
 from sayso_router.store.custody import MAX_CUSTODY_MS
 from sayso_router.store.mailboxes import Outgoing
 from sayso_router.store.queries import ALL_ROWS
@@ -63,7 +63,7 @@ class MailApi(NodeBase):
             )
             mail = context.mailer.send(heading, text)
             [sent] = router.mailboxes.outbox(self.actor, router.now(), mail.id)
-            return _sent_result(context, sent)
+            return _sent_result(context, sent, MailRoutes(context))
 
     def inbox(self, *, all: bool = False) -> Inbox:
         """List this actor's mail, each sender's in order.
@@ -81,7 +81,7 @@ class MailApi(NodeBase):
                 among += (e.pos for e in router.journal.unexpired(0, "mail", node, limit=most))
             shown, withheld = messages_among(context, among, all=all)
             notices = [
-                _sent_result(context, each)
+                _sent_result(context, each, MailRoutes(context))
                 for each in router.mailboxes.outbox(self.actor, router.now())
                 if each.status in ("expired", "unreadable") and (all or not each.acknowledged)
             ]
@@ -109,18 +109,23 @@ class MailApi(NodeBase):
             context.router.mailboxes.acknowledge(map(bytes.fromhex, chosen), self.actor)
         return Acknowledged(acknowledged=chosen)
 
-    def outbox(self, *, limit: int = 100, all: bool = False) -> Outbox:
+    def outbox(self, *, everyone: bool = False, limit: int = 100, all: bool = False) -> Outbox:
         """List the latest mail that this actor sent, and what became of it.
 
         Args:
+            everyone: That of this node's other actors too, without its text.
             limit: At most this many.
             all: No limit.
         """
         context, most = self._context, checked_limit(limit, all)
+        if everyone:
+            context.caller.require_operator("`outbox --everyone`")
+        actor, routes = None if everyone else self.actor, MailRoutes(context)
         with context.router.db.reading():
-            sent = context.router.mailboxes.outbox(self.actor, context.router.now())
+            sent = context.router.mailboxes.outbox(actor, context.router.now())
             latest = sent if most is None else sent[-most:]
-            return Outbox(messages=[_sent_result(context, m) for m in latest], total=len(sent))
+            messages = [_sent_result(context, each, routes) for each in latest]
+        return Outbox(messages=messages, total=len(sent))
 
     def route(self, who: str) -> Route:
         """Show the path that mail would take, or say why there is none.
@@ -131,7 +136,8 @@ class MailApi(NodeBase):
         context, router = self._context, self._context.router
         with router.db.reading():
             node, _ = context.names.address(who)
-            routes = [] if node == router.node else context.mailer.topology().routes(node)
+            ways = MailRoutes(context)
+            routes = [] if node == router.node else ways.to(node)
             paths = [[context.names.name(hop) for hop in (router.node, *r.path)] for r in routes]
             by_uplink = bool(routes) and routes[0].by_uplink
             if node == router.node:
@@ -141,8 +147,10 @@ class MailApi(NodeBase):
                 reason = "its card has not arrived, so mail cannot be sealed: run `sayso sync`"
             elif routes and not by_uplink:
                 reason = "a direct link" if len(routes[0].path) == 1 else "the shortest path"
+                if ways.is_served and not ways.is_open(routes[0]):
+                    reason += f", but {paths[0][1]} is not connected"
             else:
-                reason = _why_no_route(context, node) + "; the default uplink will try" * by_uplink
+                reason = ways.why_none(node) + "; the default uplink will try" * by_uplink
             return Route(
                 to=context.names.name(node),
                 path=paths[0] if paths else [],
@@ -175,25 +183,16 @@ def messages_among(
     return shown, len(waiting) - len(shown)
 
 
-def _why_no_route(context: Context, recipient: bytes) -> str:
-    if not context.router.links.peers():
-        return "this node has no links: join a hub, or carry the mail with `sayso pack`"
-    cards = context.router.directory.reachable_cards(context.router.links.peers())
-    all_transit = {node: card._replace(transit=True) for node, card in cards.items()}
-    ideal = Topology(context.router.node, context.router.links.peers(), None, all_transit)
-    for route in ideal.routes(recipient):
-        refusing = [context.names.name(each) for each in route.path[:-1] if not cards[each].transit]
-        return f"the way leads through {', '.join(refusing)}, which offers no transit"
-    return "no chain of links that both ends list on their cards leads there"
-
-
-def _sent_result(context: Context, mail: Outgoing) -> Sent:
+def _sent_result(context: Context, mail: Outgoing, routes: MailRoutes) -> Sent:
     status: Any = mail.status
+    parcel = context.router.custody.held(mail.id) if status == "queued" else None
     return Sent(
         id=mail.id.hex(),
         to=context.names.label(mail.recipient, mail.to_actor),
         status=status,
-        text=mail.text,
+        text=mail.text if mail.actor == context.actor else None,
         time=times.moment(mail.time),
         expires=times.moment(mail.expires),
+        actor=mail.actor,
+        waiting=routes.why_waiting(parcel) if parcel else None,
     )

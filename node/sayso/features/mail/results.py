@@ -9,12 +9,16 @@ MOST_WITHHELD = 100
 
 
 class Sent(Result):
+    """`actor` wrote it. While it is queued, `waiting` says why."""
+
     id: str
     to: str
     status: Literal["queued", "delivered", "unreadable", "expired"]
     text: str | None
     time: datetime
     expires: datetime
+    actor: str = ""
+    waiting: str | None = None
 
 
 class Message(Result):

@@ -44,10 +44,13 @@ def show_ack(page: Page, result: Acknowledged) -> None:
 
 def show_outbox(page: Page, result: Outbox) -> None:
     def row(sent: Sent) -> list[Span]:
-        status, text = (sent.status, _STYLES[sent.status]), quoted(sent.text, 60)
+        status = (sent.status, _STYLES[sent.status])
+        text = f"from {sent.actor}" if sent.text is None else quoted(sent.text, 60)
         return [(short(sent.id), FAINT), (age(sent.time), FAINT), sent.to, status, text]
 
     page.table(("id", "age", "to", "status", "text"), map(row, result.messages))
+    for to, why in dict.fromkeys((m.to, m.waiting) for m in result.messages if m.waiting):
+        page.hint(f"Mail for {to} waits: {why}.")
     if not result.messages:
         page.line("Nothing sent. Write with `sayso send WHO TEXT`.")
 

@@ -1,6 +1,5 @@
 """The methods of `Node` for the pulse."""
 
-import dataclasses
 from collections.abc import Sequence
 from datetime import timedelta
 
@@ -13,8 +12,17 @@ from sayso.core.claim_writer import emit_claim
 from sayso.core.drafts import make_draft, make_statement
 from sayso.core.repositories import PathNamer
 from sayso.features.pulse import holds, signals
-from sayso.features.pulse.results import Announced, Held, Probe, Probes, Promoted, Released, Roster
-from sayso.features.pulse.roster import DEFAULT_LIMIT, build_roster
+from sayso.features.pulse.results import (
+    Announced,
+    Held,
+    Probe,
+    ProbeRun,
+    Probes,
+    Promoted,
+    Released,
+    Roster,
+)
+from sayso.features.pulse.roster import DEFAULT_LIMIT, build_roster, in_full
 from sayso.features.pulse.sessions import checked_text, maintain, owner_of, register_caller
 from sayso.features.pulse.signal_journal import HOLD_MS, SignalJournal
 from sayso.rules.ontology import NOTE
@@ -24,6 +32,7 @@ _HOUR_MS = 3_600_000
 _SESSIONLESS_HOLD_MS = 8 * _HOUR_MS
 _ANNOUNCEMENT_MS = 4 * _HOUR_MS
 _HANDOFF_MS = 7 * 24 * _HOUR_MS
+_PROBE_SECONDS = 10
 _LONGEST = timedelta(days=30)
 
 
@@ -40,11 +49,7 @@ class PulseApi(NodeBase):
         context, most = self._context, checked_limit(limit, all)
         context.router.db.even_if_full(lambda: maintain(context))
         repository = PathNamer(context.router).target(working_folder())["repository"]
-        roster = build_roster(context, repository, just_run=False)
-        lists = {name: getattr(roster, name) for name in ("sessions", "holds", "announcements")}
-        kept = {name: each[:most] for name, each in lists.items()}
-        omitted = sum(len(lists[name]) - len(kept[name]) for name in lists)
-        return dataclasses.replace(roster, omitted=omitted, **kept)
+        return in_full(context, build_roster(context, repository, just_run=False), most)
 
     def hold(
         self,
@@ -220,6 +225,21 @@ class PulseApi(NodeBase):
         from sayso.features.pulse import probes
 
         return probes.remove_probe(self._context, subject, predicate)
+
+    @operator_only
+    def probe_run(self) -> ProbeRun:
+        """Run the probes now, and compare what they find with the beliefs."""
+        from sayso.features.pulse import probes
+
+        context = self._context
+        context.require_beliefs()
+        context.router.db.require_writable()
+        probes.run_probes(context, _PROBE_SECONDS)
+        with context.projection.reading():
+            return ProbeRun(
+                probes=probes.probe_states(context, just_run=True),
+                divergences=probes.divergences(context, just_run=True),
+            )
 
     def probe_list(self) -> Probes:
         """List the probes, and what each last found."""

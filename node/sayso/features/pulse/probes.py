@@ -4,7 +4,7 @@ A probe is kept in the node's settings, which nothing received can reach (spec/R
 """
 
 import json
-from typing import NamedTuple, cast
+from typing import Any, NamedTuple, cast
 
 from sayso.common import times
 from sayso.common.caller import working_folder
@@ -15,7 +15,7 @@ from sayso.core.to_results import beliefs_on
 from sayso.features.pulse import probe_runner
 from sayso.features.pulse.probe_runner import ProbeCheck, ProbeFinding, agrees
 from sayso.features.pulse.registry import SettingsNamespace
-from sayso.features.pulse.results import Divergence, FailedProbe, Probe, ProbeKind
+from sayso.features.pulse.results import Divergence, FailedProbe, Probe, ProbeKind, ProbeState
 from sayso.features.pulse.signal_journal import PRIVATE_AREA
 from sayso.rules.claims import Claim
 from sayso_router.errors import SaysoError
@@ -24,6 +24,8 @@ from sayso_router.wire.emission import SKEW_MS
 _MOST_PROBES = 64
 # A finding that has not changed is recorded again only after this long.
 _REPEAT_MS = 3_600_000
+# What a state repeats of its probe. The target is left out, as a command may hold a secret.
+_SHARED_FIELDS = ("subject", "predicate", "area", "found", "error", "checked")
 
 
 class StoredProbe(NamedTuple):
@@ -131,7 +133,9 @@ def run_probes(context: Context, seconds: float) -> None:
 
 def failed_probes(context: Context) -> list[FailedProbe]:
     return [
-        FailedProbe(subject=each.subject, predicate=each.predicate, error=each.error)
+        FailedProbe(
+            subject=each.subject, predicate=each.predicate, error=each.error, area=each.area
+        )
         for each in stored_probes(context)
         if each.error
     ]
@@ -139,22 +143,32 @@ def failed_probes(context: Context) -> list[FailedProbe]:
 
 def divergences(context: Context, *, just_run: bool) -> list[Divergence]:
     """Beliefs that the last findings contradict. Unless `just_run`, newer beliefs are left out."""
+    stored = stored_probes(context)
+    return [found for each in stored for found in _compare(context, each, just_run)[1]]
+
+
+def probe_states(context: Context, *, just_run: bool) -> list[ProbeState]:
+    return [_compare(context, each, just_run)[0] for each in stored_probes(context)]
+
+
+def _compare(
+    context: Context, stored: StoredProbe, just_run: bool
+) -> tuple[ProbeState, list[Divergence]]:
+    probe = probe_result(context, stored)
+    shared = {name: getattr(probe, name) for name in _SHARED_FIELDS}
+    if probe.found is None or probe.checked is None or stored.observation is None:
+        unknown = "failed" if probe.error else "outdated" if probe.checked else "never-run"
+        return ProbeState(**shared, state=cast(Any, unknown)), []
     # A belief that a fast clock dated ahead is not known to be newer than the finding.
-    found, horizon = [], times.moment(context.router.now() + SKEW_MS)
-    for stored in stored_probes(context):
-        probe = probe_result(context, stored)
-        if probe.found is None or probe.checked is None or stored.observation is None:
-            continue
-        beliefs = beliefs_on(context, probe.subject, probe.predicate, probe.area)
-        believed = (each for each in beliefs if each.status == "believed")
-        confirmed = {each.area for each in believed if agrees(probe.kind, probe.found, each.value)}
-        for area, belief in {each.area: each for each in beliefs}.items():
-            if area in confirmed or (not just_run and probe.checked < belief.time <= horizon):
-                continue
-            contested = belief.status == "contested"
-            rivals = [each.value for each in belief.dissent]
-            if contested and all(agrees(probe.kind, probe.found, v) for v in rivals):
-                continue
+    found, is_outdated, horizon = [], False, times.moment(context.router.now() + SKEW_MS)
+    beliefs = beliefs_on(context, probe.subject, probe.predicate, probe.area)
+    believed = (each for each in beliefs if each.status == "believed")
+    confirmed = {each.area for each in believed if agrees(probe.kind, probe.found, each.value)}
+    for area, belief in {each.area: each for each in beliefs if each.area not in confirmed}.items():
+        contested, rivals = belief.status == "contested", [each.value for each in belief.dissent]
+        if not just_run and probe.checked < belief.time <= horizon:
+            is_outdated = True
+        elif not (contested and all(agrees(probe.kind, probe.found, each) for each in rivals)):
             found.append(
                 Divergence(
                     area=area,
@@ -169,7 +183,8 @@ def divergences(context: Context, *, just_run: bool) -> list[Divergence]:
                     checked=probe.checked,
                 )
             )
-    return found
+    state = "outdated" if is_outdated else "agrees" if beliefs else "no-belief"
+    return ProbeState(**shared, state=cast(Any, "diverges" if found else state)), found
 
 
 def _settings(context: Context) -> SettingsNamespace:

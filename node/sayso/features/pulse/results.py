@@ -1,5 +1,6 @@
 """What the methods for the pulse return."""
 
+from dataclasses import field
 from datetime import datetime
 from typing import Any, Literal
 
@@ -30,7 +31,10 @@ class Session(Result):
 
 
 class Hold(Result):
-    """`path` is relative to its repository. `here` says whether that is the caller's."""
+    """`path` is relative to its repository. `here` says whether that is the caller's.
+
+    Only `who` fills in `collides_with`, which has ids, and the `project` of its session or area.
+    """
 
     id: str
     author: str
@@ -46,6 +50,8 @@ class Hold(Result):
     here: bool
     time: datetime
     expires: datetime
+    collides_with: list[str] = field(default_factory=list)
+    project: str | None = None
 
 
 class Held(Result):
@@ -111,6 +117,23 @@ class FailedProbe(Result):
     subject: str
     predicate: str
     error: str
+    area: str | None = None
+
+
+class ProbeState(Result):
+    """How a probe's last finding stands to the belief. Only `agrees` is an all-clear.
+
+    It is `outdated` if the belief has been stated since, or the finding has been erased. With no
+    `area`, it checks every area.
+    """
+
+    subject: str
+    predicate: str
+    area: str | None
+    state: Literal["never-run", "failed", "outdated", "no-belief", "diverges", "agrees"]
+    found: str | None
+    error: str | None
+    checked: datetime | None
 
 
 class Divergence(Result):
@@ -128,6 +151,11 @@ class Divergence(Result):
     checked: datetime
 
 
+class ProbeRun(Result):
+    probes: list[ProbeState]
+    divergences: list[Divergence]
+
+
 class Vitals(Result):
     """`load` is over the last minute. Sizes are in bytes, and the disk is the node's."""
 
@@ -143,6 +171,7 @@ class Roster(Result):
     """`omitted` counts what is beyond the limit, and `withheld` strangers' announcements.
 
     With `more_withheld`, strangers have written more than was read, counted or listed.
+    Only `who` fills in `probes`, and the totals, which count what is beyond the limit too.
     """
 
     divergences: list[Divergence]
@@ -155,3 +184,7 @@ class Roster(Result):
     omitted: int
     withheld: int
     more_withheld: bool = False
+    probes: list[ProbeState] = field(default_factory=list)
+    total_sessions: int = 0
+    total_holds: int = 0
+    total_announcements: int = 0

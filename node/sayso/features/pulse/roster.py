@@ -1,6 +1,7 @@
 """Builds the roster and its entries. No text of a stranger's gets into one (PULSE-10)."""
 
 from collections.abc import Collection, Iterable
+from dataclasses import replace
 from typing import Any
 
 from sayso.common import times
@@ -38,6 +39,37 @@ def build_roster(context: Context, repository: list[str], *, just_run: bool) -> 
             withheld=sum(not pulse.is_trusted(each) for each in announced),
             more_withheld=now.is_partial,
         )
+
+
+def in_full(context: Context, roster: Roster, most: int | None) -> Roster:
+    """Adds what only `who` shows, and then cuts each list. Holds that collide come first."""
+    from sayso.features.pulse import collisions, probes
+
+    with context.projection.reading():
+        colliding = collisions.colliding(context, SignalJournal(context.router))
+        states, named = probes.probe_states(context, just_run=False), context.projects.names()
+    projects = {(each.author, each.session): each.project for each in roster.sessions}
+    holds = [
+        replace(
+            each,
+            collides_with=colliding.get(each.id, []),
+            project=named.get(each.area or "") or projects.get((each.author, each.session)),
+        )
+        for each in roster.holds
+    ]
+    holds.sort(key=lambda each: (not each.trusted, not each.collides_with))
+    lists: list[list[Any]] = [roster.sessions, holds, roster.announcements]
+    return replace(
+        roster,
+        sessions=roster.sessions[:most],
+        holds=holds[:most],
+        announcements=roster.announcements[:most],
+        omitted=sum(len(each) - len(each[:most]) for each in lists),
+        probes=states,
+        total_sessions=len(roster.sessions),
+        total_holds=len(holds),
+        total_announcements=len(roster.announcements),
+    )
 
 
 def hold_results(

@@ -4,6 +4,8 @@ from sayso.common.quoting import age, plural, quoted, short
 from sayso.core.page import BAD, FAINT, GOOD, STRONG, WARN, Page, Span
 from sayso.features.pulse import prompt, results
 
+_NO_PROBES = "There are no probes: `sayso probe add` makes one."
+
 
 def show_who(page: Page, result: results.Roster) -> None:
     for line in prompt.alert_lines(result):
@@ -13,11 +15,15 @@ def show_who(page: Page, result: results.Roster) -> None:
     if not result.sessions:
         page.line("No session is awake.")
     for hold in result.holds:
-        page.line(("Hold: ", STRONG), prompt.hold_line(hold))
+        others = ", ".join(map(prompt.id_tag, hold.collides_with[:5]))
+        collides = f" collides with {others}" if others else "", WARN
+        page.line(("Hold: ", STRONG), prompt.hold_line(hold), collides)
     for said in result.announcements:
         page.line(("Announcement: ", STRONG), prompt.announcement_line(said))
     if withheld := prompt.withheld_line(result, "announcement"):
         page.hint(withheld)
+    if unchecked := sum(e.state in ("never-run", "failed", "outdated") for e in result.probes):
+        page.hint(f"No current finding from {plural(unchecked, 'probe')}: `sayso probe run`.")
     if result.omitted:
         page.hint(f"There are {result.omitted:,} more: add --all.")
 
@@ -77,6 +83,19 @@ def show_probe_remove(page: Page, result: results.Probe) -> None:
     page.line(("Removed the probe", GOOD), f" of {result.subject} {result.predicate}.")
 
 
+def show_probe_run(page: Page, result: results.ProbeRun) -> None:
+    def row(each: results.ProbeState) -> list[Span]:
+        area = page.area(each.area) if each.area else "any"
+        state = each.state, {"agrees": GOOD, "diverges": BAD}.get(each.state, WARN)
+        return [each.subject, each.predicate, area, state, each.error or quoted(each.found, 40)]
+
+    page.table(("subject", "predicate", "area", "state", "found"), map(row, result.probes))
+    for line in prompt.divergence_lines(result):
+        page.line((f"DIVERGENCE: {line}", BAD))
+    if not result.probes:
+        page.line(_NO_PROBES)
+
+
 def show_probe_list(page: Page, result: results.Probes) -> None:
     page.table(
         ("subject", "predicate", "kind", "looks at", "found", "checked"),
@@ -90,4 +109,4 @@ def show_probe_list(page: Page, result: results.Probes) -> None:
         ),
     )
     if not result.probes:
-        page.line("There are no probes: `sayso probe add` makes one.")
+        page.line(_NO_PROBES)

@@ -56,7 +56,7 @@ def recall(context: Context, query: str, budget: int, area: str | None) -> Recal
 
 def units_of(context: Context, hits: Sequence[Hit]) -> Iterator[list[prompt.Item]]:
     """Each hit, followed by the notes that oppose it."""
-    tree, waiting = WorkingTree(PathNamer(context.router)), iter(hits)
+    tree, waiting = WorkingTree.here(PathNamer(context.router)), iter(hits)
     while batch := list(islice(waiting, _AT_ONCE)):
         opponents = opponents_of(context, ((each.held.key, each.held.folded) for each in batch))
         units = [

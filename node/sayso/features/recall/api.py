@@ -10,9 +10,10 @@ from sayso.core.similar import COMPARED, Opinions, similar_pairs
 from sayso.core.to_results import belief_results
 from sayso.features.recall import model
 from sayso.features.recall.answer import recall
+from sayso.features.recall.changed import changed_citations
 from sayso.features.recall.notes import write_note
 from sayso.features.recall.readiness import notice_of, ready_model
-from sayso.features.recall.results import ModelState, Recall, Similar, SimilarPair
+from sayso.features.recall.results import ChangedCitations, ModelState, Recall, Similar, SimilarPair
 from sayso_router.progress import Progress, quiet
 from sayso_router.wire import names
 
@@ -112,6 +113,22 @@ class RecallApi(NodeBase):
         ]
         compared, notice = min(notes, COMPARED), notice_of(context, amiss)
         return Similar(pairs=shown, total=len(pairs), compared=compared, notes=notes, notice=notice)
+
+    @operator_only
+    def changed_citations(
+        self, *, limit: int = 20, offset: int = 0, all: bool = False
+    ) -> ChangedCitations:
+        """List the notes whose cited code has changed, in any repository that this node has seen.
+
+        A note leaves the list when it goes, or when the operator accepts it with `decide`, until
+        the file changes again.
+
+        Args:
+            limit: At most this many.
+            offset: Skip this many first.
+            all: No limit.
+        """
+        return changed_citations(self._context, page_of(limit, offset, all))
 
     def model_install(
         self, *, from_: StrPath | None = None, progress: Progress = quiet

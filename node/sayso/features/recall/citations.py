@@ -3,8 +3,8 @@
 import os
 import re
 import stat
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Literal
 
@@ -48,23 +48,25 @@ def citations_of(context: Context, beliefs: Sequence[Held]) -> dict[int, tuple[C
 
 
 class WorkingTree:
-    """The checkout that this process works in. It reads each file once, so it serves one call."""
+    """A checkout, and its repository's marks. It reads each file once, so it serves one call."""
 
-    def __init__(self, namer: PathNamer) -> None:
-        self._namer = namer
+    def __init__(self, checkout: Checkout, marks: Callable[[], Iterable[str]]) -> None:
+        self.checkout = checkout
+        self._marks = cache(lambda: set(marks()))  # Finding them may take git.
         self._files: dict[str, list[bytes] | State] = {}
 
-    @cached_property
-    def _checkout(self) -> Checkout:
-        return Checkout.enclosing(Path(os.path.realpath(working_folder())))
-
-    @cached_property
-    def _marks(self) -> set[str]:
+    @classmethod
+    def here(cls, namer: PathNamer) -> "WorkingTree":
+        """The one that this process works in."""
+        checkout = Checkout.enclosing(Path(os.path.realpath(working_folder())))
         # Outside a repository the root is that of the file system, which nobody may cite.
-        return set(self._namer.marks(self._checkout)) if self._checkout.git else set()
+        return cls(checkout, lambda: namer.marks(checkout) if checkout.git else ())
+
+    def has(self, citation: Citation) -> bool:
+        return not self._marks().isdisjoint(citation.repository)
 
     def state_of(self, citation: Citation) -> State:
-        if self._marks.isdisjoint(citation.repository):
+        if not self.has(citation):
             return "unknown"
         if citation.path not in self._files:
             self._files[citation.path] = self._lines(citation.path)
@@ -74,7 +76,7 @@ class WorkingTree:
 
     def _lines(self, path: str) -> list[bytes] | State:
         """NOTE-4. The path is a peer's text, and the tree may hold links to anywhere."""
-        root = self._checkout.root
+        root = self.checkout.root
         file = Path(os.path.realpath(root / path))
         if not (file.is_relative_to(root) and is_plain_path(file.relative_to(root).as_posix())):
             return "gone"

@@ -68,6 +68,22 @@ class Similar(Result):
     notice: str | None
 
 
+class ChangedNote(Belief):
+    """The cited paths that have `changed` or are `gone` in the folder named `repository`."""
+
+    repository: str
+    changed: list[str]
+    gone: list[str]
+
+
+class ChangedCitations(Result):
+    """`unchecked` counts notes on code that is not on this machine, and those past 2,000."""
+
+    notes: list[ChangedNote]
+    total: int
+    unchecked: int
+
+
 class ModelState(Result):
     """`indexed` counts this node's beliefs that have vectors, and is None if there is no node."""
 

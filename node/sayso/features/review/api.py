@@ -1,12 +1,13 @@
 """The methods of `Node` for deciding."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import timedelta
 from typing import Any, Literal
 
 from sayso import reasoners
 from sayso.common.quoting import short
-from sayso.core.arguments import checked_limit, checked_offset
+from sayso.core.arguments import checked_limit, checked_offset, page_of
 from sayso.core.base import NodeBase, operator_only
 from sayso.core.challenges import open_challenges, proposals_of
 from sayso.core.claim_writer import emit_claim
@@ -14,10 +15,18 @@ from sayso.core.drafts import make_draft, make_statement
 from sayso.core.group_status import group_states
 from sayso.core.similar import Opinions
 from sayso.core.to_results import belief_results, effect_of
-from sayso.features.review import consultation, decisions, rivals
+from sayso.features.review import consultation, decisions, history, rivals
 from sayso.features.review.consultation import DEFAULT_LIMIT
 from sayso.features.review.queues import queue_of
-from sayso.features.review.results import Consulted, Decided, Pending, Published, Unconsulted
+from sayso.features.review.results import (
+    Consulted,
+    Decided,
+    Decisions,
+    Pending,
+    Published,
+    Unconsulted,
+)
+from sayso.features.review.undoing import RESOLVED, undo
 from sayso.reasoners.contract import MAX_TOKENS, TIMEOUT, Reasoner
 from sayso.rules.claims import Decision, Proposal, Verdict
 from sayso.rules.fold import Key
@@ -32,7 +41,7 @@ class ReviewApi(NodeBase):
     def pending(
         self, *, area: str | None = None, limit: int = 50, offset: int = 0, all: bool = False
     ) -> Pending:
-        """List what awaits a verdict, and what is contested or challenged.
+        """List what awaits a verdict, and what is contested, challenged or disputed.
 
         Args:
             area: Only areas that match this pattern.
@@ -48,6 +57,9 @@ class ReviewApi(NodeBase):
             records = sorted(projection.index.by_position(rules), key=lambda each: each.entry.pos)
             contested, total = projection.beliefs.select(
                 pattern=pattern, contested=True, limit=most, offset=skipped
+            )
+            disputed, total_disputed = projection.beliefs.select(
+                pattern=pattern, disputed=True, limit=most, offset=skipped
             )
             challenged = {
                 each.challenged.ref: (each.challenged.key, each.challenged.folded)
@@ -71,26 +83,32 @@ class ReviewApi(NodeBase):
                 total_contested=total,
                 challenged=belief_results(context, [*challenged.values()][skipped:][:most]),
                 total_challenged=len(challenged),
+                disputed=belief_results(context, disputed),
+                total_disputed=total_disputed,
             )
 
     @operator_only
     def decide(
-        self, id: str, verdict: Literal["accept", "reject"], *, reason: str | None = None
+        self, id: str, verdict: Literal["accept", "reject", "undo"], *, reason: str | None = None
     ) -> Decided:
-        """Accept or reject one proposal by hand.
+        """Accept or reject one proposal by hand, or undo that.
 
         On a note in a challenge it settles that: to accept one side rejects the other.
+        Undo hands a proposal back to the policy, also from a reasoner.
 
         Args:
-            id: The claim's proposal or observation.
+            id: The claim's proposal or observation. To undo all of one settlement, the id of that
+                decision.
             verdict: What to do with it.
             reason: Why. It stays on this node.
         """
         context = self._context
-        if verdict not in ("accept", "reject"):
-            raise SaysoError("bad-verdict", "the verdict is either accept or reject")
+        if verdict not in ("accept", "reject", "undo"):
+            raise SaysoError("bad-verdict", "the verdict is accept, reject or undo")
         with context.projection.writing():
             [record] = context.projection.index.records([context.names.emission(id)])
+            if verdict == "undo":
+                return undo(context, record, reason)
             proposals = list(decisions.live_proposals(context, record).values())
             if not proposals:
                 raise SaysoError(
@@ -123,8 +141,8 @@ class ReviewApi(NodeBase):
         """Settle a dispute in favour of one value.
 
         The rivals now on record are rejected: not another of many values, nor one for another
-        time, and of notes only those in a challenge with it. If nobody has proposed the value, it
-        becomes this actor's own claim.
+        time, and of notes only those in a challenge with it. A stranger's claim to the value is not
+        accepted by this. If no other has been made, the value becomes this actor's own claim.
 
         Args:
             subject: What the dispute is about.
@@ -145,12 +163,37 @@ class ReviewApi(NodeBase):
             losers = rivals.rival_values(context, key, value, admitted)
             losers += rivals.opposing_notes(context, key, value)
             verdicts: dict[bytes, Decision] = {each.id: "reject" for each in losers}
-            verdicts |= {each.id: "accept" for each in admitted if each.statement.value == value}
+            agreeing = [each for each in admitted if each.statement.value == value]
+            verdicts |= {each.id: "accept" for each in decisions.with_a_voice(context, agreeing)}
             if "accept" not in verdicts.values():
                 decisions.refuse_look_alike(stated, proposals)
                 stated = stated._replace(many=rivals.holds_many(context, key))
-                verdicts[emit_claim(context, make_draft(stated, "resolved"), area)[1]] = "accept"
-            return decisions.record(context, verdicts, reason, stated, area)
+                verdicts[emit_claim(context, make_draft(stated, RESOLVED), area)[1]] = "accept"
+            decided = decisions.record(context, verdicts, reason, stated, area)
+        return replace(decided, passed_over=[e.id.hex() for e in agreeing if e.id not in verdicts])
+
+    def decisions(
+        self,
+        *,
+        rejected: bool = False,
+        area: str | None = None,
+        limit: int = 20,
+        offset: int = 0,
+        all: bool = False,
+    ) -> Decisions:
+        """List what was decided by hand or by a reasoner, latest first.
+
+        Args:
+            rejected: List instead every proposal that is rejected, also by a block or a rule.
+            area: Only areas that match this pattern.
+            limit: At most this many.
+            offset: Skip this many first.
+            all: No limit.
+        """
+        context, page = self._context, page_of(limit, offset, all)
+        pattern = names.require("pattern", area) if area else None
+        with context.projection.reading():
+            return (history.rejections if rejected else history.decisions)(context, pattern, page)
 
     def publish(self, *, areas: Sequence[str] = (), off: bool = False) -> Published:
         """Show or set where this node tells others its verdicts.

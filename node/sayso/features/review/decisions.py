@@ -13,6 +13,7 @@ from sayso.features.review.results import Decided, Deferred
 from sayso.projection.index import ClaimEntry
 from sayso.rules import policy
 from sayso.rules.claims import Decision, Proposal, Statement, Verdict, value_text
+from sayso.rules.trust import Voice
 from sayso_router.errors import SaysoError
 from sayso_router.wire import names
 
@@ -49,6 +50,14 @@ def is_blocked(context: Context, proposal: Proposal) -> bool:
     return context.projection.config.trust().of(proposal) == "blocked"
 
 
+def with_a_voice(context: Context, proposals: Sequence[Proposal]) -> list[Proposal]:
+    """Those whose author is trusted, or that have been accepted although it is not."""
+    trust = context.projection.config.trust()
+    held = context.projection.verdicts.recorded(each.pos for each in proposals)
+    accepted = {pos for pos, each in held.items() if each.verdict.decision == "accept"}
+    return [each for each in proposals if each.pos in accepted or isinstance(trust.of(each), Voice)]
+
+
 def disputed_area(context: Context, keys: Collection[str], area: str | None) -> str:
     choices = [each for each in keys if area in (None, each)]
     if not choices:
@@ -83,9 +92,11 @@ def record(
     reason_content(reason)  # The same checks as for a retraction.
     manual = {each: Verdict(d, "manual", reason=reason) for each, d in verdicts.items()}
     context.projection.config.write_decisions(context.caller, manual)
+    decision = context.router.journal.id_at(context.router.journal.tip().pos)
     context.projection.catch_up()
     return Decided(
         accepted=[each.hex() for each, decision in verdicts.items() if decision == "accept"],
         rejected=[each.hex() for each, decision in verdicts.items() if decision == "reject"],
         beliefs=beliefs_on(context, about.subject, about.predicate, area),
+        decision=decision.hex(),
     )

@@ -60,7 +60,10 @@ class Deferred(Result):
 
 
 class Pending(Result):
-    """`challenged` are notes, with their challengers. The totals count those past the limit too."""
+    """`challenged` are notes, with their challengers. `disputed` are believed over some dissent.
+
+    The totals count those past the limit too.
+    """
 
     pending: list[Deferred]
     contested: list[Belief]
@@ -68,14 +71,61 @@ class Pending(Result):
     total_contested: int
     challenged: list[Belief] = field(default_factory=list)
     total_challenged: int = 0
+    disputed: list[Belief] = field(default_factory=list)
+    total_disputed: int = 0
 
 
 class Decided(Result):
-    """The proposals that were ruled on, and what is now believed on their key."""
+    """The proposals that were ruled on, and what is now believed on their key.
+
+    `decision` is the id by which all of it is undone. After an undo it is there only if some of
+    that decision still stands. `passed_over` are strangers' proposals of the value that `resolve`
+    chose, and `retracted` is the claim that it had made itself.
+    """
 
     accepted: list[str]
     rejected: list[str]
     beliefs: list[Belief]
+    decision: str | None = None
+    passed_over: list[str] = field(default_factory=list)
+    undone: list[str] = field(default_factory=list)
+    retracted: list[str] = field(default_factory=list)
+
+
+class Ruling(Result):
+    """A proposal with its verdict. It is no longer `live` once it is withdrawn or revoked."""
+
+    proposal: str
+    author: str
+    node: str
+    area: str
+    subject: str
+    predicate: str
+    value: Any
+    time: datetime
+    verdict: Literal["accept", "reject"]
+    rule: str
+    reason: str
+    live: bool
+
+
+class PastDecision(Result):
+    """What still stands of one decision: the first 20 of its `total` verdicts, accepted first."""
+
+    id: str
+    time: datetime
+    by: str
+    reason: str | None
+    rulings: list[Ruling]
+    total: int
+
+
+class Decisions(Result):
+    """Only the list that was asked for is filled. `total` counts what is past the limit too."""
+
+    decisions: list[PastDecision]
+    rejected: list[Ruling]
+    total: int
 
 
 class Published(Result):

@@ -101,11 +101,50 @@ def show_pending(page: Page, result: results.Pending) -> None:
         )
     if not (result.pending or result.contested or result.challenged):
         page.line("Nothing awaits a verdict, and nothing is contested.")
+    if result.total_disputed:
+        held = plural(result.total_disputed, "belief")
+        page.hint(f"{held} held over dissent: see `sayso beliefs --status disputed`.")
 
 
 def show_decide(page: Page, result: results.Decided) -> None:
-    page.line(f"Accepted {len(result.accepted):,} and rejected {len(result.rejected):,}.")
+    if result.undone:
+        also = ", and retracted the claim that settled it" * bool(result.retracted)
+        page.line(f"Handed {plural(len(result.undone), 'proposal')} back to the policy{also}.")
+    else:
+        page.line(f"Accepted {len(result.accepted):,} and rejected {len(result.rejected):,}.")
     belief_table(page, result.beliefs)
+    if result.passed_over:
+        left = plural(len(result.passed_over), "proposal")
+        page.hint(f"Not accepted: {left} of that value by strangers. See `sayso pending`.")
+    if result.decision:
+        what = "The rest of that decision stands: undo it" if result.undone else "Undo it"
+        page.hint(f"{what} with `sayso decide {short(result.decision)} undo`.")
+
+
+def show_decisions(page: Page, result: results.Decisions) -> None:
+    def said(each: results.Ruling) -> list[Span]:
+        about = (page.area(each.area), FAINT), each.subject, each.predicate
+        return [(short(each.proposal), FAINT), each.author, *about, quoted(each.value, 60)]
+
+    for decision in result.decisions:
+        reason = f": {decision.reason}" if decision.reason else ""
+        when = f"  {age(decision.time)}", FAINT
+        page.line((f"{short(decision.id)}  ", FAINT), f"by {decision.by}{reason}", when)
+        for each in decision.rulings:
+            style = GOOD if each.verdict == "accept" else BAD
+            words = f" {each.subject} {each.predicate} = {quoted(each.value, 60)}"
+            whose = f"  {short(each.proposal)} by {each.author}{', ended' * (not each.live)}"
+            page.line((f"  {each.verdict}ed", style), words, (whose, FAINT))
+        if more := decision.total - len(decision.rulings):
+            page.hint(f"  and {more:,} more")
+    page.table(
+        ("proposal", "author", "area", "subject", "predicate", "value", "rejected because"),
+        ([*said(each), each.reason] for each in result.rejected),
+    )
+    if shown := len(result.decisions or result.rejected):
+        page.hint(f"{shown:,} of {result.total:,} shown. `sayso decide ID undo` takes one back.")
+    else:
+        page.line("There are none.")
 
 
 def show_publish(page: Page, result: results.Published) -> None:

@@ -1,8 +1,10 @@
 """The methods of `Node` for team memory and plans."""
 
 from collections.abc import Mapping, Sequence
+from datetime import timedelta
 from typing import Literal
 
+from sayso.common import times
 from sayso.core.arguments import checked_limit
 from sayso.core.base import NodeBase, operator_only
 from sayso.features.team import plans, queries, results
@@ -314,6 +316,7 @@ class TeamApi(NodeBase):
         id: str | None = None,
         *,
         open: bool = False,
+        ended: timedelta | None = None,
         area: str | None = None,
         limit: int = 50,
         all: bool = False,
@@ -323,12 +326,16 @@ class TeamApi(NodeBase):
         Args:
             id: Only this plan.
             open: Only those that are neither reviewed, refused nor superseded.
+            ended: Only those that have ended within this time.
             area: Only areas that match this pattern.
             limit: At most this many.
             all: No limit.
         """
-        most = checked_limit(limit, all)
-        return queries.list_plans(self._context, area, most, prefix=id, only_open=open)
+        if open and ended is not None:
+            raise SaysoError("usage", "give either --open or --ended, not both")
+        context, most = self._context, checked_limit(limit, all)
+        since = None if ended is None else context.router.now() - times.span(ended)
+        return queries.list_plans(context, area, most, prefix=id, only_open=open, ended_since=since)
 
     def perform(
         self, id: str, actions: Mapping[str, Action], *, sense: Sense | None = None

@@ -98,8 +98,17 @@ def list_procedures(context: Context, area: str | None, most: int | None) -> res
 
 
 def list_plans(
-    context: Context, area: str | None, most: int | None, *, prefix: str | None, only_open: bool
+    context: Context,
+    area: str | None,
+    most: int | None,
+    *,
+    prefix: str | None,
+    only_open: bool,
+    ended_since: int | None,
 ) -> results.Plans:
+    def is_recent(view: AreaView, plan: PlanState) -> bool:
+        return ended_since is None or any(e.time >= ended_since for e in view.state.endings(plan))
+
     with context.projection.reading():
         wanted = prefix and find_plan(context, prefix)[1].record.id
         found = {
@@ -107,6 +116,7 @@ def list_plans(
             for view in _views(context, area)
             for plan in view.state.plans.values()
             if (not wanted or plan.record.id == wanted) and (plan.is_open or not only_open)
+            if is_recent(view, plan)
         }
         shown = [view.plan(plan) for view, plan in _latest(found, most)]
     return results.Plans(plans=shown, total=len(found))

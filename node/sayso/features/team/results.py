@@ -115,6 +115,7 @@ class Plan(Record):
 
     The flags are the invariants that it `breaks`, the ids of the failed plans that it `repeats`,
     and the participants who are `deadlocked`. `warnings` says the same in sentences.
+    Any other has `ended`. One that is superseded was `revised_by` the plan with that id.
     """
 
     title: str
@@ -132,6 +133,8 @@ class Plan(Record):
     repeats: list[str]
     deadlocked: list[str]
     warnings: list[str]
+    ended: datetime | None = None
+    revised_by: str | None = None
 
 
 class Plans(Result):

@@ -78,6 +78,8 @@ def show_plan(page: Page, plan: results.Plan) -> None:
         cited = ", ".join(map(short, review.evidence))
         note = f": {review.note}" if review.note else ""
         page.line(f"  reviewed by {review.author} on {cited}{note}")
+    if plan.revised_by:
+        page.line(f"  revised by plan {short(plan.revised_by)}")
     for warning in plan.warnings:
         page.line((f"  Warning: {warning}", WARN))
 

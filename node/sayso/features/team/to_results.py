@@ -99,6 +99,7 @@ class AreaView:
             *(f"It has the steps of plan {short(each)}, which failed." for each in flags.repeats),
             *(f"{quoted(who)} would wait on someone who waits in turn." for who in deadlocked),
         ]
+        endings = self.state.endings(plan)
         return results.Plan(
             **self._fields(plan.record),
             title=plan.record.subject,
@@ -120,6 +121,8 @@ class AreaView:
             repeats=list(flags.repeats),
             deadlocked=deadlocked,
             warnings=warnings,
+            ended=times.moment(max(each.time for each in endings)) if endings else None,
+            revised_by=endings[-1].id if plan.status == "superseded" else None,
         )
 
     def _invariant(self, record: TeamRecord, body: records.InvariantBody) -> results.Invariant:

@@ -103,6 +103,7 @@ def erase(
     *,
     local: bool = False,
     matching: bool = False,
+    dry_run: bool = False,
     progress: Progress = quiet,
 ) -> Erased:
     """Remove the text of a claim, here and on other nodes.
@@ -112,16 +113,17 @@ def erase(
         local: Erase from this node only, whoever wrote it.
         matching: In place of an id, erase every claim and message that holds the text on standard
             input, which keeps a secret out of the shell's history.
+        dry_run: Only show what would go, and who has had it.
     """
     if matching == (id is not None):
         raise UsageError("give either an id, or --matching with the text on standard input")
     with ErasureApi(**caller._asdict()) as node:
         if id is not None:
-            return node.erase(id, local=local)
+            return node.erase(id, local=local, dry_run=dry_run)
         if sys.stdin.isatty():
             print("Type the text to erase, then Enter and Ctrl-D:", file=sys.stderr)
         text = decode(sys.stdin.buffer.read(4 * MAX_BYTES), "standard input")
-        return node.erase_matching(text.strip(), local=local, progress=progress)
+        return node.erase_matching(text.strip(), local=local, dry_run=dry_run, progress=progress)
 
 
 def retract(

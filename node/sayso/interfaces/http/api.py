@@ -160,7 +160,7 @@ class Api:
         return json_response(await self._in_thread(describe))
 
     async def _events(self, request: Request) -> Response:
-        """Follow changes as server-sent events: `ready`, `belief`, `reset` and `journal`."""
+        """Follow server-sent events: `ready`, `belief`, `reset`, `journal`, `erasure`."""
         token, context = await self._authenticate(request)
         is_token_valid = partial(self._tokens.find, bearer_secret(request))
         stream = await self._in_thread(partial(EventStream, context, request, is_token_valid))

@@ -17,8 +17,8 @@ from sayso_router.errors import SaysoError
 
 _MAX_STREAMS = 32
 _POLL_SECONDS = 0.1
-# Proxies close a connection that stays silent.
-_KEEP_ALIVE_SECONDS = 15
+# Proxies close a connection that stays silent, and the console takes silence for a dead server.
+_KEEP_ALIVE_SECONDS = 5
 
 _InThread = Callable[[Callable[[], str | None]], Awaitable[str | None]]
 
@@ -30,6 +30,7 @@ class EventStream:
         self._context = context
         self._is_token_valid = is_token_valid
         self._position = context.router.journal.tip().pos
+        self._change = context.router.journal.last_change()
         self._watch = None
         if not context.is_hub:
             self._watch = with_context(Node, context).watch(
@@ -57,8 +58,16 @@ class EventStream:
         ]
         if kinds := self._new_kinds():
             events.append(_event("journal", {"kinds": kinds}))
+        if self._has_erased():
+            events.append(_event("erasure", {}))
         # The token is checked last, so that nothing written after its revocation is sent.
         return "".join(events) if self._is_token_valid() else None
+
+    def _has_erased(self) -> bool:
+        router = self._context.router
+        with router.db.reading():
+            after, self._change = self._change, router.journal.last_change()
+            return after != self._change and router.journal.has_erased_since(after)
 
     def _new_kinds(self) -> list[str]:
         """An agent is not told of mail, which may be another actor's."""

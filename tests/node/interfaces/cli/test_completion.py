@@ -40,7 +40,7 @@ def test_every_command_can_be_reached_and_offers_its_options():
         ("key --role o", ["operator"]),
         ("key ro", ["rotate"]),
         ("trust lab --w", ["--weight"]),
-        ("decide --reason because abcd ", ["accept", "reject"]),
+        ("decide --reason because abcd ", ["accept", "reject", "undo"]),
         ("setup c", ["claude-code", "codex", "cursor"]),
         ("unpack ", [":files"]),
         ("key rotate --root ", [":files"]),

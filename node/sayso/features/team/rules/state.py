@@ -89,6 +89,17 @@ class TeamState:
             for record, plan in self.of(PlanBody)
         }
 
+    def endings(self, plan: PlanState) -> list[TeamRecord]:
+        """The records that have ended a plan: its revisions, or else its reviews or refusals."""
+        own = (record for record, each in self.of(PlanBody) if each.revises == plan.record.id)
+        if plan.status == "superseded":
+            return [each for each in own if each.author == plan.record.author]
+        return plan.reviews or [
+            record
+            for record, answer in self.of(records.AnswerBody, plan.record.id)
+            if not answer.consent and record.author in plan.body.participants
+        ]
+
     def _plan_state(self, record: TeamRecord, plan: PlanBody, is_revised: bool) -> PlanState:
         participants = plan.participants
         answers: dict[str, records.AnswerBody] = {}
