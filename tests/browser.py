@@ -30,8 +30,8 @@ def chromium_page():
             faults.append(message.text)
 
     with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=program, args=_THRIFT).new_page()
-        page.set_default_timeout(PATIENCE * 1000)
-        page.on("console", note_message)
-        page.on("pageerror", lambda error: faults.append(error.stack))
-        yield page, faults
+        tabs = playwright.chromium.launch(executable_path=program, args=_THRIFT).new_context()
+        tabs.set_default_timeout(PATIENCE * 1000)
+        tabs.on("console", note_message)
+        tabs.on("weberror", lambda failure: faults.append(failure.error.stack))
+        yield tabs.new_page(), faults

@@ -1,37 +1,27 @@
-import os
-import shutil
 from contextlib import ExitStack
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
+from tests.browser import chromium_page
+from tests.node.features.groups.conftest import team
+from tests.node.features.projects.conftest import working
+from tests.node.features.pulse.conftest import repo
+from tests.node.interfaces.console.person import WIDTHS, Person
 from tests.node.interfaces.http.client import served
-from tests.support import PATIENCE
+from tests.support import LONG, carry
 
-# Otherwise every page starts two more processes, which costs more than the test that uses it.
-_THRIFT = ["--disable-gpu", "--single-process"]
+__all__ = ["repo", "team", "working"]
+
+# The long run has every pairing of device and width.
+_WAYS = ["mouse-desktop", "keyboard-phone", *["mouse-phone", "keyboard-desktop"] * LONG]
 
 
-# Not for the whole session: while Playwright runs, its asyncio loop counts as this thread's.
 @pytest.fixture(scope="module")
 def tab():
     """One for all tests, as a window costs more than most of them. Each node is its own origin."""
-    program = shutil.which("chromium") or shutil.which("chromium-browser")
-    if not program:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("chromium is not installed")
-    expect.set_options(timeout=PATIENCE * 1000)
-    faults = []
-
-    def note_message(message):
-        if message.type == "error" and not message.text.startswith("Failed to load resource"):
-            faults.append(message.text)
-
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=program, args=_THRIFT).new_page()
-        page.set_default_timeout(PATIENCE * 1000)
-        page.on("console", note_message)
-        page.on("pageerror", lambda error: faults.append(error.stack))
-        yield page, faults
+    with chromium_page() as found:
+        yield found
 
 
 @pytest.fixture
@@ -41,35 +31,74 @@ def page(tab):
     faults.clear()
     page.set_viewport_size({"width": 1024, "height": 600})
     yield page
-    page.evaluate("() => location.host && sessionStorage.clear()")
+    for other in page.context.pages[1:]:
+        other.close()
+    # A later test may get the same port.
+    page.evaluate("() => location.host && (sessionStorage.clear(), localStorage.clear())")
     page.goto("about:blank")
     assert faults == []
 
 
+@pytest.fixture(params=_WAYS)
+def person(page, request):
+    device, width = request.param.split("-")
+    page.set_viewport_size({"width": WIDTHS[width], "height": 700})
+    return Person(page, device)
+
+
 @pytest.fixture
-def visit(page, make_node):
-    """Serves a node from this process, and opens a view of its console with a pasted token.
+def sign_in(page):
+    """Opens a view with a pasted token."""
+
+    def open_view(node, url, view, *, operator=True):
+        token = node.token_create("moss", operator=operator)
+        page.goto(f"{url}/#/{view}")
+        page.get_by_label("Or paste a token").fill(token.token)
+        page.keyboard.press("Enter")
+        expect(page.locator(".sidebar .state")).to_have_text("Live")
+        return token
+
+    return open_view
+
+
+@pytest.fixture
+def visit(sign_in, make_node):
+    """Serves a node from this process, and opens a view of its console.
 
     It asks for `make_node` so that the nodes close after their servers.
     """
     with ExitStack() as stack:
 
-        def open_view(node, view, *, operator=True, router_only=False):
-            client = stack.enter_context(served(node, router_only=router_only))
-            token = node.token_create("moss", operator=operator)
-            page.goto(f"{client.url}/#/{view}")
-            page.get_by_label("Or paste a token").fill(token.token)
-            page.keyboard.press("Enter")
-            expect(page.locator(".sidebar .state")).to_have_text("Live")
-            return token
+        def open_view(node, view, *, operator=True, **options):
+            client = stack.enter_context(served(node, **options))
+            return sign_in(node, client.url, view, operator=operator)
 
         yield open_view
 
 
 @pytest.fixture
-def linked(make_node, serve):
+def desk(make_node):
+    return make_node("desk")
+
+
+@pytest.fixture
+def peer(make_node, desk):
+    """Makes a node that desk knows by name, and by default trusts."""
+
+    def make(name, *, trusted=True):
+        node = make_node(name)
+        carry(node, desk)
+        if trusted:
+            desk.trust(name)
+        return node
+
+    return make
+
+
+@pytest.fixture
+def linked(make_node, desk, serve):
     """Two nodes, each served by a process of its own. The first has a console."""
-    desk, lab = make_node("desk"), make_node("lab")
+    lab = make_node("lab")
     server = serve(desk.home, "--listen", "127.0.0.1:0", "--http", "0")
     lab.join(desk.invite().ticket)
     return desk, lab, server, serve(lab.home)

@@ -6,15 +6,14 @@ from playwright.sync_api import expect
 
 from sayso.common.caller import Caller
 from sayso.interfaces.cli.console import sign_in_link
+from tests.node.interfaces.console.person import MARKUP
 from tests.node.interfaces.http.client import Client
 from tests.support import carry, import_rows, router_of, until
 
 pytestmark = pytest.mark.slow
 
-MARKUP = "<img src=x onerror=window.ran=1><script>window.ran=1</script>"
 
-
-def sign_in(page, node):
+def follow_link(page, node):
     link = sign_in_link(Caller(node.home, "moss", None, "operator")).url
     page.goto(link)
     expect(page.locator(".sidebar .state")).to_have_text("Live")
@@ -22,6 +21,7 @@ def sign_in(page, node):
 
 
 def press(page, *keys):
+    page.keyboard.press("Shift")  # A pause, as far as the guard on repeats can tell.
     for key in keys:
         page.keyboard.press(key)
 
@@ -37,9 +37,9 @@ def queue_has(page, count):
 
 def test_a_claim_arrives_live_is_reviewed_accepted_and_traced(page, linked):
     desk, lab, _, lab_server = linked
-    sign_in(page, desk)
+    follow_link(page, desk)
     assert "code" not in page.url
-    shows(page, "Nothing is believed yet", "sayso claim")
+    shows(page, "Nothing is believed yet", "Write a note")
     press(page, "3")
     shows(page, "Nothing awaits a verdict")
 
@@ -144,6 +144,9 @@ def test_no_token_reads_nothing_and_an_agents_decides_nothing(page, visit, make_
         ["trust", {"who": "lab"}],
         ["block", {"who": "lab"}],
         ["network custody", {}],
+        ["probe run", {}],
+        ["changed citations", {}],
+        ["outbox", {"everyone": True}],
     ):
         assert page.evaluate(ask, attempt) == "operator-only"
     assert desk.pending().total_pending == 1
@@ -201,7 +204,7 @@ def test_review_by_keyboard_in_bulk_with_a_preview(page, visit, make_node):
     shows(page, "Nothing is contested")
     assert [each.value for each in desk.beliefs().beliefs] == ["neither", "theirs", "theirs"]
 
-    press(page, "q")
+    page.get_by_role("link", name="Voices").click()
     page.locator(".checklist li", has_text="In general").click()
     press(page, "b")
     shows(page, "2 beliefs would change", within="dialog")
@@ -255,16 +258,16 @@ def test_beliefs_are_paged_searched_filtered_and_seen_at_other_times(page, visit
     page.keyboard.type("r42")
     expect(rows).to_contain_text(["host-042"])
     expect(rows).to_have_count(1)
-    page.get_by_label("Area").fill("ops")
+    page.get_by_label("Project or area").fill("ops")
     shows(page, "No belief matches")
-    page.get_by_label("Search beliefs").fill("")
+    page.get_by_label("Search by words").fill("")
     expect(rows).to_contain_text(["down"])
 
     page.get_by_label("Exact time").fill(then.strftime("%Y-%m-%dT%H:%M"))
     expect(page.locator("td.held")).to_have_text(["up"])
     page.reload()
     expect(page.locator("td.held")).to_have_text(["up"])
-    page.get_by_label("Area").fill("")
+    page.get_by_label("Project or area").fill("")
     expect(page.locator(".bars rect")).to_have_count(120)
     page.get_by_label("Time", exact=True).fill("10")
     shows(page, "Nothing was believed on")
@@ -293,14 +296,14 @@ def test_empty_views_say_what_to_do_and_fit_a_phone(page, visit, make_node):
     page.set_viewport_size({"width": 360, "height": 640})
     visit(make_node("desk"), "beliefs")
     for key, advice in enumerate(
-        ("sayso claim", "sayso claim", "See who is linked", "sayso join", "sayso announce"), 1
+        ("Write a note", "Write one", "See who is linked", "Invite another", "sayso setup"), 1
     ):
         press(page, str(key))
         expect(page.locator("nav a").nth(key - 1)).to_have_attribute("aria-current", "page")
         shows(page, advice)
         assert page.evaluate("() => document.documentElement.scrollWidth") <= 360
     press(page, "3")
-    last = page.get_by_role("button", name="Block").bounding_box()
+    last = page.get_by_role("button", name="Erase").bounding_box()
     assert last["x"] + last["width"] <= 360 - 12
     press(page, "?")
     shows(page, "Keyboard shortcuts", within="dialog")

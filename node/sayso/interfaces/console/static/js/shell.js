@@ -3,14 +3,16 @@
 import { address, here } from "./core/address.js";
 import { call } from "./core/api.js";
 import { fill, h } from "./core/dom.js";
-import { count } from "./core/format.js";
+import { count, moment } from "./core/format.js";
 import { bind } from "./core/keys.js";
-import { follow, live } from "./core/live.js";
-import { keep } from "./core/loader.js";
+import { connection, follow, live } from "./core/live.js";
+import { keep, settled } from "./core/loader.js";
+import { enterPlace, restorePlace } from "./core/place.js";
+import { areaList } from "./parts/areas.js";
 import { keyHint } from "./parts/controls.js";
 import { showHelp } from "./parts/help.js";
 import { icon } from "./parts/icons.js";
-import { toastRegion } from "./parts/notices.js";
+import { banner, toastRegion, undoLast } from "./parts/notices.js";
 import { switchTheme } from "./parts/theme.js";
 import { beliefs } from "./views/beliefs/view.js";
 import { network } from "./views/network/view.js";
@@ -41,25 +43,29 @@ export function shell(me, signal, signOut) {
       keyHint(at + 1),
     ),
   );
-  fill(document.body, sidebar(me, links, signal, signOut), main, toastRegion());
+  fill(
+    document.body,
+    sidebar(me, links, signal, signOut),
+    h("div.page", outage(main, signal), main),
+    toastRegion(signal),
+    !me.hub && areaList(signal),
+  );
 
   let visit = new AbortController();
   function show() {
     visit.abort();
     visit = new AbortController();
-    const { view: name, state } = here();
+    const [{ view: name, state }, place] = [here(), enterPlace()];
     const view = views.find((each) => each.name === name) ?? views[0];
-    if (view.name !== name) history.replaceState(null, "", address(view.name));
+    if (view.name !== name) history.replaceState(history.state, "", address(view.name));
     links.forEach((link, at) => (link.ariaCurrent = views[at] === view ? "page" : null));
     document.title = `${view.title} · ${me.name} · Sayso`;
     document.querySelector("dialog")?.close();
     const keys = (list) => bind(view.title, visit.signal, list);
-    const mayDecide = me.role === "operator";
-    main.replaceChildren(
-      h(`div.view.${view.name}`, view.draw({ me, mayDecide, state, keys, signal: visit.signal })),
-    );
+    const drawn = view.draw({ me, state, place, keys, signal: visit.signal });
+    main.replaceChildren(h(`div.view.${view.name}`, drawn));
     main.focus({ preventScroll: true });
-    scrollTo(0, 0);
+    restorePlace(main.firstChild, place, visit.signal);
   }
 
   bind("Everywhere", signal, [
@@ -68,6 +74,7 @@ export function shell(me, signal, signOut) {
       help: title,
       run: () => links[at].click(),
     })),
+    { keys: ["z"], help: "Undo what was just done", run: undoLast },
     { keys: ["?"], help: "These shortcuts", run: showHelp },
   ]);
   addEventListener("hashchange", show, { signal });
@@ -77,11 +84,35 @@ export function shell(me, signal, signOut) {
   show();
 }
 
+/** Says when the node is down, and marks all that is on the page as old for that long. */
+function outage(main, signal) {
+  const notice = h("div.outage", { role: "alert" });
+  const { classList } = document.body;
+  function update() {
+    classList.toggle("offline", connection.isDown);
+    const since = `What you see is from ${moment(connection.lastHeard)}, and may be out of date.`;
+    const text = [h("strong", "The node does not answer."), ` ${since} This page keeps trying.`];
+    fill(notice, connection.isDown && banner("bad", text));
+  }
+  // A hidden tab hears of no erasure, so what it has stays unreadable until it has caught up.
+  async function reveal() {
+    await settled(main);
+    if (!document.hidden) classList.remove("away");
+  }
+  const conceal = () => document.hidden && !connection.isDown && classList.add("away");
+  document.addEventListener("visibilitychange", conceal, { signal });
+  for (const name of ["up", "down"]) live.addEventListener(name, update, { signal });
+  live.addEventListener("down", () => classList.remove("away"), { signal });
+  live.addEventListener("erasure", () => setTimeout(reveal), { signal });
+  signal.addEventListener("abort", () => classList.remove("offline", "away"));
+  return notice;
+}
+
 function countWaiting(region, signal) {
+  const sum = (found) => found.total_pending + found.total_contested + found.total_challenged;
   keep(region, {
     signal,
-    load: () =>
-      call("pending", { limit: 1 }, signal).then((r) => r.total_pending + r.total_contested),
+    load: () => call("pending", { limit: 1 }, signal).then(sum),
     draw: (total) => total > 0 && h("span.tally.warn", count(total), h("span.unseen", " waiting")),
     failed: () => null,
   });
@@ -92,7 +123,7 @@ function sidebar(me, links, signal, signOut) {
   const say = (tone, text) => () =>
     Object.assign(state, { className: `state ${tone}`, textContent: text });
   live.addEventListener("up", say("good", "Live"), { signal });
-  live.addEventListener("down", say("bad", "Reconnecting"), { signal });
+  live.addEventListener("down", say("bad", "Offline"), { signal });
   const tool = (label, glyph, onclick) =>
     h("button.plain", { "aria-label": label, title: label, onclick }, icon(glyph));
   return h(
@@ -105,11 +136,7 @@ function sidebar(me, links, signal, signOut) {
     h("nav", { "aria-label": "Views" }, links),
     h(
       "div.foot",
-      h(
-        "div.me",
-        h("bdi", me.actor),
-        h("small", me.role === "operator" ? "Operator" : "Agent, read only"),
-      ),
+      h("div.me", h("bdi", me.actor), h("small", me.mayDecide ? "Operator" : "Agent")),
       h(
         "div.row",
         state,

@@ -5,7 +5,7 @@ import { prose, sentence } from "./core/format.js";
 import { button, field } from "./parts/controls.js";
 import { banner } from "./parts/notices.js";
 
-export function signInPage(problem, useToken) {
+export function signInPage(problem, useToken, retry) {
   // A header can carry nothing else.
   const token = h("input", {
     type: "password",
@@ -19,6 +19,7 @@ export function signInPage(problem, useToken) {
     h("img", { src: "icon.svg", alt: "", width: 36, height: 36 }),
     h("h1", "Sign in to Sayso"),
     problem && h("div", { role: "alert" }, banner("warn", prose(sentence(problem)))),
+    retry && button("Try again", { onclick: retry }),
     h("p", prose("Run `sayso console` on the node's machine. It opens this page, signed in.")),
     h(
       "form",

@@ -7,14 +7,33 @@ export function address(view, parameters = {}) {
 
 export function here() {
   const [, view, query] = location.hash.match(/^#\/(\w+)\??(.*)$/) ?? [];
-  return { view, state: Object.fromEntries(new URLSearchParams(query)) };
+  const state = Object.fromEntries(new URLSearchParams(query));
+  if (Number.isNaN(Date.parse(state.time))) delete state.time;
+  return { view, state };
 }
 
 /** Changes the state, and notes it in the address without drawing the view anew. */
 export function remember(state, changes) {
-  history.replaceState(null, "", address(here().view, Object.assign(state, changes)));
+  history.replaceState(history.state, "", address(here().view, Object.assign(state, changes)));
 }
 
-export const whyOf = ({ subject, predicate, area }) => address("why", { subject, predicate, area });
+/** What picks a proposal, or one of many values, out of all that is said on its key. */
+export const claimId = (item) => item.proposal ?? (item.many ? item.id : undefined);
+
+export function whyOf(item, { time, clock } = {}) {
+  const { subject, predicate, area } = item;
+  return address("why", {
+    subject,
+    predicate,
+    area,
+    id: claimId(item),
+    time,
+    clock: time && clock,
+  });
+}
+
+/** The time in a view's state, as the parameter of an operation. */
+export const timeIn = ({ time, clock }) =>
+  time ? { [clock === "held" ? "at" : "known_at"]: time } : {};
 
 export const offsetIn = (state, name = "offset") => Math.max(0, Math.trunc(state[name]) || 0);

@@ -1,6 +1,6 @@
-// The HTTP API, and the token that this tab holds for it.
+// The HTTP API.
 
-const KEPT_AS = "sayso-token";
+import { token, tokenNews } from "./token.js";
 
 export class Failure extends Error {
   constructor(code, text) {
@@ -9,23 +9,30 @@ export class Failure extends Error {
   }
 }
 
-export const hasToken = () => sessionStorage.getItem(KEPT_AS) !== null;
-export const keepToken = (token) => sessionStorage.setItem(KEPT_AS, token);
-export const dropToken = () => sessionStorage.removeItem(KEPT_AS);
+/** Says "offline" whenever a request gets no answer from the node. */
+export const requests = new EventTarget();
 
-export async function request(path, options = {}) {
+function offline() {
+  requests.dispatchEvent(new Event("offline"));
+  return new Failure("offline", "the node does not answer: is `sayso serve --http` running?");
+}
+
+export async function request(path, options = {}, bearer = token()) {
   const headers = { "Content-Type": "application/json" };
-  if (hasToken()) headers.Authorization = `Bearer ${sessionStorage.getItem(KEPT_AS)}`;
+  if (bearer) headers.Authorization = `Bearer ${bearer}`;
   let response;
   try {
     response = await fetch(`v1/${path}`, { ...options, headers });
   } catch (error) {
-    if (options.signal?.aborted) throw error;
-    throw new Failure("unreachable", "the node does not answer: is `sayso serve --http` running?");
+    throw options.signal?.aborted ? error : offline();
   }
   if (response.ok) return response;
   const { code, error } = await response.json().catch(() => ({}));
-  if (response.status === 401 && hasToken()) dispatchEvent(new Event("sayso-signed-out"));
+  // A failure without a code is a proxy's, which could not reach the node either.
+  if (!code && response.status >= 502) throw offline();
+  if (response.status === 401 && bearer && bearer === token()) {
+    tokenNews.dispatchEvent(new Event("ended"));
+  }
   throw new Failure(code ?? "failed", error ?? `the node answered with status ${response.status}`);
 }
 

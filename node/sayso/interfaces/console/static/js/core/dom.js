@@ -40,12 +40,15 @@ export const h = (selector, ...children) =>
 export const svg = (selector, ...children) =>
   build((tag) => document.createElementNS(SVG, tag), selector, children);
 
-/** Replaces the children, and hands the focus on to the new element with the same `data-key`. */
+/** What tells an element from the others when it is drawn anew. */
+export const focusKey = (element) => element.dataset.key ?? element.getAttribute("href");
+
+/** Replaces the children, and hands the focus on to the new element with the same key. */
 export function fill(parent, ...children) {
-  const key = parent.contains(document.activeElement) && document.activeElement.dataset.key;
+  const key = parent.contains(document.activeElement) && focusKey(document.activeElement);
   parent.replaceChildren(...nodes(children));
   if (key) keyed(parent, key)?.focus({ preventScroll: true });
 }
 
 export const keyed = (parent, key) =>
-  [...parent.querySelectorAll("[data-key]")].find((each) => each.dataset.key === key);
+  [...parent.querySelectorAll("[data-key], [href]")].find((each) => focusKey(each) === key);

@@ -7,6 +7,7 @@ import { failure } from "../parts/notices.js";
 const SHORTEST_PAUSE_MS = 250;
 // However fast changes come, a region keeps the node busy for a fifth of the time at most.
 const REST_PER_WORK = 4;
+const loads = new EventTarget();
 
 /**
  * Draws `draw(await load())` into the region, and again whenever the node changes, or `every` so
@@ -22,7 +23,7 @@ export function keep(region, { load, draw, drawn, failed, signal, every, wanted 
     timer = asked = stale = false;
     const began = performance.now();
     const answer = await load(signal).then(
-      (data) => ({ data }),
+      (data) => ({ data, text: JSON.stringify(data) }),
       (error) => ({ error }),
     );
     running = false;
@@ -30,20 +31,17 @@ export function keep(region, { load, draw, drawn, failed, signal, every, wanted 
     if (asked) return run();
     pause = Math.max(SHORTEST_PAUSE_MS, REST_PER_WORK * (performance.now() - began));
     region.removeAttribute("aria-busy");
-    show(answer);
+    // While the node is down, what it last said stays, and the page marks it as old.
+    const isKept = answer.error ? answer.error.code === "offline" : answer.text === shown?.text;
+    if (!(isKept && shown && !shown.error)) show(answer);
+    loads.dispatchEvent(new Event("done"));
     if (stale) soon();
   }
 
-  function show({ data, error }) {
-    // What was last known is worth more than an error while the node restarts.
-    if (error?.code === "unreachable" && shown) return;
-    const text = error ? "" : JSON.stringify(data);
-    if (error) fill(region, (failed ?? failure)(error, now));
-    else if (text !== shown) {
-      fill(region, draw(data));
-      drawn?.(data);
-    }
-    shown = text;
+  function show(answer) {
+    shown = answer;
+    fill(region, answer.error ? (failed ?? failure)(answer.error, ask) : draw(answer.data));
+    if (!answer.error) drawn?.(answer.data);
   }
 
   function soon() {
@@ -53,16 +51,29 @@ export function keep(region, { load, draw, drawn, failed, signal, every, wanted 
   }
 
   function now() {
-    shown &&= "-";
     asked = true;
     region.setAttribute("aria-busy", "true");
     if (!running) run();
   }
 
+  function ask() {
+    shown = undefined;
+    now();
+  }
+
   live.addEventListener("change", soon, { signal });
-  document.addEventListener("visibilitychange", () => stale && soon(), { signal });
+  live.addEventListener("erasure", now, { signal });
+  // A region may show states that are known only while the node answers.
+  live.addEventListener("down", () => shown && show({ ...shown, text: "old" }), { signal });
   const poll = every && setInterval(soon, every);
   signal.addEventListener("abort", () => (clearInterval(poll), clearTimeout(timer)));
   now();
-  return now;
+  return ask;
+}
+
+/** Resolves when no region inside the element is waiting for its data. */
+export async function settled(element) {
+  while (element.isConnected && element.querySelector("[aria-busy]")) {
+    await new Promise((resolve) => loads.addEventListener("done", resolve, { once: true }));
+  }
 }

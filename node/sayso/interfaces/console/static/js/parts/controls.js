@@ -33,16 +33,39 @@ export function segments(label, choices, chosen, choose) {
   );
 }
 
+/** Leaves out the parts that have nothing to say. */
+export const dotted = (...parts) =>
+  parts.filter(Boolean).map((part, at) => [at > 0 && " · ", part]);
+
 export const heading = (title, lede, ...extras) =>
   h("header.heading", h("div", h("h1", title), h("p", lede)), extras);
 
-export const panel = (title, total, ...content) =>
+export const panel = (title, total, ...content) => panelWith([], title, total, ...content);
+
+export const panelWith = (actions, title, total, ...content) =>
   h(
     "section.panel",
     { "aria-label": title },
-    h("header", h("h2", title), total > 0 && h("span.tally", count(total))),
+    h(
+      "header",
+      h("h2", title),
+      total > 0 && h("span.tally", count(total)),
+      h("div.row.beside", actions),
+    ),
     content,
   );
+
+/** A button in a row of a list. `of` names the row, since each has a button with this label. */
+export const rowButton = (label, of, onclick) =>
+  button(label, {
+    tone: "small",
+    "aria-label": `${label} ${of}`,
+    "data-key": `${label} ${of}`,
+    onclick,
+  });
+
+export const entry = (main, meta, aside, tone = "") =>
+  h(`li.${tone}`, h("div.main", main, h("small", meta)), h("div.aside", aside));
 
 /** Pairs of a term and its description. One with nothing to say is left out. */
 export const facts = (pairs) =>

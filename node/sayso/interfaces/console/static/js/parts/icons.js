@@ -18,6 +18,7 @@ const PATHS = {
   back: "M10 3.5L5.5 8l4.5 4.5",
   on: "M6 3.5L10.5 8 6 12.5",
   arrow: "M3 8h10M9.5 4.5L13 8l-3.5 3.5",
+  folder: "M1.5 3.5h4.5l1.5 2h7v7.5h-13z",
   theme: `${ring(8, 8, 6)}M8 2v12M8 5h5M8 8h6M8 11h5`,
   keys: "M1.5 4h13v8.5h-13zM4.5 7h.1M7 7h.1M9.2 7h.1M11.5 7h.1M5 10h6",
   leave: "M6.5 2.5h-4v11h4M6.5 8H14M11 5l3 3-3 3",

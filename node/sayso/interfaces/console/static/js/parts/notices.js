@@ -2,6 +2,9 @@
 
 import { h } from "../core/dom.js";
 import { prose, sentence } from "../core/format.js";
+import { changed, live } from "../core/live.js";
+import { once } from "../core/repeats.js";
+import { button } from "./controls.js";
 import { icon } from "./icons.js";
 
 const TOAST_MS = 6000;
@@ -12,7 +15,7 @@ export const empty = (title, advice, ...actions) =>
     "div.empty",
     h("h3", title),
     h("p", prose(advice)),
-    actions.length > 0 && h("div.row", actions),
+    actions.some(Boolean) && h("div.row", actions),
   );
 
 export const banner = (tone, ...content) =>
@@ -27,16 +30,50 @@ export const failure = (error, retry) =>
     h("button", { onclick: retry }, "Try again"),
   );
 
-export function toast(tone, ...content) {
-  const item = h(`div.toast.${tone}`, icon(tone === "bad" ? "alert" : "check"), h("div", content));
+/** `offers` are links and buttons. With any, or for an error, it stays until the next one. */
+export function toast(tone, content, ...offers) {
+  const dismiss = { "aria-label": "Dismiss", onclick: () => item.remove() };
+  const lasts = tone !== "good" || offers.some(Boolean);
+  const item = h(
+    `div.toast.${tone}`,
+    icon(tone === "good" ? "check" : "alert"),
+    h("div.row", h("p", content), offers),
+    lasts && h("button.plain", dismiss, icon("cross")),
+  );
   toasts.replaceChildren(item);
-  // An error stays until it has been read.
-  if (tone === "bad") {
-    const dismiss = { "aria-label": "Dismiss", onclick: () => item.remove() };
-    item.append(h("button.plain", dismiss, icon("cross")));
-  } else setTimeout(() => item.remove(), TOAST_MS);
+  if (!lasts) setTimeout(() => item.remove(), TOAST_MS);
+  return item;
 }
+
+/** Marks a toast that has no stored text in it, and so may stay after an erasure. */
+export const quotingNothing = (item) => item.classList.add("unquoted");
 
 export const complain = (error) => toast("bad", prose(sentence(error.message)));
 
-export const toastRegion = () => (toasts.replaceChildren(), toasts);
+/** Makes a change that needs no dialog, and says so if it fails. */
+export const attempt = (work) => once(work).catch(complain).finally(changed);
+
+/** An offer for a toast. `work` may return what to say afterwards. */
+export function undo(work) {
+  async function run() {
+    offer.disabled = true;
+    try {
+      toast("good", (await work()) ?? "Undone");
+    } catch (error) {
+      // Only then is it worth another try.
+      if (error.code !== "offline") throw error;
+      toast("bad", prose(sentence(error.message)), undo(work));
+    }
+  }
+  const offer = button("Undo", { key: "z", tone: "small.undo", onclick: () => attempt(run) });
+  return offer;
+}
+
+export const undoLast = () => toasts.querySelector(".undo")?.click();
+
+export function toastRegion(signal) {
+  toasts.replaceChildren();
+  const clear = () => toasts.querySelector(".toast:not(.unquoted)")?.remove();
+  live.addEventListener("erasure", clear, { signal });
+  return toasts;
+}

@@ -2,19 +2,24 @@
 
 import { h } from "../core/dom.js";
 import { count } from "../core/format.js";
+import { badge } from "./controls.js";
 
 const LONGEST_TEXT = 280;
-const LONGEST_JSON = 48;
+const LONGEST_BRIEF = 48;
 const MOST_RIVALS = 4;
 const MOST_VOICES = 3;
 
 /** What is not text is set as code, so that the text "1" and the number 1 look different. */
-export function value(given, { whole = false } = {}) {
+export function value(given, { whole = false, brief = false } = {}) {
   const isText = typeof given === "string" && given.trim() === given && given !== "";
   const compact = isText ? given : JSON.stringify(given);
-  const isSpread = whole && typeof given === "object" && compact.length > LONGEST_JSON;
+  const isSpread = whole && typeof given === "object" && compact.length > LONGEST_BRIEF;
   const text = isSpread ? JSON.stringify(given, null, 1) : compact;
-  const most = whole ? Infinity : typeof given === "string" ? LONGEST_TEXT : LONGEST_JSON;
+  const most = whole
+    ? Infinity
+    : typeof given === "string" && !brief
+      ? LONGEST_TEXT
+      : LONGEST_BRIEF;
   const shown = text.length <= most ? text : `${text.slice(0, most).toWellFormed()}…`;
   return h(isText ? "bdi.value" : "bdi.value.json", shown);
 }
@@ -28,11 +33,13 @@ export function voices(names) {
 export const sides = (belief) =>
   belief.status === "believed" ? [{ ...belief, wins: true }, ...belief.dissent] : belief.dissent;
 
-/** The notes that challenge this one, or that it challenges. */
-export const opposing = (belief) =>
+/** The notes that challenge this one, or that it challenges. `link` gives the address of each. */
+export const opposing = (belief, link) =>
   belief.opposing.slice(0, MOST_RIVALS).map((other) => {
     const verb = belief.challenged_by.includes(other.id) ? "Challenged by" : "Challenges";
-    return h("div.rival.tied", h("small", `${verb} a note of ${other.author}`), value(other.value));
+    const whose = `a note of ${other.author}`;
+    const note = link ? h("a", { href: link(other) }, whose) : whose;
+    return h("div.rival.tied", h("small", `${verb} `, note), value(other.value));
   });
 
 export function rivals(belief) {
@@ -67,5 +74,15 @@ export const subjectName = (subject) =>
 export const about = ({ subject, predicate }) =>
   h("span.about", subjectName(subject), " ", h("bdi.predicate", predicate));
 
-export const keyOf = ({ area, subject, predicate, many, value: held }) =>
-  JSON.stringify([area, subject, predicate, many ? held : null]);
+export const keyOf = ({ area, subject, predicate, many, id }) =>
+  many ? id : JSON.stringify([area, subject, predicate]);
+
+/** Claims, one to a line. A past verdict is given with each that has one. */
+export function listing(items) {
+  const line = (each) =>
+    h("li", each.verdict && verdictBadge(each.verdict), " ", about(each), " ", value(each.value));
+  return h("ul.listing", { tabindex: 0 }, items.map(line));
+}
+
+export const verdictBadge = (verdict) =>
+  verdict === "accept" ? badge("good", "Accepted") : badge("bad", "Rejected");

@@ -2,11 +2,13 @@
 
 import { h } from "../../core/dom.js";
 import { age, count, plural, shortId } from "../../core/format.js";
+import { connection } from "../../core/live.js";
 import { badge } from "../../parts/controls.js";
 import { graph } from "../../parts/graph.js";
 
 export function linkState({ link }) {
   if (!link) return h("span.faint", "No direct link");
+  if (connection.isDown) return h("span.state", "Unknown");
   if (link.connected) return h("span.state.good", "Connected");
   return h(
     `span.state.${link.trouble ? "bad" : "warn"}`,
@@ -40,7 +42,7 @@ export function map({ nodes, waypoints }) {
       .map((id) => place.get(id))
       .filter((to) => to > at || (to > 0 && !all[to].neighbours.includes(each.node)))
       .map((to) => {
-        const link = at === 0 && all[to].link;
+        const link = at === 0 && !connection.isDown && all[to].link;
         const tone = !link ? "" : link.connected ? "good" : link.trouble ? "bad.down" : "warn.down";
         return {
           from: boxes[at],
@@ -79,8 +81,8 @@ export function map({ nodes, waypoints }) {
 export const legend = () =>
   h(
     "div.legend",
-    h("span.good", "Connected"),
-    h("span.down", "Down"),
+    h("span.good", "A link that is up"),
+    h("span.down", "A link that is down"),
     h("span", "A link between others"),
     h("small", "Point at a node to see its route"),
   );

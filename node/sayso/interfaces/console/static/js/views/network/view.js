@@ -1,36 +1,27 @@
-// Network: the other nodes, and what waits or went wrong between them and this one.
+// Network: the other nodes, the groups, and what waits or went wrong on the way.
 
+import { foundGroup } from "../../acts/groups.js";
+import { invite, join } from "../../acts/links.js";
 import { offsetIn, remember } from "../../core/address.js";
 import { call } from "../../core/api.js";
 import { h } from "../../core/dom.js";
-import { age, count, prose, sentence, shortId } from "../../core/format.js";
+import { age, prose, sentence, shortId } from "../../core/format.js";
 import { keep } from "../../core/loader.js";
-import { heading, panel } from "../../parts/controls.js";
+import { areaName } from "../../parts/areas.js";
+import { button, heading, panel } from "../../parts/controls.js";
 import { banner, empty } from "../../parts/notices.js";
 import { pageKeys, pager, readPage, stepKeys, table } from "../../parts/table.js";
-import { legend, linkState, map } from "./map.js";
+import { groupPanels } from "./groups.js";
+import { CUSTODY, mailPanels, readMail } from "./mail.js";
+import { nodesPanel } from "./nodes.js";
 
 const NODES = 16;
 const ROWS = 8;
-// Whether a link is up is in no journal, so no event tells of it.
+// Whether a link is up, or mail has expired, is in no journal, so no event tells of it.
 const POLL_MS = 3000;
 
 const LISTS = {
-  custody: {
-    title: "Mail in custody",
-    items: "parcels",
-    none: [
-      "No mail waits here",
-      "Mail stays until the next hop takes it, and your own until its receipt comes.",
-    ],
-    columns: [
-      ["To", (each) => h("bdi.subject", each.to)],
-      ["From", (each) => h("bdi", each.from)],
-      ["Kind", (each) => each.kind],
-      ["Retries", (each) => count(each.attempts), "number"],
-      ["Expires", (each) => age(each.expires), "when"],
-    ],
-  },
+  custody: CUSTODY,
   forks: {
     title: "Forks",
     items: "forks",
@@ -40,7 +31,7 @@ const LISTS = {
     ],
     columns: [
       ["Signer", (each) => h("bdi.subject", each.name)],
-      ["Slot", (each) => `${each.area ?? "mail"} #${each.seq}`],
+      ["Slot", (each) => [each.area ? areaName(each.area) : "mail", ` #${each.seq}`]],
       ["Emissions", (each) => each.ids.slice(0, 4).map((id) => [shortId(id), " "])],
       ["Seen", (each) => age(each.time), "when"],
     ],
@@ -60,7 +51,7 @@ const LISTS = {
   },
 };
 
-export function network({ state, keys, signal, mayDecide }) {
+export function network({ me, state, keys, signal }) {
   function paged(name, size, draw, every) {
     const region = h(`div.${name}`);
     const turn = (offset) => (remember(state, { [name]: offset }), reload());
@@ -76,13 +67,6 @@ export function network({ state, keys, signal, mayDecide }) {
 
   function list(name) {
     const { title, items, none, columns } = LISTS[name];
-    if (name === "custody" && !mayDecide) {
-      return panel(
-        title,
-        0,
-        empty("Only the operator sees who writes to whom", "Sign in with `sayso console`."),
-      );
-    }
     const draw = (page, turner) =>
       panel(
         title,
@@ -90,62 +74,58 @@ export function network({ state, keys, signal, mayDecide }) {
         page.total ? table("stacks", columns, page[items]) : empty(...none),
         turner,
       );
-    return paged(name, ROWS, draw, 3 * POLL_MS);
+    return paged(name, ROWS, draw, POLL_MS);
   }
 
-  const warnings = h("div.warnings");
+  const [warnings, groups, mail] = [h("div.warnings"), h("div.tiles.groups"), h("div.tiles.mail")];
   keep(warnings, {
     signal,
+    every: 3 * POLL_MS,
     load: async () => (await call("status", {}, signal)).warnings,
     draw: (texts) => texts.map((each) => banner("warn", prose(sentence(each)))),
     failed: () => null,
   });
-  const nodes = paged("map", NODES, drawNodes, POLL_MS);
-  keys([...stepKeys(nodes, ".box"), ...pageKeys(nodes)]);
+  keep(groups, {
+    signal,
+    every: POLL_MS,
+    load: () => call("groups", {}, signal),
+    draw: (found) => groupPanels(found, me),
+  });
+  const mailShown = () => ROWS + offsetIn(state, "mail");
+  const reloadMail = keep(mail, {
+    signal,
+    every: POLL_MS,
+    load: () => readMail(me, mailShown(), signal),
+    draw: (found) =>
+      mailPanels(found, () => (remember(state, { mail: mailShown() }), reloadMail())),
+  });
+  const nodes = paged("map", NODES, (page, turner) => nodesPanel(page, turner, me), POLL_MS);
+
+  const actions = [
+    !me.hub && { label: "Found a group", key: "g", run: foundGroup },
+    { label: "Join", key: "o", run: () => join(me) },
+    { label: "Invite", key: "i", run: () => invite(me), tone: "primary" },
+  ].filter((each) => each && me.mayDecide);
+  keys([
+    ...actions.map(({ label, key, run }) => ({ keys: [key], help: label, run })),
+    ...stepKeys(nodes, ".box"),
+    ...pageKeys(nodes),
+  ]);
   return [
-    heading("Network", "A link carries claims and mail. It grants no trust."),
+    heading(
+      "Network",
+      "A link carries claims and mail. It grants no trust.",
+      h(
+        "div.row",
+        actions.map(({ label, key, tone, run }) => button(label, { key, tone, onclick: run })),
+      ),
+    ),
     warnings,
     nodes,
-    h("div.tiles", Object.keys(LISTS).map(list)),
+    groups,
+    mail,
+    // Only the operator sees who writes to whom.
+    me.mayDecide && list("custody"),
+    h("div.tiles", list("forks"), list("refusals")),
   ];
-}
-
-function drawNodes(page, turner) {
-  if (!page.total) {
-    const advice =
-      "Run `sayso invite --endpoint HOST:PORT` here and `sayso join TICKET` on another node, or the other way round.";
-    return h("div.panel", empty("This node is on its own", advice));
-  }
-  const names = new Map([...page.nodes, ...page.waypoints].map((each) => [each.node, each.name]));
-  function route({ route: path, by_uplink: byUplink }) {
-    if (!path) return h("span.faint", "None");
-    if (byUplink) return `${names.get(path[0])} will try, as the uplink`;
-    return path.length === 1 ? "Direct" : path.map((hop) => names.get(hop)).join(" → ");
-  }
-  const areas = (patterns) =>
-    patterns.includes("*") ? "Every area" : patterns.length ? patterns.join(", ") : "Nothing";
-  const columns = [
-    ["Node", (each) => [h("bdi.subject", each.name), " ", shortId(each.node)]],
-    [
-      "Link",
-      (each) => [
-        linkState(each),
-        each.link?.trouble &&
-          !each.link.connected &&
-          h("small", prose(sentence(each.link.trouble))),
-      ],
-    ],
-    ["Route for mail", route],
-    ["May read", (each) => each.link && areas(each.link.read)],
-    ["May write", (each) => each.link && areas(each.link.write)],
-    ["Backlog", (each) => each.link && count(each.link.behind), "number"],
-  ];
-  return panel(
-    "Nodes",
-    page.total,
-    map(page),
-    legend(),
-    table("stacks", columns, page.nodes),
-    turner,
-  );
 }

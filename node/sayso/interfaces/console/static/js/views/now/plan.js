@@ -1,8 +1,9 @@
 // One plan, with its steps and who has agreed to them.
 
 import { h } from "../../core/dom.js";
-import { age, prose, sentence } from "../../core/format.js";
-import { badge, facts } from "../../parts/controls.js";
+import { age, prose, sentence, shortId } from "../../core/format.js";
+import { areaName } from "../../parts/areas.js";
+import { badge, dotted, facts } from "../../parts/controls.js";
 import { icon } from "../../parts/icons.js";
 import { banner } from "../../parts/notices.js";
 
@@ -27,15 +28,34 @@ const hypothesis = ({ text, predicts, status }) =>
     h("span.faint", ` predicts ${predicts.join(", ")} (${status})`),
   );
 
+const TONES = {
+  committed: "good",
+  achieved: "good",
+  failed: "bad",
+  refused: "bad",
+  inconclusive: "warn",
+};
+
+function ending({ revised_by: revision, reviews, participants }) {
+  if (revision) return ["Revised by plan ", shortId(revision)];
+  const said = (who, verb, words) => h("div", h("bdi", who), ` ${verb}`, words && `: ${words}`);
+  if (reviews.length) return reviews.map((each) => said(each.author, "reviewed it", each.note));
+  const refusals = participants.filter((each) => each.answer === "refuse");
+  return refusals.map((each) => said(each.who, "refused", each.reason));
+}
+
 export const plan = (each) =>
   h(
     "li.plan",
     h(
       "div.top",
       h("p.subject", each.title),
-      badge(each.status === "committed" ? "good" : "", sentence(each.status)),
+      badge(TONES[each.outcome ?? each.status] ?? "", sentence(each.outcome ?? each.status)),
     ),
-    h("small", h("bdi", each.author), " · ", age(each.time)),
+    h(
+      "small",
+      dotted(shortId(each.id), h("bdi", each.author), areaName(each.area), age(each.time)),
+    ),
     h(
       "ol",
       each.steps.map((step) => h("li", step)),
@@ -43,7 +63,9 @@ export const plan = (each) =>
     facts([
       ["Goal", each.goal.join(", ")],
       ["Tests", each.hypotheses.length > 0 && each.hypotheses.map(hypothesis)],
-      ["Team", each.participants.map(participant)],
+      ["Team", each.open && each.participants.map(participant)],
+      ["Ended", each.ended && age(each.ended)],
+      ["Reason", each.ended && ending(each)],
     ]),
     each.warnings.map((text) => banner("warn", prose(sentence(text)))),
   );

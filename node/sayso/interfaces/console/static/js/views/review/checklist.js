@@ -2,13 +2,15 @@
 
 import { h, keyed } from "../../core/dom.js";
 
-export function checklist(region, { key: keyOf, row, label }, moved) {
+/** The cursor and the marks are kept in `place`. A queue without a `label` takes no marks. */
+export function checklist(region, { key: keyOf, row, label }, place, moved) {
   let items = [];
   let cursor = 0;
-  const marks = new Set();
+  const marks = new Set(place.marks);
   const markAll = h("input", {
     type: "checkbox",
     "aria-label": "Select the whole page",
+    hidden: !label,
     onchange: markEvery,
   });
 
@@ -18,11 +20,12 @@ export function checklist(region, { key: keyOf, row, label }, moved) {
   function settle() {
     region.querySelectorAll("li").forEach((element, at) => {
       element.ariaCurrent = at === cursor ? "true" : null;
-      element.firstChild.checked = marks.has(keyOf(items[at]));
+      if (label) element.firstChild.checked = marks.has(keyOf(items[at]));
     });
     markAll.disabled = !items.length;
     markAll.checked = items.length > 0 && marked().length === items.length;
     markAll.indeterminate = marked().length > 0 && !markAll.checked;
+    Object.assign(place, { cursor: current() && keyOf(current()), marks: [...marks] });
     moved();
   }
 
@@ -44,7 +47,7 @@ export function checklist(region, { key: keyOf, row, label }, moved) {
   }
 
   function draw(fresh) {
-    const stays = fresh.findIndex((each) => current() && keyOf(each) === keyOf(current()));
+    const stays = fresh.findIndex((each) => keyOf(each) === place.cursor);
     cursor = stays >= 0 ? stays : Math.max(0, Math.min(cursor, fresh.length - 1));
     items = fresh;
     const present = new Set(items.map(keyOf));
@@ -52,13 +55,18 @@ export function checklist(region, { key: keyOf, row, label }, moved) {
     const line = (item, at) =>
       h(
         "li",
-        { tabindex: -1, "data-key": keyOf(item), onfocusin: () => ((cursor = at), settle()) },
-        h("input", {
-          type: "checkbox",
-          "aria-label": label(item),
-          "data-key": `mark ${keyOf(item)}`,
-          onchange: () => mark(item),
-        }),
+        {
+          tabindex: label ? -1 : 0,
+          "data-key": keyOf(item),
+          onfocusin: () => ((cursor = at), settle()),
+        },
+        label &&
+          h("input", {
+            type: "checkbox",
+            "aria-label": label(item),
+            "data-key": `mark ${keyOf(item)}`,
+            onchange: () => mark(item),
+          }),
         row(item),
       );
     return items.length ? h("ul.checklist", items.map(line)) : null;
@@ -67,8 +75,12 @@ export function checklist(region, { key: keyOf, row, label }, moved) {
   const keys = [
     { keys: ["j", "ArrowDown"], help: "Next", run: () => move(cursor + 1), repeats: true },
     { keys: ["k", "ArrowUp"], help: "Previous", run: () => move(cursor - 1), repeats: true },
-    { keys: ["x"], help: "Select", run: () => mark(current()) },
-    { keys: ["*"], help: "Select the whole page", run: markEvery },
   ];
+  if (label) {
+    keys.push(
+      { keys: ["x"], help: "Select", run: () => mark(current()) },
+      { keys: ["*"], help: "Select the whole page", run: markEvery },
+    );
+  }
   return { draw, settle, current, marked, markAll, keys };
 }

@@ -1,33 +1,20 @@
 // The evidence for the item in hand.
 
 import { whyOf } from "../../core/address.js";
-import { call } from "../../core/api.js";
+import { isSame } from "../../core/claims.js";
 import { h } from "../../core/dom.js";
 import { age, count, sentence, shortId } from "../../core/format.js";
+import { areaName } from "../../parts/areas.js";
 import { facts, keyHint } from "../../parts/controls.js";
-import { about, rivals, sides, value, voices } from "../../parts/values.js";
+import { about, rivals, sides, value, verdictBadge, voices } from "../../parts/values.js";
 import { evidenceFacts, signature, validity } from "../why/boxes.js";
 
 const MOST = 8;
-const LIMITS = [50, 1000];
-
-export async function explain(item, signal) {
-  const { subject, predicate, area } = item;
-  let why;
-  // Accepted proposals come first, and on a crowded subject they can fill the usual page.
-  for (const limit of LIMITS) {
-    why = await call("why", { subject, predicate, area, limit }, signal);
-    if (
-      !item.proposal ||
-      why.total <= limit ||
-      why.proposals.some((each) => each.proposal === item.proposal)
-    )
-      break;
-  }
-  return { item, why };
-}
 
 const part = (title, ...content) => h("section", h("h3", title), content);
+
+// A reason given by hand starts with a name, which keeps its case.
+export const because = ({ rule, reason }) => (rule === "manual" ? reason : sentence(reason));
 
 const head = (item) =>
   h(
@@ -47,7 +34,8 @@ const evidence = (ground, item) =>
       ),
     );
 
-export function pendingDetail({ item, why }) {
+/** For a proposal that is pending or rejected. */
+export function proposalDetail({ item, why }) {
   const ground = why.proposals.find((each) => each.proposal === item.proposal);
   const held = why.beliefs.slice(0, MOST).map((each) => h("div", rivals(each)));
   return [
@@ -58,10 +46,10 @@ export function pendingDetail({ item, why }) {
       facts([
         ["By", h("bdi", item.author)],
         ["Session", ground?.signer.session],
-        ["Area", item.area],
+        ["Area", areaName(item.area)],
         ["Stated", age(item.time)],
         ["Holds", ground && validity(ground)],
-        ["Deferred", sentence(item.reason)],
+        [item.verdict ? "Rejected" : "Deferred", because(item)],
         ["Proof", ground && signature(ground.signer)],
       ]),
     ),
@@ -74,12 +62,9 @@ export function pendingDetail({ item, why }) {
   ];
 }
 
-export function contestedDetail({ item, why }) {
+export function disputeDetail({ item, why }) {
   const grounds = (side) =>
-    why.proposals.filter(
-      (each) =>
-        each.verdict === "accept" && JSON.stringify(each.value) === JSON.stringify(side.value),
-    );
+    why.proposals.filter((each) => each.verdict === "accept" && isSame(each.value, side.value));
   return [
     head(item),
     sides(item)
@@ -96,7 +81,58 @@ export function contestedDetail({ item, why }) {
   ];
 }
 
-export const voiceDetail = (entry) => [
+const note = (title, each, ...more) =>
+  part(
+    title,
+    h("p.lead", value(each.value, { whole: true })),
+    h("small", h("bdi", each.author), each.time && [" · ", age(each.time)]),
+    more,
+  );
+
+export const challengeDetail = ({ item }) => [
+  head(item),
+  note("Challenged", item),
+  item.opposing.map((each) =>
+    note(item.challenged_by.includes(each.id) ? "Its challenger" : "It challenges", each),
+  ),
+];
+
+export const pairDetail = ({ item: { older, newer } }) => [
+  head(newer),
+  note("The newer note", newer),
+  note("The older note", older, h("a", { href: whyOf(older) }, "Why this one")),
+];
+
+export const changedDetail = ({ item }) => [
+  head(item),
+  note("The note", item),
+  part(
+    ["In the repository ", h("bdi", item.repository)],
+    facts([
+      ["Changed", item.changed.length > 0 && item.changed.map((path) => h("div", h("code", path)))],
+      ["Gone", item.gone.length > 0 && item.gone.map((path) => h("div", h("code", path)))],
+    ]),
+  ),
+];
+
+export const decisionDetail = ({ item }) => [
+  head(item.rulings[0]),
+  part(
+    "Decided",
+    facts([
+      ["By", h("bdi", item.by)],
+      ["When", age(item.time)],
+      ["Reason", item.reason],
+      ["Id", shortId(item.id)],
+    ]),
+  ),
+  item.rulings.map((each) =>
+    note([verdictBadge(each.verdict), !each.live && " Withdrawn since"], each),
+  ),
+  item.total > item.rulings.length && part(`And ${count(item.total - item.rulings.length)} more`),
+];
+
+export const voiceDetail = ({ item: entry }) => [
   h("header", h("h2", h("bdi", entry.who))),
   part(
     entry.blocked ? "Blocked" : "Trusted",
@@ -106,7 +142,7 @@ export const voiceDetail = (entry) => [
         "Actors",
         entry.actor ?? (entry.each_actor ? "Each has a voice of its own" : "All, as one voice"),
       ],
-      ["Areas", entry.area === "*" ? "All" : entry.area],
+      ["Areas", entry.area === "*" ? "All" : areaName(entry.area)],
       ["Weight", entry.weight],
       ["Speaks as", entry.voice],
       ["Earlier claims", entry.blocked && (entry.keep_existing ? "Stand" : "Rejected too")],

@@ -1,11 +1,14 @@
 // The boxes of the provenance graph.
 
+import { authorOf, changeTrust } from "../../acts/trust.js";
+import { decide, takeBack } from "../../acts/verdicts.js";
 import { whyOf } from "../../core/address.js";
 import { h } from "../../core/dom.js";
 import { age, count, moment, sentence, shortId } from "../../core/format.js";
+import { areaName } from "../../parts/areas.js";
 import { badge, button, facts } from "../../parts/controls.js";
 import { icon } from "../../parts/icons.js";
-import { about, opposing, value, voices } from "../../parts/values.js";
+import { about, value, voices } from "../../parts/values.js";
 
 const VERDICTS = {
   accept: ["good", "check", "Accepted"],
@@ -38,9 +41,8 @@ export function sideBox(side, belief, key) {
     `side.${tone}`,
     key,
     h("div.top", badge(tone, title), h("small", `weight ${count(side.weight)}`)),
-    h("p.lead", value(side.value)),
+    h("p.lead", value(side.value, { brief: true })),
     h("small", voices(side.voices)),
-    side.wins && opposing(belief),
   );
 }
 
@@ -52,19 +54,30 @@ export const uncountedBox = (anyBelief) =>
     h("small", "These add no weight to any value."),
   );
 
-export function verdictBox(ground, rule) {
-  const [tone, glyph, title] = VERDICTS[ground.verdict] ?? [
-    "gone",
-    "cross",
-    sentence(ground.state),
+/** What the operator can do about one proposal's verdict. */
+function overrulings(ground, me) {
+  const item = { ...ground, author: ground.signer.author, node: ground.signer.node };
+  const offer = (label, onclick) =>
+    button(label, { tone: "small", "data-key": `${label} ${ground.proposal}`, onclick });
+  const isBlocked = ground.rule === "blocked";
+  return [
+    ground.verdict !== "accept" &&
+      !isBlocked &&
+      offer("Accept", () => decide([item], "accept", { me })),
+    ground.verdict !== "reject" && offer("Reject", () => decide([item], "reject", { me })),
+    ["manual", "reasoner"].includes(ground.rule) &&
+      offer("Undo", () => takeBack([item.proposal], [item], {})),
+    ground.verdict === "reject" &&
+      !isBlocked &&
+      item.node !== me.node &&
+      offer("Block", () => changeTrust("block", [authorOf(item)])),
   ];
-  const overrule = (verdict, label) =>
-    ground.verdict !== verdict &&
-    button(label, {
-      tone: "small",
-      "data-key": `${label} ${ground.proposal}`,
-      onclick: () => rule(ground, verdict),
-    });
+}
+
+export function verdictBox(ground, { me, mayChange }) {
+  // Only in the past can a live proposal be without a verdict.
+  const ended = ground.state === "live" ? "Not counted then" : sentence(ground.state);
+  const [tone, glyph, title] = VERDICTS[ground.verdict] ?? ["gone", "cross", ended];
   return box(
     `verdict.${tone}`,
     `verdict ${ground.proposal}`,
@@ -82,37 +95,37 @@ export function verdictBox(ground, rule) {
     ),
     ground.support.length > 0 &&
       h("small", voices(ground.support.map((each) => `${each.voice} +${count(each.weight)}`))),
-    rule &&
-      ground.verdict &&
-      h("div.row", overrule("accept", "Accept"), overrule("reject", "Reject")),
+    mayChange && ground.verdict && h("div.row", overrulings(ground, me)),
   );
 }
 
 export const validity = ({ valid_from: from, valid_until: until }) =>
   [from && `from ${moment(from)}`, until && `until ${moment(until)}`].filter(Boolean).join(" ");
 
-export const proposalBox = (ground, { withArea, withSubject }) =>
+export const proposalBox = (ground, { when, isShownAbove, withArea, withSubject }) =>
   box(
     `proposal.${ground.state === "live" ? "" : "gone"}`,
     ground.proposal,
     top("Proposal", shortId(ground.proposal)),
-    h("p.lead", value(ground.value, { whole: true })),
+    h("p.lead", value(ground.value, { brief: isShownAbove })),
     facts([
       ["About", withSubject && ground.subject],
-      ["Area", withArea && ground.area],
+      ["Area", withArea && areaName(ground.area)],
       ["Holds", validity(ground)],
     ]),
     h("small", h("bdi", ground.signer.author), " · ", age(ground.time)),
+    !isShownAbove &&
+      h("a", { href: whyOf(ground, when), "data-key": `open ${ground.proposal}` }, "Open"),
   );
 
 /** `claim` is what the evidence is cited for. Its statement is repeated only where it differs. */
-export function evidenceFacts(cited, claim) {
+export function evidenceFacts(cited, claim, when) {
   if (!cited.subject) return h("p", ENDS[cited.state] ?? "It is not a claim");
   const elsewhere = cited.subject !== claim.subject || cited.predicate !== claim.predicate;
   const differs = elsewhere || JSON.stringify(cited.value) !== JSON.stringify(claim.value);
   return [
     facts([
-      ["About", elsewhere && h("a", { href: whyOf(cited) }, about(cited))],
+      ["About", elsewhere && h("a", { href: whyOf(cited, when) }, about(cited))],
       ["Value", differs && value(cited.value)],
       ["Method", cited.method],
       ["Source", cited.source],
@@ -123,12 +136,12 @@ export function evidenceFacts(cited, claim) {
   ];
 }
 
-export const evidenceBox = (cited, claim) =>
+export const evidenceBox = (cited, claim, when) =>
   box(
     `evidence.${cited.state === "live" ? "" : "gone"}`,
     `${claim.proposal} ${cited.id}`,
     top(sentence(cited.kind ?? "evidence"), shortId(cited.id)),
-    evidenceFacts(cited, claim),
+    evidenceFacts(cited, claim, when),
   );
 
 export const signature = (signer) =>

@@ -19,7 +19,7 @@ const MOST_EVIDENCE = 6;
 
 const sideKey = (area, value) => JSON.stringify([area, value]);
 
-export function provenance(explanation, rule) {
+export function provenance(explanation, { me, state, shownAbove }) {
   const { beliefs, proposals } = explanation;
   const known = new Map(
     beliefs.flatMap((belief) =>
@@ -42,10 +42,13 @@ export function provenance(explanation, rule) {
   }
 
   function chain(side, ground) {
+    const claim = { ...ground, predicate: explanation.predicate };
     const [tone, column] = [toneOf(ground), h("div.signers")];
     const [verdict, proposal] = [
-      verdictBox(ground, rule),
-      proposalBox(ground, {
+      verdictBox(claim, { me, mayChange: me.mayDecide && !state.time }),
+      proposalBox(claim, {
+        when: state,
+        isShownAbove: shownAbove.includes(ground),
         withArea: severalAreas,
         withSubject: ground.subject !== explanation.subject,
       }),
@@ -53,7 +56,7 @@ export function provenance(explanation, rule) {
     const shown = ground.evidence.slice(0, MOST_EVIDENCE);
     edges.push({ from: side, to: verdict, tone }, { from: verdict, to: proposal, tone });
     const evidence = shown.map((cited) => {
-      const box = evidenceBox(cited, { ...explanation, ...ground });
+      const box = evidenceBox(cited, claim, state);
       edges.push({ from: proposal, to: box, tone: cited.state === "live" ? tone : "gone" });
       if (cited.signer) signed(box, cited.signer, column);
       return box;

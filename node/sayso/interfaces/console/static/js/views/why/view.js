@@ -1,49 +1,60 @@
 // Why: one belief, traced to its verdicts, proposals, evidence and signers.
 
-import { address, whyOf } from "../../core/address.js";
+import { address, offsetIn, remember, timeIn, whyOf } from "../../core/address.js";
 import { call } from "../../core/api.js";
 import { h } from "../../core/dom.js";
-import { count, plural } from "../../core/format.js";
+import { count, moment, plural } from "../../core/format.js";
 import { keep } from "../../core/loader.js";
+import { areaName } from "../../parts/areas.js";
 import { button, heading } from "../../parts/controls.js";
-import { empty } from "../../parts/notices.js";
+import { suggesting } from "../../parts/fields.js";
+import { banner, empty } from "../../parts/notices.js";
 import { stepKeys } from "../../parts/table.js";
 import { about } from "../../parts/values.js";
-import { decide } from "../review/verdicts.js";
 import { provenance } from "./provenance.js";
+import { statement, statementKeys } from "./statement.js";
 
 const PAGE = 12;
 const SUGGESTED = 8;
 
-export function why({ state, keys, signal, mayDecide }) {
-  const { subject, predicate, area } = state;
+export function why({ me, state, keys, signal }) {
+  const { subject, predicate, area, id } = state;
   const region = h("div");
-  let limit = PAGE;
+  const limit = () => PAGE + offsetIn(state, "more");
+  let wasFound = Boolean(id);
 
   function draw(result) {
-    if (!result.total) {
-      const search = h(
-        "a.button",
-        { href: address("beliefs", { search: subject }) },
-        "Search the beliefs",
-      );
-      return h(
-        "div.panel",
-        empty("Nothing has been claimed about that", "Check the spelling of both names.", search),
-      );
-    }
-    const rule = mayDecide && ((ground, verdict) => decide([{ ...state, ...ground }], verdict));
+    // The subject may be what was erased, so it leaves the fields and the address too.
+    if (!result.total && wasFound && !state.time)
+      return location.replace(address("why", { erased: 1 }));
+    if (!result.total) return h("div.panel", nothing(state));
+    wasFound = true;
     const more = result.total > result.proposals.length;
+    const showMore = () => (remember(state, { more: limit() }), reload());
+    const top = statement(result, { me, state });
+    const all = address("beliefs", {
+      search: subject,
+      predicate,
+      area,
+      time: state.time,
+      clock: state.clock,
+    });
     return h(
       "section.panel",
       { "aria-label": "Provenance" },
-      h("header", h("h2", about(result)), area && h("span.area", area)),
-      provenance(result, rule),
+      h(
+        "header",
+        h("h2", about(result)),
+        area && areaName(area),
+        id && result.proposals[0].many && h("a.beside", { href: all }, "All on this subject"),
+      ),
+      top.element,
+      provenance(result, { me, state, shownAbove: top.grounds }),
       h(
         "footer.pager",
         more ? `${count(result.proposals.length)} of ` : "",
         plural(result.total, "proposal"),
-        more && button("Show more", { onclick: () => ((limit += PAGE), reload()) }),
+        more && button("Show more", { onclick: showMore }),
       ),
     );
   }
@@ -53,46 +64,77 @@ export function why({ state, keys, signal, mayDecide }) {
       ? keep(region, {
           signal,
           draw,
-          load: () => call("why", { subject, predicate, area, limit }, signal),
+          load: () =>
+            call("why", { subject, predicate, area, id, ...timeIn(state), limit: limit() }, signal),
         })
       : keep(region, {
           signal,
-          draw: suggest,
+          draw: (found) => suggest(found, state),
           load: () => call("beliefs", { limit: SUGGESTED }, signal),
         });
 
-  const inputs = ["Subject", "Predicate"].map((label) =>
-    h("input", {
+  const fields = ["Subject", "Predicate"].map((label) =>
+    suggesting(label.toLowerCase(), {
       "aria-label": label,
       placeholder: label,
       required: true,
       value: state[label.toLowerCase()],
-      spellcheck: "false",
     }),
   );
+  const inputs = fields.map(([control]) => control);
   function onsubmit(event) {
     event.preventDefault();
-    location.hash = whyOf({ subject: inputs[0].value, predicate: inputs[1].value });
+    location.hash = whyOf({ subject: inputs[0].value, predicate: inputs[1].value }, state);
   }
   keys([
     { keys: ["/"], help: "Trace another", run: () => inputs[0].select() },
     ...stepKeys(region, ".box"),
+    ...statementKeys(region),
   ]);
   return [
     heading(
       "Why",
       "From a belief back to the keys that signed for it.",
-      h("form.toolbar", { onsubmit }, inputs, button("Trace", { type: "submit" })),
+      h("form.toolbar", { onsubmit }, fields, button("Trace", { type: "submit" })),
     ),
+    state.time && past(state),
     region,
   ];
 }
 
-function suggest({ beliefs }) {
+function past(state) {
+  const clock = state.clock === "held" ? "As it held at" : "As known at";
+  const present = address("why", { ...state, time: "", clock: "" });
+  return banner(
+    "past",
+    `${clock} ${moment(state.time)}. Nothing can be changed in the past. `,
+    h("a", { href: present }, "See it now"),
+  );
+}
+
+function nothing({ subject, time }) {
+  const search = h(
+    "a.button",
+    { href: address("beliefs", { search: subject }) },
+    "Search the beliefs",
+  );
+  return time
+    ? empty(
+        "Nothing about that is on record for this time",
+        "It came later, or has been erased.",
+        search,
+      )
+    : empty("Nothing has been claimed about that", "Check the spelling of both names.", search);
+}
+
+function suggest({ beliefs }, { erased }) {
+  if (erased) {
+    const back = h("a.button", { href: address("beliefs") }, "See the beliefs");
+    return h("div.panel", empty("That has been erased", "Its text is gone from this node.", back));
+  }
   const advice = beliefs.length
     ? "Name its subject and predicate above, open it from Beliefs, or start with one of these."
-    : "There is none yet. Make one with `sayso claim api status up`.";
-  const distinct = new Map(beliefs.map((each) => [whyOf(each), each]));
-  const links = [...distinct].map(([href, each]) => h("a.button", { href }, about(each)));
+    : "There is none yet. Write one under Beliefs.";
+  const links = beliefs.map((each) => h("a.button", { href: whyOf(each) }, about(each)));
   return h("div.panel", empty("Choose a belief to trace", advice, ...links));
 }
