@@ -68,15 +68,12 @@ class Groups(Part):
             with suppress(Refusal):  # A record that breaks its schema is ignored.
                 if each.kind in (groups.LIST, groups.REMOVAL):
                     is_news = each.node.hex() in keepers and self._read_keepers(area, each, here)
-                elif not following:
-                    is_news = False
                 elif each.kind == groups.KEYS:
-                    is_news = self._member.take_keys(area, each)
-                else:
+                    is_news = bool(following) and self._member.take_keys(area, each)
+                else:  # Only the keeper acts on a request. The others report who waits.
                     request = Request.read(each.body)
-                    is_news = following.keeper == self._me and self.records.add(
-                        each, request.counter, request.invitation
-                    )
+                    is_new = self.records.add(each, request.counter, request.invitation)
+                    is_news = is_new and bool(following and following.keeper == self._me)
                 if is_news:
                     self._unsettled.add(area)
 

@@ -38,3 +38,31 @@ def test_mail_goes_round_a_relay_as_soon_as_it_stalls(make_node, monkeypatch):
         ann.send("bob", "meet at noon")
         [message] = until(lambda: bob.inbox().messages, "the mail")
         assert message.text == "meet at noon" and swallowed.locked()
+
+
+def test_last_seen_is_when_the_peer_was_heard_and_not_when_the_link_ended(make_node, clock):
+    ann, bob = make_node("ann", clock), make_node("bob", clock)
+    with ann.serving(listen="127.0.0.1:0"):
+        bob.join(ann.invite().ticket)
+        with bob.serving():
+            bob.claim("api", "status", "up")
+            until(lambda: ann.pending().total_pending and ann.links().links[0].connected)
+            time.sleep(0.5)  # For the last acknowledgements.
+            clock.advance(20)
+        until(lambda: not ann.links().links[0].connected)
+        assert ann.links().links[0].last_seen.timestamp() == clock.now / 1000 - 20
+
+
+def test_last_seen_is_saved_while_a_link_stays_up(make_node, clock, monkeypatch):
+    """Otherwise a server that is killed would report when the link began."""
+    monkeypatch.setattr("sayso_router.net.watcher._SAVING_HEARD_SECONDS", 0.05)
+    ann, bob = make_node("ann", clock), make_node("bob", clock)
+    with ann.serving(listen="127.0.0.1:0"):
+        bob.join(ann.invite().ticket)
+        with bob.serving():
+            bob.claim("api", "status", "up")
+            until(lambda: ann.pending().total_pending)
+            clock.advance(20)
+            bob.claim("api", "status", "down")
+            until(lambda: ann.links().links[0].last_seen.timestamp() == clock.now / 1000)
+            assert ann.links().links[0].connected

@@ -301,3 +301,15 @@ def test_a_sessions_task_leaves_no_copy(ann):
     ann.acting_as("ann", session="a1").hold(task=f"try {SECRET}")
     ann.erase_matching(SECRET)
     assert files_holding(ann.home, SECRET) == []
+
+
+def test_a_dry_run_says_what_would_go_and_erases_nothing(town, home, cli):
+    ours = home.claim("db", "password", SECRET)
+    theirs = town.tell(town.peer("lab"), "wiki", "says", f"use {SECRET}")
+    assert [each.id for each in home.erase(ours.observation, dry_run=True).found] == [ours.proposal]
+    assert SECRET not in cli(home.home, "erase", ours.proposal, "--dry-run").out
+    foreseen = home.erase_matching(SECRET, dry_run=True)
+    assert [each.id for each in foreseen.found] == [theirs.proposal, ours.proposal]
+    assert len(values(home)) == foreseen.total_found == 2
+    done = home.erase_matching(SECRET)
+    assert (done.erased, done.erased_here) == (foreseen.erased, foreseen.erased_here)

@@ -174,3 +174,26 @@ def test_a_node_that_was_rolled_back_is_not_warned(ann, tmp_path):
             rolled_back.sync()
         assert len(rolled_back.beliefs(all=True).beliefs) == 101
         assert not is_warned(rolled_back)
+
+
+def test_a_route_avoids_a_dead_link_and_mail_says_why_it_waits(ann, hub, make_node):
+    def route():
+        [found] = (each for each in ann.network_map().nodes if each.name == "bob")
+        return found.route, found.route_is_open
+
+    def waiting():
+        return [each.waiting for each in ann.outbox().messages]
+
+    bob = make_node("bob")
+    bob.join(hub.invite().ticket)
+    with bob.serving(listen="127.0.0.1:0"):
+        ann.join(bob.invite().ticket)
+        until(lambda: ann.sync() and ann.route("bob").alternatives, "the way through the hub")
+    ann.send("bob", "hello")
+    assert (route(), waiting()) == (([bob.id], False), ["this node is not running"])
+    with ann.serving():
+        until(lambda: route() == ([hub.id, bob.id], True), "the detour")
+        until(
+            lambda: waiting() == ["it has been sent, and no receipt has come"], "the hub's answer"
+        )
+    assert [each.waiting for each in hub.network_custody().parcels] == ["bob is not connected"]

@@ -173,3 +173,18 @@ def test_with_the_model_a_task_in_other_words_collides(ann, bob, model):
     ]
     assert bob.hold(task="fix issue #413, the export crash").collisions == []
     assert bob.hold(task="translate the manual").collisions == []
+
+
+def test_who_marks_the_holds_that_collide_and_lists_them_first(repo, ann, bob):
+    folder, task = ann.hold("src/").hold, ann.hold(task="fix issue 12").hold
+    file, same = bob.hold("src/a.py").hold, bob.hold(task="look into #12").hold
+    for path in ("docs/a.md", "docs/"):  # One session's holds do not collide with each other.
+        bob.hold(path)
+    roster = ann.who(limit=4)
+    assert {each.id: each.collides_with for each in roster.holds} == {
+        folder: [file],
+        file: [folder],
+        task: [same],
+        same: [task],
+    }
+    assert (roster.total_holds, {each.project for each in roster.holds}) == (6, {repo.name})

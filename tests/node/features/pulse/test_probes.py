@@ -163,3 +163,23 @@ def test_an_erased_finding_leaves_no_copy(node, tmp_path):
     node.erase(found.observation)
     assert node.who().divergences == []
     assert support.files_holding(node.home, "xyzzy-42") == []
+
+
+def test_only_a_current_finding_that_agrees_is_an_all_clear(make_node, clock, tmp_path, cli):
+    node, file = make_node("desk", clock), tmp_path / "backup"
+
+    def state():
+        [probe] = node.who().probes
+        return probe.state
+
+    node.probe_add("backup", "file", file=str(file))
+    assert state() == "never-run"
+    assert "No current finding from 1 probe" in cli(node.home, "who").out
+    assert [each.state for each in node.probe_run().probes] == ["no-belief"]
+    clock.advance(1)
+    node.claim("backup", "file", "present", area="ops")
+    assert state() == "outdated"
+    assert [each.area for each in node.probe_run().divergences] == ["ops"]
+    assert state() == "diverges"
+    file.touch()
+    assert "agrees" in cli(node.home, "probe", "run").out

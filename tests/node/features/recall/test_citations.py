@@ -210,3 +210,25 @@ def test_plain_paths_are_the_specs():
     assert [
         each for each in (*paths["plain"], *paths["not_plain"]) if citations.is_plain_path(each)
     ] == paths["plain"]
+
+
+def test_changed_citations_are_listed_from_anywhere_until_the_note_is_accepted(
+    node, repo, monkeypatch, tmp_path
+):
+    def listed():
+        return [
+            (each.repository, each.changed, each.gone) for each in node.changed_citations().notes
+        ]
+
+    note = node.note("The totals include tax", cite=["src/a.py:3-4"]).proposal
+    monkeypatch.chdir(tmp_path)
+    assert listed() == []
+    (repo / "src/a.py").write_text("pass\n")
+    assert listed() == [("shop", ["src/a.py"], [])]
+    node.decide(note, "accept")
+    assert listed() == []
+    (repo / "src/a.py").unlink()
+    os.utime(repo / "src", (2**32, 2**32))  # Plainly later than the verdict.
+    assert listed() == [("shop", [], ["src/a.py"])]
+    repo.rename(tmp_path / "elsewhere")
+    assert (listed(), node.changed_citations().unchecked) == ([], 1)

@@ -1,3 +1,5 @@
+from datetime import timedelta
+
 from tests.support import carry
 
 OPEN, SHUT = "door state open", "door state shut"
@@ -192,3 +194,14 @@ def test_the_operators_word_on_a_procedure_cannot_be_erased(node, refused):
     node.key_rotate()
     assert not node.procedures().procedures[0].adopted
     assert node.procedure_adopt(procedure).adopted
+
+
+def test_ended_plans_are_listed_by_when_they_ended(make_node, clock):
+    node, hour = make_node("desk", clock), timedelta(hours=1)
+    plan = node.plan_propose("open it", steps=["self: do push"], goal=[OPEN]).id
+    clock.advance(7200)
+    assert node.plans(ended=hour).total == 0
+    node.plan_answer(plan, "refuse")
+    assert [each.id for each in node.plans(ended=hour).plans] == [plan]
+    clock.advance(7200)
+    assert node.plans(ended=hour).total == 0

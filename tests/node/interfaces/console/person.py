@@ -12,6 +12,7 @@ _MOST_TABS = 400
 
 # The key that brings the focus nearer to the element, or nothing once it is there.
 _NEXT_KEY = """(target) => {
+    if (!target.isConnected) return "gone";
     const at = document.activeElement;
     if (at === target) return null;
     if (at.type === "radio" && at.name === target.name) return "ArrowDown";
@@ -61,10 +62,14 @@ class Person:
 
     def reaches(self, target):
         self.page.keyboard.press("Shift")  # A pause, as far as the guard on repeats can tell.
+        element = target.element_handle()  # It is several times as quick to ask as a locator.
         for _ in range(_MOST_TABS):
-            if not (key := target.evaluate(_NEXT_KEY)):
+            if not (key := element.evaluate(_NEXT_KEY)):
                 return
-            self.page.keyboard.press(key)
+            if key == "gone":
+                element = target.element_handle()
+            else:
+                self.page.keyboard.press(key)
         raise AssertionError(f"the keyboard does not reach {target}")
 
     def presses(self, name, within="main"):
@@ -101,6 +106,16 @@ class Person:
     def ticks(self, text, within="dialog"):
         """A box or a radio button, by a part of its label."""
         self.uses(self.page.locator(within).get_by_label(text), key="Space")
+
+    def selects(self, text):
+        """Ticks the item of a queue that has this text, which is below the cursor."""
+        self.waits()
+        in_hand = self.page.locator(".checklist [aria-current]")
+        for _ in range(self.page.locator(".checklist li").count() * (self.device == "keyboard")):
+            if text in in_hand.inner_text():
+                break
+            self.page.keyboard.press("ArrowDown")
+        self.ticks(text, within=".checklist")
 
     def chooses(self, label, option):
         if self.device == "mouse":

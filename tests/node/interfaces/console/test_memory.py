@@ -60,6 +60,7 @@ def test_a_claim_is_written_with_suggestions_and_an_agents_is_corrected(person, 
     person.ticks("A claim")
     person.types("Subject", "cache")
     person.types("Predicate", "POR")
+    expect(suggestions(person, "Predicate")).to_have_count(1)
     expect(suggestions(person, "Predicate")).to_have_attribute("value", f"port{MARKUP}")
     expect(suggestions(person, "Project or area").last).to_have_attribute("value", "ops")
     person.types("Predicate", "port")
@@ -225,12 +226,8 @@ def test_similar_notes_and_changed_citations_are_reviewed(person, visit, desk, p
 def test_why_opens_on_the_note_that_was_chosen_and_shows_it_whole(person, visit, desk):
     long = "The needle. " + "A sentence that goes on. " * 120 + MARKUP
     desk.note(long)
-    (notes := desk.home.with_suffix(".md")).write_text(
-        "".join(f"- Lesson number {n}\n" for n in range(400))
-    )
-    desk.import_file(notes)
-    assert len(held(desk)) == 401
-    desk.ontology_same_as(desk.beliefs(search="Lesson", limit=1).beliefs[0].subject, "notes")
+    for number in range(400):
+        desk.claim("notes", "note", f"Lesson {number}", also=True)
     visit(desk, "beliefs?search=needle")
     person.opens("The needle")
     lead = person.page.locator(".statement .lead")

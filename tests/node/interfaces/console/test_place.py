@@ -39,15 +39,15 @@ def test_back_returns_to_the_page_the_scroll_and_the_selection(person, visit, de
 
     person.goes_to("Review")
     for subject in ("job-018", "job-020"):
-        person.ticks(subject, within=".checklist")
+        person.selects(subject)
     person.sees("job-020", within=".detail")
+    page.evaluate("() => addEventListener('click', () => { window.leftAt = scrollY }, true)")
     person.follows("Why", within=".detail")
     person.sees("Deferred", within=".provenance")
     page.go_back()
     person.sees("2 selected")
     expect(page.locator(".checklist [aria-current]")).to_contain_text("job-020")
-    if person.device == "mouse":
-        expect(page.locator(".checklist [aria-current]")).to_be_in_viewport()
+    until(lambda: person.scroll() == page.evaluate("() => window.leftAt") > 0, "the old scroll")
 
 
 def test_a_bookmark_survives_sign_in_and_a_link_opens_in_a_new_tab(person, desk, serve):
@@ -141,6 +141,8 @@ def test_erased_text_leaves_every_open_view(person, visit, desk, peer):
         others.append(page.context.new_page())
         others[-1].goto(f"{page.url.partition('#')[0]}#/{view}")
         expect(others[-1].locator("main")).to_contain_text(SECRET)
+    others[1].keyboard.press("e")
+    expect(others[1].locator("dialog .preview")).to_contain_text(SECRET)
 
     # The last two erasures add nothing to the journal, and end no key that has a belief.
     lab.erase(theirs)
@@ -152,5 +154,5 @@ def test_erased_text_leaves_every_open_view(person, visit, desk, peer):
     for each in (page, *others):
         until(lambda each=each: SECRET not in each.content())
     person.sees("That has been erased")
-    person.is_told("What the dialog was about has been erased")
+    Person(others[1], person.device).is_told("What the dialog was about has been erased")
     assert held(desk) == [("keys", "note", "Keys are in the vault")]

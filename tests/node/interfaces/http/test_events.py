@@ -68,3 +68,11 @@ def test_streams_opened_at_once_keep_to_the_limit_too(agent, monkeypatch):
         asked = [stack.enter_context(closing(agent.open("GET", "/v1/events"))) for _ in range(12)]
         statuses = [each.getresponse().status for each in asked]
     assert sorted(statuses) == [200] * 2 + [429] * 10
+
+
+def test_an_erasure_is_told_even_if_it_changes_no_belief(node, agent):
+    seen = node.observe("db", "password", "hunter2").observation
+    with agent.events() as events:
+        assert next(events).name == "ready"
+        node.erase(seen, local=True)
+        assert next_named(events, "erasure").data == {}

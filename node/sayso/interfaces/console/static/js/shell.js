@@ -7,7 +7,7 @@ import { count, moment } from "./core/format.js";
 import { bind } from "./core/keys.js";
 import { connection, follow, live } from "./core/live.js";
 import { keep, settled } from "./core/loader.js";
-import { enterPlace, restorePlace } from "./core/place.js";
+import { enterPlace, restorePlace, rewriteAddress } from "./core/place.js";
 import { areaList } from "./parts/areas.js";
 import { keyHint } from "./parts/controls.js";
 import { showHelp } from "./parts/help.js";
@@ -57,7 +57,7 @@ export function shell(me, signal, signOut) {
     visit = new AbortController();
     const [{ view: name, state }, place] = [here(), enterPlace()];
     const view = views.find((each) => each.name === name) ?? views[0];
-    if (view.name !== name) history.replaceState(history.state, "", address(view.name));
+    if (view.name !== name) rewriteAddress(address(view.name));
     links.forEach((link, at) => (link.ariaCurrent = views[at] === view ? "page" : null));
     document.title = `${view.title} · ${me.name} · Sayso`;
     document.querySelector("dialog")?.close();

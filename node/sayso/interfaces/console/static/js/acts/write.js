@@ -162,7 +162,8 @@ export async function correct(item, { me, done }) {
       await unsay(said, { ...result, replaced });
       if (own.length) return sayAgain({ ...own[0], ...said });
     }
-    done?.(report(past, said, result, takeBack));
+    const link = report(past, said, result, takeBack);
+    done?.(link);
   }
 
   const whose = others.join(", ");

@@ -1,5 +1,7 @@
 // The page's state lives after the #, so that it can be bookmarked and reaches no server.
 
+import { rewriteAddress } from "./place.js";
+
 export function address(view, parameters = {}) {
   const given = Object.entries(parameters).filter(([, value]) => value);
   return `#/${view}${given.length ? `?${new URLSearchParams(given)}` : ""}`;
@@ -14,7 +16,7 @@ export function here() {
 
 /** Changes the state, and notes it in the address without drawing the view anew. */
 export function remember(state, changes) {
-  history.replaceState(history.state, "", address(here().view, Object.assign(state, changes)));
+  rewriteAddress(address(here().view, Object.assign(state, changes)));
 }
 
 /** What picks a proposal, or one of many values, out of all that is said on its key. */

@@ -5,15 +5,36 @@ import { settled } from "./loader.js";
 
 const KEPT_AS = "sayso-places";
 const MOST_KEPT = 50;
-const places = new Map(JSON.parse(sessionStorage.getItem(KEPT_AS) ?? "[]"));
+const kept = JSON.parse(sessionStorage.getItem(KEPT_AS) ?? "{}");
+const places = new Map(kept.places);
+let present = kept.present ?? {};
 let noteScroll = () => {};
+
+// A link to the very address that is open empties its entry's state, and so may a reload.
+function mendEntry() {
+  if (!places.has(history.state) && location.hash === present.hash) {
+    history.replaceState(present.entry, "");
+  }
+}
 
 sessionStorage.removeItem(KEPT_AS);
 history.scrollRestoration = "manual";
 addEventListener("pagehide", () => {
   noteScroll();
-  sessionStorage.setItem(KEPT_AS, JSON.stringify([...places].slice(-MOST_KEPT)));
+  sessionStorage.setItem(
+    KEPT_AS,
+    JSON.stringify({ present, places: [...places].slice(-MOST_KEPT) }),
+  );
 });
+
+addEventListener("popstate", mendEntry);
+mendEntry();
+
+/** Changes the address of the present entry. */
+export function rewriteAddress(hash) {
+  history.replaceState(history.state, "", hash);
+  present.hash = location.hash;
+}
 
 /** Leaves the last place, and gives that of the present entry. A view may add its selection. */
 export function enterPlace() {
@@ -23,6 +44,7 @@ export function enterPlace() {
     history.replaceState(Math.random(), "");
     places.set(history.state, {});
   }
+  present = { entry: history.state, hash: location.hash };
   return places.get(history.state);
 }
 

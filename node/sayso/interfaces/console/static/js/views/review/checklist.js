@@ -21,6 +21,8 @@ export function checklist(region, { key: keyOf, row, label }, place, moved) {
     region.querySelectorAll("li").forEach((element, at) => {
       element.ariaCurrent = at === cursor ? "true" : null;
       if (label) element.firstChild.checked = marks.has(keyOf(items[at]));
+      // Tab stops only at the item in hand, or passing through the list would move the cursor.
+      (label ? element.firstChild : element).tabIndex = at === cursor ? 0 : -1;
     });
     markAll.disabled = !items.length;
     markAll.checked = items.length > 0 && marked().length === items.length;
@@ -56,7 +58,7 @@ export function checklist(region, { key: keyOf, row, label }, place, moved) {
       h(
         "li",
         {
-          tabindex: label ? -1 : 0,
+          tabindex: -1,
           "data-key": keyOf(item),
           onfocusin: () => ((cursor = at), settle()),
         },
