@@ -58,6 +58,7 @@ def steps(page: Page, node: Node) -> Iterator[tuple[str, Callable[[], object]]]:
     yield "Beliefs, last page", go("beliefs", offset=first.total - 50)
     yield "Beliefs, search", go("beliefs", search=first.beliefs[0].value.split()[0])
     yield "Beliefs, contested only", go("beliefs", status="contested")
+    yield "Beliefs, with dissent", go("beliefs", status="disputed")
     yield "Beliefs, one area", go("beliefs", area="general")
     yield "Beliefs, as known at", go("beliefs", time=now)
     yield "Beliefs, as it held at", go("beliefs", time=now, clock="held")
@@ -67,6 +68,8 @@ def steps(page: Page, node: Node) -> Iterator[tuple[str, Callable[[], object]]]:
     yield "Why", go("why", subject="subject-1", predicate="state")
     yield "Network", go("network")
     yield "Now", go("now")
+    for queue in ("disputed", "similar", "changed", "decided", "rejected"):
+        yield f"Review, {queue}", go("review", queue=queue)
     yield "Review, last page", go("review", offset=first.pending - 50)
     yield "Review", go("review")
 
