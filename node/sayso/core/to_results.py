@@ -96,7 +96,7 @@ def beliefs_on(context: Context, subject: str, predicate: str, pattern: str | No
 def reason_for(context: Context, proposal: bytes, rule: str) -> str:
     """Why the verdict in force was given: the rule's words, or who decided it and why."""
     was_decided = rule in ("manual", "reasoner")
-    decided = context.projection.config.decided_in(proposal) if was_decided else None
+    decided = context.projection.config.decisions.holding(proposal) if was_decided else None
     if decided is None or decided.body is None:
         return policy.reason(rule)
     given = Adjudication.read(open_entry(decided).content).verdicts[proposal].reason

@@ -8,9 +8,10 @@ from collections.abc import Iterable, Mapping
 from sayso.common.caller import Caller
 from sayso.projection import local_items
 from sayso.projection.contents import open_entry
+from sayso.projection.decisions import Decisions
 from sayso.projection.trust_entries import trust_rows
 from sayso.rules import policy
-from sayso.rules.claims import Adjudication, Decision, Verdict
+from sayso.rules.claims import Adjudication, Verdict
 from sayso.rules.items import Fields, LocalPolicy, Name
 from sayso.rules.trust import Trust, TrustSetting
 from sayso_router.router import Router
@@ -21,11 +22,6 @@ from sayso_router.wire.emission import Heading
 
 CONFIG_AREA = "local.config"
 DECISIONS_AREA = "local.decisions"
-# The verdicts in force that the policy did not give, on proposals that can still be read.
-_DECIDED = (
-    "FROM decisions CROSS JOIN journal j ON id = proposal CROSS JOIN claims c ON c.pos = j.pos"
-    " WHERE decision != 'defer'"
-)
 
 
 class Config:
@@ -33,6 +29,7 @@ class Config:
         self._router = router
         self._db = db
         self.items = local_items.LocalItems(db)
+        self.decisions = Decisions(router, db)
 
     def trust_own_node(self) -> None:
         self._put(TrustSetting(self._router.node, None, "*", 1))
@@ -49,43 +46,6 @@ class Config:
     def published(self) -> tuple[str, ...]:
         return tuple(self._db.column("SELECT pattern FROM published_areas"))
 
-    def decisions(self, proposals: Iterable[bytes]) -> dict[bytes, Verdict]:
-        if not self._db.has_rows("decisions"):
-            return {}
-        rows = self._db.rows_for(
-            "SELECT proposal, decision, rule FROM decisions"
-            " WHERE proposal IN (?) AND decision != 'defer'",  # A deferral undoes a verdict.
-            proposals,
-        )
-        return {proposal: Verdict(decision, rule) for proposal, decision, rule in rows}
-
-    def decided_in(self, proposal: bytes) -> Entry | None:
-        """The adjudication that holds the manual verdict in force."""
-        at = self._db.column("SELECT adjudication FROM decisions WHERE proposal = ?", (proposal,))
-        return next(iter(self._router.journal.entries_at(at)), None)
-
-    def decided_by(self, adjudication: int) -> dict[bytes, Decision]:
-        """Those of its verdicts that are still in force, by proposal. The accepted come first."""
-        sql = f"SELECT proposal, decision {_DECIDED} AND adjudication = ? ORDER BY decision, c.pos"
-        return dict(self._db.rows(sql, (adjudication,)))
-
-    def latest_decisions(self, pattern: str, page: slice) -> tuple[list[int], int]:
-        """The positions of a page of adjudications with such verdicts, and how many there are."""
-        sql = f"SELECT DISTINCT adjudication {_DECIDED} AND area GLOB +? ORDER BY 1 DESC"
-        found = self._db.column(sql, (pattern,))
-        return found[page], len(found)
-
-    def by_reasoners(self, pattern: str) -> dict[bytes, Verdict]:
-        """The verdicts of reasoners that are in force in these areas, by proposal, oldest first."""
-        rows = self._db.rows(
-            "SELECT proposal, adjudication FROM decisions CROSS JOIN journal ON id = proposal"
-            " WHERE rule = 'reasoner' AND decision != 'defer' AND area GLOB ? ORDER BY pos",
-            (pattern,),
-        )
-        entries = self._router.journal.entries_at({at for _, at in rows})
-        verdicts = {e.pos: Adjudication.read(open_entry(e).content).verdicts for e in entries}
-        return {proposal: verdicts[at][proposal] for proposal, at in rows}
-
     def write_trust(self, caller: Caller, entry: TrustSetting, *, remove: bool = False) -> None:
         content = entry._asdict() | {"node": entry.node.hex(), "each_actor": bool(entry.each_actor)}
         self._write(caller, "untrust" if remove else "trust", content)
@@ -97,21 +57,28 @@ class Config:
         for content in local_items.edits(changes):
             self._write(caller, "policy", content)
 
-    def redact(self, caller: Caller, text: str) -> list[bytes]:
-        """Removes the policy items that contain a text. Returns the ids of the rows to erase."""
-        edits = [
+    def edits_mentioning(self, text: str) -> list[tuple[bytes, Iterable[str]]]:
+        """The id of each edit of the policy that contains a text, with the items that it set."""
+        return [
             (row.id, content["items"])
             for row in self._router.journal.written_here(self._router.node, CONFIG_AREA)
             if row.kind == "policy" and (content := open_entry(row).content)
             if any(local_items.mentions(each, text) for each in content["items"].values())
         ]
+
+    def redact(self, caller: Caller, text: str) -> list[bytes]:
+        """Removes the policy items that contain a text. Returns the ids of the rows to erase."""
+        edits = self.edits_mentioning(text)
         items = [item for _, edited in edits for item in edited]
         for content in self.items.restated(items, text):
             self._write(caller, "policy", content)
         return [row for row, _ in edits]
 
-    def write_decisions(self, caller: Caller, verdicts: Mapping[bytes, Verdict]) -> None:
+    def write_decisions(
+        self, caller: Caller, verdicts: Mapping[bytes, Verdict], undoes: bytes | None = None
+    ) -> None:
         heading = Heading("adjudication", caller.actor, caller.session, DECISIONS_AREA)
+        heading = heading._replace(withdraws=(undoes,) if undoes else ())
         for content, _ in Adjudication(self.policy_hash(), verdicts).contents():
             self._router.emit(heading, bodies.validate("adjudication", cbor.normalise(content)))
 
@@ -129,14 +96,7 @@ class Config:
                 continue
             area, kind, content = open_entry(entry)
             if (kind, area) == ("adjudication", DECISIONS_AREA):
-                verdicts = Adjudication.read(content).verdicts
-                self._db.run_many(
-                    "REPLACE INTO decisions SELECT ?1, ?2, ?3, ?4 WHERE ?3 = 'manual' OR NOT EXISTS"
-                    " (SELECT 1 FROM decisions"
-                    " WHERE proposal = ?1 AND rule = 'manual' AND decision != 'defer')",
-                    ((each, v.decision, v.rule, entry.pos) for each, v in verdicts.items()),
-                )
-                decided += verdicts
+                decided += self.decisions.apply(entry)
             elif (kind, area) == ("policy", CONFIG_AREA):
                 self.items.apply(entry, content)
                 edited = True

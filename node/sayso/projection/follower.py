@@ -15,6 +15,7 @@ from typing import TypeVar
 from sayso.common.collector import collecting_seldom
 from sayso.projection import tables
 from sayso.projection.changes import ChangeLog
+from sayso.projection.merges import MergedSubjects
 from sayso.projection.search_renewal import SearchRenewal
 from sayso.projection.updater import Position, Updater
 from sayso.rules.fold import Key
@@ -102,9 +103,11 @@ class Projection:
         ):
             yield log
 
-    def keys_behind(self, subject: str, predicate: str) -> dict[str, list[int]]:
+    def keys_behind(
+        self, subject: str, predicate: str, merged: MergedSubjects | None = None
+    ) -> dict[str, list[int]]:
         """By area, the keys whose claims count toward this belief, whatever name they used."""
-        merged = self.merges.current()
+        merged = self.merges.current() if merged is None else merged
         found: dict[str, list[int]] = {}
         for name in merged.all_names(subject):
             for area, ref in self.index.keys(name, predicate).items():

@@ -207,7 +207,7 @@ class History:
         held = self._projection.verdicts.recorded(each.entry.pos for each in proposals)
         verdicts = {pos: each.verdict for pos, each in held.items()}
         replaced = [r.claim for r in proposals if r.withdrawn and isinstance(r.claim, Proposal)]
-        rulings = self._projection.config.decisions(each.id for each in replaced)
+        rulings = self._projection.config.decisions.on(each.id for each in replaced)
         valid = {
             each: record
             for each, record in cited.items()

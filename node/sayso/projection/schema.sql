@@ -71,6 +71,11 @@ CREATE TABLE decisions (
     adjudication INTEGER NOT NULL
 ) WITHOUT ROWID;
 CREATE INDEX decisions_adjudication ON decisions (adjudication);
+-- Those that a later one has replaced, for when that is undone.
+CREATE TABLE overruled (
+    proposal BLOB NOT NULL, adjudication INTEGER NOT NULL, decision TEXT NOT NULL,
+    rule TEXT NOT NULL, PRIMARY KEY (proposal, adjudication)
+) WITHOUT ROWID;
 
 -- The verdict in force on each live proposal.
 CREATE TABLE verdicts (

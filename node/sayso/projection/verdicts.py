@@ -173,7 +173,7 @@ class Verdicts:
         self._store_citations(live, known)
 
         before = self.recorded(each.entry.pos for each in proposals)
-        trust, manual = self._config.trust(), self._config.decisions(each.id for each in live)
+        trust, manual = self._config.trust(), self._config.decisions.on(each.id for each in live)
         local = self._config.local()
         judged, annotations = [], []
         for record in proposals:

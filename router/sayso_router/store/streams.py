@@ -27,6 +27,11 @@ class Streams:
     def keys_of(self, node: bytes) -> list[bytes]:
         return self._db.column("SELECT DISTINCT key FROM streams WHERE node = ?", (node,))
 
+    def areas(self) -> list[str]:
+        """Each area on the wire that the journal has anything in. A stream stays in one area."""
+        first = f"SELECT {columns(self._db).wire_area} FROM journal WHERE stream = ref LIMIT 1"
+        return sorted(filter(None, self._db.column(f"SELECT DISTINCT ({first}) FROM streams")))
+
     def under_key(self, node: bytes, key: bytes) -> Iterator[tuple[Emission, bool, bool]]:
         """Each envelope that a key signed, with `standing` and `here`. Each stream newest first."""
         streams = self._db.column("SELECT ref FROM streams WHERE node = ? AND key = ?", (node, key))

@@ -35,7 +35,9 @@ def explain(
         value = first.statement.value if first else None
         only = value if first and first.statement.many else None
         pattern = first.area if first else pattern
-        by_area = projection.keys_behind(subject, predicate)
+        history = History(context.router, projection)
+        _, merged = history.policy_at(clocks.known_at if clocks else None)
+        by_area = projection.keys_behind(subject, predicate, merged)
         keys = [ref for at, refs in by_area.items() if names.matches(pattern, at) for ref in refs]
         proposals = [
             each
@@ -46,7 +48,6 @@ def explain(
         verdicts = _verdicts_now(context, keys, proposals)
         filters = BeliefFilter(subject=subject, predicate=predicate, pattern=pattern)
         if clocks:
-            history = History(context.router, projection)
             proposals = _as_known(context, proposals, clocks.known_at)
             verdicts = _verdicts_then(context, verdicts, history.accepted(keys, clocks), clocks)
             rows = list(history.beliefs(clocks, filters))
@@ -183,6 +184,7 @@ def _evidence(
         method=observation.method if observation else None,
         source=observation.source if observation else None,
         confidence=observation.confidence if observation else None,
+        cites=[each.path for each in observation.cites] if observation else [],
     )
 
 

@@ -32,10 +32,15 @@ class Area(Result):
 
 
 class Areas(Result):
-    """`total` counts those past the first 1,000 too."""
+    """`total` counts those past the first 1,000 too.
+
+    `carried` has the areas in which the journal holds anything that a link could carry, believed or
+    not, but for those of groups. A hub has only these.
+    """
 
     areas: list[Area]
     total: int
+    carried: list[str]
 
 
 class Suggestions(Result):
@@ -71,6 +76,7 @@ class Evidence(Result):
     method: str | None = None
     source: str | None = None
     confidence: int | None = None
+    cites: list[str] = field(default_factory=list)
 
 
 class Support(Result):

@@ -72,7 +72,7 @@ def _replaced_proposals(
     """The proposals to claim again, with their sessions, and how many more are erased."""
     replaced = sorted(_withdrawn_by(context, emitted, session), key=lambda each: each[0].entry.pos)
     readable = [(r.claim, r.entry, end) for r, end in replaced if isinstance(r.claim, Proposal)]
-    decisions = context.projection.config.decisions(claim.id for claim, *_ in readable)
+    decisions = context.projection.config.decisions.on(claim.id for claim, *_ in readable)
     wanted = {
         claim: entry.session
         for claim, entry, withdrawn_at in readable

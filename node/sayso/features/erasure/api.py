@@ -36,7 +36,7 @@ class ErasureApi(NodeBase):
         Args:
             text: What to look for, exactly.
             local: Ask no other node to erase anything.
-            dry_run: Only show which claims and messages would go, and who has had them.
+            dry_run: Only show what would go, and who has had it.
         """
         if dry_run:
             return eraser.preview_matching(self._context, text, local)

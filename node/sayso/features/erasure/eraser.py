@@ -10,7 +10,7 @@ from sayso.core.claim_writer import require_own
 from sayso.core.context import Context
 from sayso.core.to_results import log_entry
 from sayso.features.erasure import finding
-from sayso.features.erasure.redact_config import redact_config
+from sayso.features.erasure.redact_config import config_mentioning, redact_config
 from sayso.features.erasure.results import Erased
 from sayso.projection.config import DECISIONS_AREA
 from sayso.projection.contents import open_entry
@@ -51,7 +51,8 @@ def erase_one(context: Context, prefix: str, local: bool, dry_run: bool) -> Eras
 def preview_matching(context: Context, text: str, local: bool) -> Erased:
     _require_long_enough(text)
     with context.reading():
-        return _preview(context, finding.holding(context, text), local)
+        settings = [[each] for each in config_mentioning(context, text)]
+        return _preview(context, [*finding.holding(context, text), *settings], local)
 
 
 def erase_matching(context: Context, text: str, local: bool, progress: Progress = quiet) -> Erased:
@@ -203,6 +204,6 @@ def _keep_decisions(context: Context, entry: Entry) -> None:
     in_force = {
         proposal: verdict.public()
         for proposal, verdict in Adjudication.read(open_entry(entry).content).verdicts.items()
-        if (held := config.decided_in(proposal)) and held.id == entry.id
+        if (held := config.decisions.holding(proposal)) and held.id == entry.id
     }
     config.write_decisions(context.caller, in_force)

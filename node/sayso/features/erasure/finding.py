@@ -7,7 +7,7 @@ from sayso.common.credentials import texts_within
 from sayso.core.claim_writer import is_pair
 from sayso.core.context import Context
 from sayso.features.erasure.redact_config import verdicts_naming
-from sayso.projection.config import CONFIG_AREA
+from sayso.projection.config import CONFIG_AREA, DECISIONS_AREA
 from sayso.projection.contents import may_cite, may_contain, open_entry
 from sayso.projection.verdicts import VERDICTS_AREA
 from sayso.rules.claims import CLAIM_KINDS, Claim, Observation, Proposal
@@ -24,7 +24,8 @@ def is_erasable(entry: Entry) -> bool:
     configures = (
         entry.area in (CONFIG_AREA, VERDICTS_AREA, GROUPS_AREA) and entry.kind not in CLAIM_KINDS
     )
-    return entry.kind not in UNERASABLE_KINDS and not configures
+    is_undo = (entry.kind, entry.area) == ("adjudication", DECISIONS_AREA) and entry.withdraws
+    return entry.kind not in UNERASABLE_KINDS and not (configures or is_undo)
 
 
 def holding(context: Context, text: str) -> list[Together]:

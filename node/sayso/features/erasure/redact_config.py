@@ -11,6 +11,9 @@ from sayso.rules import trust
 from sayso.rules.claims import Adjudication
 from sayso_router.store.journal import Entry
 
+# A node, one of its actors or None, and a pattern.
+_Scope = tuple[bytes, str | None, str]
+
 
 def redact_config(context: Context, text: str) -> list[Entry]:
     """Returns the rows to erase. Erasing them starts a rebuild of the projection."""
@@ -18,6 +21,12 @@ def redact_config(context: Context, text: str) -> list[Entry]:
         extension.forget_text(context, text)
     items = context.projection.config.redact(context.caller, text)
     return [*context.router.journal.entries_for(items), *_rename_voices(context, text)]
+
+
+def config_mentioning(context: Context, text: str) -> list[Entry]:
+    """The rows that `redact_config` would return. It changes nothing."""
+    edits = (row for row, _ in context.projection.config.edits_mentioning(text))
+    return [*context.router.journal.entries_for(edits), *_naming_voices(context, text)[0]]
 
 
 def verdicts_naming(text: str, candidates: Sequence[Entry]) -> list[Entry]:
@@ -31,15 +40,20 @@ def verdicts_naming(text: str, candidates: Sequence[Entry]) -> list[Entry]:
     ]
 
 
-def _rename_voices(context: Context, text: str) -> list[Entry]:
-    """Gives a random name to each voice whose name holds the text. Returns the old rows."""
-    config = context.projection.config
+def _naming_voices(context: Context, text: str) -> tuple[list[Entry], set[_Scope]]:
+    """The trust entries, past or present, whose voice has the text in its name."""
     rows, scopes = [], set()
     for row in context.router.journal.written_here(context.router.node, CONFIG_AREA):
         _, kind, said = open_entry(row)
         if said and kind in ("trust", "untrust") and text in (said["voice"] or ""):
             rows.append(row)
             scopes.add((bytes.fromhex(said["node"]), said["actor"], said["pattern"]))
+    return rows, scopes
+
+
+def _rename_voices(context: Context, text: str) -> list[Entry]:
+    """Gives a random name to each voice whose name holds the text. Returns the old rows."""
+    config, (rows, scopes) = context.projection.config, _naming_voices(context, text)
     held = [each for each in config.trust().entries if each.scope in scopes]
     made_up = {
         each.voice: f"voice-{context.router.random(4).hex()}"

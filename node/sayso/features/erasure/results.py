@@ -12,8 +12,8 @@ class Erased(Result):
     `peers` may have had the text already, and so may a packet if `packed`. `scrubbed` is False
     if the text may still be in the node's files: for now, as the store is very big or busy, or
     the disk full; or for good in `unopened`, the stores that were set aside and cannot be read.
-    After a dry run nothing is gone, and `found` has one row for each of the latest 20 claims or
-    messages that would be, of `total_found`.
+    After a dry run nothing is gone, and `found` has one row for each of the latest 20 claims,
+    messages or settings that would be, of `total_found`.
     """
 
     erased: list[str]

@@ -62,9 +62,9 @@ def _news(
     if not states:
         return {}
     config = context.projection.config
-    verdicts = config.decisions(each.id for each in proposals_of(context, *name_of(note)))
+    verdicts = config.decisions.on(each.id for each in proposals_of(context, *name_of(note)))
     accepted = (
-        config.decided_in(each)
+        config.decisions.holding(each)
         for each, verdict in verdicts.items()
         if (verdict.decision, verdict.rule) == ("accept", "manual")
     )

@@ -97,8 +97,8 @@ class ReviewApi(NodeBase):
         Undo hands a proposal back to the policy, also from a reasoner.
 
         Args:
-            id: The claim's proposal or observation. To undo all of one settlement, the id of that
-                decision.
+            id: The claim's proposal or observation. To undo a whole decision, and put back the
+                verdicts that it overruled, the id of that decision.
             verdict: What to do with it.
             reason: Why. It stays on this node.
         """

@@ -72,7 +72,7 @@ def consult(
 
 def reasoner_names(context: Context, pattern: str) -> dict[bytes, str]:
     """By proposal, the reasoner whose verdict is in force, or "" if the reason was erased."""
-    verdicts = context.projection.config.by_reasoners(pattern)
+    verdicts = context.projection.config.decisions.by_reasoners(pattern)
     return {each: (v.reason or "").partition(": ")[0] for each, v in verdicts.items()}
 
 

@@ -16,7 +16,7 @@ _RULINGS_SHOWN = 20
 
 
 def decisions(context: Context, pattern: str | None, page: slice) -> Decisions:
-    positions, total = context.projection.config.latest_decisions(pattern or "*", page)
+    positions, total = context.projection.config.decisions.latest(pattern or "*", page)
     entries = sorted(context.router.journal.entries_at(positions), reverse=True)
     return Decisions(
         decisions=[_decision(context, each) for each in entries], rejected=[], total=total
@@ -33,7 +33,7 @@ def rejections(context: Context, pattern: str | None, page: slice) -> Decisions:
 
 
 def _decision(context: Context, entry: Entry) -> PastDecision:
-    in_force = list(context.projection.config.decided_by(entry.pos))
+    in_force = list(context.projection.config.decisions.held_by(entry.pos))
     verdicts = Adjudication.read(open_entry(entry).content).verdicts
     shown = in_force[:_RULINGS_SHOWN]
     records = {each.entry.id: each for each in context.projection.index.by_id(shown)}

@@ -79,7 +79,8 @@ class Decided(Result):
     """The proposals that were ruled on, and what is now believed on their key.
 
     `decision` is the id by which all of it is undone. After an undo it is there only if some of
-    that decision still stands. `passed_over` are strangers' proposals of the value that `resolve`
+    that decision still stands, and `accepted` and `rejected` are the verdicts that came back.
+    `passed_over` are strangers' proposals of the value that `resolve`
     chose, and `retracted` is the claim that it had made itself.
     """
 

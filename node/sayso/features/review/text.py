@@ -109,7 +109,9 @@ def show_pending(page: Page, result: results.Pending) -> None:
 def show_decide(page: Page, result: results.Decided) -> None:
     if result.undone:
         also = ", and retracted the claim that settled it" * bool(result.retracted)
-        page.line(f"Handed {plural(len(result.undone), 'proposal')} back to the policy{also}.")
+        page.line(f"Undid the verdicts on {plural(len(result.undone), 'proposal')}{also}.")
+        if back := len(result.accepted + result.rejected):
+            page.line(f"In force again: {plural(back, 'earlier verdict')}.")
     else:
         page.line(f"Accepted {len(result.accepted):,} and rejected {len(result.rejected):,}.")
     belief_table(page, result.beliefs)

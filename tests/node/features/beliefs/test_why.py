@@ -52,3 +52,12 @@ def test_names_are_suggested_only_from_beliefs(town, home):
         ("ops", 3),
         ("general", 0),
     ]
+
+
+def test_the_past_has_the_merges_of_its_time(town, home):
+    town.tell(home, "api", "port", 1)
+    town.tell(town.peer("lab"), "svc", "port", 2)
+    then = town.later(10)
+    town.later(10)
+    home.ontology_same_as("svc", "api")
+    assert (home.why("api", "port").total, home.why("api", "port", known_at=then).total) == (2, 1)

@@ -308,8 +308,9 @@ def test_a_dry_run_says_what_would_go_and_erases_nothing(town, home, cli):
     theirs = town.tell(town.peer("lab"), "wiki", "says", f"use {SECRET}")
     assert [each.id for each in home.erase(ours.observation, dry_run=True).found] == [ours.proposal]
     assert SECRET not in cli(home.home, "erase", ours.proposal, "--dry-run").out
+    home.trust("lab", voice=SECRET, areas=["ops"])
     foreseen = home.erase_matching(SECRET, dry_run=True)
-    assert [each.id for each in foreseen.found] == [theirs.proposal, ours.proposal]
-    assert len(values(home)) == foreseen.total_found == 2
+    assert [each.id for each in foreseen.found[1:]] == [theirs.proposal, ours.proposal]
+    assert (foreseen.found[0].kind, foreseen.total_found, len(values(home))) == ("trust", 3, 2)
     done = home.erase_matching(SECRET)
     assert (done.erased, done.erased_here) == (foreseen.erased, foreseen.erased_here)

@@ -129,3 +129,38 @@ def test_two_against_one_is_disputed_now_and_in_the_past(town, home, dispute):
     town.hear(field)
     assert (town.values(status="disputed"), home.pending().total_disputed) == ([], 0)
     assert town.values(status="disputed", known_at=then) == [2]
+
+
+def test_undoing_a_decision_puts_back_the_verdicts_that_it_overruled(town, home, dispute):
+    noisy = town.tell(town.peer("field"), "db", "port", 2).proposal
+    rejection = home.decide(noisy, "reject", reason="hearsay").decision
+    first, second = home.resolve("db", "port", 3), home.resolve("db", "port", 4)
+    assert home.decide(second.decision, "undo").accepted == first.accepted
+    assert (town.values(), [d.id for d in home.decisions().decisions]) == ([3], [first.decision])
+    home.rebuild()
+    assert home.decide(first.decision, "undo").rejected == [noisy]
+    assert town.values() == ["contested"]
+    assert [(d.id, d.reason) for d in home.decisions().decisions] == [(rejection, "hearsay")]
+    assert code(home.erase, home.log(area="local.decisions").emissions[-1].id) == "not-erasable"
+
+
+def test_a_reasoners_verdict_comes_back_too(town, home):
+    proposal = town.tell(town.stranger("odd"), "db", "port", 1).proposal
+    home.consult_with(lambda question: {"verdict": "accept"}, name="judge")
+    home.decide(home.decide(proposal, "reject").decision, "undo")
+    assert town.values() == [1]
+    assert home.unconsult("judge").reopened == [proposal]
+
+
+@pytest.mark.parametrize("is_undone_first", [False, True])
+def test_erasing_a_reason_changes_no_verdict_and_spoils_no_undo(
+    town, home, dispute, is_undone_first
+):
+    settled = home.resolve("db", "port", 3, reason="tangerine")
+    if is_undone_first:
+        home.decide(settled.decision, "undo")
+    home.erase_matching("tangerine")
+    for each in home.decisions().decisions:
+        assert (each.reason, town.values()) == (None, [3])
+        home.decide(each.id, "undo")
+    assert sorted(each.value for each in home.beliefs().beliefs[0].dissent) == [1, 2]

@@ -310,9 +310,15 @@ def test_empty_views_say_what_to_do_and_fit_a_phone(page, visit, make_node):
 
 
 def test_a_hub_shows_only_the_network(page, visit, make_node):
-    visit(make_node("hub"), "beliefs", router_only=True)
+    hub, lab = make_node("hub"), make_node("lab")
+    lab.claim("api", "status", "up", area="ops")
+    carry(lab, hub)
+    visit(hub, "beliefs", router_only=True)
     expect(page.locator("nav a")).to_have_text([re.compile("Network")])
-    shows(page, "on its own")
+    shows(page, "No direct link")
+    press(page, "i")
+    shows(page, "It would get all inops", "host a group", within="dialog")
+    press(page, "Escape")
     page.get_by_label("Sign out").click()
     shows(page, "Sign in")
 

@@ -1,12 +1,12 @@
 """Writing, changing, erasing and finding notes and claims, and Why."""
 
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import pytest
 from playwright.sync_api import expect
 
-from tests.node.interfaces.console.person import MARKUP
-from tests.support import carry, context_of, files_holding, held, import_rows
+from tests.node.interfaces.console.person import MARKUP, Person
+from tests.support import LONG, carry, context_of, files_holding, held, import_rows
 
 pytestmark = pytest.mark.slow
 
@@ -52,7 +52,8 @@ def test_a_note_is_written_corrected_and_retracted_each_with_undo(person, visit,
 def test_a_claim_is_written_with_suggestions_and_an_agents_is_corrected(person, visit, desk, peer):
     lab = peer("lab")
     lab.acting_as("ember").claim("db", f"port{MARKUP}", 5432, area="ops")
-    desk.acting_as("lumen", role="agent").claim("api", "timeout", 30)
+    desk.acting_as("lumen", role="agent").claim("api", "timeout", 30, ttl=timedelta(hours=1))
+    [old] = desk.why("api", "timeout").proposals
     carry(lab, desk)
     visit(desk, "beliefs")
     person.sees("ember@lab", "lumen@desk", within="tbody")
@@ -82,6 +83,11 @@ def test_a_claim_is_written_with_suggestions_and_an_agents_is_corrected(person, 
     carry(desk, lab)
     lab.trust("desk")
     assert held(lab, "api") == held(desk, "api") == [("api", "timeout", 90)]
+    assert desk.why("api", "timeout").proposals[0].valid_until == old.valid_until
+    person.undoes()
+    back = desk.why("api", "timeout").proposals[0]
+    assert (back.value, back.signer.actor, back.valid_until) == (30, "lumen", old.valid_until)
+    assert [each for each in desk.who().sessions if each.registered] == []
 
 
 def test_a_peers_note_and_claim_are_challenged(person, visit, desk, peer):
@@ -124,30 +130,63 @@ def test_a_pasted_password_is_erased_here_and_on_the_peer(person, visit, desk, p
     desk.claim("wiki", "says", "swordfish again")
     carry(desk, lab)
     carry(lab, desk)
-    visit(desk, "beliefs")
+    visit(desk, f"beliefs?search={PASSWORD}")
     person.opens("Log in")
     person.presses("Reject")
     person.is_told("The text stays on record, and still goes to peers")
     person.opens_dialog("Erase", within=".toasts")
-    person.sees("1 claim or message would be erased", "Already had it: a packet", within="dialog")
+    person.sees("1 entry would be erased", "Already had it: a packet", within="dialog")
     assert desk.why("db", "note").total == 1
     person.confirms()
     person.sees("That has been erased")
-    assert PASSWORD not in person.page.content()
+    person.page.go_back()
+    expect(person.field("Search by words and meaning")).to_have_value("")
+    assert PASSWORD not in person.page.content() + person.page.url
     assert files_holding(desk.home, PASSWORD) == []
     carry(desk, lab)
     assert lab.why("db", "note").total == 0
 
-    person.goes_to("Beliefs")
     person.opens_dialog("Erase a text")
     person.types("The text, exactly", "no such text")
-    person.sees("No claim or message here holds that", within="dialog")
+    person.sees("Nothing here holds that", within="dialog")
     expect(person.page.locator("dialog [type=submit]")).to_be_disabled()
     person.types("The text, exactly", "swordfish")
-    person.sees("2 claims or messages would be erased", MARKUP, within="dialog")
+    person.sees("2 entries would be erased", MARKUP, within="dialog")
     person.confirms()
     person.sees("Nothing is believed yet")
     assert files_holding(desk.home, "swordfish") == []
+
+
+def test_erase_takes_one_proposal_from_a_queue_and_a_whole_value_from_why(page, visit, desk, peer):
+    person, odd = Person(page, "mouse"), peer("odd", trusted=False)
+    odd.claim("db", "password", PASSWORD)
+    carry(odd, desk)
+    ours = 205 if LONG else 3  # A page of `why` has 200.
+    import_rows(desk, [("db", "password", PASSWORD, f"agent-{n}") for n in range(ours)])
+    visit(desk, "review")
+    person.opens_dialog("Erase")
+    person.sees("1 entry would be erased", f"the {ours} other claims", within="dialog")
+    person.confirms()
+    assert (desk.pending().total_pending, desk.why("db", "password").total) == (0, ours)
+    person.goes_to("Beliefs")
+    person.opens("password")
+    person.opens_dialog("Erase")
+    person.confirms()
+    assert desk.why("db", "password").total == 0
+
+
+def test_undo_puts_back_what_was_written_twice_and_outlasts_a_new_stream(page, visit, desk):
+    person = Person(page, "keyboard")
+    desk.acting_as("moss").note("We deploy on Fridays")
+    visit(desk, "beliefs")
+    person.opens_dialog("Write")
+    person.types("Note", "We deploy on Fridays")
+    person.confirms()
+    with page.expect_response("**/v1/why"):
+        page.evaluate("() => document.dispatchEvent(new Event('visibilitychange'))")
+    page.keyboard.press("z")
+    person.is_told("Undone")
+    assert values(desk) == ["We deploy on Fridays"]
 
 
 def test_an_agents_token_changes_only_its_own_claims(person, visit, desk):
@@ -213,10 +252,14 @@ def test_similar_notes_and_changed_citations_are_reviewed(person, visit, desk, p
 
     person.goes_to("Review", "Changed code")
     person.sees("Five is the limit", "limits.py", repo.name, within=".detail")
+    person.presses("Drop")
+    person.sees("No cited code has changed")
+    person.undoes()
     person.presses("Still holds")
     person.sees("No cited code has changed")
     person.undoes()
     person.opens_dialog("Correct")
+    person.sees("will not cite limits.py", within="dialog")
     person.types("Note", "Six is the limit")
     person.confirms()
     person.sees("No cited code has changed")

@@ -25,10 +25,11 @@ def ticket_shown(person):
 def test_a_node_is_invited_narrowed_and_unlinked_and_another_joined(person, visit, desk, make_node):
     lab, field = make_node("lab"), make_node("field")
     desk.claim("api", "status", "up", area="ops")
+    desk.announce("No belief, but it travels", area="talk")
     desk.claim("pay", "day", 28, area="money")
     visit(desk, "network", listen=LISTEN)
     person.opens_dialog("Invite")
-    person.sees("money (1 belief), ops (1 belief)", within="dialog")
+    person.sees("money (1 belief), ops (1 belief), talk", within="dialog")
     person.submits()
     lab.join(ticket_shown(person), trust=True)
 

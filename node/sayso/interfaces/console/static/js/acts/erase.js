@@ -3,15 +3,16 @@
 import { call } from "../core/api.js";
 import { groundsOf, isOwn } from "../core/claims.js";
 import { h } from "../core/dom.js";
-import { age, count, plural } from "../core/format.js";
+import { age, count, plural, sentence } from "../core/format.js";
 import { changed } from "../core/live.js";
 import { areaName } from "../parts/areas.js";
 import { button, field } from "../parts/controls.js";
 import { dialog } from "../parts/dialog.js";
-import { input } from "../parts/fields.js";
-import { banner, quotingNothing, toast } from "../parts/notices.js";
+import { checkbox, input } from "../parts/fields.js";
+import { banner, toast } from "../parts/notices.js";
 import { about, value } from "../parts/values.js";
 
+const MOST_LISTED = 20;
 const NO_WAY_BACK = "This cannot be undone.";
 
 /** Adds up the results of several erasures. */
@@ -22,7 +23,7 @@ const together = (results) => ({
     ...new Set(results.flatMap((each) => [...each.peers, ...(each.packed ? ["a packet"] : [])])),
   ],
   isScrubbed: results.every((each) => each.scrubbed),
-  found: results.flatMap((each) => each.found),
+  found: results.flatMap((each) => each.found).slice(0, MOST_LISTED),
   total: results.reduce((sum, each) => sum + each.total_found, 0),
 });
 
@@ -33,7 +34,7 @@ function row({ kind, author, area, time, content }) {
   const said = content?.statement;
   return h(
     "li",
-    said ? [about(said), " ", value(said.value)] : kind,
+    said ? [about(said), " ", value(said.value)] : sentence(kind),
     h("small", h("bdi", author), area && [" · ", areaName(area)], " · ", age(time)),
   );
 }
@@ -43,7 +44,7 @@ function foreseen(results) {
   const rest = all.total - all.found.length;
   return h(
     "section",
-    h("h3", `${plural(all.total, "claim or message", "claims or messages")} would be erased`),
+    h("h3", `${plural(all.total, "entry", "entries")} would be erased`),
     h("ul.listing", all.found.map(row), rest > 0 && h("li.faint", `And ${count(rest)} more.`)),
     all.isAsked && h("p", "Other nodes are asked to erase what this node wrote."),
     all.isOnlyHere && h("p", "What came from elsewhere, or never left, goes from this node only."),
@@ -58,17 +59,23 @@ function report(results) {
     warning(all),
     !all.isScrubbed && "It may still be in the node's files for a while.",
   ].filter(Boolean);
-  quotingNothing(toast(words.length > 1 ? "warn" : "good", words.join(" ")));
+  toast(words.length > 1 ? "warn" : "good", words.join(" "));
   changed();
 }
 
-/** Erases every proposal of the item's value that the caller may, also those that have ended. */
-export async function erase(item, { me, done }) {
+/** Erases a proposal, and if the person likes the others of its value, also any that have ended. */
+export async function erase(item, { me, done, withOthers = false }) {
   const grounds = (await groundsOf(item)).filter((each) => me.mayDecide || isOwn(each, me));
   if (!grounds.length) throw new Error("there is nothing of yours left to erase in that.");
+  const first = grounds.find((each) => each.proposal === item.proposal) ?? grounds[0];
+  const others = plural(grounds.length - 1, "other claim");
+  const [takesAll, takesAllLabel] = checkbox(
+    `Also erase the ${others} to the same value`,
+    withOthers,
+  );
   async function eraseAll(dry_run) {
     const results = [];
-    for (const each of grounds) {
+    for (const each of takesAll.checked ? grounds : [first]) {
       results.push(await call("erase", { id: each.proposal, local: !isOwn(each, me), dry_run }));
     }
     return results;
@@ -79,7 +86,11 @@ export async function erase(item, { me, done }) {
   });
   dialog({
     title: ["Erase ", about(item)],
-    body: [h("p.faint", NO_WAY_BACK), me.mayDecide && h("div.row", widen)],
+    body: [
+      h("p.faint", NO_WAY_BACK),
+      grounds.length > 1 && takesAllLabel,
+      me.mayDecide && h("div.row", widen),
+    ],
     preview: async () => foreseen(await eraseAll(true)),
     quotes: [item],
     verb: "Erase",
@@ -95,7 +106,7 @@ export function eraseText(done) {
   async function preview() {
     if (!text.value.trim()) return null;
     const result = await send(true);
-    if (!result.total_found) throw new Error("no claim or message here holds that text.");
+    if (!result.total_found) throw new Error("nothing here holds that text.");
     return foreseen([result]);
   }
   dialog({

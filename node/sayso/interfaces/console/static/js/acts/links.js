@@ -3,7 +3,7 @@
 import { call } from "../core/api.js";
 import { h } from "../core/dom.js";
 import { moment, plural, prose, sentence } from "../core/format.js";
-import { carries, knownAreas, nameOf } from "../parts/areas.js";
+import { carries, nameOf } from "../parts/areas.js";
 import { button, facts, field } from "../parts/controls.js";
 import { dialog } from "../parts/dialog.js";
 import {
@@ -79,23 +79,21 @@ function areaFields(who, read, write) {
   };
 }
 
-/** What this node has in the areas that some patterns let through, and others do not. */
-function areasAmong(patterns, except = []) {
-  const found = knownAreas().filter(
-    ({ area, beliefs, group }) =>
-      beliefs && !group && carries(patterns, area) && !carries(except, area),
-  );
-  const named = found
-    .slice(0, MOST_NAMED)
-    .map((each) => `${nameOf(each.area)} (${plural(each.beliefs, "belief")})`);
-  return [
-    ...named,
-    ...(found.length > MOST_NAMED ? [`${found.length - MOST_NAMED} more`] : []),
-  ].join(", ");
+/** Gives a function that names what this node holds where some patterns match, and others do not. */
+async function holdings() {
+  const { areas, carried } = await call("areas");
+  const counts = new Map(areas.map((each) => [each.area, each.beliefs]));
+  const name = (area) =>
+    nameOf(area) + (counts.get(area) ? ` (${plural(counts.get(area), "belief")})` : "");
+  return (patterns, except = []) => {
+    const found = carried.filter((area) => carries(patterns, area) && !carries(except, area));
+    const rest = found.length > MOST_NAMED ? [`${found.length - MOST_NAMED} more`] : [];
+    return [...found.slice(0, MOST_NAMED).map(name), ...rest].join(", ");
+  };
 }
 
-const wouldGet = (read) =>
-  facts([["It would get", areasAmong(read) || "No area in which anything is believed yet"]]);
+const wouldGet = async (read) =>
+  facts([["It would get all in", (await holdings())(read) || "No area that has anything yet"]]);
 
 export function invite(me) {
   const terms = ticketTerms("Where this node listens");
@@ -113,7 +111,7 @@ export function invite(me) {
   dialog({
     title: "Invite a node",
     body: [terms.element, me.hub && field("Instead, host a group called", group), linking],
-    preview: me.hub ? undefined : async () => wouldGet(areas.read().read),
+    preview: () => wouldGet(linking.hidden ? [] : areas.read().read),
     verb: "Make a ticket",
     act,
   });
@@ -148,7 +146,7 @@ export function join(me) {
   dialog({
     title: "Join",
     body: [field("Ticket or invitation", ticket), forms],
-    preview: me.hub ? undefined : preview,
+    preview,
     verb: "Join",
     act,
   });
@@ -166,7 +164,7 @@ export function changeLink(link) {
   const set = ({ read, write }) =>
     call("link set", { who: link.node, read: orNone(read), write: orNone(write) });
   async function preview() {
-    const { read, write } = areas.read();
+    const [{ read, write }, areasAmong] = [areas.read(), await holdings()];
     const changes = [
       ["Stops getting", areasAmong(before.read, read)],
       ["Starts getting", areasAmong(read, before.read)],
@@ -176,7 +174,7 @@ export function changeLink(link) {
     return [
       facts(changes),
       !changes.some(([, text]) => text) &&
-        h("p", "No area in which anything is believed is affected."),
+        h("p", "That affects no area in which this node has anything yet."),
       h("p.faint", "What has crossed the link already stays where it is."),
     ];
   }
@@ -195,17 +193,16 @@ export function unlink(link) {
   const groups = link.groups.map((each) => each.name).join(", ");
   dialog({
     title: `Unlink ${link.name}`,
-    body: [
-      h(
-        "p",
-        "What came over the link stays, and so does any trust. Linking again takes a new ticket.",
-      ),
+    body: h(
+      "p",
+      "What came over the link stays, and so does any trust. Linking again takes a new ticket.",
+    ),
+    preview: async () =>
       facts([
-        ["Stops getting", areasAmong(ownPatterns(link, "read"))],
+        ["Stops getting", (await holdings())(ownPatterns(link, "read"))],
         ["Never sent", link.behind > 0 && plural(link.behind, "emission")],
         ["Stays for", groups],
       ]),
-    ],
     verb: "Unlink",
     tone: "danger",
     async act() {

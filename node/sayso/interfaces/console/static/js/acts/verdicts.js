@@ -28,14 +28,13 @@ async function inTurn(items, results, act, done) {
 }
 
 /** A decision that a later one has overruled in full has nothing left to undo. */
-const handBack = (id) =>
+const undoDecision = (id) =>
   call("decide", { id, verdict: "undo" }).catch((error) => {
     if (error.code !== "not-decided") throw error;
   });
 
 export async function undoDecisions(results) {
-  for (const { decision } of results) await handBack(decision);
-  return "Undone: the policy decides again";
+  for (const { decision } of results) await undoDecision(decision);
 }
 
 const summary = (items, noun) => (items.length > 1 ? plural(items.length, noun) : about(items[0]));
@@ -87,12 +86,18 @@ export async function takeBack(ids, rulings, { done }) {
   async function act() {
     await inTurn(ids, results, (id) => call("decide", { id, verdict: "undo" }), done);
     const undone = results.flatMap((each) => each.undone).length;
-    toast("good", `Handed ${plural(undone, "claim")} back to the policy`, seeWhy(rulings));
+    toast("good", `Undid the verdicts on ${plural(undone, "claim")}`, seeWhy(rulings));
   }
   if (rulings.length === 1) return attempt(act);
   dialog({
     title: `Undo ${plural(ids.length, "decision")}`,
-    body: [h("p.faint", "The policy decides these again."), listing(rulings)],
+    body: [
+      h(
+        "p.faint",
+        "These verdicts end. Undoing a decision also puts back those that it overruled.",
+      ),
+      listing(rulings),
+    ],
     quotes: rulings,
     verb: "Undo",
     act,

@@ -1,10 +1,9 @@
 // Writing a note or a claim: a new one, or one in place of another or against it.
 
 import { address, whyOf } from "../core/address.js";
-import { call } from "../core/api.js";
 import { groundsOf, isLive, isNote, isOwn, isSame } from "../core/claims.js";
 import { h } from "../core/dom.js";
-import { prose, sentence } from "../core/format.js";
+import { prose, sentence, validity } from "../core/format.js";
 import { areaName, areaOf } from "../parts/areas.js";
 import { field, segments } from "../parts/controls.js";
 import { dialog } from "../parts/dialog.js";
@@ -16,9 +15,9 @@ import {
   textArea,
   valueInput,
 } from "../parts/fields.js";
-import { toast, undo } from "../parts/notices.js";
+import { banner, toast, undo } from "../parts/notices.js";
 import { about, value } from "../parts/values.js";
-import { sayAgain } from "./retract.js";
+import { newSession } from "./session.js";
 import { undoDecisions } from "./verdicts.js";
 
 const KINDS = [
@@ -31,8 +30,8 @@ const DEFAULT_SUBJECT = "notes";
 function signer() {
   const [allowed, element] = checkbox("It is no secret: sign it all the same");
   element.hidden = true;
-  const sign = (operation, parameters) =>
-    call(operation, { ...parameters, allow_secret: allowed.checked }).catch((error) => {
+  const sign = (send, operation, parameters) =>
+    send(operation, { ...parameters, allow_secret: allowed.checked }).catch((error) => {
       if (error.code !== "secret") throw error;
       element.hidden = false;
       throw new Error(error.message.replace("add --allow-secret", "tick the box"));
@@ -61,14 +60,8 @@ function report(verb, said, result, takeBack) {
   return link;
 }
 
-/** Withdraws a new claim, and states again the values of this actor's that it replaced. */
-async function unsay(said, result) {
-  await call("retract", { id: result.proposal });
-  for (const each of result.replaced) await sayAgain({ ...said, area: result.area, value: each });
-}
-
 export function write(startingArea = "general") {
-  const secrets = signer();
+  const [secrets, session] = [signer(), newSession()];
   const text = textArea("", { autofocus: true });
   const area = areaInput(startingArea, { required: true });
   const [topic, topics] = suggesting("subject", { placeholder: "Optional" });
@@ -88,21 +81,20 @@ export function write(startingArea = "general") {
     for (const [name, form] of Object.entries(forms)) form.hidden = form.disabled = name !== kind;
   }
 
-  async function note(where) {
-    const said = { subject: optional(topic) ?? DEFAULT_SUBJECT, predicate: "note", many: true };
-    const result = await secrets.sign("note", {
-      text: text.value,
-      about: said.subject,
-      area: where,
-    });
-    report("Noted", said, result, () => unsay(said, result));
+  async function sign(verb, operation, said, parameters) {
+    const stated = { ...parameters, area: areaOf(area.value.trim()) };
+    const result = await session.run((send) => secrets.sign(send, operation, stated));
+    report(verb, said, result, () => session.takeBack(result.replaced.length > 0));
   }
 
-  async function claim(where) {
+  function note() {
+    const said = { subject: optional(topic) ?? DEFAULT_SUBJECT, predicate: "note", many: true };
+    return sign("Noted", "note", said, { text: text.value, about: said.subject });
+  }
+
+  function claim() {
     const said = { subject: subject.value.trim(), predicate: predicate.value.trim() };
-    const stated = { ...said, value: typed.read(), area: where, also: many.checked };
-    const result = await secrets.sign("claim", stated);
-    report("Claimed", said, result, () => unsay(said, result));
+    return sign("Claimed", "claim", said, { ...said, value: typed.read(), also: many.checked });
   }
 
   choose("note");
@@ -115,7 +107,7 @@ export function write(startingArea = "general") {
       secrets.element,
     ],
     verb: "Sign it",
-    act: () => (forms.note.hidden ? claim : note)(areaOf(area.value.trim())),
+    act: () => (forms.note.hidden ? claim() : note()),
   });
 }
 
@@ -130,7 +122,9 @@ export async function correct(item, { me, done }) {
   const { subject, predicate, area } = item;
   const said = { subject, predicate, area, many: live[0].many };
   const [verb, past] = own.length ? ["Correct", "Corrected"] : ["Challenge", "Challenged"];
-  const secrets = signer();
+  const [secrets, session] = [signer(), newSession()];
+  const [old] = [...own, ...live];
+  const cited = [...new Set(own.flatMap((each) => each.evidence.flatMap((seen) => seen.cites)))];
   const text = textArea(own.length ? item.value : "", { rows: 8 });
   const typed = valueInput("New value", [item.value], own.length ? item.value : "");
   const [settles, settlesLabel] = checkbox("Also settle it on this node, for the new value", true);
@@ -139,28 +133,24 @@ export async function correct(item, { me, done }) {
   async function act() {
     const fresh = isNote(said) ? text.value.trim() : typed.read();
     if (isSame(fresh, item.value)) throw new Error("that is what it says already.");
-    const result = await (isNote(said)
-      ? secrets.sign("note", { text: fresh, replaces: live[0].proposal })
-      : secrets.sign("claim", {
-          subject,
-          predicate,
-          area,
-          value: fresh,
-          also: said.many,
-          overrule: true,
-        }));
-    // A claim replaces only what the same actor has said.
-    for (const each of own) await call("retract", { id: each.proposal });
+    const { valid_from, valid_until } = old;
+    const note = { text: fresh, replaces: old.proposal, valid_from };
+    const claim = { subject, predicate, area, value: fresh };
+    const terms = { also: said.many, overrule: true, valid_from, valid_until };
     const settlements = [];
-    if (maySettle && settles.checked) {
-      settlements.push(await call("resolve", { subject, predicate, area, value: fresh }));
-      result.believed = true;
-    }
+    const result = await session.run(async (send) => {
+      const made = await (isNote(said)
+        ? secrets.sign(send, "note", note)
+        : secrets.sign(send, "claim", { ...claim, ...terms }));
+      // A claim replaces only what the same actor has said.
+      for (const each of own) await send("retract", { id: each.proposal });
+      if (maySettle && settles.checked) settlements.push(await send("resolve", claim));
+      const isBelieved = (each) => isSame(each.value, fresh);
+      return { ...made, believed: settlements[0]?.beliefs.some(isBelieved) ?? made.believed };
+    });
     async function takeBack() {
       await undoDecisions(settlements);
-      const replaced = result.replaced.filter((each) => !isSame(each, item.value));
-      await unsay(said, { ...result, replaced });
-      if (own.length) return sayAgain({ ...own[0], ...said });
+      return session.takeBack(own.length > 0);
     }
     const link = report(past, said, result, takeBack);
     done?.(link);
@@ -179,7 +169,13 @@ export async function correct(item, { me, done }) {
         "p.faint",
         own.length > 0 && "The old one is withdrawn, on other nodes too. ",
         others.length > 0 && fate,
+        validity(old) && ` Like the old one, it holds ${validity(old)}.`,
       ),
+      cited.length > 0 &&
+        banner(
+          "warn",
+          `The new note will not cite ${cited.join(", ")}. Only a command in the repository can cite code.`,
+        ),
       maySettle && settlesLabel,
       secrets.element,
     ],

@@ -18,7 +18,7 @@ function offline() {
 }
 
 export async function request(path, options = {}, bearer = token()) {
-  const headers = { "Content-Type": "application/json" };
+  const headers = { "Content-Type": "application/json", ...options.headers };
   if (bearer) headers.Authorization = `Bearer ${bearer}`;
   let response;
   try {
@@ -37,7 +37,7 @@ export async function request(path, options = {}, bearer = token()) {
 }
 
 /** Calls an operation, such as "network map". What is undefined is left to its default. */
-export async function call(operation, parameters = {}, signal = undefined) {
-  const options = { method: "POST", body: JSON.stringify(parameters), signal };
+export async function call(operation, parameters = {}, signal = undefined, headers = {}) {
+  const options = { method: "POST", body: JSON.stringify(parameters), signal, headers };
   return (await request(operation.replaceAll(" ", "/"), options)).json();
 }

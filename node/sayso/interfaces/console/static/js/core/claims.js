@@ -8,23 +8,20 @@ const MOST_PROPOSALS = 200;
 export const isSame = (one, other) => JSON.stringify(one) === JSON.stringify(other);
 export const isNote = ({ predicate, many }) => predicate === "note" && many !== false;
 
-export function explain(item, signal) {
+export function explain(item, signal, extent = { limit: MOST_PROPOSALS }) {
   const { subject, predicate, area } = item;
-  return call(
-    "why",
-    { subject, predicate, area, id: claimId(item), limit: MOST_PROPOSALS },
-    signal,
-  );
+  return call("why", { subject, predicate, area, id: claimId(item), ...extent }, signal);
 }
+
+const everyProposal = async (item) => (await explain(item, undefined, { all: true })).proposals;
 
 /** The proposals of the item's own value, live or not. */
 export async function groundsOf(item) {
-  const { proposals } = await explain(item);
-  return proposals.filter((each) => isSame(each.value, item.value));
+  return (await everyProposal(item)).filter((each) => isSame(each.value, item.value));
 }
 
 export async function isErased(item) {
-  const { proposals } = await explain(item);
+  const proposals = await everyProposal(item);
   const sides = item.status === "contested" ? item.dissent : [item, ...(item.dissent ?? [])];
   return sides.some((side) => !proposals.some((each) => isSame(each.value, side.value)));
 }

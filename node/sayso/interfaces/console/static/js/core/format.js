@@ -18,6 +18,9 @@ export const plural = (number, noun, nouns = `${noun}s`) =>
 export const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 export const moment = (time) => moments.format(new Date(time));
 
+export const validity = ({ valid_from: from, valid_until: until }) =>
+  [from && `from ${moment(from)}`, until && `until ${moment(until)}`].filter(Boolean).join(" ");
+
 function relative(time) {
   const seconds = (Date.now() - new Date(time)) / 1000;
   if (Math.abs(seconds) < 10) return "just now";

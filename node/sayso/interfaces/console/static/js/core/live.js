@@ -13,7 +13,7 @@ const SILENCE_MS = 12000;
 export const live = new EventTarget();
 const say = (name) => live.dispatchEvent(new Event(name));
 
-export const connection = { isDown: false, lastHeard: Date.now() };
+export const connection = { isDown: false, lastHeard: Date.now(), lastErasure: 0 };
 export const changed = () => say("change");
 
 function turn(isDown) {
@@ -54,8 +54,10 @@ async function listen(signal) {
           turn(false);
         }
         // Views read their own page again, so it is enough to know that some event came.
-        if (names.includes("ready") || names.includes("erasure")) say("erasure");
-        else if (names.length) changed();
+        if (names.includes("ready") || names.includes("erasure")) {
+          connection.lastErasure = Date.now();
+          say("erasure");
+        } else if (names.length) changed();
       }
     } catch {
       // The page says so, and the loop tries again.

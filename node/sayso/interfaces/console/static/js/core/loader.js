@@ -1,7 +1,7 @@
 // Keeps one region of the page up to date, with one request in flight at most.
 
 import { fill } from "./dom.js";
-import { live } from "./live.js";
+import { connection, live } from "./live.js";
 import { failure } from "../parts/notices.js";
 
 const SHORTEST_PAUSE_MS = 250;
@@ -23,7 +23,7 @@ export function keep(region, { load, draw, drawn, failed, signal, every, wanted 
     timer = asked = stale = false;
     const began = performance.now();
     const answer = await load(signal).then(
-      (data) => ({ data, text: JSON.stringify(data) }),
+      (data) => ({ data, text: JSON.stringify([data, connection.isDown]) }),
       (error) => ({ error }),
     );
     running = false;

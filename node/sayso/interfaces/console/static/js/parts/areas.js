@@ -6,10 +6,8 @@ import { plural } from "../core/format.js";
 import { keep } from "../core/loader.js";
 
 const MARK_DIGITS = 6;
-let known = [];
 let names = new Map();
 
-export const knownAreas = () => known;
 export const nameOf = (area) => names.get(area) ?? area;
 
 /** Reads what a person has typed: a project's name, or else an area or a pattern as it is. */
@@ -21,7 +19,6 @@ export function learnAreas(areas) {
   const uses = Map.groupBy(areas, (each) => each.project ?? each.area);
   const name = ({ area, project }) =>
     uses.get(project).length > 1 ? `${project} (${area.slice(-MARK_DIGITS)})` : project;
-  known = areas;
   names = new Map(areas.filter((each) => each.project).map((each) => [each.area, name(each)]));
   for (const each of document.querySelectorAll("[data-area]")) {
     if (each.textContent !== nameOf(each.dataset.area))

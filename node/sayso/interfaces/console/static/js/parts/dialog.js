@@ -6,7 +6,7 @@ import { prose, sentence } from "../core/format.js";
 import { changed, connection, live } from "../core/live.js";
 import { once } from "../core/repeats.js";
 import { button } from "./controls.js";
-import { banner, quotingNothing, toast } from "./notices.js";
+import { banner, toast } from "./notices.js";
 
 const TYPING_MS = 250;
 const OFFLINE = "The node does not answer. This will work again as soon as it does.";
@@ -80,7 +80,7 @@ export function dialog({ title, body, verb, tone = "primary", act, preview, quot
     for (const each of quotes) {
       if ((await isErased(each).catch(() => false)) && element.open && !isActing) {
         element.close();
-        quotingNothing(toast("warn", "What the dialog was about has been erased."));
+        toast("warn", "What the dialog was about has been erased.");
       }
     }
   }

@@ -1,5 +1,6 @@
 // What the console says in place of data, or on top of it.
 
+import { call } from "../core/api.js";
 import { h } from "../core/dom.js";
 import { prose, sentence } from "../core/format.js";
 import { changed, live } from "../core/live.js";
@@ -42,11 +43,7 @@ export function toast(tone, content, ...offers) {
   );
   toasts.replaceChildren(item);
   if (!lasts) setTimeout(() => item.remove(), TOAST_MS);
-  return item;
 }
-
-/** Marks a toast that has no stored text in it, and so may stay after an erasure. */
-export const quotingNothing = (item) => item.classList.add("unquoted");
 
 export const complain = (error) => toast("bad", prose(sentence(error.message)));
 
@@ -71,9 +68,17 @@ export function undo(work) {
 
 export const undoLast = () => toasts.querySelector(".undo")?.click();
 
+/** A toast names a subject and a predicate at most, but an error may quote anything. */
+async function dropErased() {
+  toasts.querySelector(".toast.bad")?.remove();
+  for (const each of toasts.querySelectorAll(".about")) {
+    const { total } = await call("why", { ...each.dataset, limit: 1 }).catch(() => ({}));
+    if (total === 0) each.closest(".toast").remove();
+  }
+}
+
 export function toastRegion(signal) {
   toasts.replaceChildren();
-  const clear = () => toasts.querySelector(".toast:not(.unquoted)")?.remove();
-  live.addEventListener("erasure", clear, { signal });
+  live.addEventListener("erasure", dropErased, { signal });
   return toasts;
 }

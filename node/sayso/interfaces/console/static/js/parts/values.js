@@ -72,7 +72,13 @@ export const subjectName = (subject) =>
   h("bdi.subject", /^[0-9a-f]{64}$/.test(subject) ? `${subject.slice(0, 12)}…` : subject);
 
 export const about = ({ subject, predicate }) =>
-  h("span.about", subjectName(subject), " ", h("bdi.predicate", predicate));
+  h(
+    "span.about",
+    { "data-subject": subject, "data-predicate": predicate },
+    subjectName(subject),
+    " ",
+    h("bdi.predicate", predicate),
+  );
 
 export const keyOf = ({ area, subject, predicate, many, id }) =>
   many ? id : JSON.stringify([area, subject, predicate]);

@@ -6,6 +6,7 @@ import { address, offsetIn, remember, timeIn } from "../../core/address.js";
 import { call } from "../../core/api.js";
 import { h } from "../../core/dom.js";
 import { count, moment, plural, prose, sentence } from "../../core/format.js";
+import { connection } from "../../core/live.js";
 import { keep } from "../../core/loader.js";
 import { areaOf, nameOf } from "../../parts/areas.js";
 import { button, heading, keyHint, panel, segments } from "../../parts/controls.js";
@@ -30,9 +31,14 @@ const STATUSES = [
   ["contested", "Contested", "Voices of equal weight disagree"],
 ];
 
-export function beliefs({ me, state, keys, signal }) {
+export function beliefs({ me, state, place, keys, signal }) {
   const [region, shortcuts] = [h("div.found"), h("div.shortcuts-to-areas")];
-  const ask = (changes) => (remember(state, { offset: 0, ...changes }), reload(), markArea());
+  function ask(changes) {
+    remember(state, { offset: 0, ...changes });
+    delete place.matched;
+    reload();
+    markArea();
+  }
 
   async function load() {
     const question = Object.fromEntries(FILTERS.map((name) => [name, state[name] || undefined]));
@@ -40,6 +46,9 @@ export function beliefs({ me, state, keys, signal }) {
     const page = await readPage(offsetIn(state), PAGE, (part) =>
       call("beliefs", { ...question, ...timeIn(state), records, ...part }, signal),
     );
+    if (page.total) place.matched = Date.now();
+    // A search whose last match has been erased is likely to hold the erased text itself.
+    else if (state.search && place.matched < connection.lastErasure) forgetText(state.search);
     return { page, near: await nearInMeaning(state, page, signal) };
   }
 
@@ -87,6 +96,7 @@ export function beliefs({ me, state, keys, signal }) {
   function oninput({ target }) {
     if (!filters.includes(target)) return;
     const text = target.value.trim();
+    delete place.matched;
     remember(state, { [target.name]: target === area ? areaOf(text) : text });
     clearTimeout(typing);
     typing = setTimeout(ask, TYPING_MS);
@@ -114,7 +124,7 @@ export function beliefs({ me, state, keys, signal }) {
   const writeHere = () => write(state.area && !state.area.includes("*") ? state.area : undefined);
   function forgetText(text) {
     for (const each of filters.filter(({ value }) => value.includes(text))) {
-      each.value = "";
+      each.value = each.defaultValue = "";
       ask({ [each.name]: "" });
     }
   }

@@ -3,11 +3,11 @@
 import { whyOf } from "../../core/address.js";
 import { isSame } from "../../core/claims.js";
 import { h } from "../../core/dom.js";
-import { age, count, sentence, shortId } from "../../core/format.js";
+import { age, count, sentence, shortId, validity } from "../../core/format.js";
 import { areaName } from "../../parts/areas.js";
 import { facts, keyHint } from "../../parts/controls.js";
 import { about, rivals, sides, value, verdictBadge, voices } from "../../parts/values.js";
-import { evidenceFacts, signature, validity } from "../why/boxes.js";
+import { evidenceFacts, signature } from "../why/boxes.js";
 
 const MOST = 8;
 

@@ -4,7 +4,7 @@ import { authorOf, changeTrust } from "../../acts/trust.js";
 import { decide, takeBack } from "../../acts/verdicts.js";
 import { whyOf } from "../../core/address.js";
 import { h } from "../../core/dom.js";
-import { age, count, moment, sentence, shortId } from "../../core/format.js";
+import { age, count, sentence, shortId, validity } from "../../core/format.js";
 import { areaName } from "../../parts/areas.js";
 import { badge, button, facts } from "../../parts/controls.js";
 import { icon } from "../../parts/icons.js";
@@ -99,9 +99,6 @@ export function verdictBox(ground, { me, mayChange }) {
   );
 }
 
-export const validity = ({ valid_from: from, valid_until: until }) =>
-  [from && `from ${moment(from)}`, until && `until ${moment(until)}`].filter(Boolean).join(" ");
-
 export const proposalBox = (ground, { when, isShownAbove, withArea, withSubject }) =>
   box(
     `proposal.${ground.state === "live" ? "" : "gone"}`,
@@ -129,6 +126,7 @@ export function evidenceFacts(cited, claim, when) {
       ["Value", differs && value(cited.value)],
       ["Method", cited.method],
       ["Source", cited.source],
+      ["Cites", cited.cites.join(", ")],
       ["Confidence", cited.confidence],
       ["State", ENDS[cited.state]],
     ]),

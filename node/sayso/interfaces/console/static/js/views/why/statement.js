@@ -56,7 +56,9 @@ export function statement(explanation, { me, state }) {
         (isNote(item) || !item.many) &&
         act("Challenge", "c", () => correct(item, { me })),
     hasOwn(live) && act("Retract", "x", () => retract(item, { me })),
-    item && (me.mayDecide || hasOwn(grounds)) && act("Erase", "e", () => erase(item, { me })),
+    item &&
+      (me.mayDecide || hasOwn(grounds)) &&
+      act("Erase", "e", () => erase(item, { me, withOthers: true })),
     me.mayDecide &&
       disputes.length === 1 &&
       act("Resolve", "v", () => resolve(disputes, {}), "primary"),

@@ -17,18 +17,21 @@ import { statement, statementKeys } from "./statement.js";
 const PAGE = 12;
 const SUGGESTED = 8;
 
-export function why({ me, state, keys, signal }) {
+export function why({ me, state, place, keys, signal }) {
   const { subject, predicate, area, id } = state;
   const region = h("div");
   const limit = () => PAGE + offsetIn(state, "more");
-  let wasFound = Boolean(id);
+  // Only a link to something that was on record has an area.
+  place.wasFound ||= Boolean(id || area);
+
+  let isNamed = false;
 
   function draw(result) {
     // The subject may be what was erased, so it leaves the fields and the address too.
-    if (!result.total && wasFound && !state.time)
-      return location.replace(address("why", { erased: 1 }));
+    if (!result.total && place.wasFound) return location.replace(address("why", { erased: 1 }));
+    if (!isNamed) [inputs[0].value, inputs[1].value, isNamed] = [subject, predicate, true];
     if (!result.total) return h("div.panel", nothing(state));
-    wasFound = true;
+    place.wasFound = true;
     const more = result.total > result.proposals.length;
     const showMore = () => (remember(state, { more: limit() }), reload());
     const top = statement(result, { me, state });
@@ -78,7 +81,6 @@ export function why({ me, state, keys, signal }) {
       "aria-label": label,
       placeholder: label,
       required: true,
-      value: state[label.toLowerCase()],
     }),
   );
   const inputs = fields.map(([control]) => control);
@@ -119,18 +121,17 @@ function nothing({ subject, time }) {
     "Search the beliefs",
   );
   return time
-    ? empty(
-        "Nothing about that is on record for this time",
-        "It came later, or has been erased.",
-        search,
-      )
+    ? empty("Nothing about that is on record for this time", "It may have come later.", search)
     : empty("Nothing has been claimed about that", "Check the spelling of both names.", search);
 }
 
 function suggest({ beliefs }, { erased }) {
   if (erased) {
     const back = h("a.button", { href: address("beliefs") }, "See the beliefs");
-    return h("div.panel", empty("That has been erased", "Its text is gone from this node.", back));
+    return h(
+      "div.panel",
+      empty("That has been erased", "Nothing of it is on record on this node.", back),
+    );
   }
   const advice = beliefs.length
     ? "Name its subject and predicate above, open it from Beliefs, or start with one of these."
