@@ -22,6 +22,8 @@ from sayso.rules.policy import Evidence
 from sayso_router.router import Router
 
 _PROPOSALS = "FROM claims CROSS JOIN journal USING (pos) WHERE key = ref AND kind = 'proposal'"
+# The rarest of so many words narrows a search. Each takes a pass over the journal.
+_TERMS_SOUGHT = 4
 
 
 class Clocks(NamedTuple):
@@ -83,9 +85,9 @@ class History:
         if not merged:  # These only spare the folding of keys that cannot match.
             has_rivals = contested or disputed
             filters.append((f"(SELECT count(*) {_PROPOSALS}) >= ?", 2 if has_rivals else None))
-            if longest := max(filter(str.isascii, terms), key=len, default=None):
-                positions = may_contain(self._router.journal, longest, any_case=True)
-                candidates = {each.key for each in self.index.places(positions).values()}
+            if sought := sorted(filter(str.isascii, terms), key=len)[-_TERMS_SOUGHT:]:
+                found = (may_contain(self._router.journal, each, any_case=True) for each in sought)
+                candidates = {each.key for each in self.index.places(min(found, key=len)).values()}
         done: set[Key] = set()
         for ref, stated in self._keys(
             clocks, merged.all_names(subject) if subject else [], filters

@@ -13,8 +13,14 @@ from tests.support import LONG, carry
 
 __all__ = ["repo", "team", "working"]
 
-# The long run has every pairing of device and width.
-_WAYS = ["mouse-desktop", "keyboard-phone", *["mouse-phone", "keyboard-desktop"] * LONG]
+_WAYS = ["mouse-desktop", "keyboard-phone", "mouse-phone", "keyboard-desktop"]
+
+
+def pytest_generate_tests(metafunc):
+    """The long run takes every test in every way. Otherwise a module's tests take turns."""
+    if "person" in metafunc.fixturenames:
+        turn = [*vars(metafunc.module)].index(metafunc.function.__name__) % len(_WAYS)
+        metafunc.parametrize("person", _WAYS if LONG else [_WAYS[turn]], indirect=True)
 
 
 @pytest.fixture(scope="module")
@@ -39,7 +45,7 @@ def page(tab):
     assert faults == []
 
 
-@pytest.fixture(params=_WAYS)
+@pytest.fixture
 def person(page, request):
     device, width = request.param.split("-")
     page.set_viewport_size({"width": WIDTHS[width], "height": 700})
