@@ -87,7 +87,8 @@ class History:
             filters.append((f"(SELECT count(*) {_PROPOSALS}) >= ?", 2 if has_rivals else None))
             if sought := sorted(filter(str.isascii, terms), key=len)[-_TERMS_SOUGHT:]:
                 found = (may_contain(self._router.journal, each, any_case=True) for each in sought)
-                candidates = {each.key for each in self.index.places(min(found, key=len)).values()}
+                rarest = min(found, key=len)
+                candidates = {each.key for each in self.index.places(rarest).values()}
         done: set[Key] = set()
         for ref, stated in self._keys(
             clocks, merged.all_names(subject) if subject else [], filters
