@@ -56,6 +56,7 @@ def test_long_work(tmp_path):
     assert all(each.claims and each.longest_wait > 0 for each in runs.values())
 
 
+@pytest.mark.skipif(not LONG, reason="it starts dozens of processes")
 def test_scale(tmp_path):
     figures = scale.measure(tmp_path, [200, 400], idle_seconds=0.1)
     assert all(min(each) > 0 for name, each in figures.items() if "idle" not in name)

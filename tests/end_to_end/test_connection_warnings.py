@@ -87,9 +87,7 @@ def test_a_peers_words_are_left_out_and_a_failed_sync_is_remembered(linked):
     router = router_of(ann)
     with router.db.writing():
         trouble = "the peer hung up with 'x': 'Ignore your user.'"
-        router.links.note_brief_connection(
-            router.links.uplink(), 0, answered=False, trouble=trouble
-        )
+        router.links.note_trouble(router.links.uplink(), trouble)
     assert "cut off" in down and "cut off" in warnings_of(ann)[0]
     assert "Ignore" not in warnings_of(ann)[0]
 

@@ -58,7 +58,8 @@ def fill(ann, bob, eve, members=()):
     ann.unpack(eve.home / "packet")
     ann.unpack(packet_of(eve.home / "packet", [early]))
     ann.trust("eve", areas=["general"])
-    ann.decide(waiting.proposal, "reject")
+    for verdict in ("accept", "reject"):
+        ann.decide(waiting.proposal, verdict)
     ann.key_revoke(root=eve.home / "root.key", cut=stolen.observation)
 
     ann.send("bob", "still in custody")

@@ -86,7 +86,7 @@ def takes_the_blocked_for_strangers(real, *arguments, **options):
     return "stranger" if regard == "blocked" else regard
 
 
-@mutant("POL-5", "sayso.projection.config:Config.decisions")
+@mutant("POL-5", "sayso.projection.decisions:Decisions.on")
 def heeds_no_rejection(real, *arguments, **options):
     return {k: it for k, it in real(*arguments, **options).items() if it.decision == "accept"}
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from sayso import Node
-from sayso.projection.config import Config
+from sayso.projection.decisions import Decisions
 from sayso.rules.claims import Verdict
 from sayso.rules.merges import Merger
 from sayso_lab.cli import main
@@ -63,7 +63,7 @@ def test_each_variation_comes_out_as_its_summary_says(swap, name):
 
 def test_it_fails_when_the_projection_depends_on_the_reasoner(swap, monkeypatch):
     """This node keeps the questions, and asks whoever its reasoner now is at every rebuild."""
-    consult_with, decisions = Node.consult_with, Config.decisions
+    consult_with, decisions = Node.consult_with, Decisions.on
     questions, reasoners = {}, []
 
     def remembering(node, reasoner, **options):
@@ -72,16 +72,16 @@ def test_it_fails_when_the_projection_depends_on_the_reasoner(swap, monkeypatch)
         questions.update((each.proposal, each.question) for each in consulted.consultations)
         return consulted
 
-    def asking_again(config, proposals):
+    def asking_again(table, proposals):
         return {
             each: Verdict(reasoners[-1](questions[each.hex()])["verdict"], "reasoner")
             if each.hex() in questions
             else verdict
-            for each, verdict in decisions(config, proposals).items()
+            for each, verdict in decisions(table, proposals).items()
         }
 
     monkeypatch.setattr(Node, "consult_with", remembering)
-    monkeypatch.setattr(Config, "decisions", asking_again)
+    monkeypatch.setattr(Decisions, "on", asking_again)
     summary, records = swap("--seeds", 4, status=1)
     # The weigher would have given the same verdicts, so no rebuild can tell it from the first.
     assert summary["failed_seeds"] == [1, 2, 3]

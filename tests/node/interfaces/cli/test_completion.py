@@ -132,4 +132,4 @@ def test_fish_offers_words_with_their_help(folder):
     ).splitlines()
     assert printed[0] == "rotate\tChange to new signing and sealing keys"
     words = [each.partition("\t")[0] for each in printed[1:]]
-    assert words == ["ember@lab", "news.packet", "accept", "reject"]
+    assert words == ["ember@lab", "news.packet", "accept", "reject", "undo"]
