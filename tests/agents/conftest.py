@@ -7,8 +7,14 @@ from tests.agents.claude_code import ClaudeCode
 from tests.agents.codex import Codex
 from tests.agents.gemini_cli import GeminiCli
 from tests.agents.user import PROGRAMS, User
+from tests.support import LONG
 
 AGENTS = {each.name: each for each in (ClaudeCode, Codex, GeminiCli)}
+
+
+def usually_only(name):
+    """Runs a test in one agent, and in all of them only in the long run."""
+    return pytest.mark.parametrize("agent", [*AGENTS] if LONG else [name], indirect=True)
 
 
 @pytest.fixture(scope="session")

@@ -5,6 +5,7 @@ import re
 
 import pytest
 
+from tests.agents.conftest import usually_only
 from tests.agents.steps import edit, meanwhile, shell, tool
 
 NOTE = "The staging database listens on port 6543"
@@ -29,6 +30,7 @@ def test_a_note_comes_back_unasked_and_only_in_its_repository(user, agent):
     assert "arrives unasked" in elsewhere and "6543" not in elsewhere
 
 
+@usually_only("claude-code")
 def test_the_guard_stops_a_reset_once_and_ask_allows_no_write(user, agent):
     agent.set_up("--guard", "--ask")
     readme, seen, runs = user.project / "README.md", [], []
@@ -45,6 +47,7 @@ def test_the_guard_stops_a_reset_once_and_ask_allows_no_write(user, agent):
     assert believed(user) == []
 
 
+@usually_only("gemini-cli")
 def test_a_projects_setup_is_enough_too(user, agent):
     user.environment["XDG_DATA_HOME"] = str(user.folder / "data")
     if agent.name == "codex":  # It reads a project's settings only once the user trusts it.

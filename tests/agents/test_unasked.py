@@ -2,9 +2,11 @@
 
 import pytest
 
+from tests.agents.conftest import usually_only
 from tests.agents.steps import compaction, edit, meanwhile, read, shell, subagent
 
 
+@usually_only("codex")
 def test_in_mid_turn(user, agent):
     agent.set_up("--guard")
 

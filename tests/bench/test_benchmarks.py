@@ -34,6 +34,7 @@ def test_groups(tmp_path):
     assert min(*groups.cold_syncs(tmp_path, 64, rounds=1)) > 0
 
 
+@pytest.mark.skipif(not LONG, reason="it lives through many days")
 def test_year(tmp_path):
     first, last = (year.play(tmp_path / f"{days}", days, people=2) for days in (1, 2))
     assert last.months[-1]["beliefs"] > first.months[-1]["beliefs"] > 0

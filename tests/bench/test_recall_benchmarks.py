@@ -64,5 +64,6 @@ def test_prompts_bring_their_note_and_idle_ones_nothing(make_node, model, name):
         assert score.brought >= 0.65 and score.needless <= 0.15
 
 
+@pytest.mark.skipif(not LONG, reason="it starts dozens of processes")
 def test_the_hooks_benchmark_runs(tmp_path, model_files):
     assert len(hook.measure(tmp_path, notes=20, rounds=1, baseline=None)) == 9

@@ -74,7 +74,8 @@ def test_a_database_that_hangs_fails_the_health_check(own_postgres, make_hub, se
                 each.suspend()
                 thaw.callback(each.resume)
         assert web.get("/healthz").failure == (503, "busy")
-    assert web.get("/healthz").status == 200
+    # The hub may have given its connection up meanwhile, and has to make another.
+    until(lambda: web.get("/healthz").status == 200, "the hub to recover")
 
 
 def test_calls_that_follow_a_time_out_do_not_each_wait_for_their_own():
