@@ -33,7 +33,7 @@ def explain(
                 subject=subject, predicate=predicate, beliefs=[], proposals=[], total=0
             )
         value = first.statement.value if first else None
-        only = value if first and first.statement.many else None
+        only = value if first and _is_one_of_many(context, first) else None
         pattern = first.area if first else pattern
         history = History(context.router, projection)
         _, merged = history.policy_at(clocks.known_at if clocks else None)
@@ -84,6 +84,12 @@ def _named_claim(context: Context, prefix: str, wanted: Key) -> Claim | None:
     ):
         raise SaysoError("not-a-claim", f"{short(entry.id)} is no claim about that: leave out --id")
     return claim
+
+
+def _is_one_of_many(context: Context, claim: Claim) -> bool:
+    """What the ontology says of the predicate outranks what the claim says of itself."""
+    declared = context.projection.config.local().predicate(claim.statement.predicate).many
+    return claim.statement.many if declared is None else declared
 
 
 def _verdicts_now(

@@ -61,3 +61,12 @@ def test_the_past_has_the_merges_of_its_time(town, home):
     town.later(10)
     home.ontology_same_as("svc", "api")
     assert (home.why("api", "port").total, home.why("api", "port", known_at=then).total) == (2, 1)
+
+
+def test_the_ontology_says_whether_an_id_picks_one_value(town, home):
+    ours = town.tell(home, "api", "language", "go").proposal
+    town.tell(town.peer("lab"), "api", "language", "rust")
+    assert home.why("api", "language", id=ours).total == 2
+    home.ontology_predicate("language", many=True)
+    why = home.why("api", "language", id=ours)
+    assert [b.value for b in why.beliefs] == [p.value for p in why.proposals] == ["go"]

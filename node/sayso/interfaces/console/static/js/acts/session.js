@@ -16,7 +16,7 @@ export function newSession() {
     try {
       return await work(send);
     } finally {
-      // Otherwise it would be listed as awake until its lease ran out, which does no more harm.
+      // If this fails, the session is merely listed as awake until its lease runs out.
       await send("leave").catch(() => {});
     }
   }
