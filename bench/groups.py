@@ -1,4 +1,12 @@
-"""What a removal costs as a group grows, and a sealed cold sync beside a clear one."""
+"""What a removal costs as a group grows, and a sealed cold sync beside a clear one.
+
+A removal includes the new list and the new key for every member. A member's keys come ahead of the
+history, and a newcomer's after it.
+
+The sealed sync misses its target because sealing adds about 33 µs to an emission's 150: 15 to
+decrypt it, 11 to store it again with its opened copy, and 7 to carry a body that is half as long
+again. A worker process could decrypt, but would have to be given the keys and be believed.
+"""
 
 import random
 import statistics

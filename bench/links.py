@@ -1,6 +1,9 @@
 """A hub with 500 links, a reader that stalls, and a node with nothing to do.
 
 To compare the hub with another release's, name its Python in SAYSO_BENCH_BASELINE.
+
+The peers are thin: each makes the real handshake, and then only acknowledges. They dial a hundred
+at a time, and share the hub's cores. One claim to all should take a tenth of release 1.0's CPU.
 """
 
 import os

@@ -1,4 +1,11 @@
-"""How long a writer waits during `trust`, `rebuild` and `erase --matching`, and how those grow."""
+"""How long a writer waits during `trust`, `rebuild` and `erase --matching`, and how those grow.
+
+The store holds the emissions of one stranger, so `trust` has every claim to judge again. The
+erasure matches about one subject in 45. Meanwhile another process makes a claim every 50 ms, and
+its wait is all the time that a claim takes. The longest wait should be under 1% of the run, and ten
+times the store should take at most 13 times the CPU. A step takes as long in a small store, so
+there the longest wait is a larger share.
+"""
 
 import multiprocessing
 import time

@@ -1,6 +1,16 @@
 """A hub in PostgreSQL: its ingest beside SQLite's, and what its links cost as replicas are added.
 
 It starts a server of its own. The database, the replicas and the peers all share this machine.
+
+Each claim is followed by at least 0.3 s of quiet, whose cost is included. Without that, a write
+costs a replica of 1,000 links about 12 ms, and 0.43 ms more for each link that reads it. It costs
+the database about 3 ms, 1.6 ms for each replica, and 0.06 ms for each link that reads it.
+
+docs/hub/replicas.md works out 10,000 nodes from these. At 100 claims each in an eight-hour day,
+they make 35 claims a second. In teams of 50, each of ten replicas then spends 35 * 12 ms to hear of
+them, 175 * 0.43 ms to send them and 24 ms idle, each second. The database spends 35 * 19 ms, and
+1,750 * 0.06 ms on acknowledgements. A link takes a replica 34 ms to connect, and the database 10,
+so if all dial at once that takes 34 s, given three cores for the database.
 """
 
 import time

@@ -1,4 +1,8 @@
-"""Whether one subject with thousands of rival claims costs more than linear time."""
+"""Whether one subject with thousands of rival claims costs more than linear time.
+
+Each claim has a voice and a value of its own. From 2,500 claims to 10,000, linear time would grow 4
+times and quadratic 16. The target allows 5, for sorting and noise.
+"""
 
 import json
 import time

@@ -1,6 +1,8 @@
 """What slows down as a store grows tenfold, to a million emissions.
 
 The two stores take turns at every measurement, since a shared machine's speed drifts.
+
+Ingest is timed after a new link's first pass over the journal, which is reported by itself.
 """
 
 import random

@@ -1,4 +1,31 @@
-"""Ingest, cold sync and live delivery, beside V and beside nostr-sdk, in one run."""
+"""Ingest, cold sync and live delivery, beside V and beside nostr-sdk, in one run.
+
+Each of Sayso's five rounds is set against V as it was just before. nostr-sdk runs as its
+`LocalRelay`, on LMDB with its limits lifted, and is sent 64 events at a time. The two take turns at
+300 live deliveries: Sayso's go from one node to another, and both judge the claim; nostr-sdk's go
+from a client through the relay to a subscriber. Memory is the peak of a server and its workers.
+docs/performance.md has the medians of three runs. This runs neither strfry nor hypercore, which
+keeps 854 bytes an item.
+
+A busy host slows two cores more than it slows V. On a quiet one, single rounds reach 1.4 to 1.6 V
+for ingest, and 0.7 V for a cold sync. With `Node.serving` in place of `sayso serve`, a delivery
+takes a tenth longer, as the server's threads and the caller queue for the interpreter.
+
+Why the targets are missed:
+
+- Ingest keeps both cores busy. The target allows 136 µs of CPU an emission, and it takes about 145:
+  64 for the signature, 38 to read frames and envelopes, pack them and apply quotas, 20 to insert
+  and commit, and 22 in the sender. Checking signatures by the batch would be quicker, but accepts
+  some that SIG-1 refuses. The reading would need native code.
+- A cold sync is bound by one thread, which takes about 160 µs an emission where the target allows
+  125. Judging and folding are 60% of that, and receiving and storing 35%. A trial that judged in a
+  second process reached 0.9 V, but needs a second copy of the node in memory for every long sync.
+- A live delivery is a chain of short SQL statements, signatures and two fsyncs, in four processes.
+  `claim` is 44% of it, sending 8%, verifying and committing 25%, and judging and the watch 23%.
+  Committing before `claim` judges would save 17%, but another writer could then come between. To
+  meet the target, both ends would have to keep the policy, the keys and the journal's end in
+  memory, and today any process may change those between two transactions.
+"""
 
 from importlib.util import find_spec
 from pathlib import Path

@@ -3,6 +3,11 @@
 Each person has a node, and no server runs. On five days a week each has two sessions, and each
 session holds four files and keeps a note. Every fifth note corrects an earlier one, every tenth
 session claims a fact and makes an announcement, and one in ten dies without saying so.
+
+One node gets everyone's work over links with no sockets, and never runs `sync`, so only ordinary
+use prunes it. A first month is played on its own, and both runs end at the present with their last
+sessions open. The two nodes then take turns, in a random order. The target is twice the first
+month's times.
 """
 
 import os
