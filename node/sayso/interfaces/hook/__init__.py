@@ -2,6 +2,11 @@
 
 The work is done in a thread that is abandoned at the deadline, since neither a locked store nor
 input that never ends can be interrupted.
+
+`dialects.py` knows each agent's events and replies, and `events.py` has a function for each stage.
+Around a tool the hook opens only the router, and loads the projection only if it has something to
+tell. `features/recall/relevance.py` decides whether a prompt brings any belief, and `briefing/`
+records what a session has been shown.
 """
 
 import gc

@@ -1,4 +1,8 @@
 // Signs in, and then hands the page to the shell until the token ends.
+//
+// There is no build step: the server reads these files when it starts, and serves them as they are.
+// core/ has requests, the event stream and the address. parts/ has what views share, acts/ has each
+// change to the node with its dialog and undo, and views/ has a folder for each view.
 
 import { call, request } from "./core/api.js";
 import { fill } from "./core/dom.js";
