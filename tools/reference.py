@@ -1,17 +1,17 @@
-"""Writes the table of commands in docs/reference.md."""
+"""Writes the index of commands in docs/reference.md."""
 
-import argparse
 from collections.abc import Iterator
 from pathlib import Path
 
-from sayso.core.operation import description
-from sayso.interfaces.cli import catalogue, parsing
+from sayso.interfaces.cli.catalogue import COMMANDS, TOPICS
 from sayso.operations import OPERATIONS
 
 TARGET = Path(__file__).parent.parent / "docs" / "reference.md"
 
 _MARK = "<!-- make docs writes the rest -->\n"
-_COMMON = {"help", "home", "as_actor", "session", "role", "database", "json"}
+_OPERATORS = {name for name, each in OPERATIONS.items() if each.role == "operator"}
+# These are no operations, and check the caller's role themselves.
+_OPERATORS |= {"move", "restore", "service install", "service remove"}
 
 
 def render() -> str:
@@ -19,20 +19,12 @@ def render() -> str:
 
 
 def _lines() -> Iterator[str]:
-    for topic, about in catalogue.TOPICS.items():
-        yield f"\n### {about}\n\n| Command | Does | Options |\n|---|---|---|\n"
-        for command in [name for name, row in catalogue.COMMANDS.items() if row.topic == topic]:
-            function = catalogue.COMMANDS[command].function
-            actions = [a for a in parsing.parser_of(command)._actions if a.dest not in _COMMON]
-            usage = " ".join([command, *(_word(a) for a in actions if not a.option_strings)])
-            mark = " †" * (command in OPERATIONS and OPERATIONS[command].role == "operator")
-            flags = " ".join(f"`{a.option_strings[0]}`" for a in actions if a.option_strings)
-            yield f"| `{usage}`{mark} | {description(function).splitlines()[0]} | {flags} |\n"
-
-
-def _word(action: argparse.Action) -> str:
-    word = "\\|".join(action.choices) if action.choices else str(action.metavar or action.dest)
-    return {"?": f"[{word}]", "*": f"[{word}...]", "+": f"{word}..."}.get(str(action.nargs), word)
+    yield "\n| Topic | Commands for any role | Commands for the operator |\n|---|---|---|\n"
+    for topic in TOPICS:
+        names = [name for name, row in COMMANDS.items() if row.topic == topic]
+        anyones = ", ".join(f"`{each}`" for each in names if each not in _OPERATORS)
+        operators = ", ".join(f"`{each}`" for each in names if each in _OPERATORS)
+        yield f"| {topic} | {anyones} | {operators} |\n"
 
 
 if __name__ == "__main__":
