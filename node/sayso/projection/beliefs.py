@@ -232,12 +232,17 @@ class BeliefTable:
             for ref, *found in self._db.rows_for(sql, refs)
         }
 
-    def counts(self) -> tuple[int, int]:
+    def counts(self, pattern: str | None = None) -> tuple[int, int]:
         """How many are believed, and how many contested."""
+        if pattern is not None:
+            contested = self.count(pattern=pattern, contested=True)
+            return self.count(pattern=pattern) - contested, contested
         return totals.get(self._db, "believed"), totals.get(self._db, "contested")
 
-    def in_digest_order(self) -> Iterator[tuple[Key, Folded]]:
-        rows = self._db.scan(f"SELECT {_COLUMNS} {_FROM_KEYS} ORDER BY area, subject, predicate")
+    def in_digest_order(self, pattern: str | None = None) -> Iterator[tuple[Key, Folded]]:
+        source, parameters = self._source(BeliefFilter(pattern=pattern))
+        sql = f"SELECT {_COLUMNS} {source} ORDER BY area, subject, predicate"
+        rows = self._db.scan(sql, parameters)
         for key, group in groupby(rows, key=itemgetter(0, 1, 2)):
             for folded in sorted((read_folded(text) for *_, text in group), key=sort_key):
                 yield Key(*key), folded

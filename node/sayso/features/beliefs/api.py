@@ -183,12 +183,17 @@ class BeliefsApi(NodeBase):
             shown = [log_entry(context, each) for each in reversed(entries[:most])]
         return results.Log(emissions=shown, more=len(shown) < len(entries))
 
-    def digest(self) -> results.Digest:
-        """Hash all beliefs, to compare them with another node's."""
+    def digest(self, *, area: str | None = None) -> results.Digest:
+        """Hash all beliefs, to compare them with another node's.
+
+        Args:
+            area: Only areas that match this pattern, such as those that the two nodes share.
+        """
+        pattern = None if area is None else names.require("pattern", area)
         beliefs = self._context.projection.beliefs
         with self._context.projection.reading(settled=True):
-            believed, contested = beliefs.counts()
-            digest = fold.digest(beliefs.in_digest_order())
+            believed, contested = beliefs.counts(pattern)
+            digest = fold.digest(beliefs.in_digest_order(pattern))
         return results.Digest(digest=digest, believed=believed, contested=contested)
 
     def rebuild(self, *, progress: Progress = quiet) -> results.Digest:
