@@ -29,13 +29,18 @@ def printable_json(value: object, *, compact: bool = False) -> str:
 
 
 def quoted(value: object, most: int | None = None) -> str:
-    """A value as JSON, so that the text "1" and the number 1 look different."""
+    """A value as JSON, so that the text "1" and the number 1 look different.
+
+    It has at most `most` characters. A text that is cut keeps its closing quotation mark.
+    """
+    if most is not None and isinstance(value, str):
+        return excerpt(value, most - 2)
     text = printable(json.dumps(value, ensure_ascii=False))
     return text if most is None or len(text) <= most else text[: most - 1] + "…"
 
 
 def excerpt(value: object, most: int = 200) -> str:
-    """Like `quoted`, for a prompt: the cut is made inside the quotation marks, so they close."""
+    """Like `quoted`, for a prompt: any value that is cut becomes a text, in quotation marks."""
     if not isinstance(value, str):
         text = quoted(value)
         return text if len(text) <= most else excerpt(text, most)
