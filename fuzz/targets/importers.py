@@ -8,7 +8,7 @@ from pathlib import Path
 from fuzz import stage
 from sayso import Node, SaysoError
 from sayso.common.text_files import read_text
-from sayso.features.files.importers.formats import read_rows
+from sayso.features.files.importers.formats import read_files
 from sayso.features.policy.file.reading import read_toml
 
 IS_CBOR = False
@@ -34,7 +34,7 @@ def check(data: bytes) -> bool:
         # Most inputs fail here, which spares them the cost of a node.
         if path.suffix == ".toml":
             read_toml(read_text(path), path.name, lambda who: (bytes(32), None))
-        elif not list(read_rows(path)):
+        elif not [row for file in read_files(path) for row in file.rows]:
             return False
     except SaysoError as error:
         assert path.name in error.text and len(error.text) < 4000

@@ -16,8 +16,7 @@ from sayso import Node, SaysoError
 from sayso.common import text_files
 from sayso.features.files import exporting, import_writer
 from sayso.features.files.importers import json_lines
-from sayso.features.files.importers.formats import read_rows
-from tests.node.features.files.importers.reading import refusal
+from tests.node.features.files.importers.reading import read_rows, refusal
 from tests.node.features.files.syncing import HEADER, sections
 from tests.support import LONG, command, held, router_of, run
 

@@ -46,15 +46,6 @@ def read_files(
         note(f"{path} holds no claims")
 
 
-def read_rows(path: Path) -> list[ImportedRow]:
-    """All the rows at once, which suits only a small file."""
-    return [
-        row._replace(confidence=file.bare_one) if row.is_bare_one else row
-        for file in read_files(path)
-        for row in list(file.rows)
-    ]
-
-
 def _files(path: Path, above: Path, emptied: bool) -> Iterator[ImportedFile]:
     if path.is_dir() or is_note(path.name):
         from sayso.features.files.importers import markdown  # Its two parsers are slow to load.

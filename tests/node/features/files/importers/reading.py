@@ -1,6 +1,16 @@
 import pytest
 
 from sayso import SaysoError
+from sayso.features.files.importers.formats import read_files
+
+
+def read_rows(path):
+    """All the rows of a small file, without a node."""
+    return [
+        row._replace(confidence=file.bare_one) if row.is_bare_one else row
+        for file in read_files(path)
+        for row in list(file.rows)
+    ]
 
 
 def refusal(node, path, **options):

@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from sayso.features.files.importers.formats import read_rows
+from tests.node.features.files.importers.reading import read_rows
 
 DIALOGUE = "<example>\nContext: a review\nuser: Look\nuser: Again\n</example>"
 

@@ -6,8 +6,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from sayso.features.files.importers.formats import read_rows
-from tests.node.features.files.importers.reading import observed, refusal, starts
+from tests.node.features.files.importers.reading import observed, read_rows, refusal, starts
 from tests.support import held, run
 
 CLAIMS = [

@@ -1,8 +1,7 @@
 import pytest
 
-from sayso.features.files.importers.formats import read_rows
 from sayso.interfaces.setup.agents import AGENT_FILES, Launcher
-from tests.node.features.files.importers.reading import observed, refusal
+from tests.node.features.files.importers.reading import observed, read_rows, refusal
 from tests.support import held
 
 DEPLOYS = """\

@@ -6,7 +6,7 @@ import re
 import pytest
 from markdown_it import MarkdownIt
 
-from sayso.features.files.importers.formats import read_rows
+from tests.node.features.files.importers.reading import read_rows
 
 
 @pytest.fixture

@@ -5,8 +5,7 @@ from datetime import UTC, datetime
 import pytest
 
 from sayso.common import text_files as text
-from sayso.features.files.importers.formats import read_rows
-from tests.node.features.files.importers.reading import refusal
+from tests.node.features.files.importers.reading import read_rows, refusal
 from tests.support import held, run
 
 CLEAN = 'subject,predicate,value\nbond,number,007\ncafé,owner,"Zoë, the elder"\n'
