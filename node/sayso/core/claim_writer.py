@@ -34,12 +34,16 @@ def emit(
     except Refusal as refusal:
         if refusal.code != "too-large":
             raise
-        remedy = "shorten the value, or claim where to find it"
-        raise Refusal(refusal.code, f"{refusal.text}: {remedy}") from None
+        raise with_size_remedy(refusal) from None
     for start in range(MAX_WITHDRAWS, len(ids), MAX_WITHDRAWS):
         batch = ids[start : start + MAX_WITHDRAWS]
         context.router.emit(context.heading("retraction", area, batch), {})
     return first.id
+
+
+def with_size_remedy(too_large: Refusal) -> Refusal:
+    remedy = "shorten the value, or claim where to find it"
+    return Refusal(too_large.code, f"{too_large.text}: {remedy}")
 
 
 def own_claims(

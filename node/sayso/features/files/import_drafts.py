@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from sayso.common import times
 from sayso.common.credentials import refuse_credentials
+from sayso.core.claim_writer import with_size_remedy
 from sayso.core.context import Context
 from sayso.core.drafts import DEFAULT_CONFIDENCE, Draft, make_draft, make_statement
 from sayso.features.files.importers.rows import ImportedFile, ImportedRow, Places, import_error
@@ -127,8 +128,7 @@ def _room(context: Context, content: Content, actor: str, area: str) -> int | No
         context.router.size_of(heading, content)
         size = context.router.size_of(heading._replace(kind="proposal"), proposal)
     except Refusal as refusal:
-        remedy = "shorten the value, or claim where to find it"
-        raise Refusal(refusal.code, f"{refusal.text}: {remedy}") from None
+        raise with_size_remedy(refusal) from None
     # The list of withdrawals has a name and a length, which take less room than one more id.
     return (emission.MAX_BYTES - size) // _ID_BYTES - 1
 

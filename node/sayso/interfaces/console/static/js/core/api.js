@@ -2,7 +2,7 @@
 
 import { token, tokenNews } from "./token.js";
 
-export class Failure extends Error {
+class Failure extends Error {
   constructor(code, text) {
     super(text);
     this.code = code;

@@ -18,6 +18,9 @@ export const plural = (number, noun, nouns = `${noun}s`) =>
 export const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 export const moment = (time) => moments.format(new Date(time));
 
+// A reason given by hand starts with a name, which keeps its case.
+export const because = ({ rule, reason }) => (rule === "manual" ? reason : sentence(reason));
+
 export const validity = ({ valid_from: from, valid_until: until }) =>
   [from && `from ${moment(from)}`, until && `until ${moment(until)}`].filter(Boolean).join(" ");
 

@@ -45,7 +45,7 @@ export function toast(tone, content, ...offers) {
   if (!lasts) setTimeout(() => item.remove(), TOAST_MS);
 }
 
-export const complain = (error) => toast("bad", prose(sentence(error.message)));
+const complain = (error) => toast("bad", prose(sentence(error.message)));
 
 /** Makes a change that needs no dialog, and says so if it fails. */
 export const attempt = (work) => once(work).catch(complain).finally(changed);

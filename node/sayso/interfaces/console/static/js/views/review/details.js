@@ -3,7 +3,7 @@
 import { whyOf } from "../../core/address.js";
 import { isSame } from "../../core/claims.js";
 import { h } from "../../core/dom.js";
-import { age, count, sentence, shortId, validity } from "../../core/format.js";
+import { age, because, count, sentence, shortId, validity } from "../../core/format.js";
 import { areaName } from "../../parts/areas.js";
 import { facts, keyHint } from "../../parts/controls.js";
 import { about, rivals, sides, value, verdictBadge, voices } from "../../parts/values.js";
@@ -12,9 +12,6 @@ import { evidenceFacts, signature } from "../why/boxes.js";
 const MOST = 8;
 
 const part = (title, ...content) => h("section", h("h3", title), content);
-
-// A reason given by hand starts with a name, which keeps its case.
-export const because = ({ rule, reason }) => (rule === "manual" ? reason : sentence(reason));
 
 const head = (item) =>
   h(

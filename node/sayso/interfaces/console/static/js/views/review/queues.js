@@ -11,7 +11,7 @@ import { correct } from "../../acts/write.js";
 import { address } from "../../core/address.js";
 import { call } from "../../core/api.js";
 import { h } from "../../core/dom.js";
-import { age, count, plural, prose, sentence } from "../../core/format.js";
+import { age, because, count, plural, prose, sentence } from "../../core/format.js";
 import { areaName } from "../../parts/areas.js";
 import { badge, dotted } from "../../parts/controls.js";
 import { attempt, empty } from "../../parts/notices.js";
@@ -57,7 +57,7 @@ const PROPOSALS = {
   row: (each) =>
     line(
       h("p", about(each), " ", value(each.value)),
-      dotted(h("bdi", each.author), areaName(each.area), details.because(each)),
+      dotted(h("bdi", each.author), areaName(each.area), because(each)),
       age(each.time),
     ),
   explains: true,

@@ -4,7 +4,7 @@ import { authorOf, changeTrust } from "../../acts/trust.js";
 import { decide, takeBack } from "../../acts/verdicts.js";
 import { whyOf } from "../../core/address.js";
 import { h } from "../../core/dom.js";
-import { age, count, sentence, shortId, validity } from "../../core/format.js";
+import { age, because, count, sentence, shortId, validity } from "../../core/format.js";
 import { areaName } from "../../parts/areas.js";
 import { badge, button, facts } from "../../parts/controls.js";
 import { icon } from "../../parts/icons.js";
@@ -86,13 +86,7 @@ export function verdictBox(ground, { me, mayChange }) {
       h(`strong.tone.${tone}`, icon(glyph), title),
       ground.rule && h("span.id", ground.rule),
     ),
-    // A reason given by hand starts with a name, which keeps its case.
-    h(
-      "p",
-      ground.rule === "manual"
-        ? ground.reason
-        : sentence(ground.reason ?? ENDS[ground.state] ?? ""),
-    ),
+    h("p", because({ rule: ground.rule, reason: ground.reason ?? ENDS[ground.state] ?? "" })),
     ground.support.length > 0 &&
       h("small", voices(ground.support.map((each) => `${each.voice} +${count(each.weight)}`))),
     mayChange && ground.verdict && h("div.row", overrulings(ground, me)),
