@@ -47,7 +47,7 @@ def open_challenges(context: Context, values: Iterable[str] | None = None) -> li
 def opponents_of(
     context: Context, beliefs: Iterable[tuple[Key, Folded]]
 ) -> dict[NoteName, list[Opponent]]:
-    """It has at least these beliefs, where they have any opponent."""
+    """The opponents of each of these beliefs that has any. Other notes may be listed too."""
     values = [f.winner.value for key, f in beliefs if f.winner and key.predicate == NOTE]
     found: dict[NoteName, dict[int, Opponent]] = {}
     for one, other in open_challenges(context, values) if values else ():

@@ -25,7 +25,7 @@ _Result = TypeVar("_Result")
 
 def pair(context: Context, ticket: Ticket, exposed: Areas | None) -> None:
     """With no areas it only shows the ticket, and makes no link on this side."""
-    context.router.db.require_writable()  # This has to show before the ticket is spent.
+    context.router.db.require_writable()  # Fail now, before the ticket is used up.
     try:
         run_async(partial(ConnectionManager(context.router, context.mailer).join, ticket, exposed))
     except LinkFailure as failure:

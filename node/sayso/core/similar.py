@@ -18,7 +18,8 @@ from sayso_router.wire import names
 
 # So many of the newest notes are compared with all the others.
 COMPARED = 2000
-# A writer loses little by a needless suggestion. A list of all pairs has to be choosier.
+# The least likeness at which a note is shown to a writer, and at which a pair is listed. A writer
+# loses little by a needless suggestion, but a list of all pairs has to be choosier.
 _NEAR, _WORTH_A_LOOK = 0.4, 0.5
 _NEAREST = 3
 _SHARING_WORDS = 8

@@ -52,7 +52,7 @@ def related_results(context: Context, held: Iterable[Held]) -> list[Related]:
 
 
 def unmarked_results(context: Context, rows: Iterable[tuple[Key, Folded]]) -> list[Belief]:
-    """Without challenges, which are known only for the present."""
+    """Like `belief_results`, but without challenges, which are known only for the present."""
     listed = [(key, folded, folded.newest) for key, folded in rows]
     voice, label = cache(context.names.voice), cache(context.names.label)
     authors = context.router.journal.authors({newest.pos for *_, newest in listed})

@@ -51,7 +51,7 @@ def _step_if_due(context: Context) -> None:
     # A time that is further off than the pause was set by a wrong clock.
     if 0 < router.settings.get(_DUE, 0) - now <= _PAUSE_MS:
         return
-    _plan_next(context, now + _PAUSE_MS)  # First, so that not every call repeats a step that fails.
+    _plan_next(context, now + _PAUSE_MS)  # First, or every call would retry a failing step.
     unfinished = [upkeep.take_step(router, context.mailer), drop_unused(context)]
     is_tidy = context.projection.tidy_in_passing(_TIDY_SECONDS)
     if not (is_tidy and scrubber.scrub_in_passing(router)) or any(unfinished):

@@ -9,8 +9,9 @@ from sayso.rules.fold import Folded, Key
 # A belief before and after. None stands for no belief.
 Difference = tuple[Key, Folded | None, Folded | None]
 
+# How many differences are kept, to be shown.
 _KEPT = 100
-# Among so many changes, one that is undone again does not count.
+# A change that is undone again cancels out, unless more than this many came in between.
 _REMEMBERED = 5000
 
 

@@ -51,7 +51,7 @@ class Projection:
 
     @cached_property
     def _work_lock(self) -> Path:
-        """Held by whoever is seeing long work through, so that others need not."""
+        """Held by the process that is doing long work, so that others leave that work to it."""
         return file_of(self._db).path.with_name("work.lock")
 
     @cached_property
@@ -171,7 +171,7 @@ class Projection:
         return self._db.has_groups and self._router.sealed_rows.due() is not None
 
     def finish_judging(self, progress: Progress = quiet) -> None:
-        """Sees the edits of the policy through to the last belief."""
+        """Applies the edits of the policy to every belief that they have yet to reach."""
         if not self.is_judging():
             return
         with self._working():

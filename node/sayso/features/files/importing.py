@@ -117,7 +117,7 @@ def _write_in_steps(
 def _adopt(
     context: Context, writer: ImportWriter, holdings: Holdings, adopted: list[Adopted], sync: bool
 ) -> Iterator[None]:
-    """A recut note is retracted at once: after an interruption nothing would know it for one."""
+    """Recut notes are retracted at once, since a later run could not tell that they were recut."""
     for some in _groups(adopted):
         for each in some:
             writer.adopt(each.file, each.proposal)
