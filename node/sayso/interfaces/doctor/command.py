@@ -35,7 +35,8 @@ class Diagnosis:
 def doctor(caller: Caller, *, offline: bool = False) -> Diagnosis:
     """Find what is wrong with this node, and say how to mend it.
 
-    It checks permissions, the disk, the model, the store, the keys, the clock and each link.
+    It checks permissions, the disk, the model, the store, the keys, the clock, each link and
+    group, and the server's tasks. It mends nothing, and exits with 1 only if a check fails.
 
     Args:
         offline: Dial no peer, and go by what was last recorded about each.

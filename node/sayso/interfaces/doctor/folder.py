@@ -74,7 +74,7 @@ def disk(home: Home) -> Iterator[Check]:
     if free < _LEAST_FREE:
         yield Check("disk", "failed", text, "free some space, or writes will be refused")
     elif free < 2 * size:
-        yield Check("disk", "warning", text, "free some space: erasing rewrites the whole store")
+        yield Check("disk", "warning", text, "free some space: compacting takes twice its size")
     else:
         yield Check("disk", "ok", text)
 
