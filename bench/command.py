@@ -15,7 +15,8 @@ from bench.model import using_model
 @contextmanager
 def started(about: str | None, **counts: int) -> Iterator[tuple[Path, argparse.Namespace]]:
     """Each count becomes an option."""
-    parser = argparse.ArgumentParser(description=about)
+    layout = argparse.RawDescriptionHelpFormatter
+    parser = argparse.ArgumentParser(description=about, formatter_class=layout)
     for name, default in counts.items():
         parser.add_argument(f"--{name}", type=_count, default=default, help=f"Default: {default}.")
     # The system's temporary folder may be in memory, where fsync costs nothing.
