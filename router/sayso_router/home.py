@@ -62,9 +62,12 @@ class Home:
             " or point --home at one",
         )
 
+    def _noted_database(self) -> str | None:
+        """The PostgreSQL database that this folder's hub was created in or moved to."""
+        return self.note_file.read_text("utf-8").strip() if self.note_file.is_file() else None
+
     def _refuse_shared(self) -> None:
-        if self.note_file.is_file():
-            database = self.note_file.read_text("utf-8").strip()
+        if (database := self._noted_database()) is not None:
             if self.store.exists():
                 raise self._unfinished_move(database)
             cause = f"the hub of {self.path} is in {database}"
@@ -216,10 +219,10 @@ class Home:
         return None
 
     def raise_format(self, router: Router) -> Path | None:
-        """To format 2, which keeps out older programs: they would write a group's areas in the
-        clear, and cannot read a hub's packed envelopes.
+        """Raises the store to format 2, and returns the backup that it makes first.
 
-        Returns the backup that it makes first. A store with nothing in it but cards needs none.
+        That format keeps out older programs, which would write a group's areas in the clear and
+        cannot read a hub's packed envelopes. A store with only cards and no links needs no backup.
         """
         db, backup = router.db, None
         if db.has_groups:

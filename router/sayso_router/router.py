@@ -60,6 +60,11 @@ Check = Callable[[Emission], None]
 BodyMaker = Callable[[bytes, Slot], bytes]
 
 
+def clear_body(content: bodies.Content) -> BodyMaker:
+    """For a body that is not sealed, and so does not depend on its slot."""
+    return lambda salt, slot: bodies.write(salt, content)
+
+
 def _accept_all(emission: Emission) -> None:
     """Refuses nothing."""
 
@@ -130,7 +135,7 @@ class Router:
         return sealing is None or (sealing.epoch is not None and area != sealing.area)
 
     def require_key(self, area: str) -> None:
-        """Says why, unless `can_write`."""
+        """Raises the reason, if `can_write` is false."""
         if sealing := self.sealing(area):
             from sayso_router.groups import writing
 
@@ -155,7 +160,7 @@ class Router:
                 from sayso_router.groups import writing
 
                 return writing.emit(self, sealing, heading, content)
-            return self.sign_and_append(heading, lambda salt, slot: bodies.write(salt, content))
+            return self.sign_and_append(heading, clear_body(content))
 
     def sign_and_append(self, heading: Heading, make_body: BodyMaker) -> Emission:
         """Seals nothing. It is only for `emit`, and for the code of groups."""
@@ -178,7 +183,7 @@ class Router:
             from sayso_router.groups import writing
 
             return self._sign(*writing.prepare(self, sealing, heading, content), late).item.size
-        return self._sign(heading, lambda salt, slot: bodies.write(salt, content), late).item.size
+        return self._sign(heading, clear_body(content), late).item.size
 
     def _sign(self, heading: Heading, make_body: BodyMaker, slot: Slot) -> Emission:
         signer = self.keyring.signer()

@@ -190,9 +190,8 @@ def _restore_groups(
         saved.note_lost_lists(router.node)
         voices = {} if is_whole else saved.voices()
     elif router.journal.written_here(router.node, names.GROUPS_AREA):
-        file_of(
-            router.db
-        ).raise_format()  # The schema was lost, and with it the way to these tables.
+        # The schema was lost, and with it the way to these tables.
+        file_of(router.db).raise_format()
         broken |= _GROUP_TABLES
     else:
         return

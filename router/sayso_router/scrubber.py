@@ -50,10 +50,9 @@ def scrub(router: Router, timeout: float = 10.0, steps: float = math.inf) -> boo
             if offset is None and not gaps.can_clear(db):
                 rewrite(router)
             elif _take_step(router, offset, wait=timeout > 0):
-                steps, give_up = (
-                    steps - (offset not in (None, _ONLY_LOG_LEFT)),
-                    time.monotonic() + timeout,
-                )
+                if offset not in (None, _ONLY_LOG_LEFT):  # Only clearing pages counts as a step.
+                    steps -= 1
+                give_up = time.monotonic() + timeout
                 db.let_others_write()
             elif time.monotonic() < give_up:
                 time.sleep(_RETRY_SECONDS)

@@ -38,8 +38,7 @@ class SharedHome(Home):
     def open(self, environment: Environment | None = None) -> Router:
         try:
             self._refuse_file()
-            if self.note_file.is_file() and not self._db.has_hub():
-                noted = self.note_file.read_text("utf-8").strip()
+            if (noted := self._noted_database()) is not None and not self._db.has_hub():
                 cause = f"there is no hub in {self._db.name}"
                 raise StoreError("no-node", f"{cause}: that of {self.path} was put in {noted}")
             self._db.require_hub()
@@ -84,8 +83,7 @@ class SharedHome(Home):
     def move_in(self, progress: Progress) -> Path | None:
         """Takes over the hub in this folder's file. Returns the subfolder that now has it."""
         if not self.store.exists():
-            if self.note_file.is_file():
-                database = self.note_file.read_text("utf-8").strip()
+            if (database := self._noted_database()) is not None:
                 raise SaysoError("in-database", f"the hub of {self.path} is already in {database}")
             self._require_node()
         with closing(self._db), Home(self.path).exclusive():
@@ -130,7 +128,7 @@ class SharedHome(Home):
             draft.write_text(f"{self._db.name}\n", encoding="utf-8")
 
     def raise_format(self, router: Router) -> None:
-        """It has always had the latest."""
+        """A store in PostgreSQL is created in the latest format."""
 
     def exclusive(self) -> AbstractContextManager[None]:
         """Any number of replicas may serve it, even from one folder."""

@@ -18,7 +18,7 @@ class Offer(NamedTuple):
 
 
 class Draft(NamedTuple):
-    """A list, but for its counter and its epoch. `members` has the floors so far."""
+    """A list that has no counter and no epoch yet. `members` has the floors so far."""
 
     members: dict[str, int]
     offers: dict[str, Offer]

@@ -14,12 +14,16 @@ from sayso_router.wire import groups
 from sayso_router.wire.groups import Request
 from sayso_router.wire.tickets import SECRET_BYTES, Endpoint, Invitation, Ticket
 
-# With these obstacles a node is no member. One whose invitation has expired may be, and not know.
+# The obstacles that show that a node is not a member. An expired invitation does not show that,
+# since the keeper may have admitted the node in time.
 _OUT = ("refused", "removed", "left")
 
 
 class GroupActs(Keeper):
-    """Each method is one transaction. The store must be in format 2, except for the two checks."""
+    """Each method is one transaction.
+
+    All but `named` and `check_invitation` need a store in format 2.
+    """
 
     def named(self, name: str) -> Following | None:
         followed = self.table.followed().values() if self._router.db.has_groups else ()
@@ -233,12 +237,11 @@ class GroupActs(Keeper):
     def forget(self, following: Following) -> bool:
         """Frees a group's name, unless this node has had a key or owes the hub a request.
 
-        Says if it did.
+        Returns whether it did.
         """
         with self._router.db.writing():
-            if self.table.has_epochs(following.area) or self._router.groups.is_leave_unsent(
-                following
-            ):
+            is_leave_unsent = self._router.groups.is_leave_unsent
+            if self.table.has_epochs(following.area) or is_leave_unsent(following):
                 return False
             self._choose(following, is_ended=True)
             self._router.sealed_rows.vouch_for(following.area, {})

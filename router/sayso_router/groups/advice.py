@@ -38,7 +38,7 @@ def obstacle(router: Router, following: Following) -> str | None:
 
 
 def is_cut_off(router: Router, following: Following) -> bool:
-    link = router.links.get(bytes.fromhex(following.hub)) if following.hub else None
+    link = following.hub_link(router.links)
     is_unlinked = bool(link and link.trouble == ADVICE["not-linked"])
     return is_unlinked or GroupTable(router.db).progress(following.area).is_cut_off
 

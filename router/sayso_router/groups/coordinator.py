@@ -2,6 +2,10 @@
 
 All that a record calls for is done in the transaction that stores it, so none of it can be
 forgotten. Only opening a long history takes further steps.
+
+Three things grow with a group's records. A keeper looks through all the requests whenever the
+group changes. A member reads all its keys whenever something sealed arrives. And when a node joins
+or is removed, each member goes through that node's emissions in one transaction.
 """
 
 from collections.abc import Iterable, Sequence
@@ -21,6 +25,7 @@ from sayso_router.wire.groups import MemberList, Removal, Request
 class Groups(Part):
     def __init__(self, router: Router) -> None:
         super().__init__(router)
+        # A `Keeper` is a `Follower` too, so one object plays both roles.
         self._member, self._host = Keeper(router), Host(router)
         # The areas that `settle` has to look at. Only the holder of the write lock uses it.
         self._unsettled: set[str] = set()
@@ -78,7 +83,7 @@ class Groups(Part):
                     self._unsettled.add(area)
 
     def _read_keepers(self, area: str, record: Emission, here: bool) -> bool:
-        """Reads a list or a removal. Returns whether it is new."""
+        """Reads a keeper's record, which is a list or a removal. Returns whether it is new."""
         progress = self.table.progress(area) if self.table.following(area) else None
         if record.kind == groups.LIST:
             said = MemberList.read(record.body)
@@ -141,11 +146,11 @@ class Groups(Part):
         return any(each.mark not in undone for each in against)
 
     def is_leave_unsent(self, following: Following) -> bool:
-        hub = self._router.links.get(bytes.fromhex(following.hub)) if following.hub else None
+        hub = following.hub_link(self._router.links)
         return bool(hub and hub.acknowledged < self.table.progress(following.area).leave_pos)
 
     def members(self) -> set[bytes]:
-        """Those of all the groups that this node follows."""
+        """The members of all the groups that this node follows."""
         rosters = (self.records.roster(a, each.keeper) for a, each in self.table.followed().items())
         return {bytes.fromhex(node) for each in rosters for node in each.members}
 
@@ -158,7 +163,7 @@ class Groups(Part):
         for area, following in self.table.followed().items():
             for removal in self.records.removals(area, following.keeper):
                 ends.update(map(bytes.fromhex, removal.heads if removal.node == self._me else ()))
-            if hub := following.hub and self._router.links.get(bytes.fromhex(following.hub)):
+            if hub := following.hub_link(self._router.links):
                 unsent = self._router.sealed_rows.written_after
                 ends.update(unsent(area, hub.acknowledged, groups.MAX_HEADS))
         return ends
@@ -168,13 +173,16 @@ class Groups(Part):
         return self._member.open_some()
 
     def end_lapsed_links(self) -> None:
-        """It signs nothing. The caller then refreshes the card."""
+        """Ends the links of expired joiners and of leavers.
+
+        It signs nothing, so the caller has to refresh the card.
+        """
         now = self._router.now()
         self.links.end_farewells(now)
         for area in self.table.with_expired_joiners(now):
             self._relink(area)
         for area, following in self.table.followed().items():
-            hub = following.hub and self._router.links.get(bytes.fromhex(following.hub))
+            hub = following.hub_link(self._router.links)
             if hub and area in hub.areas.read and self._has_ended(following):
                 self._relink(area, is_upkeep=True)
 

@@ -13,8 +13,8 @@ from sayso_router.wire.groups import Keys
 from sayso_router.wire.sealed_bodies import Place
 
 _ROWS_PER_STEP, _BYTES_PER_STEP = 2048, 2_000_000
-# Both keep a record of keys well within the size of an emission.
-_EPOCHS_PER_RECORD, _SEALED_BYTES_PER_RECORD = 256, 48_000
+# These keep a record of keys well within the size of an emission.
+_EPOCHS_PER_RECORD, _SEALS_PER_RECORD, _SEALED_BYTES_PER_RECORD = 256, 256, 48_000
 _APPROVED_DIGITS = 32
 
 
@@ -24,7 +24,7 @@ def approval_of(node: str) -> str:
 
 
 def counts(following: Following, node: str) -> bool:
-    """GRP-7."""
+    """GRP-7: whether the operator's review, if any, lets this node have a voice."""
     return not following.review or approval_of(node) in (following.approved or ())
 
 
@@ -127,7 +127,8 @@ class Follower(Part):
         names = [groups.epoch_name(each) for each in epochs]
         sealed = [(s, text) for s in seals if (text := sealing.seal_keys(area, epochs, s))]
         if sealed:
-            at_once = min(256, _SEALED_BYTES_PER_RECORD // (len("".join(sealed[0])) + 5))
+            entry_bytes = len("".join(sealed[0])) + 5
+            at_once = min(_SEALS_PER_RECORD, _SEALED_BYTES_PER_RECORD // entry_bytes)
             for start in range(0, len(sealed), at_once):
                 keys = Keys(names, dict(sealed[start : start + at_once]))
                 self._write(area, groups.KEYS, keys.content())

@@ -1,6 +1,6 @@
 """The stores that a follower, a keeper and a host all work with."""
 
-from sayso_router.router import NODE_ACTOR, Router
+from sayso_router.router import NODE_ACTOR, Router, clear_body
 from sayso_router.store.group_links import GroupLinks
 from sayso_router.store.group_records import GroupRecords
 from sayso_router.store.groups import Following, GroupTable, Hosting
@@ -20,7 +20,7 @@ class Part:
 
     def _write(self, area: str, kind: str, content: bodies.Content) -> None:
         heading = Heading(kind, NODE_ACTOR, area=area)
-        self._router.sign_and_append(heading, lambda salt, slot: bodies.write(salt, content))
+        self._router.sign_and_append(heading, clear_body(content))
 
     def _choose(self, choice: Following | Hosting, *, is_ended: bool = False) -> None:
         """Journals it too, as a mended store that forgot a group would write in the clear."""

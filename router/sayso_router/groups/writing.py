@@ -1,7 +1,7 @@
 """Writes in the inner areas of a followed group, where everything is sealed (GRP-8, GRP-9)."""
 
 from sayso_router.errors import SaysoError
-from sayso_router.router import BodyMaker, Router
+from sayso_router.router import BodyMaker, Router, clear_body
 from sayso_router.store.sealed_rows import Sealing
 from sayso_router.wire import bodies, sealed_bodies
 from sayso_router.wire.bodies import Content
@@ -17,7 +17,7 @@ def emit(router: Router, sealing: Sealing, heading: Heading, content: Content) -
     if clear := tuple(e.id for e in targets if e.area == heading.area and not e.group_area):
         kind = "retraction" if heading.expires is None else "release"
         ending = heading._replace(kind=kind, withdraws=clear)
-        ended = router.sign_and_append(ending, lambda salt, slot: bodies.write(salt, {}))
+        ended = router.sign_and_append(ending, clear_body({}))
         heading = heading._replace(withdraws=tuple(e for e in heading.withdraws if e not in clear))
         if only_withdraws and not heading.withdraws:
             return ended

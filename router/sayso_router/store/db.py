@@ -128,7 +128,7 @@ class Database(Queries):
         finally:
             self._writer.release()
 
-    # Only a file is ever read through a snapshot, so the rest have their use in `sqlite.py`.
+    # The rest are for snapshots, which only a file has, so `sqlite.py` overrides them.
 
     @property
     def is_read_only(self) -> bool:

@@ -4,11 +4,14 @@ import json
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from hashlib import sha256
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from sayso_router.store.db import Database
 from sayso_router.store.queries import ALL_ROWS
 from sayso_router.wire import groups
+
+if TYPE_CHECKING:  # Hooks should not pay for loading it.
+    from sayso_router.store.links import Link, LinkTable
 
 _EXPIRED_INVITATIONS_KEPT = 1000
 # Goes before the joiner of an invitation that has been closed, so that no later list reopens it.
@@ -34,6 +37,9 @@ class Following(NamedTuple):
     @property
     def area(self) -> str:
         return groups.group_area(bytes.fromhex(self.founder), self.name)
+
+    def hub_link(self, links: "LinkTable") -> "Link | None":
+        return links.get(bytes.fromhex(self.hub)) if self.hub else None
 
 
 class Progress(NamedTuple):

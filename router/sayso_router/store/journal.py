@@ -335,10 +335,11 @@ class Journal:
         return read_envelope(*row) if row else None
 
     def stored_rows(self, after: int, limit: int) -> list[StoredRow]:
-        area, kind, *_, envelope = columns(self._db)
+        sql = columns(self._db)
         rows = self._db.rows(
-            f"SELECT pos, chain, {envelope}, body, id, {kind}, {area}, node, actor, session, seq,"
-            " time, expires, withdraws FROM journal WHERE pos > ? ORDER BY pos LIMIT ?",
+            f"SELECT pos, chain, {sql.envelope}, body, id, {sql.wire_kind}, {sql.wire_area}, node,"
+            " actor, session, seq, time, expires, withdraws FROM journal"
+            " WHERE pos > ? ORDER BY pos LIMIT ?",
             (after, limit),
         )
         return [

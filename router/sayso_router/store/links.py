@@ -57,7 +57,7 @@ _SELECT = (
 
 
 def put_off_by(peer: bytes) -> bytes:
-    """The key in the table `postponed` for what a peer has put off. Its id is for what we have."""
+    """The key in `postponed` for what a peer has put off. What we put off is under its plain id."""
     return peer + b" put off"
 
 

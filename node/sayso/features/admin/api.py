@@ -25,6 +25,7 @@ from sayso_router import audit, faults, files, rekey, scrubber, upkeep
 from sayso_router.errors import SaysoError, StoreError
 from sayso_router.home import Home
 from sayso_router.progress import Progress, quiet
+from sayso_router.store.failures import NO_ROOM
 from sayso_router.store.sqlite import file_of
 from sayso_router.wire import names
 
@@ -116,7 +117,7 @@ class AdminApi(NodeBase):
             backup = context.home.raise_format(context.router) if context.is_hub else None
             upkeep.compact(context.router, context.mailer)
         except StoreError as error:
-            if error.code not in ("disk-full", "disk-error"):
+            if error.code not in NO_ROOM:
                 raise
             raise StoreError(
                 error.code,

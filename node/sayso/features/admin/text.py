@@ -8,6 +8,7 @@ from sayso.features.admin import results
 _PROBLEMS_SHOWN = 10
 
 _DELETE_COPY = "That holds the signing key, and keeps what peers erase: delete it soon."
+_SERVE_REPLICAS = "Next: `sayso serve --listen HOST:PORT` for each replica, with the same database."
 
 
 def show_token_create(page: Page, result: results.NewToken) -> None:
@@ -31,9 +32,6 @@ def show_token_list(page: Page, result: results.Tokens) -> None:
 
 def show_token_revoke(page: Page, result: results.Token) -> None:
     page.line(f"Revoked token {result.id} of ", (result.actor, STRONG), ".")
-
-
-_SERVE_REPLICAS = "Next: `sayso serve --listen HOST:PORT` for each replica, with the same database."
 
 
 def show_status(page: Page, result: results.Status) -> None:

@@ -91,8 +91,8 @@ def erase_entries(context: Context, entries: Sequence[Entry], *, local: bool) ->
     router = context.router
     shared: dict[str, list[bytes]] = {}
     for entry in entries:
-        if entry.area and not local and _is_own_and_shared(context, entry):
-            shared.setdefault(entry.wire_area or entry.area, []).append(entry.id)
+        if entry.wire_area and not local and _is_own_and_shared(context, entry):
+            shared.setdefault(entry.wire_area, []).append(entry.id)
         elif entry.kind == "adjudication" and entry.area == DECISIONS_AREA and entry.body:
             _keep_decisions(context, entry)
     for area, ids in shared.items():

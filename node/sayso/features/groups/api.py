@@ -155,7 +155,7 @@ def _hub_endpoints(
 ) -> Sequence[Endpoint]:
     if not following.hub:
         return own_endpoints(context, given)
-    link = context.router.links.get(bytes.fromhex(following.hub))
+    link = following.hub_link(context.router.links)
     if reachable := read_endpoints(given) or (link and link.endpoints):
         return reachable
     cause = "the invitation has to say where the hub listens"

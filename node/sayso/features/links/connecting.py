@@ -33,30 +33,30 @@ from sayso_router.wire.tickets import Ticket
 log = logging.getLogger("sayso")
 
 _MAINTENANCE_SECONDS = 4
-# The server judges nothing that arrives meanwhile, and cannot stop.
+# Kept short, because while the server tidies it judges no arrivals and cannot be stopped.
 _TIDY_SECONDS = 2
 
 
-def join(context: Context, invitation: Ticket, exposed: Areas, trust: bool) -> Joined:
-    if invitation.node == context.router.node:
+def join(context: Context, ticket: Ticket, exposed: Areas, trust: bool) -> Joined:
+    if ticket.node == context.router.node:
         raise SaysoError("own-ticket", "this node made that ticket: use it on the other node")
-    if invitation.group:
-        use = f"sayso group create {invitation.group} --hub TICKET"
+    if ticket.group:
+        use = f"sayso group create {ticket.group} --hub TICKET"
         raise SaysoError("wrong-group", f"that ticket is to host a group: use it in `{use}`")
     # Whatever would make this fail has to show before the ticket is spent.
     if trust:
         if context.is_hub:
             raise SaysoError("hub", "a hub keeps no beliefs, and so no trust: join without --trust")
         context.projection.catch_up()
-    pair(context, invitation, exposed)
+    pair(context, ticket, exposed)
     if trust:
         with context.projection.writing():
             for pattern in exposed.write:
-                entry = TrustSetting(invitation.node, None, pattern, 1)
+                entry = TrustSetting(ticket.node, None, pattern, 1)
                 context.projection.config.write_trust(context.caller, entry)
     return Joined(
-        node=names.node_text(invitation.node),
-        name=context.names.name(invitation.node),
+        node=names.node_text(ticket.node),
+        name=context.names.name(ticket.node),
         read=list(exposed.read),
         write=list(exposed.write),
         trusted=trust,
