@@ -2,7 +2,11 @@
 
 Each subfolder has claims.csv (subject, predicate, value, actor) and truth.csv (subject, value).
 A tie among k values that include the truth scores 1/k. Dawid-Skene is tried at several
-smoothings, and is compared at the one with the best mean over the sets.
+smoothings, and is compared at the one with the best mean over the sets. On the manual's four
+sets that is 0.1. With the best smoothing for each set, its mean would be 89.1%.
+
+Each crowd worker is one voice. Sayso's constants are the same for every set, but were chosen on
+those four, so this is no held-out test.
 """
 
 import argparse

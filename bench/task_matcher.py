@@ -1,4 +1,8 @@
-"""Both kinds of error of the task matcher: `python -m bench.task_matcher`."""
+"""Both kinds of error of the task matcher: `python -m bench.task_matcher`.
+
+The word lists and thresholds were chosen on the development set, which mostly has paraphrases. The
+held-out set pairs a symptom with its fix. A near miss is a different task on the same subject.
+"""
 
 from itertools import combinations
 from typing import NamedTuple

@@ -1,7 +1,8 @@
 """What the hook adds to a prompt: `python -m bench.unasked [--held-out]`.
 
 Each prompt is the first of a session that has been told nothing, in a project with all of one
-team's notes. The text is that which the hook sends, within its budget.
+team's notes. The text is that which the hook sends, within its budget. Each row has 60
+unrelated prompts, such as "continue" and "explain quicksort".
 """
 
 import argparse
