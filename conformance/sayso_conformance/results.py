@@ -47,11 +47,13 @@ class Result:
 
     def judged(self, expected_failures: frozenset[str]) -> "Result":
         """Strictly: a listed case that passes is a failure, so the list cannot go stale."""
-        if self.case.name not in expected_failures or not self.tried:
+        if not self.tried:
             return self
-        if self.status is Status.FAILED:
+        is_listed = self.case.name in expected_failures
+        # What is known to fail needs no second entry for its run with kills.
+        if self.status is Status.FAILED and (is_listed or self.case.repeats in expected_failures):
             return replace(self, status=Status.EXPECTED_FAILURE)
-        if self.status is Status.PASSED:
+        if self.status is Status.PASSED and is_listed:
             message = "The case is listed as an expected failure; take it off the list"
             return replace(
                 self, status=Status.FAILED, message=message, expected="a failure", actual="a pass"

@@ -23,7 +23,7 @@ from .wire.names import node_text
 # After this many time-outs in a row in one profile, the node is taken to hang on all of it.
 _MOST_HANGS = 12
 # A node that does each step just in time must not be able to drag a case out for ever.
-_TIMEOUTS_PER_CASE, _SECONDS_OF_CLOCKS = 6, 60
+_TIMEOUTS_PER_CASE, _SECONDS_OF_CLOCKS, _LONG_CASES_TAKE = 6, 60, 3
 
 
 @dataclass(frozen=True)
@@ -136,7 +136,11 @@ class Runner:
                     node.transit = case.transit
                     with _blaming_no_case():
                         await node.start()
+                context.killer.victim = node if case.repeats else None
                 await _perform(case, Stage(context, sockets, node))
+                context.killer.victim = None
+                if case.repeats and not context.killer.kills:
+                    raise Inapplicable("The node confirmed nothing that a kill could cost.")
                 await node.expect_alive()
 
     async def _play_live(self, live: LiveNode, case: Case, context: Context) -> None:
@@ -187,14 +191,17 @@ class Runner:
         return result
 
 
-def _turn(case: Case) -> tuple[bool, bool, bool]:
+def _turn(case: Case) -> tuple[bool, ...]:
     """Cases that wait for a clock go first, and those that share a node go together."""
-    return not case.slow, not case.shares_node, case.shares_node and case.profile != "format"
+    shares = case.shares_node
+    return not case.long, not case.slow, not shares, shares and case.profile != "format"
 
 
 async def _perform(case: Case, stage: Stage) -> None:
     context = stage.context
     allowance = (_TIMEOUTS_PER_CASE - 1) * context.timeout + _SECONDS_OF_CLOCKS
+    if case.long or case.repeats:
+        allowance *= _LONG_CASES_TAKE
     with context.waiting_for("the case to end", allowance=allowance):
         await case.script(stage)
     if not context.refusals.issuperset(case.refusals):

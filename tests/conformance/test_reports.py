@@ -8,6 +8,7 @@ import pytest
 
 from sayso_conformance.harness.display import contrast
 from sayso_conformance.spec import requirements
+from sayso_conformance.wire.emission import Emission
 from tests.conformance import formats
 from tests.conformance.running import fake, report, suite, suite_apart
 
@@ -89,7 +90,24 @@ def test_the_page_stands_alone_and_shows_the_nodes_text_as_text(run):
             {"text": "x" * 240 + "y"},
             ('at [text][240:]: "x"', 'at [text][240:]: "y"'),
         ),
-        (bytes(17), bytes(16) + b"\1", ("at [16:]: h'00'", "at [16:]: h'01'")),
+        (bytes(17), bytes(16) + b"\1", ("at byte 16 of 17: h'00'", "at byte 16 of 17: h'01'")),
+        (bytes(90), bytes(91), ("at byte 90 of 90: the end", "at byte 90 of 91: h'00'")),
+        (
+            {"items": [[b"", bytes(80)]]},
+            {"items": [[b"", bytes(70) + b"\1" * 20]]},
+            (
+                "at [items][0][1] byte 70 of 80: h'0000000000000000\u2026'",
+                "at [items][0][1] byte 70 of 90: h'0101010101010101\u2026'",
+            ),
+        ),
+        (
+            Emission(b"envelope", b"salt and content"),
+            Emission(b"envelope", b"salt and no content"),
+            (
+                "at [body] byte 9 of 16: h'636f6e74656e74'",
+                "at [body] byte 9 of 19: h'6e6f20636f6e7465\u2026'",
+            ),
+        ),
     ],
 )
 def test_a_difference_is_shown_even_where_long_values_are_cut(expected, actual, shown):

@@ -19,13 +19,18 @@ from . import (
     group_hub,
     group_joining,
     group_keeper,
+    group_limits,
     group_members,
     group_sealing,
     handshake,
     identity,
+    kills,
+    limits,
     links,
     load,
     mail,
+    mail_limits,
+    neighbours,
     notes,
     packets,
     policy,
@@ -34,6 +39,7 @@ from . import (
     routes,
     sync,
     team,
+    time_passing,
     transport,
     trust,
     vectors,
@@ -50,11 +56,14 @@ _MODULES = [
     *(cards, routes, mail),
     *(claims, trust, policy, fold, notes),
     *(versions, vectors),
+    *(limits, mail_limits, time_passing, neighbours),
     *(pulse, team),
     *(group_joining, group_members, group_sealing, group_epochs, group_keeper, group_hub),
+    group_limits,
 ]
 
-CASES: list[Case] = [case for module in _MODULES for case in module.case.cases]
+_WRITTEN = [case for module in _MODULES for case in module.case.cases]
+CASES: list[Case] = _WRITTEN + kills.repeats_of(_WRITTEN)
 
 
 def select(

@@ -62,8 +62,8 @@ async def card_follows_links(stage: Stage) -> None:
     expect_better(third, second)
 
 
-def neighbours(card: Emission) -> object:
-    return (card.content or {}).get("neighbours")
+def neighbours(card: Emission) -> list[str]:
+    return list((card.content or {}).get("neighbours", []))
 
 
 @case("CARD-1 CARD-3")
@@ -157,4 +157,4 @@ async def restored_node_outbids_its_old_card(stage: Stage) -> None:
 
 
 def lists(node: bytes) -> Callable[[Emission], bool]:
-    return lambda card: node.hex() in (card.content or {}).get("neighbours", [])
+    return lambda card: node.hex() in neighbours(card)

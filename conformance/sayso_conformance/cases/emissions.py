@@ -147,12 +147,12 @@ def oddities() -> list[Emission]:
     ]
 
 
-@case("EM-15 VER-1")
+@case("EM-15 VER-1", stays_up=True)
 async def exact_bytes_in_packet(stage: Stage) -> None:
     """Unknown fields and odd bodies come out of a packet byte for byte, after a restart."""
     emissions = oddities()
     await stage.node.store(*emissions)
-    await stage.node.restart()
+    await stage.node.restart("kill")
     await stage.node.expect_holding(*emissions)
 
 

@@ -31,7 +31,8 @@ async def expect_written(stage: Stage, given: Any, written: Any) -> None:
         content = (emission.body or b"")[16:]
         expected = encode(statement(written))
         if expected not in content:
-            expect(f"The {emission.kind}'s statement, in hex", content.hex(), expected.hex())
+            found = content.partition(encode("statement"))[2][: len(expected)]
+            expect(f"The {emission.kind}'s encoded statement", found, expected)
         expect(f"Whether the {emission.kind} is validly encoded", bool(emission.content), True)
 
 

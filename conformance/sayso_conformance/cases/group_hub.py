@@ -158,8 +158,8 @@ async def closed_invitation_ends_the_grant(stage: Stage) -> None:
     await session.sync()
     group.invitations.clear()
     await group.publish()
-    await ann.expect_turned_away("not-linked")
     await session.connection.expect_failure("not-linked")
+    await ann.expect_turned_away("not-linked")
     handshake = await bob.greet()
     await handshake.connection.send_frames(handshake.auth(ticket=unused["secret"]))
     await handshake.connection.expect_failure("ticket-used", "ticket-expired")
@@ -215,11 +215,11 @@ async def list_touches_only_its_own_area(stage: Stage) -> None:
 
     ours.members = {ours.keeper.node: 1}
     await ours.publish()
+    for session, code in zip(sessions, ("link-changed", "link-changed", "not-linked"), strict=True):
+        await session.connection.expect_failure(code)
     for peer in (ann, bob):
         await (await expect_link(peer, patterns[peer])).hang_up()
     await carol.expect_turned_away("not-linked")
-    for session, code in zip(sessions, ("link-changed", "link-changed", "not-linked"), strict=True):
-        await session.connection.expect_failure(code)
     await stage.node.store(later := ours.observe(Author()), readable := Author().sample(area="ops"))
     session = await ann.connect()
     await session.expect_given(readable)

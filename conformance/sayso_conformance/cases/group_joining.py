@@ -113,7 +113,7 @@ async def reads_only_sound_invitations(party: Outsider) -> None:
     await party.expect_state("waiting")
 
 
-@case("GRP-1")
+@case("GRP-1", stays_up=True)
 @Outsider.plays
 async def refuses_a_bad_name(party: Outsider) -> None:
     """No group is founded or hosted under a malformed or reserved name. The longest is taken."""

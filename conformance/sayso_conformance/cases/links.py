@@ -12,6 +12,7 @@ from ..wire.emission import HOUR, now
 from ..wire.frames import frame, padded
 from ..wire.names import NODE_LABEL, TICKET_LABEL, checked_text, node_text, ticket_text
 from ..wire.urls import addresses_in
+from .parties import joined
 
 case = Section("links", "link")
 
@@ -122,7 +123,9 @@ async def ticket_dies_with_its_link(stage: Stage) -> None:
     await (await joiner.shake_hands(ticket)).hang_up()
     await stage.node.do("unlink", node=node_text(joiner.node))
     await joiner.expect_turned_away("ticket-used", ticket)
-    await joiner.shake_hands(await stage.node.invite())
+    await (await joiner.shake_hands(await stage.node.invite())).hang_up()
+    await joiner.expect_turned_away("ticket-used", ticket)
+    await joiner.expect_served()
 
 
 @case("LINK-10 LINK-17", refusals="bad-auth")
@@ -208,7 +211,7 @@ async def stray_answers_are_ignored(stage: Stage) -> None:
     expect("Answers to them", [it for it in session.frames if it.get("token") == 999], [])
 
 
-@case("LINK-21", slow=True)
+@case("LINK-21", slow=True, stays_up=True)
 async def redials_after_loss(stage: Stage) -> None:
     """A joiner dials again each time that its connection is lost, or is failed with any code."""
     inviter = await stage.inviter()
@@ -276,6 +279,36 @@ async def changed_patterns_bite(stage: Stage) -> None:
     expect("Writing elsewhere", await session.admit(Author().sample(area="shut")), "forbidden-area")
 
 
+@case("LINK-24", refusals="not-linked", slow=True)
+async def dialler_removes_its_link(stage: Stage) -> None:
+    """A dialler whose own link is removed fails its connection, and lets that peer in no more."""
+    inviter = await joined(stage, "inviter")
+    session = await inviter.be_dialled()
+    await session.sync()
+    await stage.node.do("unlink", node=node_text(inviter.node))
+    await session.connection.expect_failure("not-linked")
+    await inviter.expect_turned_away("not-linked")
+
+
+@case("SYNC-4 SYNC-13 LINK-21", refusals="forbidden-area", slow=True)
+async def joiner_keeps_its_own_patterns(stage: Stage) -> None:
+    """The patterns that a joiner chose hold on every later connection, whoever dials."""
+    inviter, (shown, hidden) = await stage.inviter(), (Author().sample(area=it) for it in "ab")
+    await stage.node.begin("join", ticket=ticket_text(inviter.ticket()), read=["a"], write=["b"])
+    handshake = await inviter.accept()
+    await handshake.greet()
+    connection = await handshake.conclude()
+    await stage.node.finish("join")
+    await connection.hang_up()
+    await stage.node.store(hidden, shown)
+    for connect in (inviter.be_dialled, inviter.connect):
+        session = await connect()
+        await session.expect_given(shown)
+        expect_absent("What the peer was told of", session.revealed, [hidden])
+        outcomes = await session.push(*(Author().sample(area=it) for it in "ab"))
+        expect("Writing in each area", outcomes, ["forbidden-area", "stored"])
+
+
 @case("LINK-23 LINK-21", refusals="link-changed", slow=True)
 async def dialler_changes_patterns(stage: Stage) -> None:
     """A dialler whose own link is changed fails its connection, and dials again."""
@@ -289,7 +322,7 @@ async def dialler_changes_patterns(stage: Stage) -> None:
     expect("The areas that the peer may write", session.subscription["areas"], ["new"])
 
 
-@case("LINK-24 LINK-12", refusals="not-linked")
+@case("LINK-24 LINK-12", refusals="not-linked", stays_up=True)
 async def removed_link(stage: Stage) -> None:
     """Removing a link fails its connections, and nothing stored afterwards goes to that peer."""
     peer, other = await stage.peer(), await stage.session("other")
@@ -302,5 +335,5 @@ async def removed_link(stage: Stage) -> None:
     for session in sessions:
         sent = encode(await session.connection.expect_failure("not-linked"))
         expect("Whether it was told more", later.id in sent or later.envelope in sent, False)
-    await stage.node.restart()
+    await stage.node.restart("kill")
     await peer.expect_turned_away("not-linked")

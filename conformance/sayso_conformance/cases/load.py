@@ -33,7 +33,7 @@ async def at_most_eight_offers(stage: Stage) -> None:
     expect_among("What was offered or pushed", session.announced, emissions)
 
 
-@case("SYNC-23 SYNC-7")
+@case("SYNC-23 SYNC-7 SYNC-26")
 async def at_most_eight_sends(stage: Stage) -> None:
     """Asked twenty times, a sender stops at eight unacknowledged frames, and then goes on."""
     emissions = Author().samples(20)
@@ -45,9 +45,11 @@ async def at_most_eight_sends(stage: Stage) -> None:
     for emission in emissions:
         await session.ask([emission.id])
         await session.ping()
+    token = await session.start_sync()
     await session.settle()
     await session.release()
-    await session.expect_given(*emissions)
+    await session.answer("synced", token)
+    expect_among("What was sent ahead of `synced`", session.items, emissions)
 
 
 @case("SYNC-23", profile="routing")

@@ -9,6 +9,7 @@ from ..wire.cbor import Raw
 from ..wire.emission import HOUR, now
 from ..wire.names import node_text
 from ..wire.sealing import unseal
+from .cards import own_card
 from .emissions import expect_sound
 from .parties import (
     MAIL,
@@ -273,6 +274,14 @@ async def delivered_on_receipt(stage: Stage) -> None:
     await expect_status(stage, mail[1].id, "unreadable")
     statuses = [await stage.node.status(it.id) for it in mail]
     expect("The statuses", statuses, ["delivered", "unreadable", "queued"])
+
+
+@case("MAIL-14 MAIL-15 MAIL-9")
+async def mail_to_itself(stage: Stage) -> None:
+    """Mail from the node to itself is shown, and counts as delivered, with no link at all."""
+    await own_card(stage, "to seal to", bool)
+    await expect_status(stage, await stage.node.send(stage.node.id, "to self"), "delivered")
+    expect("The inbox", await stage.node.inbox(), ["to self"])
 
 
 @case("MAIL-15")

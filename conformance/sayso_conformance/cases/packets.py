@@ -148,8 +148,8 @@ async def mail_by_packet(stage: Stage) -> None:
     mail = ann.author.mail(await card_of(stage, ann), "by hand")
     expect("The mail without its body", await stage.node.admit(mail.bodiless()), "bad-body")
     await stage.node.store(mail)
-    expect("The inbox", await stage.node.inbox(), ["by hand"])
     expect("The receipt", (await receipt_for(ann, mail)).emission["outcome"], "delivered")
+    expect("The inbox", await stage.node.inbox(), ["by hand"])
 
 
 @case("PKT-3 MAIL-7", profile="routing", transit=True)

@@ -1,17 +1,72 @@
-"""Steps that the cases about cards and mail have in common."""
+"""Steps that the cases about peers, cards and mail have in common."""
 
+import socket
+import struct
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
 from typing import Any
 
+import trio
+
+from ..harness.checks import Failure
+from ..harness.peer import Inviter
 from ..harness.session import Session
 from ..harness.stage import Stage
 from ..wire.emission import Emission, Parcel
 
 MAIL = ("mail",)
 SECONDS_TO_RETRY = 10
+_TICK, _SECONDS_OF_GRACE = 0.25, 2
 
 
 def rank(card: Emission) -> tuple[int, int, bytes]:
     return card.payload["grant"][0], card["counter"], card.id
+
+
+async def joined(stage: Stage, name: str, extensions: Sequence[str] = ()) -> Inviter:
+    """A peer that the node has joined. It has hung up, so the node owes it a call."""
+    inviter = await stage.inviter(name, extensions)
+    await (await inviter.be_joined(stage.node)).connection.hang_up()
+    return inviter
+
+
+def reset(connection: trio.socket.SocketType) -> None:
+    """Closes with a TCP reset, as a crash does."""
+    with suppress(OSError):
+        connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+    connection.close()
+
+
+async def in_time(
+    stage: Stage,
+    expected: str,
+    seconds: float,
+    done: Callable[[], object],
+    session: Session | None = None,
+) -> None:
+    """Holds the node to a deadline of the spec's, without blaming it for a slow machine.
+
+    Only the pauses between pings are counted. Whatever keeps the node from working keeps it from
+    answering too, and so stops the count.
+    """
+    session = session or await stage.session("timekeeper")
+    for _ in range(round((seconds + _SECONDS_OF_GRACE) / _TICK)):
+        await session.ping()
+        if done():
+            return
+        await trio.sleep(_TICK)
+    actual = f"none in {seconds + _SECONDS_OF_GRACE:g} s, while it answered pings"
+    raise Failure("The node missed a deadline", f"{expected} within {seconds:g} s", actual)
+
+
+async def side_by_side(*scripts: Callable[[], Awaitable[None]]) -> None:
+    """The first failure ends them all."""
+    try:
+        async with trio.open_nursery() as nursery:
+            for script in scripts:
+                nursery.start_soon(script)
+    except ExceptionGroup as group:
+        raise group.exceptions[0] from None
 
 
 async def correspondent(

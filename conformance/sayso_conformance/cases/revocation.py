@@ -15,7 +15,7 @@ from ..wire.emission import Emission
 from ..wire.signatures import mark, revocation_message
 from .emissions import expect_sound
 from .outlook import believed, expect_digest
-from .parties import correspondent, mail_from_node
+from .parties import card_of, correspondent, mail_from_node, receipt_for
 from .trials import Trials, Variants
 
 case = Section("revocation", "link")
@@ -353,6 +353,8 @@ async def local_areas_keep_their_standing(stage: Stage) -> None:
 
 @case("REV-9", profile="routing")
 async def rotation_keeps_mail(stage: Stage) -> None:
-    """Mail that is still on its way keeps its standing through a rotation."""
+    """Mail and receipts that may still be on their way keep their standing through a rotation."""
     ann = await correspondent(stage, "ann")
-    await expect_rotation_keeps(stage, [(await mail_from_node(stage, ann)).emission for _ in "ab"])
+    signed = [(await mail_from_node(stage, ann)).emission for _ in range(2)]
+    await ann.carry(mail := ann.author.mail(await card_of(stage, ann), "hello"))
+    await expect_rotation_keeps(stage, [*signed, (await receipt_for(ann, mail)).emission])

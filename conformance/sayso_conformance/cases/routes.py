@@ -6,6 +6,7 @@ from ..harness.session import Session, refused
 from ..harness.stage import Stage
 from ..wire.author import UNKNOWN_KIND, Author
 from ..wire.emission import SKEW_MARGIN, Emission, Parcel, now
+from ..wire.names import node_text
 from .parties import (
     MAIL,
     SECONDS_TO_RETRY,
@@ -13,6 +14,7 @@ from .parties import (
     copies,
     correspondent,
     handed,
+    joined,
     mail_from_node,
     next_hop,
 )
@@ -32,9 +34,7 @@ async def hub(stage: Stage, name: str, *neighbours: Author) -> Session:
 
 async def uplink(stage: Stage, name: str) -> Session:
     """A peer that the node has joined, with a connection that the node dialled."""
-    inviter = await stage.inviter(name, MAIL)
-    await (await inviter.be_joined(stage.node)).connection.hang_up()
-    session = await inviter.be_dialled()
+    session = await (await joined(stage, name, MAIL)).be_dialled()
     await session.store(session.author.card(stage.node.id, transit=True))
     return session
 
@@ -120,6 +120,37 @@ async def not_back_along_a_path(stage: Stage) -> None:
     parcel = parcel_for(recipient.node)
     expect("The outcome", await source.carry(parcel), "stored")
     expect("The next hop", await next_hop(stage, parcel.id, source, long), ["long"])
+
+
+@case("MAIL-2 MAIL-7", transit=True)
+async def not_back_while_it_waits(stage: Stage) -> None:
+    """A parcel whose only way on is not connected waits for that, and does not go back."""
+    recipient, relay = Author(), Author()
+    source, long = await hub(stage, "source", recipient), await stage.peer("long", extensions=MAIL)
+    await stage.node.store(
+        long.author.card(stage.node.id, relay.node, transit=True),
+        relay.card(long.node, recipient.node, transit=True),
+        recipient.card(relay.node, source.node),
+    )
+    expect("The outcome", await source.carry(parcel := parcel_for(recipient.node)), "stored")
+    expect_among("The parcels in custody", await stage.node.held(), [parcel])
+    await source.settle()
+    expect("Copies handed back", copies(source, parcel.id), [])
+    await handed(await long.connect(), parcel.id, allowance=SECONDS_TO_RETRY)
+
+
+@case("MAIL-1 CARD-2")
+async def routes_follow_cards_and_links(stage: Stage) -> None:
+    """Mail takes another way when a better card moves its recipient, and when a link is removed."""
+    recipient = Author()
+    east, west = await hub(stage, "east", recipient), await hub(stage, "west", recipient)
+    for way in (east, west):
+        await stage.node.store(recipient.card(way.node))
+        await expect_route(stage, recipient.node, "east" if way is east else "west", east, west)
+    long = await long_way(stage, recipient, west.node)
+    await west.hang_up()
+    await stage.node.do("unlink", node=node_text(west.node))
+    await expect_route(stage, recipient.node, "long", east, long)
 
 
 @case("MAIL-2 MAIL-6", refusals="no-route", transit=True, slow=True)

@@ -38,7 +38,9 @@ async def valid_values(stage: Stage) -> None:
     await stage.node.store(*(altered(Author(), x=Raw.hex(it["encoded"])) for it in valid))
     observation, _ = await stage.node.claim(statement([it["value"] for it in valid]))
     for vector, written in zip(valid, observation["statement"]["value"], strict=True):
-        expect(f"The encoding of {vector['name']}", encode(written).hex(), vector["encoded"])
+        expect(
+            f"The encoding of {vector['name']}", encode(written), bytes.fromhex(vector["encoded"])
+        )
 
 
 @case("ENC-2 ENC-3 ENC-4", refusals="truncated too-deep non-canonical")

@@ -29,6 +29,13 @@ class Case:
     slow: bool = False
     # Whether it only puts single items to the node, and so does not mind what else is there.
     trial: bool = False
+    # Whether it takes many seconds of work, or a minute of waiting, even of a sound node.
+    long: bool = False
+    # Whether it is not run again with kills: it rests on what a kill may cost a sound node, or
+    # kills would show nothing that other cases do not.
+    stays_up: bool = False
+    # If this is another case again, with the node killed between its steps, that case's name.
+    repeats: str | None = None
 
     @property
     def shares_node(self) -> bool:
@@ -59,7 +66,7 @@ class Section:
         *,
         refusals: str = "",
         profile: str | None = None,
-        **flags: bool,
+        **flags: Any,
     ) -> None:
         """`requirements` and `refusals` are lists with spaces between."""
         self.cases.append(

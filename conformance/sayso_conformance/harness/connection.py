@@ -25,9 +25,14 @@ class Connection:
         # The listener's, whichever side that is.
         self.certificate = certificate
         self.established = False
+        self.is_open = True
         self.extensions: set[str] = set()
         self._tls = tls
         self._buffer = bytearray()
+
+    @property
+    def socket(self) -> trio.socket.SocketType:
+        return self._tls.stream.socket
 
     @property
     def websocket(self) -> WebSocket:
@@ -89,9 +94,11 @@ class Connection:
             self._record(FROM_NODE, received)
             if received["type"] == "error":
                 self.context.refusals.add(received["code"])
+                self.is_open = False
             if received["type"] in FRAMES:
                 return received
         self.context.record(self.party, NOTE, "the node closed the connection")
+        self.is_open = False
         return None
 
     async def next_frame(self, expected: str) -> Map:
@@ -147,4 +154,5 @@ class Connection:
         self.close()
 
     def close(self) -> None:
+        self.is_open = False
         self._tls.close()

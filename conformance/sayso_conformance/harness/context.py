@@ -10,6 +10,7 @@ import trio
 
 from .checks import Failure, TimedOut
 from .display import show, whole
+from .killer import Killer
 
 TO_NODE, FROM_NODE, NOTE = "→", "←", "·"
 
@@ -47,6 +48,7 @@ class Context:
         self.websocket = websocket
         # Every code that the node has answered with.
         self.refusals: set[str] = set()
+        self.killer = Killer()
         self._started = time.monotonic()
         self._events: deque[_Event] = deque(maxlen=_MOST_LINES)
         self._recorded = 0

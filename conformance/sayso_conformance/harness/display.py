@@ -3,6 +3,7 @@
 import json
 import sys
 from collections.abc import Callable
+from itertools import zip_longest
 from typing import Any, NamedTuple
 
 from ..wire import shapes
@@ -105,7 +106,7 @@ def _show(value: Any, limits: _Limits, depth: int = 0) -> str:
 
 
 def contrast(expected: Any, actual: Any) -> tuple[str, str]:
-    """Shows two unequal values. If cutting makes them look alike, it shows where they part."""
+    """Shows two unequal values. For bytes, and for what looks alike, it shows where they part."""
     ours, theirs = _contrast(expected, actual, "")
     return (
         Abridged(ours, lambda: _show(expected, _WHOLE)),
@@ -114,13 +115,33 @@ def contrast(expected: Any, actual: Any) -> tuple[str, str]:
 
 
 def _contrast(expected: Any, actual: Any, place: str) -> tuple[str, str]:
+    if isinstance(expected, bytes) and isinstance(actual, bytes):
+        pairs = enumerate(zip_longest(expected, actual))
+        at = next((at for at, (ours, theirs) in pairs if ours != theirs), len(expected))
+        return _from_byte(expected, at, place), _from_byte(actual, at, place)
     shown = _show(expected, _SHORT), _show(actual, _SHORT)
-    if shown[0] == shown[1]:
+    if shown[0] == shown[1] or _differ_only_in_bytes(expected, actual):
         for step, ours, theirs in _parts(expected, actual):
             if repr(ours) != repr(theirs):
                 return _contrast(ours, theirs, f"{place}[{step}]")
     prefix = f"at {place}: " if place else ""
     return prefix + shown[0], prefix + shown[1]
+
+
+def _from_byte(data: bytes, at: int, place: str) -> str:
+    rest = _hex(data[at:], _SHORT.bytes) if at < len(data) else "the end"
+    return f"at {place + ' ' if place else ''}byte {at} of {len(data)}: {rest}"
+
+
+def _differ_only_in_bytes(one: Any, other: Any) -> bool:
+    """Whether the two have the same shape, and just one pair of byte strings tells them apart."""
+    if isinstance(one, bytes) and isinstance(other, bytes):
+        return True
+    if isinstance(one, Emission) and isinstance(other, Emission):
+        return one.envelope == other.envelope and None not in (one.body, other.body)
+    parts = [(a, b) for _, a, b in _parts(one, other) if a != b]
+    is_nested = isinstance(one, dict | list | tuple) and len(parts) == 1
+    return is_nested and len(one) == len(other) and _differ_only_in_bytes(*parts[0])
 
 
 def _parts(one: Any, other: Any) -> list[tuple[str, Any, Any]]:
@@ -129,9 +150,9 @@ def _parts(one: Any, other: Any) -> list[tuple[str, Any, Any]]:
             return [("envelope", one.envelope, other.envelope), ("body", one.body, other.body)]
         case dict(), dict():
             return [(_show_key(key, _SHORT), one.get(key), other.get(key)) for key in one | other]
-        case (bytes(), bytes()) | (str(), str()):
-            width = _SHORT.bytes if isinstance(one, bytes) else _SHORT.characters // 2
-            starts = range(0, len(one), width)
+        case str(), str():
+            width = _SHORT.characters // 2
+            starts = range(0, max(len(one), len(other)), width)
             return [(f"{at}:", one[at : at + width], other[at : at + width]) for at in starts]
         case (list() | tuple(), list() | tuple()):
             return [(str(at), *pair) for at, pair in enumerate(zip(one, other, strict=False))]

@@ -85,6 +85,8 @@ class Handshake:
         await self.connection.send_frames(auth or self.auth())
         if self.role == DIALLER:
             await self.connection.expect("welcome")
+            if "ticket" in (auth or {}):
+                self.connection.context.killer.note_confirmed()
         else:
             await self.read_auth()
             await self.connection.send_frames(welcome or frame("welcome", name="inviter"))

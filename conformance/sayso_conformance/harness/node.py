@@ -55,6 +55,10 @@ _REPLIES: dict[str, shapes.Fields] = {
     "groups": {"groups": _list_of(_GROUP | {"members": array(_TEXT)})},
 }
 
+# These confirm no change, so a kill after one of them would test nothing new.
+_READS = {"describe", "start", "pack", "inbox", "outbox", "verdicts", "beliefs", "groups"}
+_STOPS = {"stop", "kill"}
+
 
 class Node:
     def __init__(
@@ -73,8 +77,17 @@ class Node:
         self._files = count(1)
         self._party = "operator" if name == "subject" else name
 
+    @property
+    def is_idle(self) -> bool:
+        """Whether it is running, and the operator waits for no reply."""
+        return self.running and not self._adapter.busy
+
     async def begin(self, op: str, **fields: Any) -> None:
         """Asks without waiting, for an act that the suite has to take part in as a peer."""
+        if op in _STOPS:
+            self.context.killer.note_stopped()
+        else:
+            await self.context.killer.before_step()
         given = {name: value for name, value in fields.items() if value is not None}
         await self._adapter.request(self.context, self._party, op, given)
 
@@ -91,6 +104,8 @@ class Node:
         elif complaint := shapes.complaint(reply, _REPLIES.get(op, {})):
             actual = show(reply) + f", in which {complaint}"
             raise Failure(f"The adapter's reply to `{op}`", "the fields in adapter.md", actual, ())
+        elif op not in _READS | _STOPS:
+            self.context.killer.note_confirmed()
         return reply
 
     async def finish(self, op: str) -> Map:
@@ -191,7 +206,7 @@ class Node:
 
     async def expect_alive(self) -> None:
         """A node that gave every right answer may have crashed on giving the last."""
-        if self.running and not self._adapter.busy:
+        if self.is_idle:
             reply = await self.read_file(write_packet([]))
             expect_that("The node, after the case", "error" not in reply, "to be running", reply)
 

@@ -4,6 +4,7 @@ import os
 import ssl
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import ExitStack
+from copy import copy
 from functools import partial
 from itertools import count
 from typing import Any, Protocol
@@ -67,6 +68,7 @@ class Peer:
         return Http(self.context, self.name, stream)
 
     async def open_socket(self) -> tuple[trio.SocketStream, Address]:
+        await self.context.killer.before_step()
         reason = "no address"
         for address in self._target.addresses:
             host, port, *_ = address
@@ -145,7 +147,18 @@ class Peer:
         cursor: bytes | None = None,
         ticket: Map | None = None,
     ) -> Session:
-        return await self.carry_on(await self.shake_hands(ticket), areas, cursor)
+        session = await self.carry_on(await self.shake_hands(ticket), areas, cursor)
+        # A copy, since the case may go on to give this peer another key or other extensions.
+        return self._lasting(session, copy(self).shake_hands)
+
+    def _lasting(self, session: Session, reopen: Callable[[], Awaitable[Connection]]) -> Session:
+        """Has the session go on, on a connection from `reopen`, whenever the node is killed."""
+
+        async def resume() -> None:
+            await session.resume(await reopen())
+
+        self.context.killer.note_session(session, resume)
+        return session
 
     async def carry_on(
         self,
@@ -170,9 +183,28 @@ class Inviter(Peer):
     secret = b""
 
     async def listen(self) -> None:
-        (self._listener,) = await trio.open_tcp_listeners(0, host=LOOPBACK)
-        self._sockets.callback(self._listener.socket.close)
+        self._listener = await self._open_port(0)
         self.secret = os.urandom(16)
+
+    async def _open_port(self, port: int) -> trio.SocketListener:
+        (listener,) = await trio.open_tcp_listeners(port, host=LOOPBACK)
+        self._sockets.callback(listener.socket.close)
+        return listener
+
+    async def refuse_calls(self, seconds: float) -> None:
+        """Stops listening for so long, and meanwhile holds the port against anything else."""
+        address = self._listener.socket.getsockname()
+        with trio.socket.socket() as holder:
+            holder.setsockopt(trio.socket.SOL_SOCKET, trio.socket.SO_REUSEADDR, 1)
+            self._listener.socket.close()
+            await holder.bind(address)
+            await trio.sleep(seconds)
+        self._listener = await self._open_port(address[1])
+
+    async def drop_calls(self) -> None:
+        """Closes the connections that wait to be accepted."""
+        while self.is_dialled:
+            (await self._listener.accept()).socket.close()
 
     @property
     def endpoint(self) -> str:
@@ -266,11 +298,15 @@ class Inviter(Peer):
         await node.finish("join")
         return handshake
 
-    async def be_dialled(self) -> Session:
+    async def be_dialled(self, allowance: float = SECONDS_TO_REDIAL) -> Session:
         """Serves the connection that a node owes to a peer that it joined."""
-        handshake = await self.accept(allowance=SECONDS_TO_REDIAL)
-        await handshake.greet()
-        return await self.carry_on(await handshake.conclude())
+
+        async def take_call() -> Connection:
+            handshake = await self.accept(allowance=allowance)
+            await handshake.greet()
+            return await handshake.conclude()
+
+        return self._lasting(await self.carry_on(await take_call()), take_call)
 
 
 def _showing(ticket: Map | None) -> Map:

@@ -32,12 +32,11 @@ def refused(code: str) -> list[str]:
 
 class Session:
     def __init__(self, connection: Connection, author: Author) -> None:
-        self.connection, self.author = connection, author
-        self.context = connection.context
+        self.author, self.context = author, connection.context
+        self._begin(connection)
 
         # What the node has said.
         self.frames: list[Map] = []
-        self.subscription: Map = {}
         # Ids that were offered or pushed, in order. A dict is the ordered set.
         self.announced: dict[bytes, None] = {}
         self.items: dict[bytes, Emission] = {}
@@ -51,14 +50,21 @@ class Session:
         self.library: dict[bytes, Emission] = {}
         self.lacks: Callable[[bytes], bool] = lambda _: True
         self.outcome = STORED
+        self.answers_wants = True
         # Answers of these types are kept back until `release`.
         self.withholding: set[str] = set()
         self.withheld: list[Map] = []
 
+        self._asked_outright: set[bytes] = set()
+        self._handed_before_a_kill: set[Parcel] = set()
+
+    def _begin(self, connection: Connection) -> None:
+        """Sets up all that lasts only as long as one connection."""
+        self.connection = connection
+        self.subscription: Map = {}
         self._own_offers, self._own_sends, self._tokens = count(1), count(1), count(1)
         self._counted = {"offer": 0, "send": 0, "want": 0, "ack": 0}
         self._answers: dict[tuple[str, int], Map] = {}
-        self._asked_outright: set[bytes] = set()
 
     @property
     def node(self) -> bytes:
@@ -73,9 +79,19 @@ class Session:
     async def subscribe(
         self, areas: Sequence[str] = ("*",), cursor: bytes | None = None
     ) -> "Session":
+        self._areas = areas
         await self.connection.send("subscribe", areas=areas, cursor=cursor)
         await self.until("`subscribe`", lambda: self.subscription)
         return self
+
+    async def resume(self, connection: Connection) -> None:
+        """Goes on from the last cursor, as a real peer does when the node is back from a kill."""
+        self.connection.close()
+        self._begin(connection)
+        # The node may not have read our `ack`s, and then rightly hands these over again.
+        self._handed_before_a_kill = set(self.parcels)
+        await self.subscribe(self._areas, self.cursors[-1][0] if self.cursors else None)
+        await self.sync()
 
     async def until(self, expected: str, done: Callable[[], object], allowance: float = 0) -> None:
         with self.context.waiting_for(expected, allowance=allowance):
@@ -86,6 +102,17 @@ class Session:
         """Answers whatever comes, and raises `Closed` when the node ends the connection."""
         while True:
             await self._take(await self.connection.next_frame("any frame"))
+
+    async def idle(self, seconds: float) -> None:
+        """Answers whatever comes for so long, and asks nothing."""
+        end = trio.current_time() + seconds
+        while True:
+            # Only the wait is cut short, so that no answer of ours is left half written.
+            with trio.move_on_at(end) as waiting:
+                received = await self.connection.next_frame("the connection to stay open")
+            if waiting.cancelled_caught:
+                return
+            await self._take(received)
 
     async def answer(self, frame_type: str, number: int) -> Map:
         """The frame of this type that repeats this number or token."""
@@ -123,6 +150,7 @@ class Session:
         return await self.outcomes(request)
 
     async def push(self, *emissions: Emission, **fields: Any) -> list[str]:
+        await self.context.killer.before_step()
         return await self.exchange(self.send_frame(*emissions, **fields))
 
     async def admit(self, emission: Emission) -> str:
@@ -133,10 +161,12 @@ class Session:
         expect("The outcomes of sound, new items", outcomes, STORED * len(emissions))
 
     async def carry(self, emission: Emission, *, hops: int = 0, attempt: int = 0) -> str:
+        await self.context.killer.before_step()
         return (await self.exchange(self.carry_frame(emission, hops=hops, attempt=attempt)))[0]
 
     async def offer(self, *emissions: Emission) -> list[bytes]:
         """Offers, sends what is wanted, and returns those ids once they are acknowledged."""
+        await self.context.killer.before_step()
         request = self.offer_frame(*emissions)
         await self.connection.send_frames(request)
         want = await self.answer("want", request["number"])
@@ -150,6 +180,7 @@ class Session:
 
     async def fetch(self, *wanted: bytes) -> list[Emission | None]:
         """Wants the ids outright. Returns each item, or None for one that is gone."""
+        await self.context.killer.before_step()
         self.items = {it: item for it, item in self.items.items() if it not in wanted}
         self.gone = []
         await self.ask(wanted)
@@ -175,6 +206,7 @@ class Session:
 
     async def expect_given(self, *emissions: Emission) -> None:
         """Syncs, and checks that exactly these items have come, among whatever else."""
+        await self.context.killer.before_step()
         await self.sync()
         expect_among(f"What {self.connection.party} was sent", self.items, emissions)
         for emission in emissions:
@@ -222,6 +254,7 @@ class Session:
             case "ack":
                 self._count("ack", received["number"], "SYNC-11")
                 self._answers["ack", received["number"]] = received
+                self.context.killer.note_confirmed()
             case "sync":
                 await self.connection.send("synced", token=received["token"])
             case "synced":
@@ -257,7 +290,7 @@ class Session:
             self._answers["want", want["offer"]] = want
         else:
             self.wanted += want["ids"]
-        if want["ids"]:
+        if want["ids"] and self.answers_wants:
             found = [self.library[it] for it in want["ids"] if it in self.library]
             gone = [it for it in want["ids"] if it not in self.library]
             await self.connection.send_frames(self.send_frame(*found, gone=gone or None))
@@ -281,7 +314,7 @@ class Session:
             raise Failure("Without the extension `mail`", "no `carry`", show(carry), ("VER-5",))
         self._count("send", carry["number"], "MAIL-4")
         parcels = [Parcel(self._read_item(it[:2]), *it[2:]) for it in carry["parcels"]]
-        self.parcels += parcels
+        self.parcels += [it for it in parcels if it not in self._handed_before_a_kill]
         await self._acknowledge(carry, [parcel.emission for parcel in parcels])
 
     async def _acknowledge(self, request: Map, emissions: list[Emission]) -> None:

@@ -78,6 +78,7 @@ class Stage:
     async def inviter(self, name: str = "inviter", extensions: Sequence[str] = ()) -> Inviter:
         inviter = Inviter(self.context, self._sockets, self._target, name, Author(), extensions)
         await inviter.listen()
+        self.context.killer.inviters.append(inviter)
         return inviter
 
     def hub(self) -> AbstractAsyncContextManager[Hub]:

@@ -38,6 +38,14 @@ def dialler_context(version: ssl.TLSVersion = TLS_1_3) -> ssl.SSLContext:
     return context
 
 
+def client_hello() -> bytes:
+    """The first message of a dialler's TLS."""
+    outgoing = ssl.MemoryBIO()
+    with suppress(ssl.SSLWantReadError):
+        dialler_context().wrap_bio(ssl.MemoryBIO(), outgoing).do_handshake()
+    return outgoing.read()
+
+
 @cache
 def listener_context(
     curve: str = "ed25519",

@@ -70,7 +70,7 @@ class Workbench:
 
     async def _clear(self, node: Node) -> None:
         try:
-            if node.running and not self.adapter.busy:
+            if node.is_idle:
                 # Tidying up is no part of the case's transcript.
                 node.context = Context(min(node.context.timeout, _SECONDS_TO_TIDY))
                 with suppress(Failure):

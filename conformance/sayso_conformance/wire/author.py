@@ -122,14 +122,13 @@ class Author:
     def samples(self, count: int, **fields: Any) -> list[Emission]:
         return [self.sample(**fields) for _ in range(count)]
 
-    def chain(self, count: int) -> list[Emission]:
+    def chain(self, count: int, after: Emission | None = None) -> list[Emission]:
         """A stream of bare envelopes, for a case that needs thousands."""
-        first = self.draft(UNKNOWN_KIND, b"", {})
-        emissions = [self.sign(encode(first), None)]
-        for seq in range(2, count + 1):
-            emissions.append(
-                self.sign(encode(first | {"seq": seq, "prev": emissions[-1].id}), None)
-            )
+        first = self.emit(UNKNOWN_KIND, b"", after=after).bodiless()
+        emissions = [first]
+        for seq in range(first.payload["seq"] + 1, first.payload["seq"] + count):
+            payload = first.payload | {"seq": seq, "prev": emissions[-1].id}
+            emissions.append(self.sign(encode(payload), None))
         return emissions
 
     def observe(self, said: Map, **fields: Any) -> Emission:

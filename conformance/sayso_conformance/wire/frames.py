@@ -10,6 +10,8 @@ MAX_FRAME = 1_048_576
 MAX_HANDSHAKE_FRAME = 4_096
 MAX_LIST = 1_024
 WINDOW = 8
+# Of outright wants, and of `sync` frames.
+MAX_WAITING = 64
 
 _IDS = array(shapes.ID)
 _NAME = matching(r"[A-Za-z0-9][A-Za-z0-9._-]{0,31}")
