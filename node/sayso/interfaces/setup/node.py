@@ -20,8 +20,8 @@ from sayso_router.store import usage
 # Two settings. The agents' folders of the setups that use the node; and, only if setup created the
 # node, how many folders it made for that.
 _SETUPS, _CREATED = "setups", "setup_created"
-# What a node gains from being created and having sessions pass. Anything else keeps it from being
-# removed, so a kind or a setting that is new to this list is safe.
+# What a node holds after it has only been created and had sessions run. Anything else keeps it from
+# being removed, so a kind or a setting that is missing from these lists is never deleted.
 _PASSING_KINDS = {"card", "presence", "release"}
 _PASSING_SETTINGS = {
     *(_SETUPS, _CREATED, "name", "topology", "projection", "projects", "project", "repository"),
@@ -141,7 +141,8 @@ def _why_keep(home: Home, router: Router, others: Sequence[str]) -> str | None:
 def _remove_rest(home: Home, made_folders: int) -> None:
     """The folder may also hold files of the user's."""
     side_files = (Path(f"{home.store}{suffix}") for suffix in ("-wal", "-shm"))
-    for file in (*side_files, home.root_file, home.path / "serve.lock"):
+    locks = (home.path / name for name in ("serve.lock", "work.lock"))
+    for file in (*side_files, *locks, home.root_file):
         file.unlink(missing_ok=True)
     if made_folders:
         shutil.rmtree(home.path / "sessions", ignore_errors=True)

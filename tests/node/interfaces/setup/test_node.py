@@ -37,7 +37,7 @@ def test_the_last_undo_removes_a_node_that_was_only_read(user, setup, cli, role)
     home = user / "deep/down/node"
     for agent in ("codex", "cursor"):
         setup(agent, "--role", role, home=home)
-    for command in ("recall x", "status", "beliefs", "who", "project"):
+    for command in ("recall x", "status", "beliefs", "who", "project", "rebuild"):
         cli(home, *command.split())
     assert setup("codex", "--undo", home=home)["node"] == "kept"
     assert cli.json(home, "project")["projects"]
