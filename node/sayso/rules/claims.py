@@ -80,6 +80,11 @@ class Observation(NamedTuple):
     received: int = 0  # When this node stored it.
     vouched: bool = False  # Whether a group makes its author a voice.
 
+    def content(self) -> Content:
+        """The body with which to emit it again."""
+        content = observation_content(self.statement, self.method, self.source, self.confidence)
+        return {**content, **annotations_content(self.cites, self.challenges)}
+
 
 class Proposal(NamedTuple):
     """A request to believe a statement, citing other claims as evidence."""

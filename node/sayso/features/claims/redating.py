@@ -6,7 +6,7 @@ Only the operator may ask for it, as a node cannot tell whether its clock was wr
 from sayso.core.claim_writer import emit
 from sayso.core.context import Context
 from sayso.features.claims.results import Redated
-from sayso.features.claims.session_cleanup import observe_again, statement_result
+from sayso.features.claims.session_cleanup import statement_result
 from sayso.features.claims.store import dated_ahead
 from sayso.rules.claims import Observation, Proposal, proposal_content
 from sayso_router.wire.emission import SKEW_MS
@@ -43,7 +43,7 @@ def _claim_again(context: Context, proposal: Proposal, new_ids: dict[bytes, byte
         if isinstance(seen, Observation) and record.entry.here and seen.time > horizon:
             seen = seen._replace(challenges=tuple(new_ids.get(i, i) for i in seen.challenges))
             observer = context.acting_as(seen.author.actor, record.entry.session)
-            new_ids[seen.id] = observe_again(observer, seen)
+            new_ids[seen.id] = emit(observer, "observation", seen.area, seen.content(), ())
             withdraws.append(seen.id)
     content = proposal_content(proposal.statement, [new_ids.get(i, i) for i in proposal.evidence])
     new_ids[proposal.id] = emit(context, "proposal", proposal.area, content, withdraws)

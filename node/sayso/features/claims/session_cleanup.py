@@ -136,16 +136,10 @@ def _claim_again(context: Context, proposal: Proposal) -> None:
     for each in proposal.evidence:
         seen = cited[each].claim if each in cited and cited[each].withdrawn else None
         if isinstance(seen, Observation) and seen.author == proposal.author:
-            each = observe_again(context, seen)
+            each = emit(context, "observation", seen.area, seen.content(), ())
         evidence.append(each)
     content = claims.proposal_content(proposal.statement, evidence)
     emit(context, "proposal", proposal.area, content, ())
-
-
-def observe_again(context: Context, seen: Observation) -> bytes:
-    content = claims.observation_content(seen.statement, seen.method, seen.source, seen.confidence)
-    content = {**content, **claims.annotations_content(seen.cites, seen.challenges)}
-    return emit(context, "observation", seen.area, content, ())
 
 
 def _was_cleaned_up(

@@ -19,12 +19,12 @@ from sayso.rules.claims import Observation, Proposal, Statement
 from sayso.rules.fold import Key
 from sayso_router.progress import Progress
 from sayso_router.wire import cbor
-from sayso_router.wire.bodies import Content
 
 _BATCH = 200
 # What fits in a sealed emission, less room for a proposal's evidence and for a start.
 _MOST_BYTES = 43_000
 
+# A "tied" claim stays where it is: it depends on another claim or supports one, or is too large.
 _Fate = Literal["ready", "secret", "tied", "expired"]
 
 
@@ -89,7 +89,7 @@ def _fate(context: Context, proposal: Proposal, allow_secret: bool) -> _Fate:
         return "expired"
     seen = [each for _, each in _own_evidence(context, proposal)]
     challenged = context.projection.index.by_id(i for each in seen for i in each.challenges)
-    contents = [proposal.statement.content(), *(_content(each, each.challenges) for each in seen)]
+    contents = [proposal.statement.content(), *(each.content() for each in seen)]
     if (
         len(seen) < len(proposal.evidence)
         or any(each.live and each.entry.node != context.router.node for each in challenged)
@@ -151,20 +151,17 @@ def _still_to_say(
 def _observe_again(
     context: Context, record: ClaimEntry, seen: Observation, area: str, new_ids: dict[bytes, bytes]
 ) -> bytes:
-    dated = seen._replace(statement=_dated(context, seen.statement, record))
-    content = _content(dated, [new_ids[each] for each in seen.challenges if each in new_ids])
+    moved = seen._replace(
+        statement=_dated(context, seen.statement, record),
+        challenges=tuple(new_ids[each] for each in seen.challenges if each in new_ids),
+    )
     observer = context.acting_as(record.entry.actor, record.entry.session)
-    return emit(observer, "observation", area, content, ())
+    return emit(observer, "observation", area, moved.content(), ())
 
 
 def _dated(context: Context, stated: Statement, record: ClaimEntry) -> Statement:
-    """It gets the original's date as its start, or an old note would be recalled as today's."""
+    """Starts the statement at its original date, or an old note would be recalled as new."""
     assert record.claim
     start = min(start_of(record.claim, record.entry), context.router.now())
     is_dated = stated.start is not None or (stated.end is not None and stated.end <= start)
     return stated if is_dated else stated._replace(start=start)
-
-
-def _content(seen: Observation, challenges: Sequence[bytes]) -> Content:
-    content = claims.observation_content(seen.statement, seen.method, seen.source, seen.confidence)
-    return {**content, **claims.annotations_content(seen.cites, challenges)}
