@@ -74,7 +74,7 @@ def compose_news(
         lists["changes"] = belief_changes(context, last.pos, claims)
         lists["ended"] = ended_sessions(context, last, now.roster.sessions)
         lists["released"] = released_holds(context, last, now.roster.holds)
-    if occasion != "asked":  # Any process that looks like an agent would be news, twice over.
+    if occasion != "asked":  # Or each unregistered agent would be news, and then its end would.
         for name in ("sessions", "ended"):
             lists[name] = [each for each in lists[name] if not is_named_by_pid(each.session)]
     return _tell(context, now, lists, last, budget, news=True, occasion=occasion)
@@ -131,7 +131,7 @@ def _tell(
     news: bool,
     occasion: Occasion = "asked",
 ) -> Bulletin:
-    """Words what is new since the bookmark, and moves that past only what there was room for."""
+    """Formats what is new since the bookmark, and marks as told only what fitted the budget."""
     told = {*map(item_key, chain(*lists.values()))}.intersection(last.told if last else ())
     told |= _no_news(lists["group_changes"], told, is_first=last is None)
 
@@ -190,7 +190,7 @@ def _save(
 
 
 def _no_news(changes: list[GroupChange], told: set[str], *, is_first: bool) -> set[str]:
-    """Who was in a group before a session first looked, or this node came in, is no news."""
+    """The keys of memberships from before the session first asked, or this node joined."""
     entered = {each.group for each in changes if each.you and item_key(each) not in told}
     return {
         item_key(each)

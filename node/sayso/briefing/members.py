@@ -72,7 +72,7 @@ def _standings(context: Context, following: Following) -> dict[str, str]:
 
 
 def _ended_by(context: Context, endings: Sequence[Entry]) -> list[ClaimEntry]:
-    """The proposals of their author's that counted here, and that these have ended."""
+    """The leaver's own proposals that counted here, and that these emissions have ended."""
     ids = {target for each in endings for target in _targets(each)}
     first, trust = endings[0], context.projection.config.trust()
     return [

@@ -103,7 +103,8 @@ class _Chat(ABC):
         """Ollama and its like cut a prompt to fit the model's context, and count only what is left.
 
         So this asks again, with padding as long as the answer was. The count grows by that much
-        only if there was room for both the question and the answer.
+        only if there was room for both the question and the answer. A server that cuts a prompt
+        and still counts all of it is not detected.
         """
         read, written = self._tokens(content.get("usage") or {})
         padded = 0

@@ -83,6 +83,5 @@ def _count(claims: int) -> str:
 
 def _members(members: list[str]) -> str:
     more = len(members) - _MEMBERS_SHOWN
-    return (", ".join(members[:_MEMBERS_SHOWN]) or "none known") + f" and {more:,} more" * (
-        more > 0
-    )
+    shown = ", ".join(members[:_MEMBERS_SHOWN]) or "none known"
+    return f"{shown} and {more:,} more" if more > 0 else shown

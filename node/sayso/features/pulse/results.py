@@ -57,8 +57,8 @@ class Hold(Result):
 class Held(Result):
     """`hold` is the id. It is taken whatever it collides with.
 
-    Tasks are matched by their words alone, so `other_tasks` has the nearest of those that did not
-    match, for the reader to judge.
+    Matching misses many tasks that are described differently, so `other_tasks` has the nearest of
+    those that did not match, for the reader to judge.
     """
 
     hold: str

@@ -35,7 +35,7 @@ def recall(context: Context, query: str, budget: int, area: str | None) -> Recal
     if len(query) > _MAX_QUERY:
         raise SaysoError("too-large", f"a question is at most {_MAX_QUERY:,} characters")
     pattern = names.require("pattern", area) if area else None
-    model, amiss = ready_model(context)
+    model, problem = ready_model(context)
     scope, wanted = context.scope, budget // _SHORT_LINE
     with context.projection.reading():
         # A project is shown by its name, so that is what people type.
@@ -50,7 +50,7 @@ def recall(context: Context, query: str, budget: int, area: str | None) -> Recal
         pending = context.projection.verdicts.count_deferred(pattern)
         ids = context.router.journal.authors({each.held.folded.newest.pos for each in hits})
     omitted = len({each.hex() for _, each, *_ in ids} - {each.id for each in shown})
-    notice = notice_of(context, amiss)
+    notice = notice_of(context, problem)
     return Recall(beliefs=shown, text=text, omitted=omitted, pending=pending, notice=notice)
 
 

@@ -92,7 +92,7 @@ class RecallApi(NodeBase):
         """
         context, page = self._context, page_of(limit, offset, all)
         pattern = names.require("pattern", area) if area else None
-        _, amiss = ready_model(context)
+        _, problem = ready_model(context)
         with context.projection.reading():
             opinions = Opinions(context)
             pairs = [
@@ -111,7 +111,7 @@ class RecallApi(NodeBase):
             )
             for each in pairs[page]
         ]
-        compared, notice = min(notes, COMPARED), notice_of(context, amiss)
+        compared, notice = min(notes, COMPARED), notice_of(context, problem)
         return Similar(pairs=shown, total=len(pairs), compared=compared, notes=notes, notice=notice)
 
     @operator_only

@@ -35,7 +35,7 @@ def cite(namer: PathNamer, given: Sequence[str]) -> list[Citation]:
 
 
 def citations_of(context: Context, beliefs: Sequence[Held]) -> dict[int, tuple[Citation, ...]]:
-    """By ref. Where several voices back a note, the last to cite anything has checked it last."""
+    """By ref. If several voices back a note, the latest citations count."""
     projection, merged = context.projection, context.projection.merges.current()
     notes = {(b.key, b.folded.newest.value): b.ref for b in beliefs if b.key.predicate == NOTE}
     positions = projection.verdicts.annotations.citing(value for _, value in notes)
@@ -57,7 +57,11 @@ class WorkingTree:
 
     @classmethod
     def here(cls, namer: PathNamer) -> "WorkingTree":
-        """The one that this process works in."""
+        """The one that this process works in.
+
+        A clone is recognised by its first commit or its origin, so not if the repository had
+        neither when it was cited.
+        """
         checkout = Checkout.enclosing(Path(os.path.realpath(working_folder())))
         # Outside a repository the root is that of the file system, which nobody may cite.
         return cls(checkout, lambda: namer.marks(checkout) if checkout.git else ())

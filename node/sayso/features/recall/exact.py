@@ -40,10 +40,6 @@ class ExactMatcher:
         words = dict.fromkeys(map(_bare, question.split()))
         self._identifiers = [Literal(w) for w in words if _IDENTIFIER.search(w)][:_MOST_IDENTIFIERS]
 
-    @property
-    def has_identifiers(self) -> bool:
-        return bool(self._identifiers)
-
     def share_of_identifiers(self, text: str) -> float:
         folded = _folded(text) if self._identifiers else ""
         return sum(each.fit_in(folded) > 0 for each in self._identifiers) / (

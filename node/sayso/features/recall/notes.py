@@ -68,10 +68,8 @@ def write_note(
     key = Key(context.area(area), DEFAULT_SUBJECT if about is None else about, NOTE)
     now, start = context.router.now(), times.instant(valid_from) if valid_from else None
     stated = make_statement(key.subject, NOTE, text.strip(), many=True, start=start)
-    drafted, namer = (
-        make_draft(stated, "noted", allow_secret=allow_secret),
-        PathNamer(context.router),
-    )
+    drafted = make_draft(stated, "noted", allow_secret=allow_secret)
+    namer = PathNamer(context.router)
     cites = citations.cite(namer, cite)
     refuse_credentials([each.path for each in cites], unless=allow_secret)
     if model := context.meaning.model():

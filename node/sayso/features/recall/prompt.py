@@ -41,7 +41,7 @@ class Item(NamedTuple):
     """`gone` are those of the belief's changed paths that no longer exist.
 
     `nearest` is where in its text the passage starts that is nearest in meaning. Items of a
-    lower `place` are shown first, though it gives them no more claim to the room.
+    lower `place` are shown first, but get no more of the budget.
     """
 
     belief: Recalled

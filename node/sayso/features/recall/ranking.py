@@ -1,4 +1,4 @@
-"""Fuses all that speaks for each belief into one score. No I/O.
+"""Combines the signs that a belief answers a question into one score. No I/O.
 
 Scores are on the scale of a cosine. `python -m bench.recall` measures any change to the weights.
 """

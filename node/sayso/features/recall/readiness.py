@@ -16,11 +16,11 @@ _NOT_INDEXED = "some beliefs are found by words alone, until `sayso model instal
 _TOLD = "told of the model"
 
 # Why there is no model, or a remark on the one that there is.
-Amiss = SaysoError | str | None
+ModelProblem = SaysoError | str | None
 
 
-def ready_model(context: Context) -> tuple["Model | None", Amiss]:
-    """The model, with the vectors brought up, and whatever is amiss."""
+def ready_model(context: Context) -> tuple["Model | None", ModelProblem]:
+    """The model, with the vectors brought up to date, and any problem to tell the caller."""
     try:
         model = files.load()
     except SaysoError as error:
@@ -29,14 +29,14 @@ def ready_model(context: Context) -> tuple["Model | None", Amiss]:
     return model, None if is_current else _NOT_INDEXED
 
 
-def notice_of(context: Context, amiss: Amiss) -> str | None:
+def notice_of(context: Context, problem: ModelProblem) -> str | None:
     """Call it when the answer is ready. Having no model is a choice, so it is told only once."""
-    if not isinstance(amiss, SaysoError):
-        return amiss
-    if amiss.code not in files.ABSENT:
-        return amiss.text
-    if context.router.settings.get(_TOLD) != amiss.code:
+    if not isinstance(problem, SaysoError):
+        return problem
+    if problem.code not in files.ABSENT:
+        return problem.text
+    if context.router.settings.get(_TOLD) != problem.code:
         with suppress(StoreError), context.router.db.writing(durable=False, wait=False):
-            context.router.settings.set(_TOLD, amiss.code)
-            return amiss.text
+            context.router.settings.set(_TOLD, problem.code)
+            return problem.text
     return None

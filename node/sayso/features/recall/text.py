@@ -24,9 +24,8 @@ def show_recall(page: Page, result: Recall) -> None:
 def show_similar(page: Page, result: Similar) -> None:
     for pair in result.pairs:
         is_challenge = pair.newer.id in (each.id for each in pair.older.opposing)
-        marks = ["challenged"] * is_challenge + ["a reasoner finds them at odds"] * bool(
-            pair.opinion
-        )
+        marks = ["challenged"] * is_challenge
+        marks += ["a reasoner finds them at odds"] * bool(pair.opinion)
         page.line(
             f"{pair.likeness}% alike, in {page.area(pair.older.area)}",
             *((f"; {m}", WARN) for m in marks),

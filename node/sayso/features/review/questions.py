@@ -22,6 +22,8 @@ from sayso_router.wire import names
 _MAX_BELIEFS = 32
 # For the evidence, and again for the beliefs, in characters of JSON.
 _MAX_CHARACTERS = 16_000
+_IS_LOCAL = "what is in a local area never leaves the node"
+_HAS_CREDENTIAL = "it holds a credential"
 _Item = TypeVar("_Item", contract.Claim, contract.Belief)
 
 
@@ -38,12 +40,12 @@ def question_about(context: Context, position: int) -> Question | str:
     proposal = record.live
     assert isinstance(proposal, Proposal)
     if names.is_local(proposal.area):
-        return "what is in a local area never leaves the node"
+        return _IS_LOCAL
     if _goes_against_operator(context, proposal):
         return "it goes against a verdict that the operator gave"
     shown = _claim_view(context, proposal)
     if credential_in(shown):
-        return "it holds a credential"
+        return _HAS_CREDENTIAL
     cited = _cited(context, proposal)
     if len(cited) < len(proposal.evidence):
         return "some of its evidence has not arrived, or no longer stands"
@@ -66,20 +68,18 @@ def question_about(context: Context, position: int) -> Question | str:
 
 def question_about_pair(context: Context, pair: Pair) -> Question | str:
     """The question whether two notes can both stand, or why there is none."""
-    area, positions = (
-        pair.newer.key.area,
-        [each.folded.newest.pos for each in (pair.older, pair.newer)],
-    )
+    area = pair.newer.key.area
+    positions = [each.folded.newest.pos for each in (pair.older, pair.newer)]
     if len(context.projection.beliefs.refs_at(positions)) < len(positions):
         return "one of them is no longer believed"
     if names.is_local(area):
-        return "what is in a local area never leaves the node"
+        return _IS_LOCAL
     claims = {
         r.entry.pos: r.claim for r in context.projection.index.by_position(positions) if r.claim
     }
     older, newer = (_claim_view(context, claims[each]) for each in positions)
     if credential_in([older, newer]):
-        return "it holds a credential"
+        return _HAS_CREDENTIAL
     return Question(
         format=contract.FORMAT,
         area=area,

@@ -47,9 +47,8 @@ def opposing_notes(context: Context, key: Key, value: str) -> list[Proposal]:
 
 
 def _holds(stated: Statement, now: int) -> bool:
-    return (stated.start is None or stated.start <= now) and (
-        stated.end is None or now < stated.end
-    )
+    has_started = stated.start is None or stated.start <= now
+    return has_started and (stated.end is None or now < stated.end)
 
 
 def _overlap(one: Proposal, other: Proposal) -> bool:

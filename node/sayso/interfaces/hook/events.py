@@ -12,7 +12,7 @@ from sayso.common import agents, caller
 from sayso.common.caller import ACTOR_VARIABLE, SESSION_VARIABLE, Caller, working_folder
 from sayso.common.processes import Process
 from sayso.core.repositories import PathNamer
-from sayso.features.pulse.registry import is_renewal_due
+from sayso.features.pulse.registry import Registry, is_renewal_due
 from sayso.features.pulse.signal_journal import SignalJournal
 from sayso.features.pulse.signals import Owner
 from sayso.interfaces.hook.dialects import HookCall
@@ -114,10 +114,11 @@ def _after(call: HookCall, router: Router, me: Owner, process: Process | None) -
 
 def _compact(call: HookCall, router: Router, me: Owner, process: Process | None) -> None:
     with router.db.writing(durable=False):
-        SignalJournal(router).registry.forget_told(me.actor, me.session)
+        Registry(router).forget_told(me.actor, me.session)
 
 
 def _end(call: HookCall, router: Router, me: Owner, process: Process | None) -> None:
+    """A subagent whose end is never reported keeps its holds until its session ends."""
     pulse = SignalJournal(router)
     with router.db.writing():
         ended = pulse.registry.get(me.actor, me.session)

@@ -4,6 +4,7 @@ import mmap
 from contextlib import suppress
 from pathlib import Path
 
+from sayso.features.pulse.registry import Registry
 from sayso.features.pulse.signal_journal import SignalJournal
 from sayso.features.pulse.signals import Owner
 from sayso.interfaces.hook.dialects import HookCall
@@ -33,7 +34,10 @@ def acting(call: HookCall, router: Router, session: Owner) -> Owner:
 
 
 def notice_compaction(call: HookCall, router: Router, me: Owner) -> None:
-    """Its `PreCompress` is no sign of one, since that comes before every request."""
+    """Looks for a compaction in the transcript, and so may notice one a prompt late.
+
+    The event `PreCompress` is no sign of one, since it comes before every request.
+    """
     found = None
     with (
         suppress(OSError, ValueError),
@@ -41,7 +45,7 @@ def notice_compaction(call: HookCall, router: Router, me: Owner) -> None:
         mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as text,
     ):
         found = text.rfind(_COMPACTED)
-    registry = SignalJournal(router).registry
+    registry = Registry(router)
     if found not in (None, -1, registry.compactions.get(me.actor, me.session)):
         with router.db.writing(durable=False):
             registry.forget_told(me.actor, me.session)

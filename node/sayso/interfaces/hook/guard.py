@@ -8,16 +8,17 @@ from sayso.features.pulse.registry import Registry
 from sayso.features.pulse.signals import Owner
 from sayso_router.router import Router
 
-# Leave to destroy runs out, as a model that obeyed a denial would otherwise keep a pass for ever.
-# It outlasts its use a little, as an agent with the hook in two settings runs it twice.
-_UNUSED_LEAVE_MS, _USED_LEAVE_MS = 3_600_000, 60_000
+# A denial gives a permit for the next attempt. A permit to destroy work expires, or a model that
+# obeyed the denial would keep it for ever. It stays valid briefly after its use, because an agent
+# that has the hook in two settings files runs it twice.
+_UNUSED_PERMIT_MS, _USED_PERMIT_MS = 3_600_000, 60_000
 # So soon after a denial, a retry goes through even if the holder has touched more files meanwhile.
 _RETRY_MS = 60_000
 _MOST_REMEMBERED = 1000
 
 
 class Attempt(NamedTuple):
-    """`facts` tell it from others. Leave to write a file lasts, and leave to destroy does not."""
+    """`facts` identify it. If it `destroys` work its permit expires, and otherwise that lasts."""
 
     facts: tuple[object, ...]
     destroys: bool
@@ -29,14 +30,14 @@ def denies(router: Router, me: Owner, attempts: Sequence[Attempt]) -> bool:
     Otherwise a store that cannot be written would deny every attempt.
     """
     denied, now = Registry(router).denied, router.now()
-    # By hash, when the leave for each ends. None is for leave that lasts.
+    # By hash, when the permit for each attempt ends, or None if it does not.
     known = denied.get(me.actor, me.session) or {}
-    latest = now + _UNUSED_LEAVE_MS  # Any later end was set before the clock went back.
+    latest = now + _UNUSED_PERMIT_MS  # Any later end was set before the clock went back.
     known = {key: end for key, end in known.items() if end is None or now < end <= latest}
     keys = {sha256(ascii(each.facts).encode()).hexdigest()[:16]: each for each in attempts}
     is_retry = any((known.get(key) or 0) > latest - _RETRY_MS for key in keys)
     is_first = not (is_retry or known.keys() >= keys.keys())
-    end = now + (_UNUSED_LEAVE_MS if is_first else _USED_LEAVE_MS)
+    end = now + (_UNUSED_PERMIT_MS if is_first else _USED_PERMIT_MS)
     for key, each in keys.items():
         sooner = end if is_first else min(end, known.get(key) or end)
         known[key] = sooner if each.destroys else None

@@ -135,12 +135,12 @@ class HoldChecker:
         from sayso.features.pulse import shell
 
         folder = Path(self._call.command_folder)
-        for path in shell.written_paths(self._call.command, folder)[:_MOST_PATHS]:
+        for path in shell.written_paths(self._call.command, folder):
             yield from self._shell_write_warnings(Path(os.path.realpath(path)))
         yield from self._git_warnings(folder)
 
     def _shell_write_warnings(self, path: Path) -> Iterator[_Warning]:
-        """A command may remove the file outright, so leave to edit it is no leave for this."""
+        """A command may remove the file outright, so a permit to edit it does not cover this."""
         is_folder = os.path.isdir(path)  # noqa: PTH112  Path's may raise.
         target = self._namer.target(path, "folder" if is_folder else "file")
         attempt = ("shell", target["checkout"], target["path"])
