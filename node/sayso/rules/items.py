@@ -1,6 +1,6 @@
 """The local policy as the journal keeps it: named items, each a small JSON object.
 
-An edit journals only the items that it changes. docs/concepts/policy.md lists the sections.
+An edit journals only the items that it changes. `sayso policy schema` describes the sections.
 """
 
 import json
