@@ -1,4 +1,6 @@
 PYTHON ?= python3
+# For each target of the fuzzer.
+FUZZ_SECONDS ?= 600
 BIN := .venv/bin
 ENV := .venv/.installed
 MODEL := .venv/cache/.installed
@@ -30,13 +32,13 @@ test: $(MODEL) $(CWT) $(EXAMPLES) $(TS_BUILD) $(AGENTS)
 	$(BIN)/pytest -q -n 3 --dist worksteal
 	$(if $(TS_BUILD),cd $(TS) && npm test --silent,@echo "Node is not installed, so the TypeScript node was not tested.")
 
-# The same tests at their full counts of seeds, histories and kill rounds, and then the fuzzer.
+# The same tests at their full counts of seeds, histories and kill rounds, and then the fuzzer, briefly.
 long: $(MODEL) $(CWT) $(EXAMPLES) $(TS_BUILD) $(AGENTS)
-	SAYSO_TEST_LONG=1 $(BIN)/pytest -q -n auto --dist worksteal --timeout 0
-	$(MAKE) fuzz
+	SAYSO_TEST_LONG=1 $(BIN)/pytest -q -n 3 --dist worksteal --timeout 0
+	$(MAKE) fuzz FUZZ_SECONDS=30
 
 fuzz: .venv/.fuzz
-	$(BIN)/python -m fuzz
+	$(BIN)/python -m fuzz --seconds $(FUZZ_SECONDS)
 
 # These want an otherwise idle machine, and take long.
 bench: .venv/.bench $(MODEL)

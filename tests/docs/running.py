@@ -20,6 +20,7 @@ from tests.docs.pages import ROOT, SHELL, Step, blocks
 from tests.support import LONG, free_port, until
 
 _COMPLAINTS = ("sayso: ", "FAILED ")
+_PROGRAMS = Path(sys.executable).parent
 _END = "end of command, status "
 
 
@@ -30,8 +31,8 @@ def steps_of(text, *, long=LONG):
     return [step for block in blocks(text) if block.mark not in skipped for step in _steps(block)]
 
 
-def run_steps(steps, folder):
-    with _shell(folder) as run:
+def run_steps(steps, folder, programs=_PROGRAMS):
+    with _shell(folder, programs) as run:
         for step in steps:
             _check(step, *run(step.command))
 
@@ -58,11 +59,11 @@ def _check(step, status, printed):
 
 
 @contextmanager
-def _shell(folder):
+def _shell(folder, programs):
     work, log = folder / "work", folder / "background.log"
     work.mkdir()
     environment = os.environ | {
-        "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
+        "PATH": f"{programs}{os.pathsep}{os.environ['PATH']}",
         "HOME": str(folder),
         "LOGNAME": "you",
         # For the commands that are run in a checkout.

@@ -6,9 +6,9 @@ from tests.docs.pages import PAGES, ROOT, anchors, links, text_of
 
 DOCS = ROOT / "docs"
 CHAPTERS = [
+    "agents",
     "quickstart",
     "concepts",
-    "agents",
     "groups",
     "hub",
     "writing-a-node",
@@ -53,6 +53,14 @@ def test_pages_that_the_source_names_exist():
     }
     assert named
     assert [path for path in named if not (ROOT / path).exists()] == []
+
+
+def test_the_manual_and_the_way_into_the_spec_stay_short():
+    def words(*pages):
+        return sum(len(text_of(page).split()) for page in pages)
+
+    assert words(ROOT / "README.md", *DOCS.rglob("*.md")) <= 24_000
+    assert words(ROOT / "spec" / "smallest-node.md") <= 2_500
 
 
 def test_the_index_files_every_page_beneath_its_chapter():

@@ -1,4 +1,22 @@
-"""Every case, in the order of the spec's chapters."""
+"""Every case, in the order of the spec's chapters, and then those that kills.py repeats.
+
+A case names its requirements and the refusals that it expects, and its docstring is its summary.
+Each gets a fresh node, but for `live` cases and the trials of single items. To add one:
+
+- Show the sound thing working beside the faulty one, so that a node which refuses everything fails.
+- Ask what the node told a session (`announced`, `items`), and not in which frames: it may offer or
+  push.
+- To show that something did not happen, call `session.sync()` first. Do not sleep.
+- Wait for what a step brings about before the next step, as the node may be killed between them.
+- Join `show(value)` to other words with `+`. An f-string loses the whole value, which the HTML
+  report opens.
+- An endpoint in a ticket or a card has to be a port that the case opened, by `stage.inviter()`.
+- Demand only what the spec does, since a node that conformed has to keep conforming.
+- Add a mutant that only the new case catches.
+
+For an extension, add its profile to `PROFILES` in spec.py, any frames to wire/frames.py, and its
+file of cases here. `sayso-conformance coverage` fails until each new MUST has a case.
+"""
 
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
