@@ -42,7 +42,7 @@ async def claim_is_written(stage: Stage) -> None:
         fields = [emission.kind, emission.node, emission.area, emission.payload["actor"]]
         expect("The envelope", fields, [kind, stage.node.id, "ops.db", "zo\u00eb"])
         expect(f"Whether the {kind} meets its schema", emission.is_well_formed, True)
-        expect(f"The {kind}'s statement", encode(emission["statement"]).hex(), encode(said).hex())
+        expect(f"The {kind}'s statement", encode(emission["statement"]), encode(said))
     expect("The evidence", claim.proposal["evidence"], hex_ids([claim.observation]))
 
 
@@ -63,7 +63,8 @@ async def replacement_is_written(stage: Stage) -> None:
 async def values_differ_by_type(stage: Stage) -> None:
     """1, "1", true and their like are all different values."""
     author = await trusted(stage)
-    values = [0, 1, "", "1", [1], [True], {"a": 1}, {"a": True}, False, True, None, 1.5]
+    maps = [{"a": 1}, {"a": True}, {"__proto__": 1}, {"__proto__": 2}]
+    values = [0, 1, "", "1", [1], [True], *maps, False, True, None, 1.5]
     await stage.node.store(*(it for value in values for it in author.claim(statement(value))))
     await expect_beliefs(stage, contested(*values))
 

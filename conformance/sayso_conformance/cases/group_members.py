@@ -49,6 +49,20 @@ async def entries_come_first(party: Member) -> None:
     await expect_beliefs(stage, tied(1, 2))
 
 
+@case("GRP-3 EM-12")
+@Member.plays
+async def records_count_once_read(party: Member) -> None:
+    """A list or a removal that first comes without its body counts when the body comes."""
+    group, carol = party.group, Author()
+    for record, before, after in [
+        (group.listing(carol.node), [party.bob], [party.bob, carol]),
+        (group.removal(party.bob.node), [party.bob, carol], [carol]),
+    ]:
+        for arrival, others in [(record.bodiless(), before), (record, after)]:
+            await party.node.store(arrival)
+            await party.expect_members(party.ann, *others)
+
+
 @case("GRP-6")
 @Member.plays
 async def trust_stops_at_the_seal(party: Member) -> None:

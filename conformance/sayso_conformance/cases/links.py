@@ -2,9 +2,12 @@
 
 import os
 
+import trio
+
 from ..harness.case import Section
 from ..harness.checks import expect, expect_absent, expect_that
 from ..harness.connection import Closed
+from ..harness.peer import SECONDS_TO_REDIAL
 from ..harness.stage import Stage
 from ..wire.author import ABSENT, Author, present
 from ..wire.cbor import MAX_INTEGER, encode
@@ -250,6 +253,16 @@ async def two_connections(stage: Stage) -> None:
         expect_absent("What the connection was told of", session.announced, [other])
 
 
+@case("LINK-22 SYNC-3")
+async def many_peers_at_once(stage: Stage) -> None:
+    """Any cap on connections is for one link, so twenty peers can have two each."""
+    peers = [await stage.peer(f"peer{number}") for number in range(20)]
+    sessions = [await peer.connect() for peer in peers * 2]
+    await stage.node.store(emission := Author().sample())
+    for session in sessions:
+        await session.expect_given(emission)
+
+
 @case("LINK-22", refusals="bad-frame", live=True)
 async def one_connection_fails_alone(stage: Stage) -> None:
     """The failure of one connection leaves another on the same link open."""
@@ -281,13 +294,41 @@ async def changed_patterns_bite(stage: Stage) -> None:
 
 @case("LINK-24", refusals="not-linked", slow=True)
 async def dialler_removes_its_link(stage: Stage) -> None:
-    """A dialler whose own link is removed fails its connection, and lets that peer in no more."""
+    """A dialler whose own link is removed fails its connection, and is done with that peer."""
     inviter = await joined(stage, "inviter")
     session = await inviter.be_dialled()
     await session.sync()
     await stage.node.do("unlink", node=node_text(inviter.node))
     await session.connection.expect_failure("not-linked")
     await inviter.expect_turned_away("not-linked")
+    await trio.sleep(SECONDS_TO_REDIAL)
+    expect("Whether the node dialled again", inviter.is_dialled, False)
+
+
+@case("LINK-24 LINK-12", refusals="not-linked", stays_up=True)
+async def link_is_removed_in_a_handshake(stage: Stage) -> None:
+    """A peer whose link is removed between its `hello` and its `auth` is not welcomed."""
+    peer = await stage.peer()
+    handshake = await peer.greet()
+    await stage.node.do("unlink", node=node_text(peer.node))
+    await handshake.connection.send_frames(handshake.auth())
+    await handshake.connection.expect_failure("not-linked")
+
+
+@case("LINK-23 LINK-21", refusals="link-changed", slow=True)
+async def joiner_pairs_again(stage: Stage) -> None:
+    """Joining a peer again with other patterns fails the older connection, and they then apply."""
+    inviter = await joined(stage, "inviter")
+    older = await inviter.be_dialled()
+    await older.sync()
+    ticket = ticket_text(inviter.ticket())
+    await stage.node.begin("join", ticket=ticket, read=["*"], write=["new"])
+    handshake = await inviter.accept()
+    await handshake.greet()
+    await handshake.conclude()
+    await stage.node.finish("join")
+    await older.connection.expect_failure("link-changed")
+    expect("What the peer may write", (await inviter.connect()).subscription["areas"], ["new"])
 
 
 @case("SYNC-4 SYNC-13 LINK-21", refusals="forbidden-area", slow=True)

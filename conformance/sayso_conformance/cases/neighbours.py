@@ -31,12 +31,13 @@ _TRIES, _SECONDS_THAT_COUNT_AS_A_WAIT = 3, 1.5
 
 async def expect_service(stage: Stage, standing: Session) -> None:
     """The node pairs, dials, floods and obeys its operator, and an older connection goes on."""
-    writer = await stage.stranger("writer").connect([], ticket=await stage.node.invite())
+    writer = await stage.stranger("writer").connect(["fresh"], ticket=await stage.node.invite())
     await (await stage.inviter()).be_joined(stage.node)
     await writer.store(emission := Author().sample(area="fresh"))
     reply = await stage.node.do("claim", area="fresh", actor="owner", statement=statement(1))
-    due = {emission.id, bytes.fromhex(reply["proposal"])}
-    await standing.until("the new emissions, unasked", lambda: due <= standing.items.keys())
+    claimed = bytes.fromhex(reply["proposal"])
+    await writer.until("the claim, unasked", lambda: claimed in writer.items)
+    await standing.until("both, unasked", lambda: {emission.id, claimed} <= standing.items.keys())
     await standing.sync()
 
 
@@ -146,15 +147,26 @@ async def peer_that_breaks_the_transport(stage: Stage) -> Socket:
     return connection
 
 
+async def peer_that_withholds(stage: Stage, *answers: str) -> Socket:
+    session = await stage.session("nuisance")
+    session.withholding = {*answers}
+    for emission in Author().samples(WINDOW + 2):
+        await stage.node.store(emission)
+        for _ in ("the offer", "the send"):
+            await session.ping()
+    return session.connection.socket
+
+
 @nuisance()
 async def peer_that_answers_nothing(stage: Stage) -> Socket:
     """A peer reads all that it is told, and never answers, until the node's window is full."""
-    session = await stage.session("nuisance")
-    session.withholding = {"want", "ack"}
-    for emission in Author().samples(WINDOW + 2):
-        await stage.node.store(emission)
-        await session.ping()
-    return session.connection.socket
+    return await peer_that_withholds(stage, "want", "ack")
+
+
+@nuisance()
+async def peer_that_acknowledges_nothing(stage: Stage) -> Socket:
+    """A peer wants all that it is offered, and sends no `ack`, until the node's window is full."""
+    return await peer_that_withholds(stage, "ack")
 
 
 @nuisance()

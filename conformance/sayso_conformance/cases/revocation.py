@@ -15,7 +15,7 @@ from ..wire.emission import Emission
 from ..wire.signatures import mark, revocation_message
 from .emissions import expect_sound
 from .outlook import believed, expect_digest
-from .parties import card_of, correspondent, mail_from_node, receipt_for
+from .parties import card_of, correspondent, joined, mail_from_node, receipt_for
 from .trials import Trials, Variants
 
 case = Section("revocation", "link")
@@ -303,6 +303,15 @@ async def open_connection_is_failed(stage: Stage) -> None:
     await messenger.store(thief.author.revoked())
     await thief.connection.expect_failure("revoked")
     await owner.sync()
+
+
+@case("REV-8", refusals="revoked", slow=True, stays_up=True)
+async def news_by_packet_fails_connections(stage: Stage) -> None:
+    """A revocation in a packet fails idle connections under that key, whichever side dialled."""
+    for session in await stage.session(), await (await joined(stage, "inviter")).be_dialled():
+        await session.sync()
+        await stage.node.store(session.author.revoked())
+        await session.connection.expect_failure("revoked")
 
 
 @case("REV-8", refusals="revoked")

@@ -284,3 +284,20 @@ async def mail_is_retried_again(stage: Stage) -> None:
     third = await handed(await peer.connect(), mail, allowance=2 * SECONDS_TO_BACK_OFF)
     # It may be the last one over again, if the node had not yet saved our answer.
     expect_that("The attempt after a restart", third.attempt >= second.attempt, "no lower", third)
+
+
+@case("MAIL-16 MAIL-15", profile="routing", slow=True, stays_up=True)
+async def retries_end_and_begin_again(stage: Stage) -> None:
+    """Retries end at a receipt and at `expires`, and begin again if the receipt loses standing."""
+    ann = await correspondent(stage, "ann")
+    stolen, answered = Author(root=ann.author.root), (await mail_from_node(stage, ann)).emission
+    expect("The receipt", await ann.carry(stolen.receipt(answered)), "stored")
+    await stage.node.send(ann.node, "brief", ttl=200)
+    await ann.idle(1)
+    await ann.sync()
+    earlier = len(ann.parcels)
+    await ann.idle(SECONDS_TO_RETRY)
+    expect("Retries after a receipt, or after `expires`", ann.parcels[earlier:], [])
+    times = len(copies(ann, answered.id))
+    await ann.store(ann.author.publish(stolen.revocation()))
+    await handed(ann, answered.id, times + 1, allowance=SECONDS_TO_BACK_OFF)

@@ -8,12 +8,14 @@ from cryptography.hazmat.primitives.asymmetric import ec, ed25519
 from ..harness.case import Section
 from ..harness.checks import Failure, expect, expect_that
 from ..harness.connection import Connection
-from ..harness.peer import NoTls, Peer
+from ..harness.peer import SECONDS_TO_REDIAL, NoTls, Peer
+from ..harness.session import Session
 from ..harness.stage import Stage
 from ..harness.tls import TLS_1_2, dialler_context, listener_context
 from ..wire.author import ABSENT
 from ..wire.cbor import MAX_DEPTH, Map, Raw, encode, nested
 from ..wire.frames import MAX_FRAME, MAX_HANDSHAKE_FRAME, MAX_LIST, frame, framed, padded
+from .parties import joined
 
 case = Section("transport", "link")
 
@@ -155,6 +157,19 @@ async def dialler_frame_limit(stage: Stage) -> None:
     await handshake.connection.expect_failure("frame-too-large")
     await stage.node.outcome("join")
     await (await stage.inviter("honest")).be_joined(stage.node)
+
+
+@case("LINK-4 LINK-3", slow=True)
+async def dialler_takes_the_largest_frame(stage: Stage) -> None:
+    """A dialler accepts a frame of 1,048,576 bytes, even in the same write as `welcome`."""
+    handshake = await (await joined(stage, "inviter")).accept(allowance=SECONDS_TO_REDIAL)
+    connection = handshake.connection
+    await handshake.greet()
+    await connection.send_frames(handshake.auth())
+    await handshake.read_auth()
+    connection.established = True
+    await connection.send_frames(frame("welcome"), padded(frame("ping", token=77), MAX_FRAME))
+    await (await Session(connection, handshake.author).subscribe()).answer("pong", 77)
 
 
 @case("LINK-5", refusals="bad-frame", live=True)
