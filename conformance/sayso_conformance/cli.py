@@ -9,6 +9,7 @@ from pathlib import Path
 from .spec import PROFILES
 
 PASSED, FAILED, WRONG_USAGE, INTERRUPTED = 0, 1, 2, 130
+TIMEOUT = 20
 
 _ADAPTER_HELP = "the command that runs a node's adapter, or `reference` for this project's"
 
@@ -40,9 +41,9 @@ def _add_pace(parser: argparse.ArgumentParser, jobs: int) -> None:
     parser.add_argument(
         "--timeout",
         type=_positive(float),
-        default=20,
+        default=TIMEOUT,
         metavar="SECONDS",
-        help="how long to wait for any one answer (20)",
+        help=f"how long to wait for any one answer ({TIMEOUT})",
     )
 
 

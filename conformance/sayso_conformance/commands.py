@@ -12,6 +12,7 @@ from typing import TypeVar
 import trio
 
 from .cases import CASES, select
+from .cli import TIMEOUT
 from .coverage import Coverage
 from .differential.compare import compare, replay_command
 from .harness.adapter import command_line
@@ -80,6 +81,7 @@ def run(options: Namespace) -> bool:
     if options.expected_failures:
         expected = read_expected_failures(options.expected_failures, {it.name for it in CASES})
     flag = " --websocket" * options.websocket
+    flag += f" --timeout {options.timeout:g}" * (options.timeout != TIMEOUT)
     if options.ticket is None:
         command_line(options.adapter)
         live, report = None, Run(f"--adapter {shlex.quote(options.adapter)}{flag}")

@@ -14,6 +14,8 @@ from .harness.case import Case
 from .harness.checks import Failure, Inapplicable, TimedOut
 from .harness.context import Context
 from .harness.display import printable, show
+from .harness.killer import STEPS, Killer
+from .harness.node import Node
 from .harness.stage import LiveNode, LiveStage, Stage
 from .harness.workbench import Workbench, workbench
 from .results import Result, Run, Status
@@ -128,6 +130,20 @@ class Runner:
         return result
 
     async def _play(self, bench: Workbench, case: Case, context: Context) -> None:
+        if not case.repeats:
+            await self._play_once(bench, case, context, lambda _: Killer())
+            return
+        kills = 0
+        for step in STEPS:
+            with context.trying(f"killed before each {step}"):
+                kills += await self._play_once(bench, case, context, partial(Killer, before=step))
+        if not kills:
+            raise Inapplicable("The node confirmed nothing that a kill could cost.")
+
+    async def _play_once(
+        self, bench: Workbench, case: Case, context: Context, killer_for: Callable[[Node], Killer]
+    ) -> int:
+        """Returns how often the node was killed between steps."""
         # The sockets outlive the node, or it might dial a port that has passed to another case.
         with ExitStack() as sockets:
             obtain = bench.shared_node if case.shares_node else bench.node
@@ -136,12 +152,13 @@ class Runner:
                     node.transit = case.transit
                     with _blaming_no_case():
                         await node.start()
-                context.killer.victim = node if case.repeats else None
-                await _perform(case, Stage(context, sockets, node))
-                context.killer.victim = None
-                if case.repeats and not context.killer.kills:
-                    raise Inapplicable("The node confirmed nothing that a kill could cost.")
+                killer = context.killer = killer_for(node)
+                try:
+                    await _perform(case, Stage(context, sockets, node))
+                finally:
+                    context.killer = Killer()
                 await node.expect_alive()
+                return killer.kills
 
     async def _play_live(self, live: LiveNode, case: Case, context: Context) -> None:
         with ExitStack() as sockets:

@@ -6,10 +6,12 @@ import pytest
 
 from sayso.interfaces.adapter.driver import PROFILES as REFERENCE_PROFILES
 from sayso_conformance import cli, commands
-from sayso_conformance.cases import CASES
+from sayso_conformance.cases import CASES, select
+from sayso_conformance.cases.kills import MOMENTARY
 from sayso_conformance.coverage import Coverage
 from sayso_conformance.spec import PROFILES, requirements
 from tests.conformance.running import HERE, report, suite
+from tests.spec.chapters import table
 
 
 def test_every_visible_must_has_a_case():
@@ -47,6 +49,45 @@ def test_the_refusals_that_cases_expect_are_those_of_the_spec():
     assert expected <= codes
     # No node is ever obliged to give these.
     assert codes - expected == {"over-quota", "flooding", "timeout", "unavailable"}
+
+
+def test_every_requirement_about_state_is_tested_with_kills():
+    assert requirements().keys() >= MOMENTARY
+    killed = [it for it in CASES if it.repeats or it.name.startswith("restarts.")]
+    untested = {it for case in CASES for it in case.requirements} - MOMENTARY
+    untested -= {it for case in killed for it in case.requirements}
+    assert untested == set()
+
+
+# Each limit that a node could pass in what it writes itself, with cases that tempt it to.
+TEMPTED = {
+    "Envelope and body together": "*limits.*keep*-to-the-limit*",
+    "Depth of a body's content": "limits.own-claims-keep-to-the-limits",
+    "Ids in withdraws": "limits.own-claims-keep-to-the-limits",
+    "Targets of an erasure; heads in one part": "limits.*-many*",
+    "Neighbours in a card": "limits.card-with-many-neighbours",
+    "Members; open invitations; removals of a group": "groups.limits.many-open-invitations",
+    "WebSocket message": "websocket.*-sends-short-messages",
+    "Frame": "limits.*.bulky",
+    "Frame during the handshake": "limits.texts-of-errors-stay-short",
+    "Entries of a list in a frame": "limits.*.many",
+    "Patterns in subscribe": "groups.limits.full-list-of-patterns",
+    "Cursor": "limits.longest-lists-of-patterns",
+    "Offers unanswered; send and carry frames unacknowledged": "limits.*window*",
+    "Outright wants unanswered; sync frames unanswered": "limits.many-missing-bodies",
+    "Links that a parcel crosses": "routes.hop-limit",
+    "Clock skew": "time.*expir*",
+}
+# Nothing that a peer or the adapter can do makes these any larger.
+FIXED = {
+    *("Depth of a payload", "Depth of a frame", "Evidence of a proposal", "Packet header"),
+    *("Ids in challenges; citations in cites", "Ticket", "Request for a WebSocket"),
+}
+
+
+def test_every_limit_of_the_spec_has_a_case_that_goes_past_it():
+    assert {row[0] for row in table("codes", "Limits")} == TEMPTED.keys() | FIXED
+    assert all(select(globs=[it]) for it in TEMPTED.values())
 
 
 def test_conditions_of_one_kind_add_up_and_of_different_kinds_narrow():

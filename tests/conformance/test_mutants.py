@@ -30,9 +30,9 @@ async def escape(bench, mutant):
     """How the mutant got away, or None if a case failed it and named its requirement."""
     options = Options(timeout=15 if mutant.silent else 60, jobs=1)
     runner = Runner(Run(mutant.name), options, lambda result: None)
-    cases = select(requirement_ids=[mutant.requirement])
+    cases = [it for it in select(requirement_ids=[mutant.requirement]) if not it.repeats]
     # A quick case that is about this requirement above all goes first.
-    cases.sort(key=lambda it: (it.requirements[0] != mutant.requirement, it.slow))
+    cases.sort(key=lambda it: (it.long, it.requirements[0] != mutant.requirement, it.slow))
     for case in cases:
         result = await runner.try_case(bench, case)
         if is_accident(result, mutant):

@@ -15,7 +15,9 @@ from tests.support import LONG, free_port
 # These share the machine with other tests.
 PATIENCE = ["--timeout", 60]
 # The cases are dealt into shares, so that the workers of pytest can divide them.
-SHARES = 4
+SHARES = 4 if LONG else 2
+# Only the long run has the cases that mostly wait.
+JOBS = 4 if LONG else 2
 CORE_PROFILES = ["format", "link", "routing", "beliefs"]
 
 
@@ -28,10 +30,18 @@ def typescript_profiles():
     ]
 
 
-def passes_its_share(adapter, profiles, share, *options, shares=SHARES):
-    cases = CASES[share::shares]
+def sample(cases, every):
+    """In a short run, so many of the cases, and none of those that take long by design."""
+    return cases if LONG else [it for it in cases if not (it.long or it.slow)][::every]
+
+
+WRITTEN = [it for it in CASES if not it.repeats]
+REPEATS = [it for it in CASES if it.repeats]
+
+
+def passes(adapter, profiles, cases, *options):
     chosen = [*options, *(f"--case={it.name}" for it in cases)]
-    status, result = report("run", "--adapter", adapter, *chosen, "--jobs", 2, *PATIENCE)
+    status, result = report("run", "--adapter", adapter, *chosen, "--jobs", JOBS, *PATIENCE)
     lacked = [it for it in cases if it.profile not in profiles]
     assert not_passed(result) == [
         [it.name, "skipped", f"The node lacks `{it.profile}`.", None, None] for it in lacked
@@ -42,21 +52,22 @@ def passes_its_share(adapter, profiles, share, *options, shares=SHARES):
 @pytest.mark.timeout(900)
 @pytest.mark.parametrize("share", range(SHARES))
 def test_the_reference_passes_every_case(share):
-    passes_its_share("reference", PROFILES, share)
+    passes("reference", PROFILES, (sample(WRITTEN, 2) + sample(REPEATS, 30))[share::SHARES])
 
 
 @pytest.mark.timeout(900)
 def test_the_reference_passes_over_websocket(monkeypatch):
     # The suite's links are on loopback, so the user's proxy must play no part.
     monkeypatch.setenv("HTTPS_PROXY", f"http://127.0.0.1:{free_port()}")
-    passes_its_share("reference", PROFILES, 0, "--websocket", shares=1 if LONG else 12)
+    passes("reference", PROFILES, sample([it for it in WRITTEN if not it.long], 24), "--websocket")
 
 
 @pytest.mark.timeout(900)
-# Each start of Node costs a fifth of a second, so a short run takes a quarter of the cases.
-@pytest.mark.parametrize("share", range(SHARES) if LONG else [1])
+@pytest.mark.parametrize("share", range(SHARES if LONG else 1))
 def test_the_typescript_node_passes_every_case_of_its_profiles(share):
-    passes_its_share(typescript(), typescript_profiles(), share)
+    # Each start of Node costs a fifth of a second, so a short run takes fewer.
+    cases = sample(WRITTEN, 6) + sample(REPEATS, 40)
+    passes(typescript(), typescript_profiles(), cases[share::SHARES])
 
 
 @pytest.mark.timeout(900)

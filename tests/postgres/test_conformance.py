@@ -15,10 +15,13 @@ HUB_CASES = [
     each.name
     for each in CASES
     if each.profile in ("format", "link", "routing") or each.name.startswith("groups.hub.")
+    if not (each.long or each.repeats)
 ]
-_SLOW = {each.name for each in CASES if each.slow}
+# A start is slow here, so only some cases are repeated with kills.
+HUB_CASES += [each.name for each in CASES if each.repeats in HUB_CASES][::4]
+_SLOW = {each.name for each in CASES if each.slow or each.repeats or "limits." in each.name}
 # This one has a NUL in its mail.
-_SHARE = {"mail.node-opens-mail", *[each for each in HUB_CASES if each not in _SLOW][::24]}
+_SHARE = {"mail.node-opens-mail", *[each for each in HUB_CASES if each not in _SLOW][::36]}
 
 
 @pytest.mark.timeout(1800)
@@ -27,7 +30,7 @@ def test_a_hub_passes_its_cases(url, monkeypatch):
     monkeypatch.chdir(Path(__file__).parents[2])
     adapter = shlex.join([sys.executable, "-m", "tests.postgres.adapter"])
     cases = HUB_CASES if LONG else _SHARE
-    options = ["--jobs", 2 if LONG else 1, "--timeout", 60, *(f"--case={each}" for each in cases)]
+    options = ["--jobs", 4 if LONG else 1, "--timeout", 60, *(f"--case={each}" for each in cases)]
     status, result = report("run", "--adapter", adapter, *options)
     assert not_passed(result) == []
     assert (status, result["passed"]) == (0, len(cases))

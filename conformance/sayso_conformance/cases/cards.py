@@ -41,7 +41,7 @@ async def expect_best(stage: Stage, best: Emission, *worse: Emission) -> None:
     expect("The cards passed on", await cards_held(stage, best.node), [best])
 
 
-@case("CARD-1", transit=True)
+@case("CARD-1", transit=True, stays_up=True)
 async def card_is_published(stage: Stage) -> None:
     """A peer is given a sound card, with the node's name and whether it offers transit."""
     card = await card_of(stage, await stage.session())

@@ -31,7 +31,7 @@ from .outlook import (
 case = Section("claims", "beliefs")
 
 
-@case("CLAIM-1", profile="format")
+@case("CLAIM-1", profile="format", stays_up=True)
 async def claim_is_written(stage: Stage) -> None:
     """A claim is a sound observation, and a sound proposal of the same statement that cites it."""
     said = statement({"a": [None, True]}, "\U0001f600" * 512, "p" * 128, many=True, until=2**50)

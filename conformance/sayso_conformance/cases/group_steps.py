@@ -59,7 +59,8 @@ class Party:
         async def play(stage: Stage) -> None:
             async with stage.hub() as hub:
                 party = cls(stage, hub)
-                await party.begin()
+                async with stage.context.killer.one_step("change"):
+                    await party.begin()
                 await script(party)
                 await party.end()
 

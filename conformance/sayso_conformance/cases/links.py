@@ -108,7 +108,7 @@ async def expired_ticket(stage: Stage) -> None:
     await joiner.shake_hands(lasting)
 
 
-@case("LINK-17", refusals="ticket-used not-linked")
+@case("LINK-17", refusals="ticket-used not-linked", stays_up=True)
 async def ticket_is_for_one_node(stage: Stage) -> None:
     """A ticket that one node has used is refused to another, even one already mid-handshake."""
     ticket, late = await stage.node.invite(), stage.stranger("late")

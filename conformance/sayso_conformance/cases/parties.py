@@ -73,8 +73,9 @@ async def correspondent(
     stage: Stage, name: str, *neighbours: bytes, transit: bool = False
 ) -> Session:
     """A connected peer that handles mail, and whose card the node holds."""
-    session = await stage.session(name, extensions=MAIL)
-    await session.store(session.author.card(stage.node.id, *neighbours, transit=transit))
+    async with stage.context.killer.one_step("look"):
+        session = await stage.session(name, extensions=MAIL)
+        await session.store(session.author.card(stage.node.id, *neighbours, transit=transit))
     return session
 
 

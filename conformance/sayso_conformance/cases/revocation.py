@@ -314,7 +314,7 @@ async def news_by_packet_fails_connections(stage: Stage) -> None:
         await session.connection.expect_failure("revoked")
 
 
-@case("REV-8", refusals="revoked")
+@case("REV-8", refusals="revoked", stays_up=True)
 async def news_is_acknowledged_first(stage: Stage) -> None:
     """A peer that sends its own key's revocation gets the `ack`, and then the error."""
     session = await stage.session()

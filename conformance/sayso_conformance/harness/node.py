@@ -55,7 +55,7 @@ _REPLIES: dict[str, shapes.Fields] = {
     "groups": {"groups": _list_of(_GROUP | {"members": array(_TEXT)})},
 }
 
-# These confirm no change, so a kill after one of them would test nothing new.
+# These confirm no change.
 _READS = {"describe", "start", "pack", "inbox", "outbox", "verdicts", "beliefs", "groups"}
 _STOPS = {"stop", "kill"}
 
@@ -75,6 +75,7 @@ class Node:
         self._home.mkdir(parents=True)
         self._endpoint: Any = None
         self._files = count(1)
+        self._unpacked: set[Emission] = set()
         self._party = "operator" if name == "subject" else name
 
     @property
@@ -87,7 +88,7 @@ class Node:
         if op in _STOPS:
             self.context.killer.note_stopped()
         else:
-            await self.context.killer.before_step()
+            await self.context.killer.before("look" if op in _READS else "change")
         given = {name: value for name, value in fields.items() if value is not None}
         await self._adapter.request(self.context, self._party, op, given)
 
@@ -187,7 +188,11 @@ class Node:
 
     async def unpack(self, *emissions: Emission) -> Map:
         self.context.record("suite", NOTE, "wrote a packet of", list(emissions))
-        return await self.read_file(write_packet(emissions))
+        # Bringing the same items again is a way of looking at what became of them.
+        is_repeat = self._unpacked.issuperset(emissions)
+        self._unpacked.update(emissions)
+        async with self.context.killer.one_step("look" if is_repeat else "change"):
+            return await self.read_file(write_packet(emissions))
 
     async def admit(self, emission: Emission) -> str:
         """The outcome of one item, by packet: `stored`, `duplicate` or the refusal's code."""
@@ -244,10 +249,11 @@ class Node:
         replaces: Sequence[Emission] = (),
     ) -> Claim:
         withdraws = hex_ids(replaces) or None
-        reply = await self.do(
-            "claim", area=area, actor=actor, statement=statement, withdraws=withdraws
-        )
-        held = await self.held()
+        async with self.context.killer.one_step("change"):
+            reply = await self.do(
+                "claim", area=area, actor=actor, statement=statement, withdraws=withdraws
+            )
+            held = await self.held()
         claimed = [bytes.fromhex(reply[kind]) for kind in Claim._fields]
         found = all(it in held for it in claimed)
         expect_that("The node's packet", found, "its claim, " + show(claimed), list(held))

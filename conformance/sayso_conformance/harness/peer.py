@@ -68,7 +68,7 @@ class Peer:
         return Http(self.context, self.name, stream)
 
     async def open_socket(self) -> tuple[trio.SocketStream, Address]:
-        await self.context.killer.before_step()
+        await self.context.killer.before("look")
         reason = "no address"
         for address in self._target.addresses:
             host, port, *_ = address
@@ -133,6 +133,8 @@ class Peer:
         return handshake
 
     async def shake_hands(self, ticket: Map | None = None) -> Connection:
+        if ticket:
+            await self.context.killer.before("change")
         handshake = await self.greet()
         return await handshake.conclude(handshake.auth(**_showing(ticket)))
 

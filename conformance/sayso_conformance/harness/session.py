@@ -150,7 +150,7 @@ class Session:
         return await self.outcomes(request)
 
     async def push(self, *emissions: Emission, **fields: Any) -> list[str]:
-        await self.context.killer.before_step()
+        await self.context.killer.before("change")
         return await self.exchange(self.send_frame(*emissions, **fields))
 
     async def admit(self, emission: Emission) -> str:
@@ -161,12 +161,12 @@ class Session:
         expect("The outcomes of sound, new items", outcomes, STORED * len(emissions))
 
     async def carry(self, emission: Emission, *, hops: int = 0, attempt: int = 0) -> str:
-        await self.context.killer.before_step()
+        await self.context.killer.before("change")
         return (await self.exchange(self.carry_frame(emission, hops=hops, attempt=attempt)))[0]
 
     async def offer(self, *emissions: Emission) -> list[bytes]:
         """Offers, sends what is wanted, and returns those ids once they are acknowledged."""
-        await self.context.killer.before_step()
+        await self.context.killer.before("change")
         request = self.offer_frame(*emissions)
         await self.connection.send_frames(request)
         want = await self.answer("want", request["number"])
@@ -180,7 +180,7 @@ class Session:
 
     async def fetch(self, *wanted: bytes) -> list[Emission | None]:
         """Wants the ids outright. Returns each item, or None for one that is gone."""
-        await self.context.killer.before_step()
+        await self.context.killer.before("look")
         self.items = {it: item for it, item in self.items.items() if it not in wanted}
         self.gone = []
         await self.ask(wanted)
@@ -206,7 +206,7 @@ class Session:
 
     async def expect_given(self, *emissions: Emission) -> None:
         """Syncs, and checks that exactly these items have come, among whatever else."""
-        await self.context.killer.before_step()
+        await self.context.killer.before("look")
         await self.sync()
         expect_among(f"What {self.connection.party} was sent", self.items, emissions)
         for emission in emissions:

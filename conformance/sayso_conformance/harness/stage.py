@@ -57,7 +57,8 @@ class Stage:
     ) -> Peer:
         """A peer that has a link, and no connection."""
         peer = self.stranger(name, extensions)
-        await (await peer.shake_hands(await self.node.invite(read, write))).hang_up()
+        async with self.context.killer.one_step("look"):
+            await (await peer.shake_hands(await self.node.invite(read, write))).hang_up()
         return peer
 
     async def session(
@@ -68,8 +69,9 @@ class Stage:
         extensions: Sequence[str] = (),
     ) -> Session:
         """A peer that has a link, and has connected and subscribed."""
-        ticket = await self.node.invite(read, write)
-        return await self.stranger(name, extensions).connect(ticket=ticket)
+        async with self.context.killer.one_step("look"):
+            ticket = await self.node.invite(read, write)
+            return await self.stranger(name, extensions).connect(ticket=ticket)
 
     async def writer(self) -> Session:
         """A session that may write the suite's area."""

@@ -84,6 +84,8 @@ def print_run(run: Run) -> None:
     out.print(table)
     if run.broken:
         out.print(f"\nFailed cases point to {', '.join(run.broken)}.")
+    if any(it.timed_out for it in run.having(Status.FAILED)):
+        out.print("If the node is only slow, a case that timed out will pass with more --timeout.")
     if run.notice:
         out.print(f"\n{run.notice}")
     if not failures and not run.succeeded:
