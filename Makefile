@@ -28,7 +28,7 @@ demo: $(ENV)
 quick: lint-python
 	$(BIN)/pytest -q -n 3 --dist worksteal --quick
 
-test: $(MODEL) $(CWT) $(EXAMPLES) $(TS_BUILD) $(AGENTS)
+test: $(MODEL) $(CWT) .venv-openai-agents/.installed $(TS_BUILD) $(AGENTS)
 	$(BIN)/pytest -q -n 3 --dist worksteal
 	$(if $(TS_BUILD),cd $(TS) && npm test --silent,@echo "Node is not installed, so the TypeScript node was not tested.")
 

@@ -24,8 +24,9 @@ from sayso_router.store.layout import FORMAT
 from tests.release.groups import join_groups
 from tests.release.sample import NOW, recount
 from tests.support import Clock, carry, items_of, node_on, packet_of
+from tools.freeze_hub import freeze_hub
 
-_RELEASED = 1
+_RELEASED = 2
 _DAY = timedelta(days=1)
 _OPEN, _SHUT = "door state open", "door state shut"
 
@@ -258,6 +259,7 @@ def main() -> None:
         shutil.make_archive(str(target / "home"), "gztar", node.home, owner="root", group="root")
     text = json.dumps(told, indent=1, ensure_ascii=False)
     (target / "expected.json").write_text(text + "\n", encoding="utf-8")
+    freeze_hub(target)
 
 
 if __name__ == "__main__":

@@ -13,7 +13,7 @@ from tests.agents import namespace
 from tests.agents.agent import Agent
 from tests.agents.model import LAST_WORDS, strings
 from tests.agents.steps import call
-from tests.support import command
+from tests.support import LONG, command
 
 ROOT = Path(__file__).parents[2]
 EXAMPLES = sorted(each.parent.name for each in ROOT.glob("examples/*/agent.py"))
@@ -68,7 +68,7 @@ def end_of_turn(agent):
     return [None]
 
 
-@pytest.mark.parametrize("name", EXAMPLES)
+@pytest.mark.parametrize("name", EXAMPLES if LONG else ["openai-agents"])
 def test_a_note_is_written_and_comes_back_in_a_new_conversation(name, make_node, tmp_path):
     reason = namespace.obstacle()
     if not (ROOT / f".venv-{name}" / ".installed").exists():

@@ -1,6 +1,9 @@
 """What a session of a real agent is told without asking."""
 
+from tests.agents.conftest import usually_only
 
+
+@usually_only("claude-code")
 def test_an_announcement_is_in_the_first_request(user, agent):
     user.sayso("init", "--name", "laptop")
     agent.set_up()

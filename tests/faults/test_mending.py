@@ -108,7 +108,9 @@ def test_every_table_has_rows(full):
 def test_a_zeroed_page_in_each_table_and_index(full, cli, tmp_path):
     may_lose = {*KEPT, "streams", "journal"} - {"inbox", "erasures", "receipts"}
     may_lose -= {"revocation_parts", "revoked", "head_marks"}
-    for name, pages in full.pages.items():
+    for number, (name, pages) in enumerate(full.pages.items()):
+        if not (LONG or number % 3 == 0 or name in WITH_LEAF):
+            continue
         for page in pages if LONG else {pages[0], pages[-1 if name in WITH_LEAF else 0]}:
             home = shutil.copytree(full.home, tmp_path / f"{name}-{page}")
             zero(home, page)

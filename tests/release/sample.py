@@ -15,6 +15,15 @@ _TRACED = (
 )
 
 
+def cut_to(found, wanted):
+    """Leaves out the fields and emissions that have been added since."""
+    if isinstance(found, dict) and isinstance(wanted, dict):
+        return {name: cut_to(each, wanted[name]) for name, each in found.items() if name in wanted}
+    if isinstance(found, list) and isinstance(wanted, list) and len(found) == len(wanted):
+        return list(map(cut_to, found, wanted))
+    return found
+
+
 def recount(node):
     """All that a user can get back out of a node."""
     briefing, roster = node.briefing(), node.who()

@@ -8,7 +8,7 @@ import pytest
 
 from tests.conformance.running import report
 from tests.release.installing import ROOT, call, install, installs
-from tests.release.test_stored_formats import cut_to
+from tests.release.sample import cut_to
 from tests.support import run_json, until
 
 pytestmark = [installs, pytest.mark.slow]

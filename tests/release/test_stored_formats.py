@@ -21,7 +21,7 @@ from sayso_router.router import Environment
 from sayso_router.store.layout import FORMAT, required_tables
 from sayso_router.wire.emission import RECORD_KINDS
 from sayso_router.wire.tickets import Endpoint, Ticket
-from tests.release.sample import NOW, recount
+from tests.release.sample import NOW, cut_to, recount
 from tests.support import held, items_of, router_of
 
 # These hold rows only while something is on its way, or are a cache of the embedding model's.
@@ -56,15 +56,6 @@ def node(home):
     router = Home(home).open(Environment(now=lambda: NOW))
     with with_context(Node, Context(Caller(home, "ana", None, "operator"), router)) as opened:
         yield opened
-
-
-def cut_to(found, wanted):
-    """Leaves out the fields and emissions that have been added since."""
-    if isinstance(found, dict) and isinstance(wanted, dict):
-        return {name: cut_to(each, wanted[name]) for name, each in found.items() if name in wanted}
-    if isinstance(found, list) and isinstance(wanted, list) and len(found) == len(wanted):
-        return list(map(cut_to, found, wanted))
-    return found
 
 
 def test_the_home_opens_whole_and_rebuilds_to_the_same(node, expected):

@@ -19,7 +19,7 @@ def memberships(context: Context) -> list[GroupChange]:
     """Where each node of each group stands now. One that a session has not been told is news."""
     router = context.router
     with router.db.reading():
-        followed = router.groups.table.followed() if router.db.has_groups else {}
+        followed = router.groups.table.followed()
         return [
             _change(context, following, node, event)
             for following in followed.values()

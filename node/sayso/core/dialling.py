@@ -35,7 +35,7 @@ def pair(context: Context, ticket: Ticket, exposed: Areas | None) -> None:
 def sync_with_hub(context: Context, following: Following, progress: Progress = quiet) -> str | None:
     """Returns why the hub could not be reached, if it can be dialled at all."""
     router = context.router
-    link = router.links.get(bytes.fromhex(following.hub)) if following.hub else None
+    link = following.hub_link(router.links)
     if not (link and link.endpoints):
         return None
     manager = ConnectionManager(router, context.mailer)

@@ -32,7 +32,7 @@ def find_group(context: Context, name: str) -> Following:
 def group_states(context: Context) -> list[GroupState]:
     router = context.router
     with router.db.reading():
-        followed = router.groups.table.followed() if router.db.has_groups else {}
+        followed = router.groups.table.followed()
         return [group_state(context, each) for each in followed.values()]
 
 

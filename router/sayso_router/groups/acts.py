@@ -26,7 +26,7 @@ class GroupActs(Keeper):
     """
 
     def named(self, name: str) -> Following | None:
-        followed = self.table.followed().values() if self._router.db.has_groups else ()
+        followed = self.table.followed().values()
         return next((each for each in followed if each.name == name), None)
 
     def check_invitation(self, invitation: Invitation, *, new_keeper: bool = False) -> None:

@@ -86,6 +86,8 @@ class GroupTable:
         self._db = db
 
     def followed(self) -> dict[str, Following]:
+        if not self._db.has_groups:
+            return {}
         rows = self._db.rows("SELECT area, value FROM followed ORDER BY name")
         return {area: Following(**json.loads(value)) for area, value in rows}
 

@@ -129,7 +129,7 @@ class FilesApi(NodeBase):
 def _with_groups(context: Context, areas: Sequence[str]) -> tuple[str, ...]:
     """A packet goes by envelopes, on which all of a group has one area."""
     router, patterns = context.router, names.require_patterns(areas)
-    followed = router.groups.table.followed() if router.db.has_groups else {}
+    followed = router.groups.table.followed()
     for area, group in followed.items():
         if f"{group.name}.*" in patterns or names.carries(patterns, group.name):
             patterns += (area,)

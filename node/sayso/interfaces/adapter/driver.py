@@ -242,7 +242,7 @@ class Driver:
 
     def invite_member(self, request: JsonObject) -> JsonObject:
         router, following = self._context.router, find_group(self._context, request["name"])
-        hub = router.links.get(bytes.fromhex(following.hub or ""))
+        hub = following.hub_link(router.links)
         expires = router.now() + request.get("ttl", _HOUR_MS)
         made = GroupActs(router).invite(following, hub.endpoints if hub else (), expires)
         return {"invitation": str(made)}

@@ -1,4 +1,4 @@
-"""The sample is a home before and after release 1.0.0 set up all four agents in it."""
+"""Each sample is a home before and after a release set up all four agents in it."""
 
 import json
 from pathlib import Path
@@ -7,16 +7,16 @@ import pytest
 
 from tests.node.interfaces.setup.homes import AGENTS, save, tree
 
-SAMPLE = json.loads(Path(__file__).with_name("release-1.0.json").read_text())
 
-
+@pytest.mark.parametrize("release", ["1.0", "1.1"])
 @pytest.mark.parametrize("upgraded", [AGENTS, ["codex"], ["claude-code"], []], ids=str)
-def test_a_setup_of_release_1_0_is_upgraded_and_undone(user, setup, upgraded):
-    for name, text in SAMPLE["before"].items():
+def test_a_releases_setup_is_upgraded_and_undone(user, setup, release, upgraded):
+    sample = json.loads(Path(__file__).with_name(f"release-{release}.json").read_text())
+    for name, text in sample["before"].items():
         save(user / name, text)
     (user / ".codex/AGENTS.md").symlink_to("../.claude/CLAUDE.md")
     original = tree(user)
-    for name, text in SAMPLE["after"].items():
+    for name, text in sample["after"].items():
         save(user / name, text)
     for agent in upgraded:
         assert "left as it is" not in "".join(setup(agent, "--guard")["advice"])
