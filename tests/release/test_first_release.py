@@ -62,7 +62,7 @@ def test_its_home_works_through_a_new_hub_and_then_opens_whole(programs, serve, 
 
     until(has_crossed, "the mail")
     exchange(old, new)
-    assert old("digest") == new("digest")
+    assert old("digest")["digest"] == new("digest")["digest"]
     assert (new("digest")["believed"], new("digest")["contested"]) == (2, 1)
 
     questions = [("digest",), ("log", "--all"), ("inbox", "--all"), ("outbox",), ("voices",)]

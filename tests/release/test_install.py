@@ -19,7 +19,7 @@ def from_a_wheel(folder):
 
 
 def from_a_git_url(folder):
-    return f"sayso @ git+{ROOT.as_uri()}"
+    return f"git+{ROOT.as_uri()}"
 
 
 @pytest.mark.parametrize("source", [from_a_wheel, from_a_git_url], ids=lambda each: each.__name__)
