@@ -1,7 +1,7 @@
 """emissions.md: the journal, streams and expiry."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Awaitable, Callable, Iterable
 
 from ..harness.case import Section
 from ..harness.checks import Failure, expect, expect_absent, expect_random, expect_that
@@ -268,14 +268,22 @@ async def new_stream_after_restore(stage: Stage) -> None:
     expect("New emissions in the stream of the lost one", forked, [])
 
 
-async def store_and_let_expire(stage: Stage) -> tuple[Emission, Emission]:
-    """An emission that expired after the node stored it, and one that has not."""
+async def about_to_expire(
+    stage: Stage, put: Callable[[Emission], Awaitable[str]], **fields: object
+) -> tuple[Emission, int]:
+    """An emission that the node has stored, and the moment at which it expires."""
     for deadline in stage.deadlines():
-        brief = Author().emit(UNKNOWN_KIND, {}, expires=deadline - SKEW_MARGIN)
-        outcome = await stage.node.admit(brief)
+        brief = Author().emit(UNKNOWN_KIND, {}, expires=deadline - SKEW_MARGIN, **fields)
+        outcome = await put(brief)
         if outcome == "stored" or now() < deadline:
             break
     expect("The outcome just inside the margin", outcome, "stored")
+    return brief, deadline
+
+
+async def store_and_let_expire(stage: Stage) -> tuple[Emission, Emission]:
+    """An emission that expired after the node stored it, and one that has not."""
+    brief, deadline = await about_to_expire(stage, stage.node.admit)
     lasting = Author().emit(UNKNOWN_KIND, {}, expires=now() + HOUR)
     await stage.node.store(lasting)
     await stage.pass_moment(deadline)

@@ -14,6 +14,7 @@ from ..wire.cbor import Map
 from ..wire.crafted import Unreduced
 from ..wire.names import node_text, ticket_text
 from ..wire.signatures import link_message
+from .parties import joined
 from .trials import flipped
 
 case = Section("handshake", "link")
@@ -166,8 +167,7 @@ async def wrong_node(stage: Stage) -> None:
 @case("LINK-9", refusals="wrong-node", slow=True)
 async def wrong_node_on_redial(stage: Stage) -> None:
     """A node that dials a peer again fails another node that has taken over the endpoint."""
-    inviter = await stage.inviter()
-    await (await inviter.be_joined(stage.node)).connection.hang_up()
+    inviter = await joined(stage, "inviter")
     inviter.author = Author()
     handshake = await inviter.accept(allowance=SECONDS_TO_REDIAL)
     await handshake.read_hello()

@@ -353,8 +353,7 @@ async def joiner_keeps_its_own_patterns(stage: Stage) -> None:
 @case("LINK-23 LINK-21", refusals="link-changed", slow=True)
 async def dialler_changes_patterns(stage: Stage) -> None:
     """A dialler whose own link is changed fails its connection, and dials again."""
-    inviter = await stage.inviter()
-    await (await inviter.be_joined(stage.node)).connection.hang_up()
+    inviter = await joined(stage, "inviter")
     session = await inviter.be_dialled()
     await session.sync()
     await stage.node.link(inviter.node, write=["new"])

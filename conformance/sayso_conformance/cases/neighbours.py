@@ -180,14 +180,18 @@ async def peer_that_wants_and_vanishes(stage: Stage) -> Socket:
     return session.connection.socket
 
 
-@nuisance(in_websockets_too=True)
-async def peer_that_reads_nothing(stage: Stage) -> Socket:
-    """A peer asks for more megabytes than the sockets hold, and reads none."""
+async def stalled_peer(stage: Stage) -> Session:
     await stage.node.store(*(emissions := bulky(17)))
     session = await stage.session("nuisance")
     for _ in range(WINDOW):
         await session.ask(ids(emissions))
-    return session.connection.socket
+    return session
+
+
+@nuisance(in_websockets_too=True)
+async def peer_that_reads_nothing(stage: Stage) -> Socket:
+    """A peer asks for more megabytes than the sockets hold, and reads none."""
+    return (await stalled_peer(stage)).connection.socket
 
 
 @nuisance(in_websockets_too=True)
@@ -239,11 +243,8 @@ async def connections_that_vanish(stage: Stage) -> None:
 async def stalled_peer_can_be_removed(stage: Stage) -> None:
     """The operator can change, and remove, the link of a peer that reads nothing."""
     standing = await (await stage.peer("standing")).connect(["fresh"])
-    await stage.node.store(*(emissions := bulky(17)))
     for act in ("link", "unlink"):
-        stalled = await stage.session("stalled")
-        for _ in range(WINDOW):
-            await stalled.ask(ids(emissions))
+        stalled = await stalled_peer(stage)
         await expect_service(stage, standing)
         await stage.node.do(act, node=node_text(stalled.node), read=["other"], write=[])
     await expect_service(stage, standing)

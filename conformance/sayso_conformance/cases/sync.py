@@ -12,7 +12,7 @@ from ..wire.cbor import Map
 from ..wire.emission import Emission
 from ..wire.frames import MAX_LIST, frame
 from ..wire.names import NETWORK_AREA, matches_any
-from .parties import correspondent
+from .parties import correspondent, joined
 from .transport import expect_each_fails
 
 case = Section("sync", "link")
@@ -41,8 +41,7 @@ async def listener_subscribes_first(stage: Stage) -> None:
 @case("SYNC-1", slow=True)
 async def dialler_subscribes_first(stage: Stage) -> None:
     """A dialler subscribes without waiting, with no cursor since it has none."""
-    inviter = await stage.inviter()
-    await (await inviter.be_joined(stage.node)).connection.hang_up()
+    inviter = await joined(stage, "inviter")
     handshake = await inviter.accept(allowance=SECONDS_TO_REDIAL)
     await handshake.greet()
     subscription = await (await handshake.conclude()).expect("subscribe")

@@ -15,9 +15,10 @@ from ..harness.peer import SECONDS_TO_REDIAL, Inviter
 from ..harness.session import Session, refused
 from ..harness.stage import Stage
 from ..wire.author import UNKNOWN_KIND, Author
-from ..wire.emission import SKEW_MARGIN, Emission, now
+from ..wire.emission import now
 from ..wire.frames import frame, framed
 from ..wire.names import ticket_text
+from .emissions import about_to_expire
 from .parties import (
     MAIL,
     SECONDS_TO_RETRY,
@@ -205,19 +206,6 @@ async def silent_url_is_given_up(stage: Stage) -> None:
     ticket = inviter.ticket(**inviter.place(silent.endpoint, inviter.endpoint))
     await silent.be_called(stage.node, ticket_text(ticket))
     await finish_join(stage, await inviter.accept(allowance=SECONDS_TO_BACK_OFF))
-
-
-async def about_to_expire(
-    stage: Stage, put: Callable[[Emission], Awaitable[str]], **fields: object
-) -> tuple[Emission, int]:
-    """An emission that the node has stored, and the moment at which it expires."""
-    for deadline in stage.deadlines():
-        brief = Author().emit(UNKNOWN_KIND, {}, expires=deadline - SKEW_MARGIN, **fields)
-        outcome = await put(brief)
-        if outcome == "stored" or now() < deadline:
-            break
-    expect("The outcome just inside the margin", outcome, "stored")
-    return brief, deadline
 
 
 @case("EM-24 EM-23 SYNC-8", refusals="expired", slow=True)
