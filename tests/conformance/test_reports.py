@@ -91,6 +91,7 @@ def test_the_page_stands_alone_and_shows_the_nodes_text_as_text(run):
             ('at [text][240:]: "x"', 'at [text][240:]: "y"'),
         ),
         (bytes(17), bytes(16) + b"\1", ("at byte 16 of 17: h'00'", "at byte 16 of 17: h'01'")),
+        ([*[0] * 20, 2.0**53, 1], [*[0] * 20, 2**53, 2], ("at [21]: 1", "at [21]: 2")),
         (bytes(90), bytes(91), ("at byte 90 of 90: the end", "at byte 90 of 91: h'00'")),
         (
             {"items": [[b"", bytes(80)]]},

@@ -122,10 +122,18 @@ def _contrast(expected: Any, actual: Any, place: str) -> tuple[str, str]:
     shown = _show(expected, _SHORT), _show(actual, _SHORT)
     if shown[0] == shown[1] or _differ_only_in_bytes(expected, actual):
         for step, ours, theirs in _parts(expected, actual):
-            if repr(ours) != repr(theirs):
+            if not _is_same(ours, theirs):
                 return _contrast(ours, theirs, f"{place}[{step}]")
     prefix = f"at {place}: " if place else ""
     return prefix + shown[0], prefix + shown[1]
+
+
+def _is_same(one: Any, other: Any) -> bool:
+    """As `==`, but `true` is not 1. A number is the same however the adapter's JSON wrote it."""
+    if one != other or isinstance(one, bool) != isinstance(other, bool):
+        return False
+    is_nested = isinstance(one, dict | list | tuple)
+    return not is_nested or all(_is_same(a, b) for _, a, b in _parts(one, other))
 
 
 def _from_byte(data: bytes, at: int, place: str) -> str:
