@@ -1,12 +1,15 @@
 """groups.md, with the node as a follower: the keys that it takes, and those that it passes on."""
 
+import os
+
 from ..harness.case import Section
 from ..harness.checks import expect_that
+from ..model.roster import rank
 from ..wire import groups
 from ..wire.author import Author
 from ..wire.group_author import new_epoch, seal_of
 from ..wire.groups import epoch_name
-from .group_steps import Member
+from .group_steps import Member, Outsider
 from .outlook import NOT_LIVE, WITNESSED
 
 case = Section("groups.epochs", "groups")
@@ -177,3 +180,97 @@ async def epoch_outlasts_its_lists_standing(party: Member) -> None:
     group.keeper, group.epoch = group.keeper.successor(), new_epoch()
     await party.publish()
     await admit_newcomer(party, first, group.epoch)
+
+
+async def expect_held(party: Outsider, epochs: dict[str, bytes]) -> None:
+    """Ann's claim under each of these opens."""
+    claims = {name: party.group.claim(party.ann, epoch=it) for name, it in epochs.items()}
+    await party.node.store(*(it for claim in claims.values() for it in claim))
+    await party.expect_verdicts(
+        *((f"a claim whose epoch {name}", it.proposal, WITNESSED) for name, it in claims.items())
+    )
+
+
+@case("GRP-14")
+@Outsider.plays
+async def takes_keys_however_they_come(party: Outsider) -> None:
+    """Keys count before the group, with a late body, among many, and though they are taken back."""
+    group, node, bob, seal = party.group, party.node, party.bob, await party.seal()
+    early, waiting, slow, beside, last, shared, undone = (new_epoch() for _ in range(7))
+    await node.store(group.keys(bob, seal, early))
+    await party.follow()
+    await node.store(group.keys(bob, seal, waiting))
+    await node.store(group.listing(node.id, party.ann.node))
+
+    late, taken_back = group.keys(bob, seal, slow), group.keys(bob, seal, undone)
+    others = [seal_of(Author()) for _ in range(255)]
+    await node.store(
+        late.bodiless(),
+        bob.erase(taken_back, area=group.area),
+        bob.retract(taken_back, area=group.area),
+        group.keys(bob, seal, early, beside, waiting),
+        group.keys(bob, seal, *(new_epoch() for _ in range(255)), last),
+        group.record(groups.KEYS, groups.seal_keys([shared], group.area, [*others, seal]), bob),
+    )
+    await party.expect_members(party.ann)
+    await node.store(late, taken_back)
+    await expect_held(
+        party,
+        {
+            "came before the node followed": early,
+            "came before the node was admitted": waiting,
+            "came in a late body": slow,
+            "came between two that were held": beside,
+            "was the last of 256": last,
+            "was sealed to 256 members": shared,
+            "came in a record that was erased and withdrawn": undone,
+        },
+    )
+
+
+@case("GRP-14")
+@Member.plays
+async def rubbish_keeps_no_key_out(party: Member) -> None:
+    """Records of keys that do not open stand in the way of no later one, and of no duty."""
+    group, seal = party.group, await party.seal()
+    group.epoch = new_epoch()
+    sound = groups.seal_keys([group.epoch], group.area, [seal])
+    rubbish = [
+        groups.base64url(os.urandom(80)),
+        # The encapsulated key is of small order.
+        groups.base64url(bytes(80)),
+        # No bytes have a text of this length.
+        "A" * 109,
+        groups.seal_keys([group.epoch], groups.group_area(party.keeper, "other"), [seal])["sealed"][
+            seal
+        ],
+        groups.seal_keys([os.urandom(33)], group.area, [seal])["sealed"][seal],
+    ]
+    contents = [sound | {"sealed": {seal: it}} for it in rubbish]
+    # It names more keys than it has.
+    short = groups.seal_keys([new_epoch()], group.area, [seal])
+    contents.append(short | {"epochs": short["epochs"] + sound["epochs"]})
+    await party.node.store(*(group.record(groups.KEYS, it, party.bob) for it in contents))
+    await party.node.store(group.listing())
+    await party.expect_no_key()
+    await party.node.store(group.record(groups.KEYS, sound, party.bob))
+    await party.expect_sealing(group.epoch)
+    await admit_newcomer(party)
+
+
+@case("GRP-14 MAIL-13")
+@Member.plays
+async def takes_keys_for_an_earlier_card(party: Member) -> None:
+    """Each rotation brings a new sealing key, and epochs on their way to the old ones are kept."""
+    group, seals = party.group, [await party.seal()]
+    for _ in range(2):
+        card = max(await party.written("card"), key=rank)
+        await party.node.do("rotate")
+        seals.append(await party.seal(replaced=card.key))
+    expect_that("The sealing keys", len({*seals}) == len(seals), "all different", seals)
+    epochs = {f"was sealed to {it[:8]}": new_epoch() for it in seals}
+    await party.node.store(
+        *(group.keys(party.bob, *it) for it in zip(seals, epochs.values(), strict=True))
+    )
+    await expect_held(party, epochs)
+    await party.expect_sealing(group.epoch)

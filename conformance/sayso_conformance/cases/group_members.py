@@ -1,15 +1,19 @@
 """groups.md, with the node as a follower: who the members are, and whom it believes."""
 
+from functools import partial
+from random import Random
+
 from ..harness.case import Section
 from ..harness.checks import expect
+from ..model.roster import Roster, marks
 from ..spec import vectors
 from ..wire import groups
 from ..wire.author import ABSENT, AREA, Author, hex_ids, statement
-from ..wire.emission import HOUR, now
-from ..wire.group_author import NAME, KeptGroup
+from ..wire.emission import HOUR, Emission, now
+from ..wire.group_author import NAME, KeptGroup, new_epoch
 from ..wire.names import node_text
 from .group_steps import Member, Outsider, agreed, tied
-from .outlook import BLOCKED, MISSING, STRANGER, WITNESSED, expect_beliefs
+from .outlook import BLOCKED, ECHO, FUTURE, MISSING, REJECTED, STRANGER, WITNESSED, expect_beliefs
 from .vectors import item
 
 case = Section("groups.members", "groups")
@@ -275,3 +279,235 @@ async def roster_vectors(party: Outsider) -> None:
                     if it.kind == groups.SEALED
                 )
             )
+
+
+async def expect_voices(party: Outsider, heard: list[Author], unheard: list[Author]) -> None:
+    """Has each make a new claim, and checks whether the node vouches for it."""
+    claims = {it: party.group.claim(it) for it in (*heard, *unheard)}
+    await party.node.store(*(it for claim in claims.values() for it in claim))
+    await party.expect_verdicts(
+        *(("the claim of one with a voice", claims[it].proposal, WITNESSED) for it in heard),
+        *(("the claim of one with no voice", claims[it].proposal, STRANGER) for it in unheard),
+    )
+
+
+@case("GRP-7")
+@Outsider.plays
+async def review_starts_at_admission(party: Outsider) -> None:
+    """Review spares just those of the admitting list, whether it comes early, late or by link."""
+    node, ann, bob, carol, dave = party.node, party.ann, party.bob, Author(), Author()
+    for way in ("before-following", "by-packet", "by-link", "body-last"):
+        with party.stage.context.trying(f"the list comes {way.replace('-', ' ')}"):
+            party.group = group = KeptGroup(Author(), way)
+            await node.store(group.keys(group.keeper, await party.seal()))
+            if way == "before-following":
+                await node.store(group.listing(node.id, ann.node, bob.node))
+            await node.store(group.listing(ann.node))
+            await party.follow(review=True)
+            if way != "before-following":
+                await expect_voices(party, [], [ann])
+            admitting = group.listing(node.id, bob.node)
+            if way == "body-last":
+                await node.store(admitting.bodiless())
+            if way == "by-link":
+                await (session := await party.hub.connect()).store(admitting)
+                await session.hang_up()
+            else:
+                await node.store(admitting)
+            await node.store(group.listing(carol.node))
+            await node.store(group.listing(dave.node))
+            await expect_voices(party, [ann, bob, group.keeper], [carol, dave])
+
+
+@case("GRP-7")
+@Outsider.plays
+async def approvals_last_and_go_no_further(party: Outsider) -> None:
+    """Approvals add up, hold in one group, and outlast joining again, which approves nobody."""
+    group, node, other = party.group, party.node, KeptGroup(party.group.keeper, "other")
+    carol, dave, erin, frank = later = [Author() for _ in range(4)]
+    for each in group, other:
+        await party.join(each, review=True)
+        await node.store(each.listing(*(it.node for it in later)))
+    await expect_voices(party, [party.ann], later)
+    for member in carol, dave, erin:
+        await node.do("approve", name=NAME, node=node_text(member.node))
+    await expect_voices(party, [party.ann, carol, dave, erin], [frank])
+
+    await node.store(removal := group.remove(node.id), group.remove(erin.node), group.listing())
+    await party.follow(review=True)
+    group.undo(removal)
+    await party.publish()
+    await expect_voices(party, [party.ann, carol, dave], [erin, frank])
+    party.group = other
+    await expect_voices(party, [party.ann], later)
+
+
+@case("GRP-5 GRP-6")
+@Member.plays
+async def policy_goes_by_the_inner_area(party: Member) -> None:
+    """Entries match by inner area and actor, and every other rule holds for a member's claim."""
+    group, node, ann, bob, outsider = party.group, party.node, party.ann, party.bob, Author()
+    await node.block(ann.node, f"{NAME}.db")
+    await node.block(ann.node, NAME, "spy")
+    await node.block(bob.node, "group.*")
+    await node.trust(outsider.node, area="group.*")
+    hearsay, seen = group.observe(outsider), group.observe(bob)
+    claims = {
+        "a claim in a blocked inner area": (group.claim(ann, inner=f"{NAME}.db"), BLOCKED),
+        "a blocked actor's claim": (group.claim(ann, actor="spy"), BLOCKED),
+        "a claim that no entry matches": (group.claim(ann), WITNESSED),
+        "the claim of one blocked in the group area": (group.claim(bob), WITNESSED),
+        "the claim of one trusted in the group area": (group.claim(outsider), STRANGER),
+        "the keeper's claim": (group.claim(group.keeper), WITNESSED),
+        "a claim under a member's next key": (group.claim(bob.successor()), WITNESSED),
+        "a future-dated claim": (group.claim(bob, time=now() + HOUR, after=None), FUTURE),
+        "a member's echo of an outsider": ((hearsay, group.propose(ann, 1, hearsay)), ECHO),
+        "a proposal with another witness": ((seen, group.propose(ann, 1, seen)), WITNESSED),
+        "a claim that the operator rejected": (doubted := group.claim(bob, 2), REJECTED),
+    }
+    await node.store(*(it for claim, _ in claims.values() for it in claim))
+    await node.decide(doubted.proposal, "reject")
+    await party.expect_verdicts(*((name, it[1], rule) for name, (it, rule) in claims.items()))
+
+
+@case("GRP-3 GRP-6")
+@Member.plays
+async def keeps_only_the_leavers_own(party: Member) -> None:
+    """Heads keep nothing of another node, nothing clear, and nothing through another area."""
+    group, ann, outsider = party.group, party.ann, Author()
+    first = group.claim(ann)
+    record = ann.emit(groups.REQUEST, {}, area=group.area, after=first.proposal)
+    clear = ann.claim(statement(1), area=group.area)
+    foreign, cut_off, usurped, unkept = (
+        group.claim(it, after=None) for it in (outsider, *[ann] * 3)
+    )
+    astray = ann.sample(area=AREA, after=cut_off.proposal)
+    usurper = group.observe(outsider, after=usurped.proposal)
+    echo = group.propose(party.bob, 1, unkept.observation)
+    heads = [record, clear.proposal, foreign.proposal, astray, usurper]
+    await party.node.store(*first, *clear, *foreign, *cut_off, *usurped, *unkept, echo)
+    await party.node.store(record, astray, usurper, group.remove(ann.node, heads))
+    await party.expect_verdicts(
+        ("a claim before a head that is not sealed", first.proposal, WITNESSED),
+        ("a clear claim that is a head", clear.proposal, STRANGER),
+        ("an outsider's claim that is a head", foreign.proposal, STRANGER),
+        ("a claim before a head in another area", cut_off.proposal, STRANGER),
+        ("a claim before a head of another node", usurped.proposal, STRANGER),
+        ("a member's proposal whose witness is not kept", echo, ECHO),
+    )
+
+
+@case("GRP-3", stays_up=True)
+@Member.plays
+async def reads_the_largest_records(party: Member) -> None:
+    """The last of 512 heads, of 500 members and of 1,024 marks counts, as does a long stream."""
+    group, ann, bob = party.group, party.ann, party.bob
+    said = group.claim(ann)
+    stream = [said.proposal]
+    for _ in range(1_100):
+        stream.append(ann.emit("org.example.x", b"", area=group.area, after=stream[-1]).bodiless())
+    heads = [f"{it:064x}" for it in range(511)] + hex_ids(stream[-1:])
+    removal = group.record(groups.REMOVAL, {"node": ann.node.hex(), "heads": heads})
+    undone, crowd = group.removal(bob.node), [Author() for _ in range(496)]
+    listing = group.listing(
+        *(it.node for it in crowd),
+        counter=2**53 - 1,
+        removals=[groups.removal_mark(removal)],
+        undone=[f"{it:016x}" for it in range(1_022)] + [groups.removal_mark(undone)],
+    )
+    await party.node.store(said.observation, *stream, removal, undone, listing)
+    await party.node.store(group.listing(Author().node, members={party.keeper.hex(): 1}))
+    await party.expect_members(bob, *crowd)
+    await party.expect_verdicts(("a claim far behind the last head", said.proposal, WITNESSED))
+
+
+@case("GRP-4")
+@Outsider.plays
+async def no_record_is_erased_anywhere(party: Outsider) -> None:
+    """The four kinds outlast an erasure in any area, with any content, and with a late body."""
+    ann, node = party.ann, party.node
+    for area in AREA, party.group.area:
+        variants = [{}, {}, {"expires": now() + HOUR}]
+        records = [
+            ann.emit(it, {}, area=area, **more) for more in variants for it in groups.RECORDS
+        ]
+        late, prompt = records[:4], records[4:]
+        others = [ann.emit(it, {}, area=area) for it in (groups.SEALED, "group-other")]
+        await node.store(*prompt, *others, *(it.bodiless() for it in late))
+        await node.store(ann.erase(*records, *others, area=area))
+        await node.store(*late)
+        await node.expect_holding(*records, *(it.bodiless() for it in others))
+
+
+def draw_history(party: Member, random: Random, epochs: list[bytes]) -> list[list[Emission]]:
+    """What a careless keeper, its thief and three members write, in batches as it arrives."""
+    group, people = party.group, [party.ann, party.bob, Author()]
+    said: list[Emission] = []
+    removals: list[Emission] = []
+    records: list[Emission] = []
+
+    def some(among: list[Emission], share: float) -> list[Emission]:
+        return [it for it in among if random.random() < share]
+
+    for author in people * 5:
+        own = [it for it in said if it.node == author.node]
+        after = random.choice([None, *own, *own[-1:] * 4])
+        said.append(group.propose(author, 1, author.sample(), after=after))
+    for turn in range(16):
+        if turn in (6, 12):
+            records.append(group.keeper.revoked(*some(records[-5:], 0.3)))
+            group.keeper = group.keeper.successor()
+        elif turn % 3 == 1:
+            leaver = random.choice(people).node
+            removals.append(group.removal(leaver, some(said, random.choice([0, 0.3, 0.3, 0.3]))))
+            records.append(removals[-1])
+        else:
+            marked = some(removals, 0.9)
+            group.undone, group.epoch = some(marked, 0.4), random.choice(epochs)
+            group.removals = [it for it in marked if it not in group.undone]
+            listed = [
+                it for it in (party.node.id, *(it.node for it in people)) if random.random() < 0.8
+            ]
+            group.members = dict.fromkeys([party.keeper, *listed], 1)
+            records.append(group.listing(counter=10 + turn // 2 + random.randrange(3)))
+    ahead = [it.bodiless() for it in some(records, 0.3) if it.kind != "revocation"]
+    # Roughly in order, or the best list would come early and hide most of the others.
+    places = {it: at + random.uniform(0, 6) for at, it in enumerate(records)}
+    batches = [[it] for it in sorted(records, key=places.__getitem__)]
+    batches[0] += ahead if batches[0][0].id not in {it.id for it in ahead} else []
+    for proposal in said:
+        random.choice(batches[:10]).append(proposal)
+    return batches
+
+
+async def follows_a_history(seed: int, party: Member) -> None:
+    group, node, random = party.group, party.node, Random(seed)
+    epochs = {groups.epoch_name(it): it for it in (group.epoch, new_epoch(), new_epoch())}
+    await node.store(group.keys(group.keeper, await party.seal(), *epochs.values()))
+    arrived = list((await node.held()).values())
+    for step, batch in enumerate(draw_history(party, random, list(epochs.values()))):
+        await node.store(*batch)
+        if step == 9:
+            await node.restart("kill")
+        roster = Roster(arrived := arrived + batch, group.area, party.keeper)
+        members = sorted((await party.described())["members"])
+        expect("The members", members, sorted(map(node_text, roster.members)))
+        vouched, said = roster.vouched, (it for it in arrived if it.kind == groups.SEALED)
+        await party.expect_verdicts(
+            *((it.id.hex(), it, MISSING if it.id in vouched else STRANGER) for it in said)
+        )
+        if not (roster.best and roster.is_current and node.id in roster.members):
+            await party.expect_no_key()
+        elif marks(roster.best) == set(map(groups.removal_mark, roster.removals)):
+            await party.expect_sealing(epochs[roster.best["epoch"]])
+
+
+for _seed in range(1, 5):
+    case.add(
+        f"history.{_seed}",
+        """After each of a random run of lists, removals and revocations, the node has the model's
+        members, vouches as it does, and seals only when it may.""",
+        "GRP-3 GRP-5 GRP-9",
+        Member.plays(partial(follows_a_history, _seed)),
+        stays_up=True,
+    )

@@ -6,11 +6,12 @@ from ..harness.case import Section
 from ..harness.checks import expect, expect_absent, expect_among, expect_that
 from ..spec import vectors
 from ..wire import groups
-from ..wire.author import Author, hex_ids, ids, statement
+from ..wire.author import UNKNOWN_KIND, Author, hex_ids, ids, statement
 from ..wire.cbor import encode
 from ..wire.emission import HOUR, Emission, now
 from ..wire.group_author import NAME, KeptGroup, new_epoch
-from .group_steps import Member, Outsider, agreed
+from .emissions import expect_chained
+from .group_steps import Member, Outsider, agreed, tied
 from .outlook import MISSING, NOT_LIVE, VOID, WITNESSED, expect_beliefs
 from .vectors import item
 
@@ -71,6 +72,7 @@ async def takes_back_earlier_clear_claims(party: Outsider) -> None:
     await node.expect_holding(*(it.bodiless() for it in erased))
     new = await node.claim(statement("hunter2"), area=NAME, replaces=replaced)
     expect("The kinds of the new claim", [it.kind for it in new], [groups.SEALED] * 2)
+    await expect_beliefs(party.stage, agreed("hunter2"))
     for it in await in_inner_areas(party):
         if it.id not in ids([*erased, *replaced]):
             ends = it.kind == "erasure" or "withdraws" in it.payload
@@ -276,6 +278,8 @@ async def evidence_has_to_be_sealed_alike(party: Member) -> None:
     elsewhere = group.observe(ann, inner=BELOW, epoch=later)
     erased = group.observe(ann, inner=BELOW)
     malformed = group.seal(ann, "observation", b"bytes", inner=BELOW)
+    withdrawn, slow = (group.observe(ann, inner=BELOW) for _ in range(2))
+    stolen = group.observe(thief := Author(), inner=BELOW)
     cited = {
         "sealed evidence": (sealed, WITNESSED),
         "clear evidence in the inner area": (ann.observe(statement(1), area=NAME), MISSING),
@@ -288,6 +292,12 @@ async def evidence_has_to_be_sealed_alike(party: Member) -> None:
         "unopened evidence": (unopened, VOID),
         "unopened evidence of another inner area": (elsewhere, VOID),
         "erased evidence of another inner area": (erased, VOID),
+        "withdrawn evidence of another inner area": (withdrawn, MISSING),
+        "evidence of another inner area that has no standing": (stolen, MISSING),
+        "evidence of another inner area that has no body": (slow.bodiless(), VOID),
+        "evidence of an unknown kind": (group.seal(ann, UNKNOWN_KIND, {}), VOID),
+        "that, of another inner area": (group.seal(ann, UNKNOWN_KIND, {}, inner=BELOW), MISSING),
+        "unopened evidence that expires": (group.observe(ann, epoch=later, expires=soon), MISSING),
     }
     proposals = {it: group.propose(party.bob, 1, it) for it, _ in cited.values()}
     clear = ann.propose(statement(1), sealed, area=NAME)
@@ -295,7 +305,9 @@ async def evidence_has_to_be_sealed_alike(party: Member) -> None:
     namesake = ann.emit(groups.SEALED, {}, area="ops")
     ordinary = ann.propose(statement(1), namesake, area="ops")
     await node.store(*proposals.values(), clear, beside, namesake, ordinary, *proposals)
-    await node.store(ann.erase(erased, area=group.area))
+    await node.store(
+        ann.erase(erased, area=group.area), group.retract(ann, withdrawn), thief.revoked()
+    )
     await party.expect_verdicts(
         *((f"a proposal with {name}", proposals[it], rule) for name, (it, rule) in cited.items()),
         ("a clear proposal with sealed evidence", clear, MISSING),
@@ -307,3 +319,120 @@ async def evidence_has_to_be_sealed_alike(party: Member) -> None:
         ("a proposal whose evidence has opened", proposals[unopened], WITNESSED),
         ("one whose evidence has opened in another inner area", proposals[elsewhere], MISSING),
     )
+
+
+@case("GRP-13")
+@Outsider.plays
+async def evidence_in_a_group_not_followed(party: Outsider) -> None:
+    """Sealed evidence is not held for a clear proposal in any group area, and is in others."""
+    ann, area = party.ann, party.group.area
+    await party.node.trust(ann.node)
+    lookalikes = ["group", "group.team", area[:-1], f"{area}0", f"{area}.db", f"x{area}"]
+    rows = []
+    for where, rule in [(area, MISSING), *((it, VOID) for it in lookalikes)]:
+        evidence = party.group.observe(ann, area=where, after=None)
+        rows.append((evidence, ann.propose(statement(1), evidence, area=where), rule))
+    clear = ann.claim(statement(1), area=area)
+    await party.node.store(*clear, *(it for row in rows for it in row[:2]))
+    await party.expect_verdicts(
+        ("a clear claim in the group area", clear.proposal, WITNESSED),
+        *((f"a proposal with sealed evidence in {it.area}", it, rule) for _, it, rule in rows),
+    )
+
+
+@case("GRP-11 GRP-10")
+@Member.plays
+async def no_group_speaks_for_another(party: Member) -> None:
+    """An emission of one followed group does not open into the areas of another."""
+    group, ann, other = party.group, party.ann, KeptGroup(party.group.keeper, f"{NAME}s")
+    await party.join(other)
+    strays = [
+        group.claim(ann, 2, inner=other.name),
+        group.claim(ann, 2, inner=f"{other.name}.{NAME}"),
+        other.claim(ann, 2, inner=NAME),
+        *(group.claim(ann, 2, inner=it) for it in (f"local.{NAME}", f"{NAME}.", f"{NAME}.*")),
+    ]
+    claims = [*strays, group.claim(ann, 1), other.claim(ann, 3)]
+    await party.node.store(*(it for claim in claims for it in claim))
+    await expect_beliefs(party.stage, agreed(1), agreed(3, area=other.name))
+
+
+@case("GRP-10 GRP-8", stays_up=True)
+@Member.plays
+async def any_content_is_sealed_and_opened(party: Member) -> None:
+    """Spaces, line ends, any script and 47,000 bytes pass through a seal, in both directions."""
+    values = [" a  b ", "a\nb\r\n", "é\u2028\U0001f511", [32, 10, -1, 0.5, None], "x" * 47_000]
+    areas = [f"{NAME}.{at}.deep_er-area" for at in range(len(values))]
+    rows = list(zip(values, areas, strict=True))
+    for value, area in rows:
+        await party.node.store(*party.group.claim(party.ann, value, inner=area))
+    await expect_beliefs(party.stage, *(agreed(value, area=area) for value, area in rows))
+    for value, area in rows:
+        await party.expect_sealing(party.group.epoch, value, area)
+
+
+@case("GRP-8 GRP-9 EM-17")
+@Member.plays
+async def sealed_streams_stay_whole(party: Member) -> None:
+    """Any actor's claims open and leave no gap, around a refusal, an erasure and a rotation."""
+    group, node, first = party.group, party.node, party.group.epoch
+    erased = await node.claim(statement(1), area=NAME, actor="alice")
+    await node.store(group.remove(party.ann.node))
+    await party.expect_no_key()
+    # An erasure is in the clear, and so needs no key.
+    await node.do("erase", ids=hex_ids(erased))
+    await party.publish()
+    await node.claim(statement(2), area=BELOW, actor="bob")
+    await node.do("rotate")
+    await node.claim(statement(3), area=NAME, actor="alice")
+    await expect_beliefs(party.stage, agreed(3), agreed(2, area=BELOW))
+    own = [it for it in (await node.held()).values() if (it.node, it.area) == (node.id, group.area)]
+    expect_chained(own)
+    for it in own:
+        if it.kind == groups.SEALED and it.body:
+            expect_that(
+                "A sealed emission", groups.unseal(it, NAME, [first, group.epoch]), "to open", it
+            )
+
+
+@case("GRP-8 GRP-9")
+@Outsider.plays
+async def replaces_clear_and_sealed_at_once(party: Outsider) -> None:
+    """One claim ends a clear one and a sealed one, and a claim that is refused writes no text."""
+    node = party.node
+    clear, _ = [await node.claim(statement(it), area=BELOW) for it in (1, 2)]
+    await party.follow()
+    said, withdraws = statement("hunter2"), hex_ids(clear)
+    reply = await node.attempt(
+        "claim", area=BELOW, actor="owner", statement=said, withdraws=withdraws
+    )
+    expect("The reply to `claim`", reply.get("error", reply), "no-key")
+    await node.store(party.group.listing(node.id))
+    await party.publish()
+    sealed = await node.claim(statement(3), area=BELOW)
+    await node.claim(statement(2), area=BELOW, replaces=[*sealed, *clear])
+    await expect_beliefs(party.stage, agreed(2, area=BELOW))
+    leaks = [it for it in (await node.held()).values() if b"hunter2" in (it.body or b"")]
+    expect("What has the text of the refused claim", leaks, [])
+
+
+@case("GRP-12")
+@Member.plays
+async def withdrawal_needs_only_its_envelope(party: Member) -> None:
+    """A sealed withdrawal counts with no body or a bad one, while it has standing and lasts."""
+    group, ann, node, thief = party.group, party.ann, party.node, party.ann.successor()
+    claims = [group.claim(ann, it) for it in range(5)]
+    await node.store(*(it for claim in claims for it in claim))
+    await party.expect_verdicts(*(("a claim", it.proposal, WITNESSED) for it in claims))
+    await node.store(
+        group.retract(ann, *claims[0]).bodiless(),
+        ann.emit(groups.SEALED, {}, area=group.area, withdraws=ids(claims[1])),
+        group.retract(ann, *claims[2], inner="elsewhere"),
+        group.retract(thief, *claims[3]),
+        group.seal(ann, UNKNOWN_KIND, {}, withdraws=ids(claims[4]), expires=now() + HOUR),
+    )
+    await party.expect_verdicts(
+        *(("a withdrawn claim", it.proposal, NOT_LIVE) for it in claims[:4])
+    )
+    await node.store(thief.revoked())
+    await expect_beliefs(party.stage, tied(3, 4))
