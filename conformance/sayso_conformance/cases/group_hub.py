@@ -2,18 +2,21 @@
 
 import os
 from collections.abc import Sequence
+from contextlib import suppress
+
+import trio
 
 from ..harness.case import Section
-from ..harness.checks import Failure, expect, expect_absent
+from ..harness.checks import Failure, expect, expect_absent, expect_among
 from ..harness.connection import Closed
 from ..harness.display import show
 from ..harness.peer import Peer
-from ..harness.session import Session
+from ..harness.session import STORED, Session, refused
 from ..harness.stage import Stage
 from ..wire import groups
 from ..wire.author import AREA, Author, ids, statement
 from ..wire.cbor import Map
-from ..wire.emission import HOUR, now
+from ..wire.emission import HOUR, Emission, now
 from ..wire.group_author import NAME, KeptGroup
 from ..wire.names import read_ticket
 
@@ -39,13 +42,18 @@ class Hosted(KeptGroup):
         return invitation
 
 
-async def host(stage: Stage, name: str = NAME, cap: int = 10) -> Hosted:
+async def hosting_ticket(stage: Stage, name: str = NAME, cap: int = 10) -> Map:
     text = (await stage.node.do("host", name=name, cap=cap))["ticket"]
     try:
         ticket = read_ticket(text)
     except ValueError as error:
         raise Failure("The node's ticket", "a ticket", show(text) + f": {error}") from None
     expect("The ticket's `group`", ticket.get("group"), name)
+    return ticket
+
+
+async def host(stage: Stage, name: str = NAME, cap: int = 10) -> Hosted:
+    ticket = await hosting_ticket(stage, name, cap)
     group = Hosted(ticket, stage.stranger(f"{name}-keeper"), name)
     group.session = await group.peer.connect(ticket=ticket)
     return group
@@ -268,3 +276,203 @@ async def removal_outlasts_later_records(stage: Stage) -> None:
     group.undo(removal)
     await group.session.store(group.listing(counter=51))
     await (await expect_link(ann, ["ops", group.area])).expect_given(restored)
+
+
+@case("GRP-27 GRP-29 GRP-3", refusals="not-linked", transit=True)
+async def grants_follow_any_news(stage: Stage) -> None:
+    """Grants follow earlier lists, late bodies, lone removals and a keeper's new key."""
+    ticket, ann, bob = await hosting_ticket(stage), stage.stranger("ann"), stage.stranger("bob")
+    group, carol = Hosted(ticket, stage.stranger("keeper"), NAME), stage.stranger("carol")
+
+    async def expect_linked(when: str, *expected: Peer) -> None:
+        found = [it.name for it in (ann, bob, carol) if await is_linked(it)]
+        expect(f"Who has a link {when}", found, [it.name for it in expected])
+
+    await stage.node.store(first := group.listing(ann.node))
+    await expect_linked("before the group is hosted")
+    await (await group.peer.shake_hands(ticket)).hang_up()
+    await expect_linked("once it is", ann)
+    await stage.node.store((second := group.listing(bob.node, counter=90)).bodiless())
+    await expect_linked("while a list lacks its body", ann)
+    await stage.node.unpack(second)
+    await expect_linked("once the body has come", ann, bob)
+    await stage.node.store(group.keeper.erase(first, second, area=group.area))
+    await expect_linked("after an erasure of the lists", ann, bob)
+
+    old, group.keeper = group.keeper, group.keeper.successor()
+    del group.members[bob.node]
+    await stage.node.store(group.listing(carol.node))
+    await expect_linked("by a lower counter of a later generation", ann, carol)
+    await stage.node.store(group.keeper.publish(old.revocation(second)))
+    await stage.node.store(group.removal(ann.node, by=old), group.removal(carol.node))
+    await expect_link(ann, [group.area])
+    await expect_link(carol, [])
+
+
+@case("GRP-27 SYNC-19", transit=True)
+async def new_grant_brings_the_history(stage: Stage) -> None:
+    """A linked peer that becomes a member gets all of the group, connected or with a cursor."""
+    group = await host(stage)
+    away, online = [await stage.peer(name, ["ops"], ["ops"]) for name in ("away", "online")]
+    history, readable = group.observe(group.keeper), Author().sample(area="ops")
+    await stage.node.store(history, readable)
+    await (before := await away.connect()).expect_given(readable)
+    await before.hang_up()
+    async with stage.context.killer.one_step("look"):
+        await (session := await online.connect()).sync()
+        await group.publish(away, online)
+        try:
+            await session.expect_given(history)
+        except Closed:
+            session = await online.connect(cursor=last_cursor(session))
+            await session.expect_given(history)
+    await (await away.connect(cursor=last_cursor(before))).expect_given(history)
+
+
+def last_cursor(session: Session) -> bytes | None:
+    return session.cursors[-1][0] if session.cursors else None
+
+
+@case("GRP-29 GRP-27", transit=True)
+async def operators_links_outlast_the_grant(stage: Stage) -> None:
+    """A link that the operator made, before the grant or after, is left as the operator made it."""
+    group, late = await host(stage), stage.stranger("late")
+    empty, changed = await stage.peer("empty", [], []), await stage.peer("changed", ["a"], ["a"])
+    await group.publish(empty, changed, late)
+    await stage.node.link(changed.node, ["ops"], ["dev"])
+    await (await late.shake_hands(await stage.node.invite(["ops"], ["qa"]))).hang_up()
+    patterns = {empty: [], changed: ["dev"], late: ["qa"]}
+    for peer, own in patterns.items():
+        await (await expect_link(peer, [*own, group.area])).hang_up()
+    await group.session.store(*(group.remove(it.node) for it in patterns), group.listing())
+    await stage.node.store(later := group.observe(group.keeper))
+    for (peer, own), removal in zip(patterns.items(), group.removals, strict=True):
+        await (session := await expect_link(peer, own)).expect_given(removal)
+        await session.hang_up()
+        session = await expect_link(peer, own)
+        expect("What a leaver may read of the group", await session.fetch(later.id), [None])
+        await session.hang_up()
+
+
+@case("GRP-27 GRP-28", refusals="group-full not-linked", transit=True)
+async def places_under_the_cap(stage: Stage) -> None:
+    """A joiner keeps its place against later members, and a leaver's is free before it is told."""
+    group, other = await host(stage, cap=3), await host(stage, "other", cap=2)
+    ann, bob, carol, dave = map(stage.stranger, ("ann", "bob", "carol", "dave"))
+    await other.publish(stage.stranger())
+    await (await ann.shake_hands(await group.open_invitation())).hang_up()
+    await group.publish(bob)
+    await group.publish(carol)
+    await carol.expect_turned_away("not-linked")
+    group.invitations.clear()
+    await group.publish(ann)
+    await carol.expect_turned_away("not-linked")
+    await group.session.store(group.remove(ann.node), group.listing())
+    await (await expect_link(carol, [group.area])).hang_up()
+    await dave.expect_turned_away("group-full", invitation := await group.open_invitation())
+    await group.session.store(group.remove(bob.node))
+    await expect_link(dave, [group.area], invitation)
+
+
+async def expect_told(session: Session, *removals: Emission) -> None:
+    """The hub may end the link as soon as it has the last answer, so there is no `sync`."""
+    expected = "the removals " + show(ids(removals))
+    await session.until(expected, lambda: session.items.keys() >= {*ids(removals)})
+
+
+async def expect_released(stage: Stage, leaver: Peer) -> None:
+    async def is_released() -> bool:
+        # A hub may wait for a moment at which the leaver is not connected.
+        await trio.sleep(0.5)
+        with suppress(Closed):
+            await (await leaver.shake_hands()).hang_up()
+            return False
+        return True
+
+    await stage.eventually(f"the end of {leaver.name}'s link", is_released)
+    await leaver.expect_turned_away("not-linked")
+
+
+@case("GRP-30", transit=True, stays_up=True)
+async def leaver_is_owed_until_it_has_it(stage: Stage) -> None:
+    """No refusal, silence or other subscription counts as a leaver's having its removal."""
+    group = await host(stage)
+    names = "silent", "elsewhere", "over-quota", "forbidden-area"
+    leavers = silent, elsewhere, *refusers = [stage.stranger(it) for it in names]
+    await group.publish(*leavers)
+    await (as_member := await silent.connect()).sync()
+    await as_member.hang_up()
+    await group.session.store(*(group.remove(it.node) for it in leavers), group.listing())
+    removals = dict(zip(leavers, group.removals, strict=True))
+
+    session = await silent.connect()
+    session.withholding = {"want", "ack"}
+    await session.until("the removal, offered", lambda: removals[silent].id in session.announced)
+    await session.hang_up()
+    await stage.node.restart("kill")
+    await expect_told(await silent.connect(cursor=last_cursor(as_member)), removals[silent])
+
+    await (session := await elsewhere.connect(["ops"])).sync()
+    expect_absent("What one that subscribes elsewhere was told", session.revealed, group.removals)
+    await expect_told(await elsewhere.connect(), removals[elsewhere])
+
+    for leaver in refusers:
+        session, removal = await leaver.connect(), removals[leaver]
+        session.outcome = refused(leaver.name)
+        await expect_told(session, removal)
+        await session.settle()
+        expect("The removal, when it is asked for", await session.fetch(removal.id), [removal])
+        await expect_told(await leaver.connect(), removal)
+
+
+@case("GRP-30 GRP-29", refusals="not-linked", transit=True, stays_up=True, slow=True)
+async def link_ends_once_the_leaver_has_it(stage: Stage) -> None:
+    """A leaver's link ends once it has stored its removal, had it, or not wanted it."""
+    group = await host(stage)
+    answers = {"stores": STORED, "had-it": ["duplicate"], "declines": None}
+    leavers = [stage.stranger(name) for name in answers]
+    await group.publish(*leavers)
+    await group.session.store(*(group.remove(it.node) for it in leavers), group.listing())
+    for leaver, removal in zip(leavers, group.removals, strict=True):
+        session = await expect_link(leaver, [])
+        if answer := answers[leaver.name]:
+            session.outcome = answer
+        else:
+            session.lacks = removal.id.__ne__
+        with suppress(Closed):
+            await session.sync()
+        expect_among("What the leaver was told", session.announced, [removal])
+        await session.hang_up()
+    for leaver in leavers:
+        await expect_released(stage, leaver)
+    await stage.node.restart("kill")
+    for leaver in leavers:
+        await leaver.expect_turned_away("not-linked")
+
+
+@case("GRP-30 GRP-28", transit=True, stays_up=True, slow=True)
+async def leaver_is_owed_each_removal(stage: Stage) -> None:
+    """A leaver is told by each group, of each removal, and again after it has joined again."""
+    ours, theirs, ann = await host(stage), await host(stage, "other"), stage.stranger("ann")
+    for group in ours, theirs:
+        await group.publish(ann)
+    await ours.session.store(ours.remove(ann.node), ours.remove(ann.node), ours.listing())
+    await theirs.session.store(theirs.remove(ann.node), theirs.listing())
+    await expect_told(session := await ann.connect([ours.area]), *ours.removals)
+    await session.settle()
+    await expect_told(second := await ann.connect(), *theirs.removals)
+    with suppress(Closed):
+        await second.sync()
+    for it in session, second:
+        await it.hang_up()
+    await expect_released(stage, ann)
+
+    invitation = await ours.open_invitation()
+    await (await expect_link(ann, [ours.area], invitation)).hang_up()
+    for removal in [*ours.removals]:
+        ours.undo(removal)
+    ours.invitations.clear()
+    await ours.publish()
+    await ours.session.store(again := ours.remove(ann.node), ours.listing())
+    await stage.node.restart("kill")
+    await expect_told(await expect_link(ann, []), again)

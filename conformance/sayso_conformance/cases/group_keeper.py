@@ -3,11 +3,12 @@
 from ..harness.case import Section
 from ..harness.checks import expect, expect_among, expect_random, expect_that
 from ..model.journal import Journal
-from ..model.roster import rank
+from ..model.roster import marks
 from ..wire import groups
 from ..wire.author import Author, statement
 from ..wire.emission import HOUR, now
 from ..wire.group_author import NAME
+from ..wire.names import node_text
 from ..wire.urls import addresses_in
 from .group_keeping import Keeper
 from .group_steps import agreed
@@ -89,6 +90,9 @@ async def admits_no_wrong_proof(party: Keeper) -> None:
     )
     await party.expect_never_listed(guesser, copier, unknown, passing, elsewhere, wavering)
     await party.expect_unsent("a node with a wrong proof", guesser)
+    # None of them has spent the invitation, nor spoilt its author's next request.
+    await node.store(group.request(guesser, invitation, 2))
+    await party.wait_for_member(guesser)
 
 
 @case("GRP-20")
@@ -148,11 +152,24 @@ async def removal_keeps_all_that_is_held(party: Keeper) -> None:
         group.observe(ann, after=None).bodiless(),
         ann.erase(unseen, area=group.area),
     ]
-    await party.node.store(*said)
+    # What follows these is not kept, or may be forgotten, so each needs a head of its own.
+    tips = [group.observe(ann, after=None) for _ in range(3)]
+    said += [
+        *tips,
+        group.observe(ann.successor()),
+        group.observe(Author(root=ann.root)),
+    ]
+    await party.node.store(
+        *said,
+        group.observe(ann, after=tips[0], expires=now() + HOUR),
+        ann.sample(after=tips[1]),
+        group.observe(Author(), after=tips[2]),
+    )
     await party.remove(ann)
     held = (await party.node.held()).values()
     anns = [it for it in held if (it.node, it.area) == (ann.node, group.area)]
-    expect_among("What the removal keeps", (await party.roster()).kept, [*said, *anns])
+    lasting = [it for it in anns if "expires" not in it.payload]
+    expect_among("What the removal keeps", (await party.roster()).kept, [*said, *lasting])
     await expect_beliefs(party.stage, agreed(1))
     await party.remove(ann, drop=True)
     expect("What is kept after a drop", (await party.roster()).kept, set())
@@ -233,14 +250,26 @@ async def own_rotation_starts_an_epoch(party: Keeper) -> None:
 @Keeper.plays
 async def rotation_makes_each_removal_a_head(party: Keeper) -> None:
     """A removal keeps its standing through a rotation, even where nothing after it is held."""
-    removal = await party.remove(await party.admit())
-    await party.admit()
+    other, ann, bob = await party.found_another("other"), await party.admit(), await party.admit()
+    removals = [
+        await party.remove(ann),
+        await party.remove(bob),
+        await party.remove(bob, drop=True),
+        await other.remove(await other.admit()),
+    ]
+    # One that is undone counts too, as the lists go on marking it.
+    await party.node.store(party.group.request(ann, await party.invite(), 2))
+    old = await party.wait_for_member(ann)
     await party.node.do("rotate")
     revocations = [it for it in (await party.node.held()).values() if it.kind == "revocation"]
-    is_standing = removal.id in Journal([removal, *revocations]).standing
-    expect_that(
-        "The revocations", revocations and is_standing, "the removal as a head", revocations
-    )
+    for removal in removals:
+        is_standing = removal.id in Journal([removal, *revocations]).standing
+        expect_that(
+            "The revocations", revocations and is_standing, "each removal as a head", revocations
+        )
+    best = await party.wait_for_list("a list under the new key", lambda it: it.key != old.key)
+    for field in "members", "removals", "undone":
+        expect(f"Its `{field}`", sorted(best[field]), sorted(old[field]))
 
 
 @case("GRP-24")
@@ -302,8 +331,7 @@ async def lost_lists_are_merged(party: Keeper) -> None:
     await party.node.store(party.group.request(ann, await party.invite(), 2))
     last = await party.wait_for_list("a list that undoes a removal", lambda it: it["undone"])
     lost = await party.lose_records()
-    while rank(await party.best())[:2] <= rank(last)[:2]:
-        await party.invite()
+    await party.outrank(last)
 
     await party.node.store(*(it for it in lost if it.kind == groups.LIST))
     await party.node.store(in_force, undone)
@@ -315,3 +343,248 @@ async def lost_lists_are_merged(party: Keeper) -> None:
     found = [best["removals"], best["undone"], best["invitations"]]
     expected = [[groups.removal_mark(in_force)], [groups.removal_mark(undone)], {}]
     expect("Its removals, what it has undone, and its invitations", found, expected)
+
+
+@case("GRP-20 GRP-17")
+@Keeper.plays
+async def admits_however_a_request_comes(party: Keeper) -> None:
+    """Requests count together, with a late body, when withdrawn or erased, and from a member."""
+    group, node, member = party.group, party.node, await party.admit()
+    joiners = late, withdrawn, erased, _ = [Author() for _ in range(4)]
+    requests = [group.request(it, await party.invite(), 2) for it in (*joiners, member)]
+    await node.store(
+        requests[0].bodiless(),
+        withdrawn.retract(requests[1], area=group.area),
+        erased.erase(requests[2], area=group.area),
+        *requests[1:],
+    )
+    await party.wait_for_list("a list with one invitation", lambda it: len(it["invitations"]) == 1)
+    await party.expect_members(member, *joiners[1:])
+    await node.unpack(requests[0])
+    expect("The open invitations", (await party.wait_for_member(late))["invitations"], {})
+    # Their cards come last, and call for keys though not for a list.
+    await party.show_cards(*joiners)
+    for joiner in joiners:
+        await party.take_epoch(joiner)
+
+
+@case("GRP-20 GRP-22 REV-6")
+@Keeper.plays
+async def requests_need_standing(party: Keeper) -> None:
+    """A request to join or leave under a revoked key counts only once it has standing."""
+    group, ann, bob = party.group, Author(), await party.admit()
+    invitation = await party.invite()
+    requests = [group.request(ann, invitation), group.request(bob, None, 2)]
+    gaps = [it.sample(area=group.area) for it in (ann, bob)]
+    heads = [it.sample(area=group.area) for it in (ann, bob)]
+    await party.expect_new_epoch(ann.revoked(heads[0]), bob.revoked(heads[1]), *heads)
+    await party.node.store(*requests)
+    await party.expect_never_listed(ann)
+    expect("The removals", await party.written(groups.REMOVAL), [])
+    await party.node.store(*gaps)
+    await party.wait_for_member(ann)
+    await party.wait_for_removal(bob)
+
+
+@case("GRP-22 GRP-20")
+@Keeper.plays
+async def only_the_best_request_counts(party: Keeper) -> None:
+    """Members leave together by their best requests, and not by any other record."""
+    group = party.group
+    stays, renewed, leaves = [await party.admit() for _ in range(3)]
+    unused = await party.invite()
+    wrong = unused | {"key": bytes(16)}
+    listing = (await party.best()).content or {}
+    await party.node.store(group.request(stays, wrong, 5), group.request(renewed, wrong, 5))
+    await party.node.store(
+        group.request(stays, None, 4),
+        stays.emit(groups.REQUEST, {"counter": 6, "leave": True}, area=NAME),
+        stays.emit(
+            groups.REQUEST, {"counter": 7, "leave": True}, area=group.area, expires=now() + HOUR
+        ),
+        leaves.emit(groups.REMOVAL, {"node": stays.node.hex(), "heads": []}, area=group.area),
+        leaves.emit(groups.LIST, listing, area=group.area),
+        group.request(renewed.successor(), None, 1),
+        group.request(leaves, None, 2),
+    )
+    await party.wait_for_removal(renewed, leaves)
+    await party.expect_members(stays, await party.admit(unused))
+
+
+@case("GRP-21 GRP-22 GRP-23")
+@Keeper.plays
+async def leaving_and_joining_again(party: Keeper) -> None:
+    """Each return needs an invitation later than all that leaver's removals, and undoes those."""
+    group, node, ann, bob = party.group, party.node, await party.admit(), await party.admit()
+    await node.store(said := group.observe(ann), group.request(ann, None, 2))
+    await party.wait_for_removal(ann)
+    between = await party.invite()
+    await party.remove(ann, drop=True)
+    anns, after = marks(await party.best()), await party.invite()
+    bobs = groups.removal_mark(await party.remove(bob))
+    await node.store(group.request(ann, between, 3))
+    carol = await party.admit()
+    await party.expect_members(carol)
+
+    await node.store(group.request(ann, after, 4))
+    await party.wait_for_member(ann)
+    earlier = await party.invite()
+    best = await party.best()
+    expect("Its `removals` and `undone`", [best["removals"], {*best["undone"]}], [[bobs], anns])
+    await party.expect_members(ann, carol)
+
+    await party.expect_new_epoch(group.request(ann, None, 5))
+    await node.store(group.request(ann, earlier, 6))
+    await party.expect_members(carol, await party.admit())
+    expect("What stays undone", {*(await party.best())["undone"]}, anns)
+    expect_among("What the last removal keeps", (await party.roster()).kept, [said])
+
+
+@case("GRP-23 GRP-21 GRP-9", stays_up=True)
+@Keeper.plays
+async def acts_follow_closely(party: Keeper) -> None:
+    """A removal counts at once for the next claim and invitation, and for the next start."""
+    node, members = party.node, [await party.admit() for _ in range(3)]
+    ann, bob, carol = members
+    earlier = {it["epoch"] for it in await party.lists()}
+    await node.do("remove", name=NAME, node=node_text(ann.node))
+    await node.attempt("claim", area=NAME, actor="owner", statement=statement(1))
+    await node.do("remove", name=NAME, node=node_text(bob.node))
+    invitation = await party.invite()
+    await node.do("remove", name=NAME, node=node_text(carol.node))
+    await node.restart("kill")
+    await party.wait_for_removal(*members)
+    stale = [it for it in await party.written(groups.SEALED) if it["epoch"] in earlier]
+    expect("What was sealed with the leaver's epoch", stale, [])
+    await node.store(party.group.request(bob, invitation, 2))
+    await party.wait_for_member(bob)
+
+
+@case("GRP-23 GRP-24")
+@Keeper.plays
+async def every_revocation_starts_an_epoch(party: Keeper) -> None:
+    """Each revoked key of a member brings an epoch, be it current, old, unseen or in parts."""
+    ann, bob, publish = await party.admit(), await party.admit(), party.hub.author.publish
+    second = ann.successor()
+    fifth = Author(root=ann.root, generation=5)
+    await party.node.store(fifth.sample(), second.sample(), ann.sample())
+    await party.show_cards(sixth := fifth.successor())
+    await party.invite()
+    # None of these raises the floor, which the card has put at 6.
+    for key in second, fifth, ann, Author(root=ann.root, generation=3):
+        best = await party.expect_new_epoch(publish(key.revocation()))
+        expect("The member's floor", best["members"].get(ann.node.hex()), 6)
+    parts = [bob.revocation(set="ab" * 16, part=part, parts=2) for part in (1, 2)]
+    await party.node.store(publish(parts[0]))
+    await party.invite()
+    await party.expect_new_epoch(publish(parts[1]))
+    await party.expect_sealing(await party.take_epoch(sixth))
+
+
+@case("GRP-24 GRP-15")
+@Keeper.plays
+async def floor_is_above_all_that_is_revoked(party: Keeper) -> None:
+    """A floor counts any emission under a revoked key, in any area and order, from the start."""
+    ann, bob, publish = Author(), Author(generation=3), party.hub.author.publish
+    fourth, second, ninth = (Author(root=ann.root, generation=it) for it in (4, 2, 9))
+    await party.show_cards(ann, bob)
+    await party.node.store(fourth.sample().bodiless(), second.sample())
+    await party.node.store(*(publish(it.revocation()) for it in (fourth, second, ninth)))
+    for joiner, floor in (ann, 5), (bob, 3):
+        await party.node.store(party.group.request(joiner, await party.invite()))
+        best = await party.wait_for_member(joiner)
+        expect("A newcomer's floor", best["members"][joiner.node.hex()], floor)
+    await party.take_epoch(bob)
+    await party.expect_unsent("a card below the floor", ann)
+    await party.node.store(ninth.sample())
+    await party.invite()
+    expect("The floor after a late emission", (await party.best())["members"][ann.node.hex()], 10)
+
+
+@case("GRP-17 GRP-20 GRP-23")
+@Keeper.plays
+async def unusable_seal_holds_up_nothing(party: Keeper) -> None:
+    """With members that HPKE cannot seal to, a keeper still admits, removes and sends keys."""
+    ann, odd = await party.admit(), [await party.admit(), Author()]
+    await party.show_cards(odd[1])
+    # These are points of small order.
+    for author, seal in zip(odd, ("00" * 32, "01" + "00" * 31), strict=True):
+        await party.node.store(author.card(party.hub.node, seal=seal))
+    await party.node.store(party.group.request(odd[1], await party.invite()))
+    await party.wait_for_member(odd[1])
+    await party.take_epoch(bob := await party.admit())
+    await party.remove(ann)
+    await party.expect_sealing(await party.take_epoch(bob))
+    await party.node.store(odd[1].card(party.hub.node))
+    await party.take_epoch(odd[1])
+
+
+@case("GRP-23 GRP-20 GRP-15")
+@Keeper.plays
+async def keeps_two_groups_apart(party: Keeper) -> None:
+    """Two groups share no invitation, removal or epoch, and one revocation renews both."""
+    other = await party.found_another("other")
+    ann, bob, stray = await party.admit(), await party.admit(), Author()
+    for member in ann, bob:
+        await party.node.store(other.group.request(member, await other.invite()))
+        await other.wait_for_member(member)
+    await party.node.store(other.group.request(stray, invitation := await party.invite()))
+    await other.expect_never_listed(stray)
+    await party.remove(ann)
+    await party.admit(invitation)
+    await other.take_epoch(ann)
+    expect("The other group's removals", marks(await other.best()), set())
+
+    before = (await other.best())["epoch"]
+    await party.expect_new_epoch(party.hub.author.publish(bob.revocation()))
+    await other.wait_for_list("a new epoch there too", lambda it: it["epoch"] != before)
+    ours, theirs = [{it["epoch"] for it in await each.lists()} for each in (party, other)]
+    expect("The epochs that are in both groups", ours & theirs, set())
+    await other.expect_unsent("a member of the other group", ann, *ours)
+
+
+@case("GRP-25")
+@Keeper.plays
+async def outranked_records_close_invitations(party: Keeper) -> None:
+    """Each lost record closes all invitations, even new ones. One that is held closes none."""
+    await party.node.back_up()
+    first, second = await party.invite(), await party.invite()
+    last = await party.best()
+    lost = [it for it in await party.lose_records() if it["invitations"]]
+    await party.outrank(last)
+    for record in lost[0], lost[-1]:
+        invitation, thieves = await party.invite(), [Author() for _ in range(3)]
+        await party.node.store(record)
+        await party.node.store(*map(party.group.request, thieves, (invitation, first, second)))
+        await party.expect_never_listed(*thieves)
+        expect("The open invitations", (await party.best())["invitations"], {})
+    invitation = await party.invite()
+    await party.node.unpack(*await party.lists())
+    await party.admit(invitation)
+
+
+@case("GRP-25 GRP-24")
+@Keeper.plays
+async def merge_waits_for_removals(party: Keeper) -> None:
+    """A keeper marks no unread removal, and merges members and floors once the last has come."""
+    ann, bob = await party.admit(), await party.admit()
+    await party.node.back_up()
+    await party.show_cards(ann.successor().successor())
+    carol, dave = await party.admit(), await party.admit()
+    removals = [await party.remove(bob), await party.remove(dave)]
+    last = await party.best()
+    lost = await party.lose_records()
+    await party.outrank(last)
+
+    await party.node.store(*(it for it in lost if it.kind == groups.LIST))
+    await party.node.store(removals[0])
+    read = groups.removal_mark(removals[0])
+    best = await party.wait_for_list("a list that marks a removal", lambda it: it["removals"])
+    expect("What it marks", marks(best), {read})
+    expect_that("Its members", dave.node.hex() not in best["members"], "no lost leaver", best)
+    await party.node.restart("kill")
+    await party.node.store(removals[1])
+    best = await party.wait_for_member(carol)
+    floors = {it.node.hex(): floor for it, floor in ((ann, 3), (carol, 1))}
+    others = {node: it for node, it in best["members"].items() if node != party.keeper.hex()}
+    expect("The other members and their floors", others, floors)

@@ -18,24 +18,38 @@ from .group_steps import Party
 class Keeper(Party):
     """The node has founded a group on the suite's hub, and signed its first list."""
 
-    async def begin(self) -> None:
-        self.keeper, self.group = self.node.id, Group(self.node.id)
-        ticket = ticket_text(self.hub.ticket(group=NAME))
-        reply = await self.node.do("found", name=NAME, ticket=ticket)
+    # The areas of the other groups that the node keeps.
+    _elsewhere: tuple[str, ...] = ()
+
+    async def begin(self, name: str = NAME) -> None:
+        self.keeper, self.group = self.node.id, Group(self.node.id, name)
+        ticket = ticket_text(self.hub.ticket(group=name))
+        reply = await self.node.do("found", name=name, ticket=ticket)
         if reply["area"] != self.group.area:
             raise Failure("The group area", self.group.area, show(reply["area"]), ("GRP-1",))
         await self.stage.eventually("the first list", self.lists)
 
+    async def found_another(self, name: str) -> "Keeper":
+        other = Keeper(self.stage, self.hub)
+        other._introduced, other._elsewhere = self._introduced, (self.group.area,)
+        self._elsewhere = (Group(self.node.id, name).area,)
+        async with self.stage.context.killer.one_step("change"):
+            await other.begin(name)
+        return other
+
     async def end(self) -> None:
-        """GRP-23 holds of any two lists, whatever the case was about."""
-        for earlier, later in combinations(await self.lists(), 2):
+        """These hold of all lists, whatever the case was about."""
+        lists = await self.lists()
+        for it in lists:
+            expect_that("A list's members", self.keeper.hex() in it["members"], "the keeper", it)
+        for earlier, later in combinations(lists, 2):
             if earlier["epoch"] == later["epoch"] and marks(earlier) != marks(later):
                 what = "Lists that mark different removals"
                 raise Failure(what, "different epochs", show([earlier, later]), ("GRP-23",))
 
     async def lists(self) -> list[Emission]:
         """All that the node holds of its own, with the best last."""
-        found = await self.written(groups.LIST)
+        found = [it for it in await self.written(groups.LIST) if it.area not in self._elsewhere]
         for it in found:
             sound = it.is_well_formed and it.area == self.group.area and "expires" not in it.payload
             expect_that("The node's list", sound, "a record in the group area", it)
@@ -52,7 +66,7 @@ class Keeper(Party):
         return await self.wait_for_list(f"a list with {name[:8]}", lambda it: name in it["members"])
 
     async def invite(self, ttl: int | None = None) -> Map:
-        text = (await self.node.do("invite-member", name=NAME, ttl=ttl))["invitation"]
+        text = (await self.node.do("invite-member", name=self.group.name, ttl=ttl))["invitation"]
         try:
             return groups.read_invitation(text)
         except ValueError as error:
@@ -78,12 +92,32 @@ class Keeper(Party):
     async def remove(self, member: Author, drop: bool | None = None) -> Emission:
         """Has the operator remove a member, and waits for the list that marks the removal."""
         before = {it.id for it in await self.written(groups.REMOVAL)}
-        await self.node.do("remove", name=NAME, node=node_text(member.node), drop=drop)
+        await self.node.do("remove", name=self.group.name, node=node_text(member.node), drop=drop)
         new = [it for it in (await self.roster()).removals if it.id not in before]
         expect("Whom the new removals name", [it["node"] for it in new], [member.node.hex()])
         mark = groups.removal_mark(new[0])
         await self.wait_for_list("a list that marks the removal", lambda it: mark in it["removals"])
         return new[0]
+
+    async def wait_for_removal(self, *leavers: Author) -> Emission:
+        names = {it.node.hex() for it in leavers}
+        return await self.wait_for_list(
+            "a list with removals, and without " + show(sorted(names)),
+            lambda it: it["removals"] and not names & it["members"].keys(),
+        )
+
+    async def expect_new_epoch(self, *news: Emission) -> Emission:
+        """Brings the news, and waits for a list with an epoch that no earlier one has."""
+        earlier = {it["epoch"] for it in await self.lists()}
+        await self.node.store(*news)
+        return await self.wait_for_list(
+            "a list with a new epoch", lambda it: it["epoch"] not in earlier
+        )
+
+    async def outrank(self, lost: Emission) -> None:
+        """Has the node sign lists until one is better than a list that it has lost."""
+        while rank(await self.best())[:2] <= rank(lost)[:2]:
+            await self.invite()
 
     async def expect_never_listed(self, *others: Author) -> None:
         """Their requests have had their turn once a later one has been answered."""

@@ -1,7 +1,7 @@
 """The limits of groups.md and its schemas, on the records that a node itself writes."""
 
 from ..harness.case import Section
-from ..harness.checks import expect_among, expect_that
+from ..harness.checks import expect, expect_among, expect_that
 from ..harness.stage import Stage
 from ..wire import groups
 from ..wire.author import Author, statement
@@ -16,7 +16,7 @@ case = Section("groups.limits", "groups")
 
 # Of the epochs in one record of keys, and of its recipients.
 MOST_IN_A_RECORD = 256
-MOST_INVITATIONS, MOST_HEADS = 100, 512
+MOST_INVITATIONS, MOST_HEADS, MOST_MEMBERS = 100, 512, 500
 
 
 @case("GRP-17", stays_up=True, long=True)
@@ -88,6 +88,15 @@ async def full_list_of_patterns(stage: Stage) -> None:
     await group.publish(ann)
     await (await expect_link(ann, patterns)).sync()
 
+    # Each list is judged alone, and one of 63 has room.
+    reader = await stage.peer("reader", patterns[1:], patterns)
+    writer = await stage.peer("writer", patterns, patterns[1:])
+    await group.publish(reader, writer)
+    await stage.node.store(inside := group.observe(group.keeper))
+    await (await expect_link(reader, patterns)).expect_given(inside)
+    session = await expect_link(writer, [*patterns[1:], group.area])
+    expect("What one with a full list may read", await session.fetch(inside.id), [None])
+
 
 @case("GRP-22", stays_up=True)
 @Keeper.plays
@@ -99,3 +108,28 @@ async def removal_with_many_heads(party: Keeper) -> None:
     await party.remove(ann)
     expect_among("What the removal keeps", (await party.roster()).kept, long)
     await party.remove(bob)
+
+    # With the stream of its request, these take all the heads that there is room for.
+    carol = await party.admit()
+    await party.node.store(*(most := [group.observe(carol, after=None) for _ in long[2:]]))
+    await party.remove(carol)
+    expect_among("What the removal keeps", (await party.roster()).kept, most)
+
+
+@case("GRP-20 GRP-22", stays_up=True, long=True)
+@Keeper.plays
+async def full_group(party: Keeper) -> None:
+    """A keeper admits up to 500 members and no more, and can then still remove one."""
+
+    async def size() -> int:
+        return len((await party.described())["members"])
+
+    joiners: list[Author] = []
+    for total in range(MOST_INVITATIONS, MOST_MEMBERS + 1, MOST_INVITATIONS):
+        invitations = [await party.invite() for _ in range(MOST_INVITATIONS)]
+        joiners = [Author() for _ in invitations]
+        await party.node.store(*map(party.group.request, joiners, invitations))
+        expected = min(total + 1, MOST_MEMBERS)
+        await party.stage.eventually(f"{expected} members", size, expected.__eq__)
+    members = (await party.best())["members"]
+    await party.remove(next(it for it in joiners if it.node.hex() in members))
