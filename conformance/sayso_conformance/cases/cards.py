@@ -1,16 +1,18 @@
 """routing.md: cards."""
 
 from collections.abc import Callable
+from random import Random
 
 from ..harness.case import Section
 from ..harness.checks import expect, expect_absent, expect_that
 from ..harness.stage import Stage
 from ..wire.author import Author
+from ..wire.cbor import MAX_INTEGER
 from ..wire.emission import Emission
 from ..wire.names import node_text
 from ..wire.sealing import unseal
 from .emissions import expect_sound
-from .parties import card_of, correspondent, mail_from_node, rank
+from .parties import card_of, cards_seen, correspondent, joined, mail_from_node, rank
 
 case = Section("cards", "routing")
 
@@ -158,3 +160,122 @@ async def restored_node_outbids_its_old_card(stage: Stage) -> None:
 
 def lists(node: bytes) -> Callable[[Emission], bool]:
     return lambda card: node.hex() in neighbours(card)
+
+
+@case("CARD-1 SYNC-3")
+async def card_follows_every_change(stage: Stage) -> None:
+    """A peer is given a better card, unasked, after each kind of change to the node's links."""
+    watcher = await stage.session("watcher")
+    last, peers = await card_of(stage, watcher), {watcher.node}
+
+    async def expect_news(change: str) -> Emission:
+        def true_cards() -> list[Emission]:
+            cards = (it for it in cards_seen(watcher, stage.node.id) if rank(it) > rank(last))
+            return [it for it in cards if {*neighbours(it)} == {peer.hex() for peer in peers}]
+
+        await watcher.until(f"a better card, with just the node's peers, {change}", true_cards)
+        expect_better(card := max(true_cards(), key=rank), last)
+        return card
+
+    peers.add(inviter := (await joined(stage, "inviter")).node)
+    last = await expect_news("after it joins one")
+    peers.add(guest := (await stage.peer("guest", read=[], write=[])).node)
+    last = await expect_news("after one joins it that may read nothing")
+    for gone in (inviter, guest):
+        await stage.node.do("unlink", node=node_text(gone))
+        peers.remove(gone)
+        last = await expect_news("after a link is removed")
+
+
+@case("CARD-1", stays_up=True)
+async def card_follows_the_name(stage: Stage) -> None:
+    """A node that is started under another name, and then the first, says so in better cards."""
+    last = await own_card(stage, "to begin with", bool)
+    for stage.node.name in ("renamed", "subject"):
+        await stage.node.restart()
+        card = await own_card(stage, "with the new name", lambda it: it["name"] == stage.node.name)
+        expect_better(card, last)
+        last = card
+
+
+@case("CARD-2 CARD-3", refusals="superseded revoked")
+async def best_of_random_cards(stage: Stage) -> None:
+    """Of cards in any order, by link or packet, the best is kept, whatever other key is revoked."""
+    random, root = Random(3), Author().root
+    keys = [Author(root=root, generation=it) for it in (2, 9, 10, 10, 2**32 + 1)]
+    ann = await correspondent(stage, "ann", keys[0].node)
+    counters = (1, 9, 10, 2**31, 2**32 + 1, MAX_INTEGER - 1, MAX_INTEGER)
+    await ann.store(best := keys[0].card(counter=1))
+    for newest in range(1, len(keys) + 1):
+        async with stage.context.killer.one_step("change"):
+            for _ in range(8):
+                card = random.choice(keys[:newest][-2:]).card(counter=random.choice(counters))
+                outcome = await random.choice([ann.admit, stage.node.admit])(card)
+                if outcome != "over-quota":
+                    expected = "stored" if rank(card) > rank(best) else "superseded"
+                    expect(
+                        f"A card of rank {rank(card)[:2]}, on {rank(best)[:2]}", outcome, expected
+                    )
+                    best = max(best, card, key=rank)
+        expect("The cards passed on", await cards_held(stage, best.node), [best])
+    await stage.node.store(best := keys[-1].successor().card())
+    thief = keys[-1].successor()
+    await stage.node.store(Author().publish(keys[-1].revocation()), thief.revoked())
+    expect("A better card, under a revoked key", await ann.admit(thief.card(counter=9)), "revoked")
+    expect("The cards passed on", await cards_held(stage, best.node), [best])
+
+
+@case("CARD-3 REV-3", refusals="revoked")
+async def card_goes_with_the_last_part(stage: Stage) -> None:
+    """A card stays until its key's revocation is complete, and then goes to no peer."""
+    thief = Author()
+    ann = await correspondent(stage, "ann", thief.node)
+    await ann.store(card := thief.card())
+    first = thief.revocation(parts=2, part=2)
+    await ann.store(ann.author.publish(first))
+    expect("The cards after one part", await cards_held(stage, thief.node), [card])
+    await ann.store(ann.author.publish(thief.revocation(parts=2, set=first["set"])))
+    reader = await stage.session("reader")
+    await reader.sync()
+    expect_absent("What a new peer was told of", reader.announced, [card])
+    expect("The answer to a want for the card", await reader.fetch(card.id), [None])
+    expect("The card again", await ann.admit(card), "revoked")
+
+
+@case("CARD-4 CARD-1", stays_up=True)
+async def outbids_a_card_that_says_the_same(stage: Stage) -> None:
+    """A restored node goes above a lost card with its present content, and goes on from there."""
+    await own_card(stage, "to begin with", bool)
+    await stage.node.back_up()
+    for _ in range(3):
+        other = await stage.peer("other")
+        await own_card(stage, "that lists the new peer", lists(other.node))
+        await stage.node.do("unlink", node=node_text(other.node))
+        lost = await own_card(stage, "that lists no one", lambda it: not neighbours(it))
+    await stage.node.roll_back()
+    await stage.node.admit(lost)
+    above = await own_card(stage, "above the lost one", lambda it: rank(it) > rank(lost))
+    await stage.node.restart("kill")
+    peer = await stage.peer()
+    expect_better(await own_card(stage, "that lists the new peer", lists(peer.node)), above)
+
+
+@case("CARD-4", stays_up=True)
+async def outbids_a_card_that_wins_a_tie(stage: Stage) -> None:
+    """A restored node goes above a lost card with its own counter, which is better only by id."""
+    await own_card(stage, "to begin with", bool)
+    await stage.node.back_up()
+    lost: list[Emission] = []
+    # Each life publishes a card with the same counter. Soon one has a lesser id than a lost one.
+    for _ in range(8):
+        peer = await stage.peer()
+        card = await own_card(stage, "that lists the new peer", lists(peer.node))
+        if lost and rank(lost[-1]) > rank(card):
+            break
+        lost.append(card)
+        await stage.node.roll_back()
+    else:
+        return
+    await stage.node.admit(lost[-1])
+    card = await own_card(stage, "above the lost one", lambda it: rank(it) > rank(lost[-1]))
+    expect("The neighbours in the new card", neighbours(card), [peer.node.hex()])

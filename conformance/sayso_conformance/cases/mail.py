@@ -1,12 +1,14 @@
 """routing.md: mail and receipts."""
 
+from random import Random
+
 from ..harness.case import Section
 from ..harness.checks import expect, expect_that
 from ..harness.session import refused
 from ..harness.stage import Stage
 from ..wire.author import UNKNOWN_KIND, Author
-from ..wire.cbor import Raw
-from ..wire.emission import HOUR, now
+from ..wire.cbor import MAX_INTEGER, Raw
+from ..wire.emission import HOUR, MINUTE, now
 from ..wire.names import node_text
 from ..wire.sealing import unseal
 from .cards import own_card
@@ -75,7 +77,8 @@ async def mail_for_one_actor(stage: Stage) -> None:
     ):
         expect("The outcome", await ann.carry(mail), "stored")
     expect("Bob's inbox", sorted(await stage.node.inbox("bob")), ["for all", "for bob"])
-    expect("Eve's inbox", await stage.node.inbox("eve"), ["for all"])
+    for other in ("eve", "bo", "bobby", "Bob", "owner"):
+        expect(f"The inbox of {other}", await stage.node.inbox(other), ["for all"])
 
 
 @case("MAIL-9 MAIL-14")
@@ -97,12 +100,25 @@ async def stolen_ciphertext_does_not_open(stage: Stage) -> None:
     expect("The inbox", await stage.node.inbox(), ["honest"])
 
 
-@case("MAIL-14 EM-11")
+@case("MAIL-14 EM-11", stays_up=True)
 async def malformed_mail_is_unreadable(stage: Stage) -> None:
     """Mail that is not of the right form is stored, answered as unreadable and not shown."""
     ann = await correspondent(stage, "ann")
     card = await card_of(stage, ann)
+    # With this text the last character of `sealed` has four spare bits, and lacks two `=`.
+    sound = ann.author.sealed(card, {"text": "xyz"})
+    sealed = sound["sealed"]
     contents = {
+        "padding": sound | {"sealed": sealed + "=="},
+        "spare bits that are not zero": sound | {"sealed": sealed[:-1] + chr(ord(sealed[-1]) + 1)},
+        "a line break": sound | {"sealed": sealed + "\n"},
+        "a length that base64 cannot have": sound | {"sealed": sealed[:-1]},
+        "less than a key": sound | {"sealed": sealed[:8]},
+        "an encapsulated key of zeros": sound | {"sealed": "A" * 80},
+        "`seal` in upper case": sound | {"seal": sound["seal"].upper()},
+        "a `text` that is no text": ann.author.sealed(card, {"text": 7}),
+        "a letter that is no map": ann.author.sealed(card, "x"),
+        "a letter with bytes after it": ann.author.sealed(card, {"text": Raw.hex("617800")}),
         "not CBOR": b"\xff" * 40,
         "no `sealed`": {"seal": card["seal"]},
         "sealed to another key": ann.author.sealed(Author().card(), {"text": "x"}, to=card.node),
@@ -115,8 +131,8 @@ async def malformed_mail_is_unreadable(stage: Stage) -> None:
             mail = ann.author.emit("mail", content, to=card.node)
             expect("The outcome", await ann.carry(mail), "stored")
             expect("The receipt", (await receipt_for(ann, mail)).emission["outcome"], "unreadable")
-    await ann.carry(ann.author.mail(card, "sound"))
-    expect("The inbox", await stage.node.inbox(), ["sound"])
+    await ann.carry(ann.author.emit("mail", sound, to=card.node))
+    expect("The inbox", await stage.node.inbox(), ["xyz"])
 
 
 @case("MAIL-10")
@@ -240,7 +256,18 @@ async def receipt_for_every_duplicate(stage: Stage) -> None:
     """A duplicate is answered with another receipt, which travels with the duplicate's attempt."""
     ann = await correspondent(stage, "ann")
     mail = ann.author.mail(await card_of(stage, ann), "hello")
-    for times, attempt in enumerate((2, 5, 6), start=1):
+    for times, attempt in enumerate((2, 5, 6, MAX_INTEGER), start=1):
+        await ann.carry(mail, attempt=attempt)
+        expect("The receipt's attempt", (await receipt_for(ann, mail, times)).attempt, attempt)
+        await ann.sync()
+
+
+@case("MAIL-14", stays_up=True)
+async def receipt_for_a_stale_duplicate(stage: Stage) -> None:
+    """A duplicate whose attempt is no higher than an earlier one gets a receipt with its own."""
+    ann = await correspondent(stage, "ann")
+    mail = ann.author.mail(await card_of(stage, ann), "hello")
+    for times, attempt in enumerate((5, 5, 1, 0), start=1):
         await ann.carry(mail, attempt=attempt)
         expect("The receipt's attempt", (await receipt_for(ann, mail, times)).attempt, attempt)
         await ann.sync()
@@ -279,9 +306,17 @@ async def delivered_on_receipt(stage: Stage) -> None:
 @case("MAIL-14 MAIL-15 MAIL-9")
 async def mail_to_itself(stage: Stage) -> None:
     """Mail from the node to itself is shown, and counts as delivered, with no link at all."""
-    await own_card(stage, "to seal to", bool)
+    old = await own_card(stage, "to seal to", bool)
     await expect_status(stage, await stage.node.send(stage.node.id, "to self"), "delivered")
     expect("The inbox", await stage.node.inbox(), ["to self"])
+    await stage.node.do("rotate")
+    await own_card(stage, "under the new key", lambda it: it.key != old.key)
+    mail = await stage.node.send(stage.node.id, "to bob", to_actor="bob")
+    await expect_status(stage, mail, "delivered")
+    expect("Bob's inbox", sorted(await stage.node.inbox("bob")), ["to bob", "to self"])
+    expect("The inbox", await stage.node.inbox(), ["to self"])
+    parcels = [it for it in (await stage.node.held()).values() if it.kind in ("mail", "receipt")]
+    expect("Mail and receipts in the node's packet", parcels, [])
 
 
 @case("MAIL-15")
@@ -353,3 +388,158 @@ async def expiry_and_late_receipt(stage: Stage) -> None:
     receipt = {"mail": brief.hex(), "outcome": "delivered"}
     await ann.carry(ann.author.emit("receipt", receipt, to=stage.node.id))
     await expect_status(stage, brief, "delivered")
+
+
+@case("MAIL-10 MAIL-14 EM-23")
+async def odd_mail_is_delivered(stage: Stage) -> None:
+    """Mail that is empty, or has extreme times or counts, is shown and gets a sound receipt."""
+    ann = await correspondent(stage, "ann")
+    card = await card_of(stage, ann)
+    oddities: dict[str, dict[str, object]] = {
+        "": {},
+        "past `expires`, within the margin": {"expires": now() - MINUTE},
+        "the last `expires`": {"expires": MAX_INTEGER},
+        "the first `time`": {"time": 0},
+        "the last `seq`": {"seq": MAX_INTEGER, "prev": bytes(32)},
+    }
+    mails = [ann.author.mail(card, text, after=None, **it) for text, it in oddities.items()]
+    expect("The outcomes", await ann.exchange(ann.carry_frame(*mails)), ["stored"] * len(mails))
+    for text, mail in zip(oddities, mails, strict=True):
+        with stage.context.trying(text or "no text"):
+            expect_sound(receipt := (await receipt_for(ann, mail)).emission)
+            life = receipt.payload["expires"] - receipt.payload["time"]
+            expect_that("Its life in milliseconds", life >= 24 * HOUR, "a day or more", life)
+            expect("The receipt's outcome", receipt["outcome"], "delivered")
+    expect("The inbox", sorted(await stage.node.inbox()), sorted(oddities))
+
+
+@case("MAIL-11 MAIL-10")
+async def streams_in_any_order(stage: Stage) -> None:
+    """Mail of several streams, shuffled, with gaps, forks and equal texts, is shown in order."""
+    ann, random, twin = await correspondent(stage, "ann"), Random(1), Author()
+    card, mails = await card_of(stage, ann), []
+    # All the streams have one `stream`, so only their nodes and keys tell them apart.
+    for author in (ann.author, twin, twin.successor()):
+        for seq in (2, 3, 3, 9, 10, 256, 2**31, 2**32 + 1, MAX_INTEGER):
+            place = {"stream": bytes(16), "seq": seq, "prev": random.randbytes(32)}
+            mails.append(author.mail(card, "the same", after=None, **place))
+    random.shuffle(mails)
+    for start in range(0, len(mails), 9):
+        await ann.exchange(ann.carry_frame(*mails[start : start + 9]))
+        arrived = {it.id.hex(): it for it in mails[: start + 9]}
+        shown = [it["id"] for it in (await stage.node.do("inbox", actor="owner"))["messages"]]
+        expect("The ids in the inbox", sorted(shown), sorted(arrived))
+        for key in {it.key for it in mails}:
+            order = [arrived[it].payload["seq"] for it in shown if arrived[it].key == key]
+            expect("The order of one stream", order, sorted(order))
+
+
+@case("MAIL-10", stays_up=True)
+async def shown_once_when_it_comes_at_once(stage: Stage) -> None:
+    """Mail that two peers bring at the same moment is stored for one, and shown once."""
+    hops = [await correspondent(stage, name) for name in ("ann", "bob")]
+    card, author = await card_of(stage, hops[0]), Author()
+    texts = [str(number) for number in range(8)]
+    mails = [author.mail(card, text) for text in texts]
+    requests = {hop: hop.carry_frame(*mails) for hop in hops}
+    for hop, request in requests.items():
+        await hop.connection.send_frames(request)
+    outcomes = [await hop.outcomes(request) for hop, request in requests.items()]
+    for pair in zip(*outcomes, strict=True):
+        expect("The two outcomes of one mail", sorted(pair), ["duplicate", "stored"])
+    expect("The inbox", await stage.node.inbox(), texts)
+
+
+@case("MAIL-14 MAIL-13 MAIL-10")
+async def duplicates_after_rotations(stage: Stage) -> None:
+    """After many rotations the first card still serves, and duplicates get the same outcomes."""
+    peer = await stage.peer("ann", extensions=MAIL)
+    ann = await peer.connect()
+    card = await card_of(stage, ann)
+    mails = {
+        "delivered": ann.author.mail(card, "early"),
+        "unreadable": ann.author.emit("mail", {}, to=card.node),
+    }
+    await ann.exchange(ann.carry_frame(*mails.values()))
+    for mail in mails.values():
+        await receipt_for(ann, mail)
+    await ann.sync()
+    await ann.hang_up()
+    async with stage.context.killer.one_step("change"):
+        for _ in range(11):
+            await stage.node.do("rotate")
+    ann = await peer.connect()
+    for outcome, mail in mails.items():
+        expect("The outcome", await ann.carry(mail, attempt=1), "duplicate")
+        await receipt_for(ann, mail)
+        expect("The receipts", {it.emission["outcome"] for it in receipts(ann, mail)}, {outcome})
+    expect("Mail to the first card", await ann.carry(ann.author.mail(card, "late")), "stored")
+    expect("The inbox", await stage.node.inbox(), ["early", "late"])
+
+
+@case("MAIL-15 REV-6 REV-4")
+async def receipt_gains_standing(stage: Stage) -> None:
+    """A receipt counts once a head vouches for it, as does one under a key newer than the card."""
+    ann = await correspondent(stage, "ann")
+    mail = [(await mail_from_node(stage, ann)).emission for _ in range(3)]
+    old_key = Author(root=ann.author.root)
+    behind, corrected = old_key.receipt(mail[0]), old_key.receipt(mail[1])
+    head = old_key.emit(UNKNOWN_KIND, {}, to=stage.node.id, after=behind)
+    await ann.store(ann.author.publish(old_key.revocation(head)))
+    await ann.exchange(ann.carry_frame(behind, corrected))
+    expect("The statuses", [await stage.node.status(it.id) for it in mail], ["queued"] * 3)
+    await ann.carry(head)
+    await expect_status(stage, mail[0].id, "delivered")
+    await ann.store(ann.author.publish(old_key.revocation(head, corrected, number=2)))
+    await expect_status(stage, mail[1].id, "delivered")
+    await ann.carry(ann.author.successor().receipt(mail[2]))
+    await expect_status(stage, mail[2].id, "delivered")
+
+
+@case("MAIL-16 MAIL-15 PKT-3")
+async def mail_is_packed_until_its_receipt(stage: Stage) -> None:
+    """Mail that a hop has answered for is still packed, and a receipt may come by packet."""
+    ann = await correspondent(stage, "ann")
+    mail = (await mail_from_node(stage, ann)).emission
+    await ann.sync()
+    await stage.node.expect_holding(mail)
+    await stage.node.store(receipt := ann.author.receipt(mail))
+    await expect_status(stage, mail.id, "delivered")
+    expect("The same receipt by link", await ann.carry(receipt), "duplicate")
+
+
+@case("MAIL-17 MAIL-15", slow=True, stays_up=True)
+async def statuses_after_expiry(stage: Stage) -> None:
+    """Past `expires`, mail keeps the outcome of a receipt with standing, and else is expired."""
+    ann, away = await correspondent(stage, "ann"), await stage.peer("away", extensions=MAIL)
+    await ann.store(away.author.card(stage.node.id))
+    stolen = Author(root=ann.author.root)
+    answers = [(ann.author, "delivered"), (ann.author, "unreadable"), (stolen, "delivered")]
+    mails = []
+    for author, outcome in answers:
+        mails.append(await stage.node.send(ann.node, "brief", ttl=700))
+        content = {"mail": mails[-1].hex(), "outcome": outcome}
+        await ann.carry(author.emit("receipt", content, to=stage.node.id, after=None))
+    mails.append(await stage.node.send(away.node, "never left", ttl=700))
+    await stage.pass_moment(now() + 700)
+    await ann.store(ann.author.publish(stolen.revocation()))
+    for _ in ("as it runs", "after a restart"):
+        for mail, status in zip(mails, ["delivered", "unreadable", *["expired"] * 2], strict=True):
+            await expect_status(stage, mail, status)
+        await stage.node.restart("kill")
+
+
+@case("MAIL-9 CARD-2", stays_up=True)
+async def each_mail_is_sealed_afresh(stage: Stage) -> None:
+    """Mail follows its recipient's newest sealing key, and has its own address and lifetime."""
+    ann = await correspondent(stage, "ann")
+    for address, hours in [({"to_actor": "bob"}, 24), ({}, 1), ({"actor": "eve"}, 24 * 20)]:
+        earliest = now() + hours * HOUR
+        ttl = None if hours == 24 else hours * HOUR
+        mail = (await mail_from_node(stage, ann, "", ttl=ttl, **address)).emission
+        in_range = earliest - MINUTE <= mail.payload["expires"] <= now() + hours * HOUR + MINUTE
+        expect_that("`expires`", in_range, f"{hours} hours from now", mail.payload["expires"])
+        expect("`to_actor`", mail.payload.get("to_actor"), address.get("to_actor"))
+        expect("The letter", (unseal(mail, ann.author.sealing_key) or {}).get("text"), "")
+        ann.author.sealing_key = Author().sealing_key
+        await ann.store(ann.author.card(stage.node.id))

@@ -1,5 +1,6 @@
 """websocket.md: URLs, the dialler's side of the upgrade, and the outer TLS."""
 
+import ssl
 from contextlib import suppress
 
 import trio
@@ -7,9 +8,10 @@ import trio
 from ..harness.authority import Authority
 from ..harness.case import Section
 from ..harness.checks import Inapplicable, expect, expect_that
-from ..harness.peer import LOOPBACK
+from ..harness.http import Head, head_bytes
+from ..harness.peer import LOOPBACK, Inviter
 from ..harness.stage import Stage
-from ..harness.websocket import SWITCHING, answer_headers, read_upgrade
+from ..harness.websocket import SWITCHING, WebSocket, answer_headers, grant_upgrade, read_upgrade
 from ..spec import vectors
 from ..wire.author import Author
 from ..wire.cbor import Map
@@ -17,6 +19,7 @@ from ..wire.names import ticket_text
 from ..wire.urls import PLACEHOLDER, addresses_in
 from .group_keeping import Keeper
 from .group_steps import Outsider
+from .time_passing import SECONDS_TO_BACK_OFF
 from .vectors import item
 from .websocket_steps import (
     NAME,
@@ -25,7 +28,10 @@ from .websocket_steps import (
     expect_join_fails,
     finish_join,
     outer_tls,
+    restart_quietly,
+    restart_with,
     serve_join,
+    trickle,
     trusted_authority,
 )
 
@@ -53,13 +59,25 @@ async def malformed_urls_are_skipped(stage: Stage) -> None:
 
 
 @case("WS-1", websocket=True)
+async def odd_paths_are_malformed(stage: Stage) -> None:
+    """A path with a character outside the form, even at its end, is not dialled."""
+    inviter = await stage.inviter()
+    malformed = [f"ws://{inviter.endpoint}/bad{it}" for it in '\n\\[|"\u00e9#']
+    longest = f"ws://{inviter.endpoint}/".ljust(255, "x")
+    socket = await inviter.be_called(stage.node, by_urls(inviter, *malformed, longest))
+    path = (await serve_join(stage, inviter, socket)).words[1]
+    expect("The URL that was dialled", f"ws://{inviter.endpoint}{path}", longest)
+
+
+@case("WS-1", websocket=True)
 async def malformed_field_is_ignored(stage: Stage) -> None:
     """With a `urls` that is not 1 to 8 texts, a joiner dials the endpoints."""
-    for variant in ("a text", "empty", "nine URLs", "with a number"):
+    for variant in ("a text", "empty", "nine URLs", "with a number", "empty text", "256 bytes"):
         with stage.context.trying(variant):
             inviter = await stage.inviter()
             url = f"ws://{inviter.endpoint}/"
-            urls = {"a text": url, "empty": [], "nine URLs": [url] * 9}.get(variant, [url, 7])
+            odd = {"empty text": "", "256 bytes": "\u00e9" * 128}.get(variant, 7)
+            urls = {"a text": url, "empty": [], "nine URLs": [url] * 9}.get(variant, [url, odd])
             ticket = ticket_text(inviter.ticket(endpoints=[inviter.endpoint], urls=urls))
             socket = await inviter.be_called(stage.node, ticket)
             await finish_join(stage, await inviter.answer_over(socket))
@@ -135,7 +153,7 @@ async def cards_with_any_urls(stage: Stage) -> None:
 @case("WS-4")
 async def asks_for_the_upgrade(stage: Stage) -> None:
     """A dialler sends the URL's path as it is written, its host and port, and no extension."""
-    for path in ("", "/a/../b%7E//c?d=e&f"):
+    for path in ("", "/a/../b%7E//c?d=e&f", "//A/%zz/./?", "/._~%!$&'()*+,;=:@/?-'"):
         inviter = await stage.inviter()
         ticket = by_urls(inviter, f"ws://{inviter.endpoint}{path}")
         request = await serve_join(stage, inviter, await inviter.be_called(stage.node, ticket))
@@ -150,6 +168,8 @@ async def takes_only_a_valid_answer(stage: Stage) -> None:
     answers: dict[str, tuple[str, Map]] = {
         "a wrong proof": (SWITCHING, answer_headers("another key")),
         "an extension": (SWITCHING, {"Sec-WebSocket-Extensions": "permessage-deflate"}),
+        "a subprotocol": (SWITCHING, {"Sec-WebSocket-Protocol": "chat"}),
+        "another protocol": (SWITCHING, {"Upgrade": "h2c"}),
         "a page": ("HTTP/1.1 200 OK", NO_BODY),
         "a redirect": ("HTTP/1.1 307 Moved", NO_BODY | {"Location": f"ws://{elsewhere.endpoint}/"}),
     }
@@ -192,3 +212,106 @@ async def checks_the_outer_certificate(stage: Stage) -> None:
                 await expect_join_fails(stage)
     socket = await inviter.be_called(stage.node, ticket)
     await serve_join(stage, inviter, outer_tls(socket, authority.web_server(LOOPBACK)))
+
+
+@case("WS-8 WS-2", slow=True)
+async def checks_the_certificate_each_time(stage: Stage) -> None:
+    """A dialler takes any root in its file, and checks again whenever it dials again."""
+    authority, inviter = Authority(), await stage.inviter()
+    roots = stage.node.folder / "roots.pem"
+    roots.write_bytes(Authority().pem + authority.pem + Authority().pem)
+    await restart_with(stage, roots=str(roots))
+    sound = authority.web_server(LOOPBACK)
+    socket = await inviter.be_called(stage.node, by_urls(inviter, f"wss://{inviter.endpoint}/"))
+    await serve_join(stage, inviter, outer_tls(socket, sound))
+    await socket.aclose()
+
+    async def first_sent(context: ssl.SSLContext) -> bytes:
+        socket = await inviter.accept_socket(SECONDS_TO_BACK_OFF)
+        with stage.context.waiting_for("the node to ask for an upgrade, or give up"):
+            first = await first_byte(outer_tls(socket, context))
+        await socket.aclose()
+        return first
+
+    expect(
+        "What it sent to an unknown root", await first_sent(Authority().web_server(LOOPBACK)), b""
+    )
+    await restart_quietly(stage, inviter)
+    expect("What it sent after a restart", await first_sent(sound), b"G")
+    del stage.node.settings["roots"]
+    await restart_quietly(stage, inviter)
+    expect("What it sent once that root was not given", await first_sent(sound), b"")
+
+
+@case("WS-4")
+async def takes_any_valid_answer(stage: Stage) -> None:
+    """A dialler takes a `101` that comes bit by bit, in other spellings and with other headers."""
+    inviter = await stage.inviter()
+    socket = await inviter.be_called(stage.node, by_urls(inviter, f"ws://{inviter.endpoint}/"))
+    request = await read_upgrade(http := inviter.http(socket))
+    proof = answer_headers(request.headers["sec-websocket-key"])["Sec-WebSocket-Accept"]
+    headers = {"set-cookie": "x" * 2_000, "upgrade": "WebSocket", "connection": "upgrade"}
+    answer = head_bytes("HTTP/1.1 101 Go ahead", headers | {"sec-websocket-accept": proof})
+    await trickle(socket.send_all, answer, 10, 1_000, len(answer) - 3, len(answer) - 1)
+    await finish_join(stage, await inviter.answer_over(WebSocket(http, is_client=False)))
+
+
+async def expect_path(inviter: Inviter, socket: trio.SocketStream, path: str) -> Head:
+    request = await read_upgrade(inviter.http(socket))
+    expect("The path", request.words[1], path)
+    return request
+
+
+@case("WS-2")
+async def goes_on_at_every_stage(stage: Stage) -> None:
+    """A joiner gets to the last of 8 URLs and 8 endpoints, however the others fail."""
+    inviter = await stage.inviter()
+    statuses = "401 Unauthorized", "404 Not Found", "503 Service Unavailable", "200 OK"
+    after_upgrade = b"", b"\x88\x00", b"\x82\x08not TLS!"
+    urls = [f"wss://{inviter.endpoint}/", *(f"ws://{inviter.endpoint}/{it}" for it in range(7))]
+    endpoints = [await inviter.deaf_endpoint() for _ in range(7)] + [inviter.endpoint]
+    socket = await inviter.be_called(
+        stage.node, ticket_text(inviter.ticket(urls=urls, endpoints=endpoints))
+    )
+    with stage.context.waiting_for("the node to give up on an unknown root"):
+        await first_byte(outer_tls(socket, Authority().web_server(LOOPBACK)))
+    for number, mishap in enumerate([*statuses, *after_upgrade]):
+        await socket.aclose()
+        socket = await inviter.accept_socket(SECONDS_TO_BACK_OFF)
+        request = await expect_path(inviter, socket, f"/{number}")
+        if isinstance(mishap, str):
+            await inviter.http(socket).send(f"HTTP/1.1 {mishap}", NO_BODY)
+        else:
+            await (await grant_upgrade(inviter.http(socket), request)).send_raw(mishap)
+    await socket.aclose()
+    await finish_join(stage, await inviter.answer_over(await inviter.accept_socket()))
+
+
+@case("WS-2 LINK-21", slow=True)
+async def dials_again_in_the_same_order(stage: Stage) -> None:
+    """A joiner keeps all the addresses of its latest ticket, and begins again with the first."""
+    old, inviter = await stage.inviter("old"), await stage.inviter()
+    inviter.author = old.author
+    socket = await old.be_called(stage.node, by_urls(old, f"ws://{old.endpoint}/old"))
+    await serve_join(stage, old, socket)
+    await socket.aclose()
+    urls = [f"ws://{inviter.endpoint}{path}" for path in ("/z?1", "/a")]
+    ticket = ticket_text(inviter.ticket(endpoints=[inviter.endpoint], urls=urls))
+    socket = await inviter.be_called(stage.node, ticket)
+    await expect_path(inviter, socket, "/z?1")
+    await socket.aclose()
+    await serve_join(stage, inviter, socket := await inviter.accept_socket())
+    await socket.aclose()
+    for variant in ("after a loss", "after a change of patterns and a kill"):
+        with stage.context.trying(variant):
+            for path in ("/z?1", "/a"):
+                await expect_path(
+                    inviter, socket := await inviter.accept_socket(SECONDS_TO_BACK_OFF), path
+                )
+                await socket.aclose()
+            handshake = await inviter.answer_over(await inviter.accept_socket(SECONDS_TO_BACK_OFF))
+            await handshake.greet()
+            await (await inviter.carry_on(await handshake.conclude())).ping()
+            await stage.node.link(inviter.node, ["*"], ["sayso.net"])
+            await restart_quietly(stage, inviter, old)
+    expect("Whether the old ticket's URL was dialled", old.is_dialled, False)

@@ -9,6 +9,7 @@ from ..harness.case import Section
 from ..harness.checks import expect, expect_that
 from ..harness.connection import Closed
 from ..harness.http import HungUp, head_bytes
+from ..harness.peer import Inviter
 from ..harness.session import Session
 from ..harness.stage import Stage
 from ..harness.websocket import (
@@ -19,13 +20,19 @@ from ..harness.websocket import (
     MAX_REQUEST,
     PING,
     PONG,
+    SWITCHING,
     TEXT,
     WebSocket,
+    answer_headers,
     ask_upgrade,
+    read_upgrade,
     request_headers,
 )
 from ..wire.frames import frame, padded
+from .parties import joined, side_by_side
 from .sync import bulky
+from .time_passing import SECONDS_TO_BACK_OFF
+from .websocket_steps import finish_join, trickle
 
 case = Section("websocket", "websocket")
 
@@ -63,12 +70,18 @@ async def accepts_any_upgrade(stage: Stage) -> None:
         "other spellings": ("/", {"Connection": "keep-alive, upgrade", "Upgrade": "WebSocket"}),
         "an extension": ("/", {"Sec-WebSocket-Extensions": "permessage-deflate"}),
         "a subprotocol": ("/", {"Sec-WebSocket-Protocol": "chat"}),
+        "a long path": ("/" + "a%zz/" * 1_000, {}),
+        "a list of subprotocols": ("/", {"Sec-WebSocket-Protocol": "chat, chat,, a b"}),
+        "a malformed extension": ("/", {"Sec-WebSocket-Extensions": "permessage-deflate; =;"}),
+        "a proxy's headers": ("/", {"X-Forwarded-For": "unknown", "Authorization": "Basic eA=="}),
+        "many headers": ("/", {f"x{number:x}": "" for number in range(2_010)}),
         "the longest": ("/", {"X-Padding": ""}),
     }
     for variant, (path, more) in requests.items():
         with stage.context.trying(variant):
             socket, address = await peer.open_socket()
-            headers = request_headers(address) | more
+            # Those that the upgrade needs come last.
+            headers = more | request_headers(address) | more
             if "X-Padding" in more:
                 headers["X-Padding"] = "x" * (
                     MAX_REQUEST - len(head_bytes("GET / HTTP/1.1", headers))
@@ -76,6 +89,21 @@ async def accepts_any_upgrade(stage: Stage) -> None:
             handshake = await peer.dial_over(await ask_upgrade(peer.http(socket), path, headers))
             await handshake.greet()
             await (await handshake.conclude()).hang_up()
+
+
+@case("WS-5", websocket=True)
+async def reads_an_upgrade_in_pieces(stage: Stage) -> None:
+    """A listener takes a request that comes bit by bit, with its headers' names in lower case."""
+    peer = await stage.peer()
+    socket, address = await peer.open_socket()
+    headers = request_headers(address)
+    request = head_bytes("GET / HTTP/1.1", {name.lower(): it for name, it in headers.items()})
+    await trickle(socket.send_all, request, 2, 40, len(request) - 3, len(request) - 1)
+    http = peer.http(socket)
+    expect("The status", (await http.receive("an answer to the upgrade")).words[1:2], ["101"])
+    handshake = await peer.dial_over(WebSocket(http, is_client=True))
+    await handshake.greet()
+    await (await handshake.conclude()).hang_up()
 
 
 @case("WS-6", websocket=True)
@@ -88,13 +116,20 @@ async def serves_nothing_else(stage: Stage) -> None:
         "a page": ("GET /", host),
         "a health check": ("GET /healthz", host),
         "an upgrade by POST": ("POST /", upgrade | {"Content-Length": "0"}),
+        "an upgrade by HEAD": ("HEAD /", upgrade),
+        "a question": ("OPTIONS /", host),
+        "a body to come": ("POST /", host | {"Content-Length": "0", "Expect": "100-continue"}),
         "another version": ("GET /", upgrade | {"Sec-WebSocket-Version": "7"}),
+        "a draft's version": ("GET /", upgrade | {"Sec-WebSocket-Version": "8"}),
+        "another protocol": ("GET /", upgrade | {"Upgrade": "h2c"}),
+        "no wish to upgrade": ("GET /", upgrade | {"Connection": "keep-alive"}),
+        "an older HTTP": ("GET / HTTP/1.0", upgrade),
         "no key": ("GET /", {k: it for k, it in upgrade.items() if k != "Sec-WebSocket-Key"}),
     }
     for variant, (line, headers) in requests.items():
         with stage.context.trying(variant), suppress(HungUp):
             http = peer.http((await peer.open_socket())[0])
-            await http.send(f"{line} HTTP/1.1", headers)
+            await http.send(line if "HTTP" in line else f"{line} HTTP/1.1", headers)
             words = (await http.receive("an answer")).words
             expect_that("The answer", "".join(words[1:2]).startswith("4"), "400 to 499", words)
     await peer.expect_served()
@@ -116,11 +151,26 @@ async def reads_any_split(stage: Stage, role: str) -> None:
         "a byte to a message": lambda it, data: it.messages(data, 1),
         "empty messages": lambda it, data: it.frame(BINARY) * 3 + it.messages(data),
         "fragments": lambda it, data: it.fragments(data, 5, between=it.frame(PONG, b"unasked")),
+        "a Ping between fragments": lambda it, data: it.fragments(data, 9, between=it.frame(PING)),
+        "an empty first fragment": lambda it, data: (
+            it.frame(BINARY, final=False) + it.frame(CONTINUATION, data)
+        ),
     }
     for token, (variant, framing) in enumerate(framings.items(), 100):
         with stage.context.trying(variant):
             await send_framed(session, frame("ping", token=token), framing)
             await session.answer("pong", token)
+    with stage.context.trying("the longest message, in 20,000 fragments and more"):
+        await send_framed(session, padded(frame("ping", token=78), 70_000), in_tiny_fragments)
+        await session.answer("pong", 78)
+
+
+def in_tiny_fragments(websocket: WebSocket, data: bytes) -> bytes:
+    return websocket.fragments(data[:MAX_MESSAGE], 3) + websocket.messages(data[MAX_MESSAGE:])
+
+
+def before(frames: Callable[[WebSocket], bytes]) -> Framing:
+    return lambda websocket, data: frames(websocket) + websocket.messages(data)
 
 
 async def ends_on_a_fault(stage: Stage, role: str) -> None:
@@ -139,6 +189,16 @@ async def ends_on_a_fault(stage: Stage, role: str) -> None:
             lambda it, data: it.frame(BINARY, wrong_mask=True) + it.messages(data),
         ),
         "a stray fragment": (1002, lambda it, data: it.frame(CONTINUATION) + it.messages(data)),
+        "an empty text": (1003, before(lambda it: it.frame(TEXT))),
+        "text in fragments": (
+            1003,
+            before(lambda it: it.frame(TEXT, final=False) + it.frame(CONTINUATION)),
+        ),
+        "another reserved bit": (1002, before(lambda it: it.frame(PING, reserved=1))),
+        "a reserved opcode": (1002, before(lambda it: it.frame(3))),
+        "a reserved control opcode": (1002, before(lambda it: it.frame(11))),
+        "a Ping in fragments": (1002, before(lambda it: it.frame(PING, final=False))),
+        "a message within a message": (1002, before(lambda it: it.frame(BINARY, final=False))),
     }
     for variant, (status, framing) in faults.items():
         with stage.context.trying(variant):
@@ -154,7 +214,7 @@ async def ends_on_a_fault(stage: Stage, role: str) -> None:
 
 
 async def answers_a_ping(stage: Stage, role: str) -> None:
-    """answers a WebSocket Ping with its data, and ignores a Pong."""
+    """answers a WebSocket Ping, or the last of several, with its data, and ignores a Pong."""
     session = await quiet_session(stage, role)
     websocket = session.connection.websocket
 
@@ -166,6 +226,27 @@ async def answers_a_ping(stage: Stage, role: str) -> None:
         websocket.pongs.clear()
         await websocket.send_raw(websocket.frame(PONG, b"unasked") + websocket.frame(PING, data))
         expect("The Pongs", await stage.eventually("a Pong", pongs), [data])
+    for burst in ([b"1", b"2", b"3"], [b"%d" % it for it in range(40)], [b"1", b"2", b""]):
+        with stage.context.trying(f"{len(burst)} Pings in one write"):
+            websocket.pongs.clear()
+            await websocket.send_raw(b"".join(websocket.frame(PING, it) for it in burst))
+            await expect_pong(stage, session, burst[-1])
+            expect("Pongs that answer nothing", [it for it in await pongs() if it not in burst], [])
+    with stage.context.trying("a Ping between fragments"):
+        ping = websocket.frame(PING, b"\xff between")
+        await send_framed(session, frame("ping", token=77), lambda it, d: it.fragments(d, 99, ping))
+        await expect_pong(stage, session, b"\xff between")
+    with stage.context.trying("a Ping that comes in pieces"):
+        await trickle(websocket.send_raw, websocket.frame(PING, b"in pieces"), 1, 2, 4, 8)
+        await expect_pong(stage, session, b"in pieces")
+
+
+async def expect_pong(stage: Stage, session: Session, data: bytes) -> None:
+    async def pongs() -> list[bytes]:
+        await session.ping()
+        return session.connection.websocket.pongs
+
+    await stage.eventually("a Pong for the last Ping", pongs, lambda it: data in it)
 
 
 async def closes_on_a_close(stage: Stage, role: str) -> None:
@@ -198,3 +279,40 @@ async def reads_up_to_a_close(stage: Stage) -> None:
     websocket.framing = lambda data: websocket.messages(data) + websocket.frame(CLOSE)
     await handshake.connection.send("error", code="ticket-used", text="sent by a test")
     expect("The error from `join`", (await stage.node.outcome("join")).get("error"), "ticket-used")
+
+
+@case("WS-12 WS-10", websocket=True)
+async def pings_before_the_inner_tls(stage: Stage) -> None:
+    """In either role, a Ping and an empty message right behind the upgrade are taken as ever."""
+    peer, inviter = await stage.peer(), await stage.inviter()
+    socket, address = await peer.open_socket()
+    dialled = await ask_upgrade(peer.http(socket), "/", request_headers(address))
+    await dialled.send_raw(dialled.frame(PING, b"early") + dialled.frame(BINARY))
+    handshake = await peer.dial_over(dialled)
+    await handshake.greet()
+    await expect_pong(stage, await peer.carry_on(await handshake.conclude()), b"early")
+
+    request = await read_upgrade(http := inviter.http(await inviter.be_called(stage.node)))
+    answer = head_bytes(SWITCHING, answer_headers(request.headers["sec-websocket-key"]))
+    called = WebSocket(http, is_client=False)
+    await called.send_raw(answer + called.frame(PING, b"early") + called.frame(BINARY))
+    handshake = await inviter.answer_over(called)
+    await finish_join(stage, handshake)
+    # A joiner may close the connection on which it paired.
+    with suppress(Closed):
+        await expect_pong(stage, await inviter.carry_on(handshake.connection), b"early")
+
+
+@case("LINK-21 WS-13 WS-11", websocket=True, slow=True, stays_up=True)
+async def dials_again_however_it_ends(stage: Stage) -> None:
+    """A joiner dials again after a Close with any status, a text message and a broken frame."""
+
+    async def recover(inviter: Inviter, opcode: int, payload: bytes) -> None:
+        with stage.context.trying(f"opcode {opcode}, with {payload!r}"):
+            connection = (await inviter.be_dialled(SECONDS_TO_BACK_OFF)).connection
+            await connection.websocket.send_raw(connection.websocket.frame(opcode, payload))
+            await connection.frames_until_closed()
+            await (await inviter.be_dialled(SECONDS_TO_BACK_OFF)).ping()
+
+    ends = [(CLOSE, it.to_bytes(2)) for it in (1001, 1002, 1008, 4000)] + [(TEXT, b"x"), (3, b"")]
+    await side_by_side(*[partial(recover, await joined(stage, "inviter"), *it) for it in ends])

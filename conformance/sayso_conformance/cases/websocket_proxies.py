@@ -5,11 +5,15 @@ import base64
 import trio
 
 from ..harness.case import Section
-from ..harness.checks import Failure, expect
-from ..harness.http import Head
-from ..harness.peer import Inviter
+from ..harness.checks import Failure, expect, expect_that
+from ..harness.http import Head, head_bytes
+from ..harness.peer import LOOPBACK, Inviter
 from ..harness.stage import Stage
+from ..harness.websocket import read_upgrade
 from ..wire.names import ticket_text
+from ..wire.urls import PLACEHOLDER
+from .time_passing import SECONDS_TO_BACK_OFF
+from .websocket_dialling import first_byte
 from .websocket_steps import (
     NAME,
     NO_BODY,
@@ -17,8 +21,10 @@ from .websocket_steps import (
     expect_join_fails,
     finish_join,
     outer_tls,
+    restart_quietly,
     restart_with,
     serve_join,
+    trickle,
     trusted_authority,
 )
 
@@ -120,3 +126,116 @@ async def never_goes_round_the_proxy(stage: Stage) -> None:
 
 async def either_is_dialled(*inviters: Inviter) -> bool:
     return any(it.is_dialled for it in inviters)
+
+
+@case("WS-14 WS-4 WS-2 WS-1 WS-8")
+async def every_form_of_address(stage: Stage) -> None:
+    """Each form of host and port is named rightly to the proxy, and in `Host` behind it."""
+    proxy = await stage.inviter("proxy")
+    authority = await trusted_authority(stage, proxy=f"http://{proxy.endpoint}")
+    # The IPv6 form of the proxy's own address, so that even a direct call would reach only us.
+    six = proxy.endpoint.replace(LOOPBACK, "[::ffff:7f00:1]")
+    forms = {
+        f"ws://{NAME}": (f"{NAME}:80", NAME),
+        f"ws://{NAME}:80/": (f"{NAME}:80", NAME),
+        f"ws://{NAME}:443/": (f"{NAME}:443", f"{NAME}:443"),
+        f"wss://{NAME}:80/": (f"{NAME}:80", f"{NAME}:80"),
+        f"wss://{NAME}:443": (f"{NAME}:443", NAME),
+        f"ws://a_b-1.{NAME}:65535/": (f"a_b-1.{NAME}:65535", f"a_b-1.{NAME}:65535"),
+        f"ws://{six}/": (six, six),
+    }
+    urls, endpoints = [f"ws://{NAME}:65536/", *forms], [PLACEHOLDER, six, f"{NAME}:7"]
+    socket = await proxy.be_called(
+        stage.node, ticket_text(proxy.ticket(urls=urls, endpoints=endpoints))
+    )
+    for url, (target, host) in forms.items():
+        with stage.context.trying(url):
+            await read_connect(proxy, socket, target)
+            await proxy.http(socket).send("HTTP/1.1 200 OK", {})
+            stream = outer_tls(socket, authority.web_server(NAME)) if "wss:" in url else socket
+            expect("`Host`", (await read_upgrade(proxy.http(stream))).headers["host"], host)
+            await socket.aclose()
+            socket = await proxy.accept_socket()
+    await read_connect(proxy, socket, six)
+    await socket.aclose()
+    await read_connect(proxy, socket := await proxy.accept_socket(), f"{NAME}:7")
+    await proxy.http(socket).send("HTTP/1.1 200 OK", {})
+    await finish_join(stage, await proxy.answer_over(socket))
+
+
+@case("WS-8 WS-14")
+async def checks_the_certificate_in_a_tunnel(stage: Stage) -> None:
+    """Behind a proxy, a certificate for the proxy, or for a host above or below, is refused."""
+    proxy = await stage.inviter("proxy")
+    authority = await trusted_authority(stage, proxy=f"http://{proxy.endpoint}")
+    contexts = {it: authority.web_server(it) for it in (LOOPBACK, f"a.{NAME}", NAME[4:])}
+    for host, context in contexts.items():
+        with stage.context.trying(f"for {host}"):
+            socket = await proxy.be_called(stage.node, by_urls(proxy, f"wss://{NAME}/"))
+            await read_connect(proxy, socket, f"{NAME}:443")
+            await proxy.http(socket).send("HTTP/1.1 200 OK", {})
+            with stage.context.waiting_for("the node to give up"):
+                first = await first_byte(outer_tls(socket, context))
+                expect("What the node sent inside the outer TLS", first, b"")
+                await socket.aclose()
+                await expect_join_fails(stage)
+
+
+@case("WS-14 WS-15")
+async def only_success_opens_a_tunnel(stage: Stage) -> None:
+    """Any status from 200 to 299 opens a tunnel, however it is split, and no other does."""
+    proxy = await stage.inviter("proxy")
+    await restart_with(stage, proxy=f"http://{proxy.endpoint}")
+    statuses = 300, 407, 503, 204, 299, 200
+    ticket = by_urls(proxy, *(f"ws://{NAME}:{it}/" for it in statuses))
+    socket = await proxy.be_called(stage.node, ticket)
+    for status in statuses:
+        with stage.context.trying(f"status {status}"):
+            await read_connect(proxy, socket, f"{NAME}:{status}")
+            answer = head_bytes(f"HTTP/1.1 {status} Not 200 OK", NO_BODY | {"Via": "x" * 2_000})
+            await trickle(socket.send_all, answer, 10, len(answer) - 3, len(answer) - 1)
+            if status == statuses[-1]:
+                break
+            if status < 300:
+                await read_upgrade(proxy.http(socket))
+            else:
+                await socket.send_eof()
+                with stage.context.waiting_for("the node to give up"):
+                    first = await first_byte(socket)
+                # It may ask for its next tunnel on the same connection.
+                expect_that("What the node sent next", first in (b"", b"C"), "no upgrade", first)
+            await socket.aclose()
+            socket = await proxy.accept_socket()
+    await serve_join(stage, proxy, socket)
+
+
+@case("WS-14 WS-15 LINK-21", slow=True)
+async def dials_again_through_the_proxy(stage: Stage) -> None:
+    """A link that was made directly is dialled through the proxy of each start, on every try."""
+    proxy, direct = await stage.inviter("proxy"), await stage.inviter("peer")
+    await direct.be_joined(stage.node)
+
+    async def tunnel(login: str) -> trio.SocketStream:
+        with stage.context.waiting_for("the node to dial", allowance=SECONDS_TO_BACK_OFF):
+            while not await either_is_dialled(proxy, direct):  # noqa: ASYNC110
+                await trio.sleep(0.01)
+        expect("Whether the peer was dialled directly", direct.is_dialled, False)
+        request = await read_connect(proxy, socket := await proxy.accept_socket(), direct.endpoint)
+        basic = "Basic " + base64.b64encode(login.encode()).decode()
+        expect("`Proxy-Authorization`", request.headers.get("proxy-authorization"), basic)
+        return socket
+
+    # The second login is long, and has the two characters in which the forms of base64 differ.
+    logins = {"a%2Bb+c:%2541%c3%a9": "a+b+c:%41\u00e9", "u:" + "~%3F" * 40: "u:" + "~?" * 40}
+    for written, login in logins.items():
+        stage.node.settings["proxy"] = f"http://{written}@{proxy.endpoint}"
+        await restart_quietly(stage, proxy, direct)
+        await (await tunnel(login)).aclose()
+        await proxy.http(socket := await tunnel(login)).send("HTTP/1.1 200 OK", {})
+        handshake = await direct.answer(socket)
+        await handshake.greet()
+        await (await direct.carry_on(await handshake.conclude())).hang_up()
+        await tunnel(login)
+    del stage.node.settings["proxy"]
+    await restart_quietly(stage, proxy, direct)
+    await (await direct.be_dialled()).ping()

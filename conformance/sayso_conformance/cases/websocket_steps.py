@@ -1,6 +1,8 @@
 """Steps for the cases in which the node dials a web server or a proxy that the suite plays."""
 
 import ssl
+from collections.abc import Awaitable, Callable
+from itertools import pairwise
 
 import trio
 
@@ -67,3 +69,18 @@ async def trusted_authority(stage: Stage, **settings: str) -> Authority:
 
 def outer_tls(socket: trio.SocketStream, context: ssl.SSLContext) -> trio.abc.Stream:
     return trio.SSLStream(socket, context, server_side=True, https_compatible=True)
+
+
+async def trickle(send: Callable[[bytes], Awaitable[None]], data: bytes, *cuts: int) -> None:
+    """Pauses at each cut, so that the node is likely to read the pieces one by one."""
+    for start, end in pairwise([0, *cuts, len(data)]):
+        await send(data[start:end])
+        await trio.sleep(0.02)
+
+
+async def restart_quietly(stage: Stage, *inviters: Inviter) -> None:
+    """Any call that these get afterwards is from the new start."""
+    await stage.node.stop("kill")
+    for inviter in inviters:
+        await inviter.drop_calls()
+    await stage.node.start()
