@@ -5,10 +5,13 @@ from ..harness.checks import Inapplicable, expect, expect_absent, expect_among, 
 from ..harness.peer import Peer
 from ..harness.session import Session
 from ..harness.stage import Stage
-from ..wire.author import Author
+from ..wire.author import UNKNOWN_KIND, Author, hex_ids, statement
 from ..wire.emission import Emission
 from ..wire.frames import frame
-from .sync import bulky
+from ..wire.names import node_text
+from .emissions import about_to_expire
+from .parties import joined
+from .sync import bulky, network_news
 
 case = Section("sync", "link")
 
@@ -100,6 +103,112 @@ async def cursor_survives_a_kill(stage: Stage) -> None:
     await stage.node.expect_holding(emission)
 
 
+@case("SYNC-17 SYNC-15")
+async def cursor_moves_past_anything(stage: Stage) -> None:
+    """A cursor is kept though its `send` brings nothing new, or what is refused for good."""
+    peer, author = await stage.peer(write=["conformance"]), Author()
+    held, worse, better = author.sample(), author.card(), author.card()
+    await stage.node.store(held, better)
+    sends: dict[str, list[Emission]] = {
+        "a duplicate": [held],
+        "a later version": [author.sample(v=2)],
+        "an expired emission": [author.emit(UNKNOWN_KIND, {}, expires=1)],
+        "a worse card": [worse],
+        "a forbidden area": [author.sample(area="shut")],
+        "only `gone`": [],
+    }
+    for variant, items in sends.items():
+        with stage.context.trying(variant):
+            session, cursor = await peer.connect([]), variant.encode()
+            await session.push(*items, cursor=cursor, gone=None if items else [bytes(32)])
+            await session.hang_up()
+            expect("The cursor presented", await presented(peer), cursor)
+
+
+@case("SYNC-17 LINK-18")
+async def cursor_outlasts_other_changes(stage: Stage) -> None:
+    """A cursor is kept when keys change, a ticket is shown again or another link is removed."""
+    ticket, peer, other = (
+        await stage.node.invite(),
+        stage.stranger("peer"),
+        await stage.peer("other"),
+    )
+    session = await peer.connect(ticket=ticket)
+    await session.store(Author().sample(), cursor=b"kept")
+    await session.hang_up()
+    await stage.node.do("unlink", node=node_text(other.node))
+    expect("The cursor once another link is removed", await presented(peer), b"kept")
+    await (await peer.shake_hands(ticket)).hang_up()
+    expect("The cursor once the ticket is shown again", await presented(peer), b"kept")
+    await stage.node.do("rotate")
+    peer.author = peer.author.successor()
+    expect("The cursor under new keys", await presented(peer), b"kept")
+
+
+@case("SYNC-17 SYNC-18", slow=True, stays_up=True)
+async def cursors_whoever_dials(stage: Stage) -> None:
+    """A cursor from a connection that the node dialled holds on one that it accepts, and back."""
+    inviter, old = await joined(stage, "inviter"), Author().sample()
+    await stage.node.store(old)
+    dialled = await inviter.be_dialled()
+    await dialled.expect_given(old)
+    await dialled.store(cursor=b"dialled")
+    cursor = next((it for it, sent in reversed(dialled.cursors) if old.id in sent), None)
+    accepted = await inviter.connect(cursor=cursor)
+    expect("The cursor presented", accepted.subscription.get("cursor"), b"dialled")
+    await accepted.store(cursor=b"accepted")
+    await accepted.sync()
+    expect_absent("What is offered after the cursor", accepted.announced, [old] if cursor else [])
+    await accepted.hang_up()
+    await dialled.hang_up()
+    dialled = await inviter.be_dialled()
+    expect("The cursor presented", dialled.subscription.get("cursor"), b"accepted")
+
+
+@case("SYNC-18 SYNC-2")
+async def any_issued_cursor_holds(stage: Stage) -> None:
+    """An older cursor holds as the newest does, with nothing after it, and after a kill."""
+    peer, emissions = await stage.peer(), Author().samples(12)
+    session, cursors = await peer.connect(), {}
+    for count in (4, 8, 12):
+        await stage.node.store(*emissions[count - 4 : count])
+        await session.sync()
+        cursors[count], sent = cursors_of(session)[-1]
+        if emissions[count - 1].id not in sent:
+            raise Inapplicable("The node leaves cursors out, as SYNC-16 permits.")
+    await session.hang_up()
+    for variant in ("at once", "after a kill"):
+        for count, cursor in reversed(cursors.items()):
+            with stage.context.trying(f"the cursor after {count} emissions, {variant}"):
+                told = await told_after(peer, cursor)
+                expect_among("What is offered", told, emissions[count:])
+                expect_absent("What is offered", told, emissions[:count])
+        if variant == "at once":
+            await stage.node.restart("kill")
+
+
+@case("SYNC-2 SYNC-18", slow=True)
+async def cursor_hides_nothing_after_forgetting(stage: Stage) -> None:
+    """What comes after a cursor is offered, though what is before is forgotten or erased."""
+    peer, author = await stage.peer(), Author()
+    own = await stage.node.claim(statement("hunter2"))
+    await stage.node.store(old := author.sample(), author.card())
+    _, deadline = await about_to_expire(stage, stage.node.admit)
+    cursor = await catch_up(peer, old)
+    await stage.node.store(*(new := author.samples(4)), author.card())
+    await stage.node.do("erase", ids=hex_ids(own))
+    await stage.pass_moment(deadline)
+    for _ in range(2):
+        expect_among("What is offered", await told_after(peer, cursor), new)
+        await stage.node.restart()
+        # A node may tidy its journal soon after it starts.
+        await (session := await peer.connect([])).settle()
+        await session.hang_up()
+        new.append(author.sample())
+        await stage.node.store(new[-1])
+    expect_among("What is offered", await told_after(peer, cursor), new)
+
+
 @case("SYNC-18 SYNC-2")
 async def resumes_after_cursor(stage: Stage) -> None:
     """A peer that presents its cursor is told what is new and not what is old, across a restart."""
@@ -157,6 +266,32 @@ async def read_patterns_have_grown(stage: Stage) -> None:
     cursor, hidden = await cursor_past_a_hidden_area(stage, peer, ["*"])
     await stage.node.link(peer.node, read=["one", "two"])
     expect_among("What is offered", await told_after(peer, cursor, ["*"]), [hidden])
+
+
+@case("SYNC-19")
+async def patterns_grow_in_any_way(stage: Stage) -> None:
+    """A list has grown if it takes in another area, however like the old list it looks."""
+    hidden, shown = Author().sample(area="two"), network_news()
+    await stage.node.store(hidden)
+    await stage.node.store(shown)
+    changes = [
+        (["one"], ["two"]),
+        (["tw", "o"], ["two"]),
+        (["one.two"], ["one", "two"]),
+        (["one", "t"], ["one", "t*"]),
+        ([], ["*"]),
+    ]
+    peer = await stage.peer()
+    for before, after in changes:
+        with stage.context.trying(f"a subscription of {before}, and then {after}"):
+            cursor = await catch_up(peer, shown, areas=before)
+            expect_among("What is offered", await told_after(peer, cursor, after), [hidden])
+    for before, after in changes[:3]:
+        with stage.context.trying(f"read patterns of {before}, and then a ticket for {after}"):
+            peer = await stage.peer(read=before)
+            cursor = await catch_up(peer, shown)
+            await (await peer.shake_hands(await stage.node.invite(read=after))).hang_up()
+            expect_among("What is offered", await told_after(peer, cursor), [hidden])
 
 
 @case("SYNC-20")

@@ -210,6 +210,36 @@ async def listener_behind_a_relay(stage: Stage) -> None:
     await expect_dialler_refuses(stage, RELAYED)
 
 
+@case("LINK-10", refusals="bad-auth")
+async def key_of_another_peer(stage: Stage) -> None:
+    """A key and a grant that have served one peer do not prove another."""
+    known = await stage.peer("known")
+    await expect_listener_refuses(stage, {"its key": lambda it: with_key_of(it, known.author)})
+    await expect_dialler_refuses(stage, {"its key": lambda it: with_key_of(it, known.author)})
+
+
+@case("LINK-10 LINK-11 LINK-8 LINK-2", refusals="bad-auth", slow=True)
+async def each_redial_starts_afresh(stage: Stage) -> None:
+    """On a redial a node has a new nonce, takes a new certificate and key, and checks the proof."""
+    nonces = []
+    for forge in (FORGED_GRANTS["another generation"], stale, *RELAYED.values(), None):
+        inviter = await stage.inviter()
+        handshake = await inviter.be_joined(stage.node)
+        nonces.append(handshake.node_hello["nonce"])
+        await handshake.connection.hang_up()
+        certified = None if forge else listener_context("p256")
+        handshake = await inviter.accept(certified, SECONDS_TO_REDIAL)
+        await handshake.greet()
+        nonces.append(handshake.node_hello["nonce"])
+        if forge:
+            await handshake.connection.send_frames(forge(handshake))
+            await handshake.connection.expect_failure("bad-auth", at_once=True)
+        else:
+            auth = with_key_of(handshake, inviter.author.successor())
+            await (await inviter.carry_on(await handshake.conclude(auth))).ping()
+    expect_random("The nonces", nonces)
+
+
 @case("LINK-12", refusals="not-linked", live=True)
 async def stranger_is_turned_away(stage: Stage) -> None:
     """A dialler with no link and no ticket gets the error and nothing else."""

@@ -74,6 +74,66 @@ async def backlog_behind_a_full_window(backlog: Backlog, stage: Stage) -> None:
     await reader.expect_given(*emissions)
 
 
+@case("SYNC-2 SYNC-3 LINK-5", stays_up=True)
+async def backlog_with_late_bodies(stage: Stage) -> None:
+    """Late bodies, whose ids may be offered again, overfill no offer and crowd out nothing."""
+    late, reader = await written(MANY), await stage.session("reader")
+    fresh = await trio.to_thread.run_sync(Author().chain, MANY.size + WINDOW)
+    reader.lacks = lambda _: False
+    await stage.node.store(*(it.bodiless() for it in late))
+    await reader.sync()
+    reader.withholding = {"want", "ack"}
+    for batch in [*([it] for it in fresh[:WINDOW]), late, fresh[WINDOW:]]:
+        await stage.node.store(*batch)
+        await reader.ping()
+    await reader.release()
+    await reader.sync()
+    due = {*ids(fresh)}
+    expect("What was offered or pushed", [it for it in reader.announced if it in due], ids(fresh))
+
+
+def of_size(size: int) -> Emission:
+    """Its envelope and body have so many bytes together."""
+    author = Author()
+    envelope = author.emit(UNKNOWN_KIND, b"", after=None).envelope
+    return author.emit(UNKNOWN_KIND, bytes(size - len(envelope)), after=None)
+
+
+@case("SYNC-7 SYNC-8 LINK-4")
+async def answers_that_just_outgrow_a_frame(stage: Stage) -> None:
+    """Sixteen items that nearly fill a frame are split when heads or `gone` overfill it."""
+    session = await (await stage.peer()).connect([])
+    unknown = [os.urandom(32) for _ in range(MAX_LIST - 16)]
+    # The second fit until their heads are counted, and the third until `gone` is.
+    for size in (MAX_ITEM, MAX_ITEM - 4, MAX_ITEM - 2_000):
+        emissions = [of_size(size) for _ in range(16)]
+        await stage.node.store(*emissions)
+        for asked in (ids(emissions), unknown + ids(emissions), ids(emissions) + unknown):
+            session.items, session.gone = {}, []
+            await session.ask(asked)
+            await session.expect_given(*emissions)
+            expect("The ids that are gone", {*session.gone} & {*asked}, {*unknown} & {*asked})
+
+
+@case("SYNC-8 SYNC-7 LINK-5", stays_up=True)
+async def full_wants_behind_a_full_window(stage: Stage) -> None:
+    """Answers that have had to wait are not joined into a list that is too long."""
+    session = await stage.session()
+    await session.sync()
+    session.withholding = {"ack"}
+    wants = [[os.urandom(32) for _ in range(size)] for size in [1] * WINDOW + [MAX_LIST, 700, 700]]
+    for asked in wants:
+        await session.ask(asked)
+        await session.ping()
+    await session.release()
+    await session.sync()
+    expect(
+        "The ids not listed as gone",
+        [*{it for asked in wants for it in asked} - {*session.gone}],
+        [],
+    )
+
+
 @case("SYNC-2 SYNC-5", stays_up=True)
 async def backlog_that_is_not_due(stage: Stage) -> None:
     """A peer gets what is due to it from behind any number of emissions that are not."""

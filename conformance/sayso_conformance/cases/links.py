@@ -1,19 +1,31 @@
 """links.md: tickets, and staying connected."""
 
 import os
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from functools import partial
 
 import trio
 
 from ..harness.case import Section
 from ..harness.checks import expect, expect_absent, expect_that
 from ..harness.connection import Closed
-from ..harness.peer import SECONDS_TO_REDIAL
+from ..harness.handshake import Handshake
+from ..harness.peer import SECONDS_TO_REDIAL, Peer
+from ..harness.session import Session
 from ..harness.stage import Stage
 from ..wire.author import ABSENT, Author, present
-from ..wire.cbor import MAX_INTEGER, encode
-from ..wire.emission import HOUR, now
+from ..wire.cbor import MAX_INTEGER, Map, encode
+from ..wire.emission import HOUR, Emission, now
 from ..wire.frames import frame, padded
-from ..wire.names import NODE_LABEL, TICKET_LABEL, checked_text, node_text, ticket_text
+from ..wire.names import (
+    NETWORK_AREA,
+    NODE_LABEL,
+    TICKET_LABEL,
+    checked_text,
+    node_text,
+    ticket_text,
+)
 from ..wire.urls import addresses_in
 from .parties import joined
 
@@ -52,7 +64,18 @@ async def malformed_tickets(stage: Stage) -> None:
         "IPv4 in brackets": ticket_text(sound | {"endpoints": [bracketed]}),
         "a short secret": ticket_text(sound | {"secret": bytes(15)}),
         "no `expires`": ticket_text(present(sound | {"expires": ABSENT})),
+        "a short node": ticket_text(sound | {"node": bytes(31)}),
+        "a negative `expires`": ticket_text(sound | {"expires": -1}),
     }
+    host, port = inviter.endpoint.split(":")
+    for endpoint in [
+        *(f"{host}:{it}" for it in ("", "65536", port.zfill(6), f"+{port}", f"{port}\n")),
+        *(f"{it}:{port}" for it in ("", f" {host}", f"::ffff:{host}", "[]", "x" * 250)),
+    ]:
+        endpoints = [inviter.endpoint, endpoint]
+        texts[f"a second endpoint {endpoint[:30]!r}"] = ticket_text(
+            sound | {"endpoints": endpoints}
+        )
     for variant, text in texts.items():
         with stage.context.trying(variant):
             reply = await stage.node.attempt("join", ticket=text, read=["*"], write=["*"])
@@ -67,6 +90,25 @@ async def endpoints_are_tried_in_order(stage: Stage) -> None:
     endpoints = [await inviter.deaf_endpoint(), inviter.endpoint, last.endpoint]
     await inviter.be_joined(stage.node, ticket_text(inviter.ticket(**inviter.place(*endpoints))))
     expect("Whether the last endpoint was dialled", last.is_dialled, False)
+
+
+@case("LINK-14")
+async def unusual_tickets(stage: Stage) -> None:
+    """A joiner takes eight endpoints, IPv6 and capitals, and leaves `expires` to the inviter."""
+    inviters = [await stage.inviter(f"inviter{number}") for number in range(4)]
+    eighth, bracketed, late, loud = inviters
+    deaf = [await eighth.deaf_endpoint() for _ in range(7)]
+    host, port = bracketed.endpoint.split(":")
+    forms = [bracketed.endpoint, f"[::FFFF:{host}]:{port}", f"[::ffff:{host}%1]:{port}"]
+    texts = {
+        "the eighth endpoint": ticket_text(eighth.ticket(**eighth.place(*deaf, eighth.endpoint))),
+        "IPv6": ticket_text(bracketed.ticket(endpoints=forms)),
+        "expired by the joiner's clock": ticket_text(late.ticket(expires=0)),
+        "capitals": "SaYsO1" + ticket_text(loud.ticket(expires=MAX_INTEGER))[6:].upper(),
+    }
+    for inviter, (variant, text) in zip(inviters, texts.items(), strict=True):
+        with stage.context.trying(variant):
+            await inviter.be_joined(stage.node, text)
 
 
 @case("LINK-14 VER-1")
@@ -129,6 +171,132 @@ async def ticket_dies_with_its_link(stage: Stage) -> None:
     await (await joiner.shake_hands(await stage.node.invite())).hang_up()
     await joiner.expect_turned_away("ticket-used", ticket)
     await joiner.expect_served()
+
+
+class Pairings:
+    """What links.md makes of tickets and links, to hold the node against."""
+
+    def __init__(self, stage: Stage) -> None:
+        self.stage = stage
+        # Each ticket, and each link, lets its peer read and write an area of its own.
+        self.tickets: list[Map] = []
+        self.users: dict[int, Peer | None] = {}
+        self.areas: dict[Peer, str] = {}
+
+    async def invite(self) -> None:
+        area = f"t{len(self.tickets)}"
+        await self.stage.node.store(Author().sample(area=area))
+        self.tickets.append(await self.stage.node.invite([area], [area]))
+
+    async def unlink(self, peer: Peer) -> None:
+        if self.areas.pop(peer, None):
+            await self.stage.node.do("unlink", node=node_text(peer.node))
+            self.users |= {number: None for number, user in self.users.items() if user is peer}
+
+    async def show(self, peer: Peer, number: int) -> None:
+        if number not in self.users:
+            self.users[number], self.areas[peer] = peer, f"t{number}"
+        if self.users[number] is peer:
+            await self.expect_link(peer, self.tickets[number])
+        else:
+            await peer.expect_turned_away("ticket-used", self.tickets[number])
+
+    async def expect_link(self, peer: Peer, ticket: Map | None = None) -> None:
+        if peer not in self.areas:
+            await peer.expect_turned_away("not-linked")
+            return
+        session = await peer.connect(ticket=ticket)
+        await session.sync()
+        await session.hang_up()
+        read = [it.area for it in session.items.values() if it.area != NETWORK_AREA]
+        expect("What the peer may write", session.subscription["areas"], [self.areas[peer]])
+        expect("What the peer may read", read, [self.areas[peer]])
+
+
+@case("LINK-17 LINK-18 LINK-19 LINK-24", refusals="ticket-used not-linked", stays_up=True)
+async def tickets_and_links_together(stage: Stage) -> None:
+    """Each ticket keeps its own patterns and its own fate, among several peers and across kills."""
+    model, peers = Pairings(stage), [stage.stranger(name) for name in ("ann", "bob")]
+    ann, bob = peers
+    for _ in range(6):
+        await model.invite()
+    steps: list[Callable[[], Awaitable[object]]] = [
+        partial(model.show, ann, 1),
+        partial(model.show, bob, 0),
+        partial(model.show, ann, 2),
+        partial(stage.node.restart, "kill"),
+        partial(model.unlink, ann),
+        partial(stage.node.do, "rotate"),
+        partial(model.show, ann, 4),
+        partial(model.unlink, bob),
+        partial(stage.node.restart, "kill"),
+        model.invite,
+        partial(model.show, bob, 3),
+    ]
+    for number, step in enumerate(steps, 1):
+        with stage.context.trying(f"after step {number}"):
+            await step()
+            for peer in peers:
+                for used in list(model.users):
+                    await model.show(peer, used)
+                await model.expect_link(peer)
+
+
+@case("LINK-16 LINK-17", refusals="ticket-expired ticket-used", slow=True, stays_up=True)
+async def expired_tickets_keep_their_fates(stage: Stage) -> None:
+    """Expiry is judged at `auth`, even for a peer with a link, and a spent ticket stays spent."""
+    peer, joiner = await stage.peer(write=["old"]), stage.stranger("joiner")
+    for deadline in stage.deadlines():
+        used, unused = [await stage.node.invite(ttl=max(1, deadline - now())) for _ in range(2)]
+        with suppress(Closed):
+            await (await joiner.shake_hands(used)).hang_up()
+            break
+    expires = min(max(used["expires"], unused["expires"]), deadline + 20_000)
+    await stage.pass_moment(expires - 500)
+    waiting = await peer.greet()
+    await stage.pass_moment(expires)
+    await waiting.connection.send_frames(waiting.auth(ticket=unused["secret"]))
+    await waiting.connection.expect_failure("ticket-expired")
+    for _ in range(2):
+        # A node may tidy its tickets when it makes another, or soon after it starts.
+        await stage.node.invite()
+        await (session := await joiner.connect(ticket=used)).settle()
+        await session.hang_up()
+        await joiner.expect_turned_away("ticket-expired", unused)
+        await peer.expect_turned_away("ticket-used", used)
+        await stage.node.restart()
+    expect("What the peer may write", (await peer.connect()).subscription["areas"], ["old"])
+
+
+@case("LINK-18 LINK-22", refusals="bad-ticket ticket-used", stays_up=True)
+async def tickets_that_change_nothing(stage: Stage) -> None:
+    """A ticket that is shown again, or is refused, leaves the link's open connection alone."""
+    ticket, spent, peer = await stage.node.invite(), await stage.node.invite(), stage.stranger()
+    await stage.stranger("other").shake_hands(spent)
+    session = await peer.connect(ticket=ticket)
+    await (await peer.shake_hands(ticket)).hang_up()
+    await peer.expect_turned_away("ticket-used", spent)
+    await peer.expect_turned_away("bad-ticket", {"secret": os.urandom(16)})
+    await session.store(Author().sample())
+
+
+@case("LINK-12 LINK-7", refusals="not-linked", slow=True, stays_up=True)
+async def failed_join_changes_nothing(stage: Stage) -> None:
+    """A join that gets an error in place of `welcome` makes no link, and changes none."""
+    stranger, known = await stage.inviter("stranger"), await joined(stage, "known")
+    session, elsewhere = await known.be_dialled(), await stage.inviter("elsewhere")
+    elsewhere.author = known.author
+    for inviter, code in [(stranger, "ticket-used"), (elsewhere, "ticket-expired")]:
+        await stage.node.begin("join", ticket=ticket_text(inviter.ticket()), read=[], write=[])
+        handshake = await inviter.accept()
+        await handshake.greet()
+        await handshake.connection.send_frames(handshake.auth())
+        await handshake.read_auth()
+        await handshake.connection.send("error", code=code, text="sent by a test")
+        expect("Joining", (await stage.node.outcome("join")).get("error"), code)
+    await stranger.expect_turned_away("not-linked")
+    await session.hang_up()
+    expect("What the peer may write", (await known.be_dialled()).subscription["areas"], ["*"])
 
 
 @case("LINK-10 LINK-17", refusals="bad-auth")
@@ -263,6 +431,22 @@ async def many_peers_at_once(stage: Stage) -> None:
         await session.expect_given(emission)
 
 
+@case("LINK-22")
+async def further_connections(stage: Stage) -> None:
+    """Further connections on a link are served or fail as `flooding`, and the first two go on."""
+    peer = await stage.peer()
+    sessions = [await peer.connect(), await peer.connect()]
+    for _ in range(20):
+        try:
+            await (await peer.connect()).ping()
+        except Closed:
+            expect("The codes that the node failed with", stage.context.refusals, {"flooding"})
+            break
+    await stage.node.store(emission := Author().sample())
+    for session in sessions:
+        await session.expect_given(emission)
+
+
 @case("LINK-22", refusals="bad-frame", live=True)
 async def one_connection_fails_alone(stage: Stage) -> None:
     """The failure of one connection leaves another on the same link open."""
@@ -290,6 +474,55 @@ async def changed_patterns_bite(stage: Stage) -> None:
     await session.expect_given(shown)
     expect_absent("What the peer was told of", session.revealed, [hidden])
     expect("Writing elsewhere", await session.admit(Author().sample(area="shut")), "forbidden-area")
+
+
+@case("LINK-23 LINK-24", refusals="link-changed not-linked", stays_up=True)
+async def any_change_bites(stage: Stage) -> None:
+    """A change to either list, by operator or ticket, fails even a peer yet to subscribe."""
+    peer = await stage.peer(read=["a"], write=["a"])
+    changes = [(["a", "b"], ["a"]), (["a", "b"], ["b"]), (["b"], ["b"]), (["b"], [])]
+    for by_ticket in (False, True):
+        for read, write in changes:
+            with stage.context.trying(f"{read} and {write}" + ", by a ticket" * by_ticket):
+                older = await peer.shake_hands()
+                await older.expect("subscribe")
+                if by_ticket:
+                    await (await peer.shake_hands(await stage.node.invite(read, write))).hang_up()
+                else:
+                    await stage.node.link(peer.node, read, write)
+                await older.expect_failure("link-changed")
+    older = await peer.shake_hands()
+    expect("What the peer may write", (await older.expect("subscribe"))["areas"], [])
+    await stage.node.do("unlink", node=node_text(peer.node))
+    await older.expect_failure("not-linked")
+
+
+async def expect_closed_or_narrowed(peer: Peer, handshake: Handshake, hidden: Emission) -> None:
+    """Goes on with a handshake during which the peer lost all its patterns."""
+    session = Session(handshake.connection, peer.author)
+    with suppress(Closed):
+        await handshake.conclude()
+        await session.subscribe()
+        await session.sync()
+        expect("What the peer may write", session.subscription["areas"], [])
+    expect_absent("What the peer was told of", session.revealed, [hidden])
+
+
+@case("LINK-23 LINK-24 SYNC-4", slow=True, stays_up=True)
+async def link_changes_in_a_handshake(stage: Stage) -> None:
+    """A link that is changed or removed in mid-handshake is not served as it was, whoever dials."""
+    await stage.node.store(hidden := Author().sample())
+    peer = await stage.peer()
+    handshake = await peer.greet()
+    await stage.node.link(peer.node, [], [])
+    await expect_closed_or_narrowed(peer, handshake, hidden)
+    for act in ("link", "unlink"):
+        with stage.context.trying(f"`{act}` while the node dials"):
+            inviter = await joined(stage, act)
+            handshake = await inviter.accept(allowance=SECONDS_TO_REDIAL)
+            await handshake.greet()
+            await stage.node.do(act, node=node_text(inviter.node), read=[], write=[])
+            await expect_closed_or_narrowed(inviter, handshake, hidden)
 
 
 @case("LINK-24", refusals="not-linked", slow=True)

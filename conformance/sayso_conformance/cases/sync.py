@@ -1,6 +1,7 @@
 """sync.md: subscribing, offering, sending and acknowledging."""
 
 import os
+from typing import NamedTuple
 
 from ..harness.case import Section
 from ..harness.checks import expect, expect_absent, expect_among
@@ -64,6 +65,8 @@ async def frames_ahead_of_subscribe(stage: Stage) -> None:
         frame("send", number=1, items=[]),
         frame("want", ids=[]),
         frame("sync", token=1),
+        frame("synced", token=1),
+        frame("ack", number=1, results=[]),
     ]:
         with stage.context.trying(f"`{early['type']}`"):
             connection = await peer.shake_hands()
@@ -198,6 +201,73 @@ async def subscription_is_respected(stage: Stage) -> None:
     await stage.node.store(*new)
     await session.expect_given(new[1])
     expect_absent("What the peer was told of", session.announced, [old[0], new[0]])
+
+
+class Patterns(NamedTuple):
+    read: list[str]
+    write: list[str]
+    subscribed: list[str]
+
+
+# Those that start with `sayso` or `local` only look like the special areas.
+AREAS = ["a", "a.b", "ab", "b", "sayso.net.x", "sayso.network", "sayso.other", "locale"]
+PATTERNS = [
+    Patterns(["a*"], ["*b"], ["*b", "locale"]),
+    Patterns(["b", "*.*"], ["a", "sayso.net"], ["*"]),
+    Patterns(["*"], [], ["a", "sayso.net", "l*"]),
+    Patterns([], ["*"], ["*"]),
+]
+
+
+def within(patterns: list[str], emissions: list[Emission]) -> list[Emission]:
+    return [it for it in emissions if matches_any(patterns, it.area or "")]
+
+
+async def expect_patterns_hold(session: Session, patterns: Patterns, held: list[Emission]) -> None:
+    await session.sync()
+    readable = within(patterns.read, held)
+    due = within(patterns.subscribed, readable)
+    expect_among("What the peer was told of", session.announced, due)
+    expect_absent("What it was told of", session.announced, [it for it in held if it not in due])
+    expect_absent("What was revealed", session.revealed, [it for it in held if it not in readable])
+    answers = [it is not None for it in await session.fetch(*ids(held))]
+    expect("Which ids are sent when wanted", answers, [it in readable for it in held])
+
+
+@case("SYNC-4 SYNC-5 SYNC-2 SYNC-8")
+async def patterns_hold_for_all_news(stage: Stage) -> None:
+    """Each peer's patterns hold for the old, the new, and bodies that come or come back."""
+    author, stolen = Author(), Author()
+    old, late, new = ([author.sample(area=it) for it in AREAS] for _ in range(3))
+    shown, missed = ([stolen.sample(area=it) for it in AREAS] for _ in range(2))
+    erasures = [stolen.erase(*it, area=it[0].area) for it in zip(shown, missed, strict=True)]
+    await stage.node.store(*old, *shown, *(it.bodiless() for it in late + missed), *erasures)
+    sessions = []
+    for number, (read, write, subscribed) in enumerate(PATTERNS):
+        sessions.append(await (await stage.peer(f"peer{number}", read, write)).connect(subscribed))
+        await sessions[-1].sync()
+    await stage.node.store(*late, *new, stolen.revoked(*missed))
+    held = old + late + new + shown + missed + erasures
+    async with stage.context.killer.one_step("look"):
+        for session, patterns in zip(sessions, PATTERNS, strict=True):
+            with stage.context.trying(str(patterns)):
+                await expect_patterns_hold(session, patterns, held)
+
+
+@case("SYNC-13", refusals="forbidden-area")
+async def patterns_hold_for_all_writing(stage: Stage) -> None:
+    """A peer's write patterns hold for a late body, an erasure, and an item that it offers."""
+    for number, (read, write, _) in enumerate(PATTERNS[:3]):
+        author, session = Author(), await stage.session(f"peer{number}", read, write)
+        late, offered = ([author.sample(area=it) for it in AREAS] for _ in range(2))
+        erasures = [author.erase(Author().sample(), area=it) for it in AREAS]
+        await stage.node.store(*(it.bodiless() for it in late))
+        expected = ["stored" if matches_any(write, it) else "forbidden-area" for it in AREAS]
+        expect(f"The outcomes under {write}", await session.push(*late, *erasures), expected * 2)
+        await session.offer(*offered)
+        whole = {it.id for it in (await stage.node.held()).values() if it.body is not None}
+        kept = [it for it in late + offered + erasures if it.id in whole]
+        expect(f"What is held under {write}", kept, within(write, late + offered + erasures))
 
 
 @case("SYNC-6")

@@ -4,6 +4,7 @@ Each period that the spec names, up to 90 seconds, is waited out. Where it lets 
 there is no deadline, and `SECONDS_TO_BACK_OFF` only keeps a faulty node from hanging the suite.
 """
 
+import math
 from collections.abc import Awaitable, Callable
 from functools import partial
 
@@ -17,7 +18,7 @@ from ..harness.stage import Stage
 from ..wire.author import UNKNOWN_KIND, Author
 from ..wire.emission import now
 from ..wire.frames import frame, framed
-from ..wire.names import ticket_text
+from ..wire.names import node_text, ticket_text
 from .emissions import about_to_expire
 from .parties import (
     MAIL,
@@ -118,9 +119,7 @@ async def fail_the_handshake(code: str, inviter: Inviter) -> None:
 
 
 async def fail_the_connection(code: str, inviter: Inviter) -> None:
-    session = await inviter.be_dialled(SECONDS_TO_BACK_OFF)
-    await session.connection.send("error", code=code, text="sent by a test")
-    await session.hang_up()
+    await send_error(code, await inviter.be_dialled(SECONDS_TO_BACK_OFF))
 
 
 async def expect_redials(
@@ -197,6 +196,93 @@ async def first_try_comes_in_time(stage: Stage) -> None:
         await inviter.drop_calls()
     await stage.node.start()
     await in_time(stage, "a call to each peer after a start", SECONDS_TO_REDIAL, all_dialled)
+
+
+async def send_error(code: str, session: Session) -> None:
+    await session.connection.send("error", code=code, text="sent by a test")
+    await session.hang_up()
+
+
+async def be_failed(session: Session) -> None:
+    await session.connection.send("ping")
+    await session.connection.expect_failure("bad-frame")
+
+
+@case("LINK-21", slow=True, stays_up=True)
+async def first_try_whatever_the_code(stage: Stage) -> None:
+    """Whichever side fails a lasting connection, with any code, a try comes within 5 seconds."""
+
+    async def change_link(session: Session) -> None:
+        await stage.node.link(session.node, write=["new"])
+        await session.connection.expect_failure("link-changed")
+
+    codes = "not-linked revoked flooding unavailable timeout link-changed bad-frame org.example.x"
+    ends: dict[str, Callable[[Session], Awaitable[None]]] = {
+        **{f"sent `{it}`": partial(send_error, it) for it in codes.split()},
+        "broke a rule": be_failed,
+        "had its link changed": change_link,
+    }
+    timekeeper = await stage.session("timekeeper")
+    inviters, sessions = [], []
+    for number in range(len(ends)):
+        inviters.append(await joined(stage, f"peer{number}"))
+        sessions.append(await inviters[-1].be_dialled())
+    await side_by_side(*(partial(it.idle, SECONDS_TO_REDIAL + 1) for it in sessions))
+    for end, session in zip(ends.values(), sessions, strict=True):
+        await end(session)
+    expected = "a call to peers that " + ", ".join(ends)
+    await in_time(
+        stage,
+        expected,
+        SECONDS_TO_REDIAL,
+        lambda: all(it.is_dialled for it in inviters),
+        timekeeper,
+    )
+
+
+async def expect_call(inviter: Inviter) -> None:
+    """The node may have given up on calls that have waited for us, so those do not count."""
+    with inviter.context.trying(f"a call to {inviter.name}"):
+        await inviter.drop_calls()
+        await (await inviter.be_dialled(SECONDS_TO_BACK_OFF)).ping()
+
+
+@case("LINK-21 LINK-14", slow=True, stays_up=True)
+async def redials_whatever_became_of_the_link(stage: Stage) -> None:
+    """A peer is dialled at its newest ticket's endpoints, after any change and after a kill."""
+    names = "changed", "paired", "again", "moved", "later", "first", "spare"
+    changed, paired, again, moved, later, first, spare = [await stage.inviter(it) for it in names]
+    spare.author = first.author
+    places = {
+        later: [await later.deaf_endpoint(), later.endpoint],
+        first: [first.endpoint, spare.endpoint],
+    }
+    sessions = []
+    for inviter in (changed, paired, again, moved, later, first):
+        ticket = ticket_text(inviter.ticket(**inviter.place(*places.get(inviter, []))))
+        await (await inviter.be_joined(stage.node, ticket)).connection.hang_up()
+        sessions.append(await inviter.be_dialled())
+    await stage.node.link(changed.node, write=["new"])
+    await (await paired.shake_hands(await stage.node.invite(write=["new"]))).hang_up()
+    await stage.node.do("unlink", node=node_text(again.node))
+    await (await again.be_joined(stage.node)).connection.hang_up()
+    new_home = await stage.inviter("moved")
+    new_home.author = moved.author
+    inviters = [changed, paired, again, new_home, later, spare]
+
+    async def move_and_expect_calls() -> None:
+        await (await new_home.be_joined(stage.node)).connection.hang_up()
+        for session in sessions:
+            session.connection.close()
+        await side_by_side(*(partial(expect_call, it) for it in inviters))
+        await stage.node.restart("kill")
+        await side_by_side(*(partial(expect_call, it) for it in inviters))
+        outage.cancel()
+
+    with trio.CancelScope() as outage:
+        await side_by_side(
+            *(partial(it.refuse_calls, math.inf) for it in (moved, first)), move_and_expect_calls
+        )
 
 
 @case("WS-2", profile="websocket", websocket=True, slow=True)

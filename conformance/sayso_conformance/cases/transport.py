@@ -12,10 +12,10 @@ from ..harness.peer import SECONDS_TO_REDIAL, NoTls, Peer
 from ..harness.session import Session
 from ..harness.stage import Stage
 from ..harness.tls import TLS_1_2, dialler_context, listener_context
-from ..wire.author import ABSENT
+from ..wire.author import ABSENT, present
 from ..wire.cbor import MAX_DEPTH, Map, Raw, encode, nested
 from ..wire.frames import MAX_FRAME, MAX_HANDSHAKE_FRAME, MAX_LIST, frame, framed, padded
-from .parties import joined
+from .parties import MAIL, joined
 
 case = Section("transport", "link")
 
@@ -215,6 +215,180 @@ async def frame_breaks_cddl(stage: Stage) -> None:
         "a cursor of 129 bytes": frame("send", number=1, items=[], cursor=bytes(129)),
     }
     await expect_each_fails(stage, await stage.peer(), "bad-frame", frames)
+
+
+_NOT_NATURAL = [ABSENT, -1, 0.5, "1"]
+_NOT_IDS = [AN_ID, [AN_ID + b"x"], [AN_ID.hex()], [AN_ID] * (MAX_LIST + 1)]
+_NOT_CODES, _NOT_TEXTS = ["", "\u00e9" * 32 + "x"], ["\u00e9" * 256 + "x", b""]
+_NOT_RESULTS = [
+    *(["kept"], ["stored", "x"], ["refused"], ["refused", "x"], ["refused", "x", "", ""]),
+    *(["refused", it, ""] for it in _NOT_CODES),
+    *(["refused", "x", it] for it in _NOT_TEXTS),
+]
+
+# A sound frame of each type, and values that each of its fields may not have.
+FAULTY_FIELDS: list[tuple[Map, dict[str, list[Any]]]] = [
+    (
+        frame("hello", versions=[1], extensions=[], node=AN_ID, nonce=AN_ID),
+        {
+            "versions": [[1, "2"], [1, -1], [1] * (MAX_LIST + 1)],
+            "extensions": [ABSENT, [1], [""] * (MAX_LIST + 1)],
+            "node": [bytes(33)],
+            "nonce": [bytes(33)],
+        },
+    ),
+    (
+        frame("auth", key=AN_ID, grant=[1, bytes(64)], signature=bytes(64)),
+        {
+            "key": [bytes(31)],
+            "grant": [ABSENT, [0, bytes(64)], [1, bytes(63)], [1, bytes(64), 1]],
+            "name": ["", "-x", "x" * 33],
+            "ticket": [None, bytes(17)],
+        },
+    ),
+    (frame("welcome"), {"name": [None, "two words", "x\n"]}),
+    (
+        frame("error", code="x", text=""),
+        {"code": [ABSENT, *_NOT_CODES], "text": [ABSENT, *_NOT_TEXTS]},
+    ),
+    (frame("pong", token=1), {"token": _NOT_NATURAL}),
+    (frame("synced", token=1), {"token": _NOT_NATURAL}),
+    (
+        frame("subscribe", areas=[]),
+        {"areas": [ABSENT, "*", [""], ["x" * 129], ["x\n"]], "cursor": [None, "x", bytes(129)]},
+    ),
+    (frame("offer", number=1, ids=[]), {"number": [0, *_NOT_NATURAL], "ids": [ABSENT, *_NOT_IDS]}),
+    (frame("want", ids=[]), {"offer": [0, "1"], "ids": [ABSENT, *_NOT_IDS]}),
+    (
+        frame("send", number=1, items=[]),
+        {
+            "number": [0, ABSENT],
+            "items": [ABSENT, [[b"", "x"]], [[b"", None, 0]], [[b"", None]] * (MAX_LIST + 1)],
+            "gone": [None, *_NOT_IDS],
+            "cursor": [None, b"", "x"],
+        },
+    ),
+    (
+        frame("ack", number=1, results=[]),
+        {
+            "number": [0, ABSENT],
+            "results": [
+                ABSENT,
+                ["stored"],
+                [["stored"]] * (MAX_LIST + 1),
+                *([it] for it in _NOT_RESULTS),
+            ],
+        },
+    ),
+]
+
+
+async def expect_fields_checked(
+    stage: Stage, peer: Peer, sound: Map, faults: dict[str, list[Any]]
+) -> None:
+    """Most of these frames are out of turn too, but `bad-frame` comes first."""
+    for field, values in faults.items():
+        for value in values:
+            shown = "absent" if value is ABSENT else repr(value)[:40]
+            with stage.context.trying(f"`{field}` in `{sound['type']}` is {shown}"):
+                connection = await peer.shake_hands()
+                faulty = present(sound | {field: value})
+                await connection.send_frames(frame("subscribe", areas=[]), faulty)
+                await connection.expect_failure("bad-frame")
+
+
+@case("LINK-5", refusals="bad-frame")
+async def every_field_is_checked(stage: Stage) -> None:
+    """Each field of each frame is held to its type and its limits."""
+    peer = await stage.peer()
+    for sound, faults in FAULTY_FIELDS:
+        await expect_fields_checked(stage, peer, sound, faults)
+    await peer.expect_served()
+
+
+@case("LINK-5", profile="routing", refusals="bad-frame")
+async def fields_of_carry_are_checked(stage: Stage) -> None:
+    """Each field of `carry` is held to its type and its limits."""
+    peer, parcel = await stage.peer(extensions=MAIL), [b"", b"", 0, 0]
+    parcels = [parcel[:3], [*parcel, 0], [b"", None, 0, 0], [b"", b"", -1, 0], [b"", b"", 0, 0.5]]
+    faults: dict[str, list[Any]] = {
+        "number": [0, ABSENT],
+        "parcels": [ABSENT, [parcel] * (MAX_LIST + 1), *([it] for it in parcels)],
+    }
+    await expect_fields_checked(stage, peer, frame("carry", number=1, parcels=[]), faults)
+    await peer.expect_served()
+
+
+async def dialler_awaiting(stage: Stage, step: str) -> Connection:
+    """A connection on which the node is joining us, and is waiting for this frame."""
+    handshake = await (await stage.inviter()).begin_join(stage.node)
+    await (handshake.read_hello() if step == "hello" else handshake.greet())
+    if step == "welcome":
+        await handshake.connection.send_frames(handshake.auth())
+        await handshake.read_auth()
+    return handshake.connection
+
+
+@case("LINK-6 LINK-4 LINK-5 LINK-7", refusals="unexpected-frame bad-frame frame-too-large")
+async def dialler_checks_each_step(stage: Stage) -> None:
+    """At each step, a dialler fails a frame that is early, malformed or too long."""
+    for step, early in [("hello", "welcome"), ("auth", "welcome"), ("welcome", "subscribe")]:
+        faults = [
+            ("unexpected-frame", framed(frame(early, areas=[]))),
+            ("unexpected-frame", framed(frame("ping", token=1))),
+            ("bad-frame", framed(frame(step, name="two words"))),
+            ("frame-too-large", (MAX_HANDSHAKE_FRAME + 1).to_bytes(4, "big")),
+        ]
+        for code, data in faults:
+            with stage.context.trying(f"`{code}` in place of `{step}`"):
+                connection = await dialler_awaiting(stage, step)
+                await connection.send_bytes(data)
+                await connection.expect_failure(code, at_once=True)
+                expect("Joining", (await stage.node.outcome("join")).get("error"), code)
+    handshake = await (await stage.inviter()).begin_join(stage.node)
+    await handshake.greet(**padded(handshake.hello, MAX_HANDSHAKE_FRAME))
+    auth, welcome = (
+        handshake.auth(name="ignored", ticket=bytes(16)),
+        frame("welcome", name="X" * 32),
+    )
+    await handshake.conclude(*(padded(it, MAX_HANDSHAKE_FRAME) for it in (auth, welcome)))
+    await stage.node.finish("join")
+
+
+@case("LINK-6 LINK-5")
+async def no_error_is_answered(stage: Stage) -> None:
+    """The shortest `error` and the longest go unanswered, in either role at any step."""
+    peer = await stage.peer()
+    for code, text in [("x", ""), ("\u00e9" * 32, "\u00e9" * 256)]:
+        for step in ("hello", "auth", "subscribe"):
+            connection = await (peer.shake_hands() if step == "subscribe" else awaiting(peer, step))
+            await expect_unanswered(connection, code, text)
+        for step in ("hello", "auth", "welcome"):
+            await expect_unanswered(await dialler_awaiting(stage, step), code, text)
+            reply = await stage.node.outcome("join")
+            expect_that("Joining", "error" in reply, "an error", reply)
+
+
+async def expect_unanswered(connection: Connection, code: str, text: str) -> None:
+    await connection.send("error", code=code, text=text, **{"org.example.extra": 1})
+    answers = [it for it in await connection.frames_until_closed() if it["type"] == "error"]
+    expect("Errors in answer to an error", answers, [])
+
+
+@case("LINK-4 VER-3", refusals="frame-too-large", live=True)
+async def unknown_frames_keep_the_limits(stage: Stage) -> None:
+    """A frame of an unknown type may be as long as any other, and lifts no limit for the next."""
+    peer, unknown = await stage.peer(), frame("org.example.x")
+    for step in ("hello", "auth"):
+        connection = await awaiting(peer, step)
+        await connection.send_frames(*[padded(unknown, MAX_HANDSHAKE_FRAME)] * 3)
+        await connection.send_bytes((MAX_HANDSHAKE_FRAME + 1).to_bytes(4, "big"))
+        await connection.expect_failure("frame-too-large")
+    connection = await peer.shake_hands()
+    await connection.send_frames(
+        padded(unknown, MAX_FRAME), *[unknown] * 200, frame("pong", token=9)
+    )
+    await (await peer.carry_on(connection)).ping()
 
 
 @case("LINK-5", refusals="bad-frame", live=True)

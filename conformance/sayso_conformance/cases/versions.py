@@ -10,7 +10,7 @@ from ..wire.emission import HOUR, now
 from ..wire.frames import frame
 from ..wire.names import ticket_text
 from .outlook import expect_beliefs, trusted
-from .parties import MAIL, SECONDS_TO_RETRY, handed
+from .parties import MAIL, SECONDS_TO_RETRY, handed, joined
 from .transport import expect_each_fails
 
 case = Section("versions", "link")
@@ -35,6 +35,25 @@ async def unknown_fields_in_frames(stage: Stage) -> None:
     await session.connection.send_frames(*(it | EXTRA for it in frames))
     for answer, number in [("pong", 51), ("want", 1), ("ack", 1), ("synced", 52)]:
         await session.answer(answer, number)
+
+
+@case("VER-1")
+async def unknown_fields_in_answers(stage: Stage) -> None:
+    """Unknown fields are ignored in answers, and so are those that only other frames define."""
+    session, emission = await stage.session(), Author().sample()
+    await session.sync()
+    foreign = EXTRA | dict.fromkeys(("items", "cursor", "gone", "name", "code", "areas"), -1)
+    session.withholding = {"want", "ack"}
+    await stage.node.store(emission)
+    token = await session.start_sync()
+    while not session.has_answer("synced", token):
+        answers = [*session.withheld, frame("pong", token=0), frame("synced", token=0)]
+        session.withheld = []
+        await session.connection.send_frames(*(it | foreign for it in answers))
+        await session.until(
+            "`synced`", lambda: session.withheld or session.has_answer("synced", token)
+        )
+    expect("The item", session.items.get(emission.id), emission)
 
 
 @case("VER-1 VER-3 VER-4 VER-5")
@@ -164,6 +183,28 @@ async def no_mail_without_the_extension(stage: Stage) -> None:
     peer.extensions = MAIL
     await handed(await peer.connect(), mail, allowance=SECONDS_TO_RETRY)
     expect("Sync on the first connection", await plain.push(Author().sample()), STORED)
+
+
+@case("VER-5", profile="routing", slow=True)
+async def extensions_are_for_one_connection(stage: Stage) -> None:
+    """A peer gets no `carry` on a connection without `mail`, though it names that on others."""
+    inviter = await joined(stage, "ann", MAIL)
+    inviter.extensions = ["mail.v2", "MAIL", "org.example.mail"]
+    plain = await inviter.be_dialled()
+    await plain.store(inviter.author.card(stage.node.id))
+    mail = await stage.node.send(inviter.node, "hello")
+    await plain.sync()
+    await plain.settle()
+    inviter.extensions = ["org.example.poll", *MAIL]
+    ann = await inviter.connect()
+    await handed(ann, mail, allowance=SECONDS_TO_RETRY)
+    peer = await stage.peer("bob", extensions=MAIL)
+    bob, peer.extensions = await peer.connect(), ()
+    newer = await peer.connect()
+    await newer.store(peer.author.card(stage.node.id))
+    await handed(bob, await stage.node.send(peer.node, "hello"), allowance=SECONDS_TO_RETRY)
+    for session in (plain, newer):
+        await session.sync()
 
 
 @case("VER-5 LINK-6", profile="routing", refusals="unexpected-frame")
