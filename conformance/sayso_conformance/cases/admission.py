@@ -4,7 +4,7 @@ import os
 from typing import Any
 
 from ..harness.case import Section
-from ..wire.author import ABSENT, AREA, UNKNOWN_KIND, Author, observation_of, statement
+from ..wire.author import ABSENT, AREA, UNKNOWN_KIND, Author, observation_of, present, statement
 from ..wire.cbor import MAX_DEPTH, MAX_INTEGER, Raw, encode, nested
 from ..wire.emission import (
     ENVELOPE_START,
@@ -24,13 +24,16 @@ trial = Trials(case)
 
 AN_ID = bytes(range(32))
 CLAIM_KINDS = ("observation", "proposal", "retraction", "adjudication")
+# To admission these are like any unknown kind, whatever they mean to a profile or to a language.
+OTHER_KINDS = ("sealed", "group-list", "group-removal", "group-request", "group-keys", "letter")
+LOOKALIKE_KINDS = ("cards", "erasure.x", "x.revocation", "mail-x", "constructor", "statement")
 
 
-def of_size(author: Author, size: int) -> Emission:
+def of_size(author: Author, size: int, expires: int | None = None) -> Emission:
     def padded(length: int) -> Emission:
         return author.emit(UNKNOWN_KIND, {"pad": "x" * length}, after=None, expires=expires)
 
-    expires = now()
+    expires = expires or now()
     first = padded(1_000)
     return padded(1_000 + size - len(first.envelope) - len(first.body or b""))
 
@@ -81,7 +84,8 @@ def rewrapped(author: Author, before: bytes, after: bytes = b"", width: int = 2)
 def envelope_ends_early(author: Author) -> Variants:
     """An envelope that is cut short in any of its parts is refused."""
     sample = author.sample()
-    for length in (0, 1, 20, 43, 44, 100, len(sample.envelope) - 66, len(sample.envelope) - 1):
+    size = len(sample.envelope)
+    for length in (0, 1, 3, 4, 10, 20, 42, 43, 44, 45, 100, *range(size - 66, size - 63), size - 1):
         yield f"{length} bytes", Emission(sample.envelope[:length], sample.body)
 
 
@@ -103,12 +107,15 @@ def other_cose_layouts(author: Author) -> Variants:
     yield "a payload of indefinite length", rewrapped(author, b"\x5f\x59", b"\xff")
     yield "a payload that is a text", rewrapped(author, b"\x79")
     yield "a long head on the signature", laid_out(author, signature_head=b"\x59\x00\x40")
+    sample = author.sample()
+    for index in (*range(10), 42, -66, -65):
+        yield f"byte {index} is changed", Emission(flipped(sample.envelope, index), sample.body)
 
 
 @trial("EM-4", "unsupported-version")
 def other_versions(author: Author) -> Variants:
     """Another version is refused as such, even when nothing else in the payload is familiar."""
-    yield from with_each(author, "v", 2, 0, -1)
+    yield from with_each(author, "v", 2, 0, -1, MAX_INTEGER)
     yield "`v` 2 and no other field", author.sign(encode({"v": 2}), author.salted({}))
 
 
@@ -124,18 +131,27 @@ def missing_fields(author: Author) -> Variants:
     """A payload without any one of its required fields is refused."""
     for field in ("v", "kind", "node", "grant", "actor", "stream", "seq", "time", "area", "body"):
         yield f"no `{field}`", altered(author, **{field: ABSENT})
+    lender = {"__proto__": {"actor": "alice"}}
+    yield "`actor` only inside `__proto__`", altered(author, actor=ABSENT, **lender)
 
 
 @trial("EM-5", "bad-envelope")
 def fields_of_wrong_type(author: Author) -> Variants:
     """A field of the wrong type, size or range is refused. `true` is not 1."""
-    yield from with_each(author, "v", True, "1", 1.5)
-    yield from with_each(author, "node", author.node[:31], author.node.hex())
-    yield from with_each(author, "grant", [1], [*author.grant, 0], [1, b"short"])
-    yield from with_each(author, "stream", bytes(15), bytes(17))
-    yield from with_each(author, "seq", 0, True)
-    yield from with_each(author, "time", -1, 1.5, "now")
-    yield from with_each(author, "body", bytes(31))
+    yield from with_each(author, "v", True, "1", 1.5, None, 2.0**53)
+    yield from with_each(author, "node", author.node[:31], author.node + b"\0", author.node.hex())
+    yield from with_each(author, "grant", [1], [*author.grant, 0], [1, b"short"], author.grant[1])
+    yield from with_each(author, "stream", bytes(15), bytes(17), "x" * 16, [0] * 16)
+    yield from with_each(author, "seq", 0, True, -1, "1")
+    yield from with_each(author, "time", -1, 1.5, "now", 2.0**53, None)
+    yield from with_each(author, "body", bytes(31), bytes(33), None)
+    yield from with_each(author, "withdraws", [AN_ID, AN_ID.hex()], [AN_ID, AN_ID + b"\0"], {})
+    for field in ("kind", "actor", "session", "area"):
+        yield from with_each(author, field, b"a", ["a"], 1)
+    for seq in (2.5, 2.0**53):
+        yield f"`seq` {seq}", altered(author, seq=seq, prev=AN_ID)
+    for expires in (now() + HOUR + 0.5, 2.0**53):
+        yield "`expires` is a float", altered(author, kind=UNKNOWN_KIND, expires=expires)
     yield from with_each(author, "withdraws", [], [AN_ID[:31]], AN_ID, [AN_ID] * 257)
     yield "generation 0", type(author)(generation=0).sample()
     yield "`expires` is a text", altered(author, kind=UNKNOWN_KIND, expires="soon")
@@ -155,6 +171,11 @@ def malformed_names(author: Author) -> Variants:
     yield from with_each(author, "session", "", "a\0", "\u00e9" * 65)
     yield from with_each(author, "kind", "", "Note", "1a", "a_b", "a\n", "a" * 65)
     yield from with_each(author, "area", "", "Ops", "a..b", ".a", "a.", "a*", "a\n", "a" * 129)
+    for field in ("actor", "session"):
+        yield from with_each(author, field, "\0a", "a\tb", "a\x1f", "a\x7fb", "a\x80", "a\x9fb")
+    for field in ("kind", "area"):
+        yield from with_each(author, field, "aB", "a b", "a/b", "a:b", "a\u00e9", "\na", "a.B")
+    yield from with_each(author, "kind", ".a", "-a")
 
 
 @trial("EM-5", "bad-envelope")
@@ -173,6 +194,9 @@ def fields_that_conflict(author: Author) -> Variants:
 def fields_at_their_limits(author: Author) -> Variants:
     """Each field is accepted at the limit of its form."""
     yield from with_each(author, "actor", "\u00e9" * 32, " ", "\u00a0\U0001f600")
+    for field in ("actor", "session"):
+        yield from with_each(author, field, "~\u00ad\u200b\u2028\ue000\ufeff\ufffd\uffff", "a")
+    yield from with_each(author, "withdraws", [AN_ID, AN_ID])
     yield from with_each(author, "session", "a@" * 64)
     yield from with_each(author, "kind", "a", "org.example-9." + "a" * 50)
     yield from with_each(author, "withdraws", [os.urandom(32) for _ in range(256)])
@@ -196,13 +220,15 @@ def sent(author: Author, kind: str, **fields: Any) -> Emission:
 @trial("EM-6", "bad-envelope", live=False)
 def kinds_in_wrong_place(author: Author) -> Variants:
     """Each kind goes only where the table of kinds says."""
-    for kind in (*CLAIM_KINDS, "erasure", UNKNOWN_KIND):
+    for kind in (*CLAIM_KINDS, "erasure", UNKNOWN_KIND, *OTHER_KINDS):
         yield f"{kind} in {NETWORK_AREA}", sent(author, kind, area=NETWORK_AREA)
     for kind in (*CLAIM_KINDS, "erasure", "card", "revocation"):
         yield f"{kind} with `to`", sent(author, kind, to=AN_ID)
     for kind in ("card", "revocation"):
         yield f"{kind} in {AREA}", sent(author, kind)
     for kind in ("mail", "receipt"):
+        yield f"{kind} in {NETWORK_AREA}", sent(author, kind, area=NETWORK_AREA)
+        yield f"lasting {kind} in {AREA}", sent(author, kind)
         yield f"{kind} in {AREA}", sent(author, kind, expires=now() + HOUR)
 
 
@@ -272,6 +298,11 @@ def control_badly_encoded(author: Author) -> Variants:
         "an array": [sound],
         "a long head": sound | {"x": Raw.hex("1801")},
         "a byte string": sound | {"x": [b"bytes"]},
+        "an empty byte string in a map": sound | {"x": {"y": [0, {"z": b""}]}},
+        "empty": b"",
+        "only a salt": bytes(16),
+        "null": None,
+        "`targets` only inside `__proto__`": {"__proto__": sound},
         "depth 17": sound | {"x": nested(MAX_DEPTH)},
     }
     for variant, body in bodies.items():
@@ -299,6 +330,31 @@ def control_breaks_schema(author: Author) -> Variants:
         yield f"a revocation's `{field}`", control(author, "revocation", content)
 
 
+@trial("EM-10", "bad-body", live=False)
+def control_field_by_field(author: Author) -> Variants:
+    """No field of a control body may be null, of another type, or just outside its range."""
+    wrong: dict[str, list[Any]] = {
+        "counter": [1.5, 2.0**53],
+        "name": ["", "-a", "a" * 33],
+        "neighbours": [["00"], [AN_ID.hex()] * 901],
+        "endpoints": [["ab"], ["a" * 256], ["abc"] * 9],
+        "targets": [[AN_ID.hex(), "00" * 33]],
+        "number": [1.5, 2.0**53],
+        "parts": [0],
+        "heads": [["AB" * 32]],
+    }
+    for kind in ("erasure", "revocation", "card"):
+        sound = sound_content(author, kind) | ({"endpoints": []} if kind == "card" else {})
+        for field, value in sound.items():
+            values = [None, {}, *wrong.get(field, [])]
+            values += [] if field in ("neighbours", "endpoints") else [ABSENT]
+            if field in ("node", "key", "set", "signature", "seal"):
+                values += [value[2:], value + "00", "A" + value[1:]]
+            for number, each in enumerate(values):
+                content = present(sound | {field: each})
+                yield f"a {kind}'s `{field}`, {number}", control(author, kind, content)
+
+
 @trial("EM-10 VER-1", "stored", live=False)
 def control_at_limits(author: Author) -> Variants:
     """Control bodies are accepted at their limits, and with fields that are unknown."""
@@ -315,6 +371,9 @@ def other_bodies_unopened(author: Author) -> Variants:
     """Any other body is stored whatever it holds, so that a bad claim cannot hold up a link."""
     for kind in (*CLAIM_KINDS, UNKNOWN_KIND):
         yield f"{kind} that is not CBOR", author.emit(kind, b"\xff" * 40)
+    for kind in (*OTHER_KINDS, *LOOKALIKE_KINDS):
+        yield f"{kind} that is not CBOR", author.emit(kind, b"\xff" * 40)
+        yield f"{kind} that expires", author.emit(kind, {}, expires=now() + HOUR).bodiless()
     yield "an empty body", author.emit("observation", b"")
     yield "against the schema", author.emit("proposal", {"evidence": []})
     yield "too deep", author.observe(statement(nested(30)))

@@ -1,7 +1,10 @@
 """claims.md: statements, withdrawal and liveness."""
 
+import os
+
 from ..harness.case import Section
 from ..harness.checks import expect
+from ..harness.display import show
 from ..harness.stage import Stage
 from ..wire.author import (
     ABSENT,
@@ -17,6 +20,7 @@ from ..wire.emission import HOUR, Emission, now
 from .emissions import expect_sound
 from .outlook import (
     CONCLUDED,
+    MISSING,
     NOT_LIVE,
     VOID,
     WITNESSED,
@@ -146,6 +150,8 @@ async def any_emission_withdraws(stage: Stage) -> None:
         "a deferred proposal": ("proposal", unheld, {}),
         "a rejected proposal": ("proposal", unheld, {"actor": "blocked"}),
         "no body": ("retraction", {}, {}),
+        "an erasure": ("erasure", {"targets": ["00" * 32]}, {}),
+        "an adjudication": ("adjudication", {}, {}),
     }
     for variant, (kind, content, fields) in ways.items():
         with stage.context.trying(variant):
@@ -261,6 +267,10 @@ async def malformed_proposals(stage: Stage) -> None:
         "no value": (present(statement(ABSENT)), cited),
         "an empty subject": (statement(1, ""), cited),
         "a subject of 513 code points": (statement(1, "x" * 513), cited),
+        "an empty predicate": (statement(1, predicate=""), cited),
+        "a predicate of 129 code points": (statement(1, predicate="x" * 129), cited),
+        "`from` is null": (statement(1, **{"from": None}), cited),
+        "a byte string in an unknown field": (statement(1, x={"y": b""}), cited),
         "`many` is 1": (statement(1, many=1), cited),
         "`until` is a float": (statement(1, until=2.0**53), cited),
         "a byte string": (statement([b"x"]), cited),
@@ -281,10 +291,67 @@ async def malformed_proposals(stage: Stage) -> None:
 async def malformed_observations(stage: Stage) -> None:
     """An observation that breaks its schema is no witness, and no ground for a conclusion."""
     author = await trusted(stage)
-    for change in ({"confidence": 101}, {"confidence": 0.5}, {"method": ABSENT}, {"source": ""}):
-        observation = author.emit("observation", present(observation_of(statement(1)) | change))
-        proposal = author.propose(statement(1), observation)
-        await stage.node.store(observation, proposal)
-        await expect_verdict(stage, proposal, VOID)
+    wrong: Map = {
+        "confidence": [101, 0.5, -1, True, ABSENT],
+        "method": [ABSENT, "", "x" * 65],
+        "source": ["", None, "x" * 1_025],
+    }
+    changes = [{field: it} for field, values in wrong.items() for it in values]
+    observations = [
+        author.emit("observation", present(observation_of(statement(1)) | it)) for it in changes
+    ]
+    proposals = [author.propose(statement(1), it) for it in observations]
+    await stage.node.store(*observations, *proposals)
+    verdicts = await stage.node.verdicts()
+    for observation, proposal in zip(observations, proposals, strict=True):
+        expect("The verdict by " + show(observation), verdicts.get(proposal.id), VOID)
     await says(stage, author, 2)
+    await expect_beliefs(stage, 2)
+
+
+@case("CLAIM-6 POL-8 POL-9 VER-1")
+async def claims_at_their_limits(stage: Stage) -> None:
+    """A claim is live with each field at its limit, and the last of 64 ids is evidence like any."""
+    author, wide = await trusted(stage), "\U0001f600"
+    said = statement(1, predicate=wide * 128, x=None, until=2**53 - 1, **{"from": 1 - 2**53})
+    changes: list[Map] = [
+        {"confidence": 0, "method": wide * 64},
+        {"confidence": 100, "source": wide * 1_024},
+        {"evidence": ["00" * 32], "__proto__": {"source": 0}},
+    ]
+    seen = [author.emit("observation", observation_of(said) | it) for it in changes]
+    others = [author.observe(statement(number, "other")) for number in range(63)]
+    expected = {author.propose(said, *others, it): WITNESSED for it in seen}
+    expected[author.propose(said, seen[0], *others[1:], author.sample())] = MISSING
+    await stage.node.store(*seen, *others, *expected)
+    verdicts = {proposal.id: verdict for proposal, verdict in expected.items()}
+    expect("The verdicts", await stage.node.verdicts(), verdicts)
+
+
+@case("CLAIM-3 CLAIM-5 REV-5")
+async def one_withdrawal_is_enough(stage: Stage) -> None:
+    """A withdrawal applies, to the last of 256 ids, among earlier and later ones that do not."""
+    author, other = await trusted(stage), await trusted(stage)
+    thief, claim = author.successor(), await says(stage, author, 1)
+    await says(stage, author, "kept")
+
+    def idle() -> list[Emission]:
+        return [other.retract(*claim), thief.retract(*claim), author.retract(*claim, area="x")]
+
+    named = [*(os.urandom(32) for _ in range(255)), claim.proposal.id]
+    await stage.node.store(*idle(), author.emit("retraction", {}, withdraws=named), *idle())
+    await stage.node.store(thief.revoked())
+    await expect_beliefs(stage, "kept")
+
+
+@case("CLAIM-6 ERA-1 REV-9 POL-13")
+async def own_acts_show_at_once(stage: Stage) -> None:
+    """The node's rotation changes no belief, and its erasure ends one, whichever key signed it."""
+    old = await stage.node.claim(statement(1))
+    await stage.node.claim(statement(2))
+    await expect_beliefs(stage, contested(1, 2))
+    await stage.node.do("rotate")
+    await expect_beliefs(stage, contested(1, 2))
+    await stage.node.do("erase", ids=hex_ids([old.observation]))
+    await expect_verdict(stage, old.proposal, VOID)
     await expect_beliefs(stage, 2)

@@ -10,7 +10,8 @@ from ..harness.stage import Stage
 from ..wire import admission
 from ..wire.author import UNKNOWN_KIND, Author, statement
 from ..wire.cbor import Malformed
-from ..wire.emission import HOUR, SALT, SKEW_MARGIN, Emission, now
+from ..wire.emission import HOUR, MAX_ITEM, MINUTE, SALT, SKEW_MARGIN, Emission, now
+from .admission import of_size
 from .parties import correspondent, mail_from_node
 from .trials import altered, flipped
 
@@ -306,3 +307,63 @@ async def expired_is_not_sent(stage: Stage) -> None:
     await session.expect_given(lasting)
     expect_absent("What the peer was told of", session.announced, [expired])
     expect("The answer to a want for it", await session.fetch(expired.id), [None])
+
+
+@case("EM-10 EM-16", refusals="bad-body")
+async def held_control_needs_its_body(stage: Stage) -> None:
+    """A control emission is refused without its body even when it is held, and stays whole."""
+    author = Author()
+    emissions = [author.erase(author.sample()), Author().revoked()]
+    await stage.node.store(*emissions)
+    for emission in emissions:
+        expect(f"The bare {emission.kind}", await stage.node.admit(emission.bodiless()), "bad-body")
+    await stage.node.expect_holding(*emissions)
+
+
+@case("EM-2 EM-12", refusals="too-large")
+async def late_body_counts_toward_the_size(stage: Stage) -> None:
+    """A body that comes after its envelope is added only if the two fit the limit together."""
+    fitting, large = (of_size(Author(), MAX_ITEM + it, now() + HOUR) for it in (0, 1))
+    await stage.node.store(fitting.bodiless(), large.bodiless())
+    expected = {"stored": 1, "duplicate": 0, "refused": ["too-large"]}
+    expect("A packet with the bodies", await stage.node.unpack(fitting, large), expected)
+    await stage.node.expect_holding(fitting, large.bodiless())
+
+
+def faulty_parcels(to: bytes) -> list[tuple[str, Emission]]:
+    author, receipt = Author(), {"mail": "00" * 32, "outcome": "delivered"}
+
+    def parcel(kind: str = UNKNOWN_KIND, content: object = b"", **fields: object) -> Emission:
+        return author.emit(kind, content, after=None, to=to, **fields)
+
+    sound = parcel()
+    return [
+        ("too-large", parcel(content=bytes(MAX_ITEM - 100))),
+        ("unsupported-version", parcel(v=2)),
+        ("bad-envelope", parcel(to_actor="a@b")),
+        ("bad-grant", parcel(grant=[2, author.grant[1]])),
+        ("bad-signature", Emission(flipped(sound.envelope, -20), sound.body)),
+        ("body-mismatch", Emission(sound.envelope, b"x")),
+        ("expired", parcel(expires=now() - SKEW_MARGIN - 1_000)),
+        ("bad-body", parcel("receipt")),
+        ("bad-body", parcel("receipt", receipt | {"outcome": "lost"})),
+        ("bad-body", parcel("receipt", receipt | {"mail": "00"})),
+        ("stored", parcel("receipt", receipt)),
+        ("stored", parcel("mail", b"not mail")),
+        ("stored", parcel(expires=now() - MINUTE)),
+        ("stored", sound),
+    ]
+
+
+@case("EM-8 EM-2 EM-4 EM-5 EM-7 EM-9 EM-10 EM-11 EM-14 EM-23", profile="routing", transit=True)
+async def parcels_pass_admission(stage: Stage) -> None:
+    """A parcel is checked like any item: by link and by packet, for the node and for another."""
+    ann, bob = await correspondent(stage, "ann"), await correspondent(stage, "bob")
+    for variant, put, to in [
+        ("by link, for the node", ann.carry, stage.node.id),
+        ("by link, for another", ann.carry, bob.node),
+        ("by packet, for the node", stage.node.admit, stage.node.id),
+    ]:
+        with stage.context.trying(variant):
+            for outcome, parcel in faulty_parcels(to):
+                expect("The outcome of " + show(parcel), await put(parcel), outcome)

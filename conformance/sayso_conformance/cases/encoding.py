@@ -2,6 +2,7 @@
 
 import os
 import secrets
+import struct
 from typing import Any
 
 from ..harness.case import Section
@@ -41,6 +42,30 @@ async def writes_shortest_numbers(stage: Stage) -> None:
     """Integers and floats on either side of each width are written in their shortest form."""
     await expect_written(stage, NUMBERS[:17], NUMBERS[:17])
     await expect_written(stage, NUMBERS[17:], NUMBERS[17:])
+
+
+def floats_of_every_width() -> list[float]:
+    """Around each power of two at which binary16 or binary32 gains or loses a bit."""
+    powers = [*range(-26, 17), -150, -149, -148, -127, -126, 23, 24, 53, 63, 64, 127, 128]
+    steps = [0, *(2.0**-bits for bits in (1, 9, 10, 11, 23, 24)), 1 - 2.0**-10]
+    numbers = [(-1) ** power * 2.0**power * (1 + step) for power in powers for step in steps]
+    return [it for it in numbers if it % 1 or abs(it) > MAX_INTEGER]
+
+
+@case("ENC-1")
+async def writes_every_width(stage: Stage) -> None:
+    """Floats at each exponent, and texts, arrays and maps of each size, take the shortest form."""
+    await expect_written(stage, floats_of_every_width(), floats_of_every_width())
+    sizes = 0, 23, 24, 255, 256
+    sized = [
+        *("\u00e9" * (size // 2) + "x" * (size % 2) for size in sizes),
+        *([None] * size for size in sizes),
+        *(dict.fromkeys(map(str, range(size)), False) for size in sizes),
+        {"ba"[size % 2] * size: size for size in sizes},
+        {"constructor": 1, "toJSON": 2, "length": 3, "type": "Buffer", "data": [1]},
+        "\u2028\u2029\x85\r\n\ufffd\U0010ffff",
+    ]
+    await expect_written(stage, sized, sized)
 
 
 @case("ENC-1")
@@ -83,6 +108,11 @@ def payload_ends_early(author: Author) -> Variants:
     last = "org.example.last"
     yield "half a head", altered(author, **{last: Raw.hex("1901")})
     yield "half a float", altered(author, **{last: Raw.hex("fb3fb9")})
+    yield (
+        "an array that claims 2^32 items",
+        altered(author, **{last: Raw.hex("9b0000000100000000")}),
+    )
+    yield "a key without its value", altered(author, **{last: Raw.hex("a16161")})
     yield "a string that claims 4 GiB", altered(author, **{last: Raw.hex("5affffffff")})
 
 
@@ -90,6 +120,8 @@ def payload_ends_early(author: Author) -> Variants:
 def depth_at_limit(author: Author) -> Variants:
     """A payload of depth 16 is accepted."""
     yield "depth 16", altered(author, x=nested(MAX_DEPTH - 1))
+    yield "depth 16, in maps", altered(author, x=Raw.hex("a160" * 14 + "a0"))
+    yield "depth 16, side by side", altered(author, x=[nested(MAX_DEPTH - 2)] * 20)
 
 
 @trial("ENC-3", "too-deep")
@@ -97,6 +129,8 @@ def depth_past_limit(author: Author) -> Variants:
     """A payload of depth 17 is refused, and so is one deep enough to overflow a stack."""
     yield "depth 17", altered(author, x=nested(MAX_DEPTH))
     yield "depth 17, the last level empty", altered(author, x=Raw.hex("81" * 15 + "80"))
+    yield "depth 17, in maps", altered(author, x=Raw.hex("a160" * 15 + "a0"))
+    yield "depth 17, after a shallow item", altered(author, x=[0, {"a": nested(MAX_DEPTH - 2)}])
     yield "depth 50,001", altered(author, x=Raw.hex("81" * 50_000 + "00"))
 
 
@@ -104,7 +138,11 @@ def depth_past_limit(author: Author) -> Variants:
 def every_type_of_value(author: Author) -> Variants:
     """A payload may hold values of every type and width."""
     yield "numbers", altered(author, x=NUMBERS)
-    yield "texts", altered(author, x=TEXTS)
+    yield "floats", altered(author, x=floats_of_every_width())
+    yield "texts", altered(author, x=[*TEXTS, "\ufffd", "\ud7ff\ue000", "\U0010ffff"])
+    yield "an empty key", altered(author, **{"": {"": 0, "a": 0}})
+    lender = {"__proto__": {"to": bytes(32)}, "constructor": None, "hasOwnProperty": 0}
+    yield "keys that a language may reserve", altered(author, **lender)
     yield "the rest", altered(author, x=[None, True, False, b"", b"\xff", [], {}])
     keys = ["b", "aa", "\U00010000", "\uffffa", "10", "9", "__proto__", "\ufeffb"]
     yield "keys that other orders would swap", altered(author, x=dict.fromkeys(keys, 0))
@@ -117,6 +155,10 @@ def long_heads(author: Author) -> Variants:
     yield from holding(
         author,
         {
+            "23 in two bytes": "1817",
+            "2^32 - 1 in nine bytes": "1b00000000ffffffff",
+            "-256 in three bytes": "3900ff",
+            "a key's length": "a178016100",
             "255 in three bytes": "1900ff",
             "65,535 in five bytes": "1a0000ffff",
             "1 in nine bytes": "1b0000000000000001",
@@ -140,6 +182,9 @@ def indefinite_lengths(author: Author) -> Variants:
             "text": "7f6161ff",
             "bytes": "5f4161ff",
             "a reserved head": "1c",
+            "a reserved length": "5e",
+            "a reserved simple value": "fc",
+            "a lone break": "ff",
         },
     )
 
@@ -158,8 +203,19 @@ def wrong_floats(author: Author) -> Variants:
             "100,000.5 in 64 bits": "fb40f86a0800000000",
             "infinity": "f97c00",
             "NaN": "f97e00",
+            "minus infinity": "f9fc00",
+            "infinity in 32 bits": "fa7f800000",
+            "infinity in 64 bits": "fb7ff0000000000000",
+            "NaN in 32 bits": "fa7fc00001",
+            "NaN in 64 bits": "fb7ff8000000000001",
+            "65,504.0": "f97bff",
+            "2^31 in 32 bits": "fa4f000000",
         },
     )
+    for number in (2.0**-24, -3 * 2.0**-24, 2.0**-14, 1023.5):
+        yield f"{number} in 32 bits", altered(author, x=Raw(b"\xfa" + struct.pack(">f", number)))
+    for number in (1.5, 2.0**-149, 2.0**53, -(2.0**127)):
+        yield f"{number} in 64 bits", altered(author, x=Raw(b"\xfb" + struct.pack(">d", number)))
 
 
 @trial("ENC-4", "non-canonical")
@@ -182,6 +238,7 @@ def tags_and_simple_values(author: Author) -> Variants:
             "self-described CBOR": "d9d9f700",
             "undefined": "f7",
             "simple value 0": "e0",
+            "false in two bytes": "f814",
             "simple value 255": "f8ff",
         },
     )
@@ -198,6 +255,8 @@ def invalid_text(author: Author) -> Variants:
             "a surrogate": "63eda080",
             "beyond U+10FFFF": "64f4908080",
             "in a key": "a161ff00",
+            "half a character": "62e282",
+            "a pair of surrogates": "66eda0bdedb880",
         },
     )
 
@@ -214,6 +273,10 @@ def wrong_keys(author: Author) -> Variants:
         {
             "b before a": "a2616200616100",
             "a twice": "a2616100616100",
+            "aa before b": "a262616100616200",
+            "the empty key twice": "a260006000",
+            "a, c, b": "a3616100616300616200",
+            "in the order of UTF-16": "a264f09080800064efbfbf6100",
             "an integer": "a10100",
             "a byte string": "a1416100",
         },
@@ -251,6 +314,23 @@ def signature_only_cofactored(author: Author) -> Variants:
 def grant_only_cofactored(author: Author) -> Variants:
     """A grant that meets only the cofactored equation is invalid."""
     yield "R has a part of order 8", granted_by(author, cofactored())
+
+
+def off_the_curve() -> Signer:
+    """No point has the y 2."""
+    return crafted.TorsionKey((2).to_bytes(32, "little"))
+
+
+@trial("SIG-1", "bad-signature")
+def key_off_the_curve(author: Author) -> Variants:
+    """A signing key that is no point of the curve is refused like any bad signature."""
+    yield "y is 2", signed_by(author, off_the_curve())
+
+
+@trial("SIG-1", "bad-grant")
+def root_off_the_curve(author: Author) -> Variants:
+    """A root key that is no point of the curve is refused like any bad grant."""
+    yield "y is 2", granted_by(author, off_the_curve())
 
 
 @trial("SIG-1", "stored")

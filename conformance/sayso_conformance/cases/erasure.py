@@ -1,10 +1,12 @@
 """standing.md: erasure."""
 
+import os
+
 from ..harness.case import Section
 from ..harness.checks import expect, expect_absent
 from ..harness.stage import Stage
-from ..wire.author import UNKNOWN_KIND, Author, hex_ids, statement
-from ..wire.emission import Emission
+from ..wire.author import UNKNOWN_KIND, Author, hex_ids, ids, statement
+from ..wire.emission import HOUR, MINUTE, Emission, now
 from .emissions import expect_sound
 
 case = Section("erasure", "link")
@@ -179,3 +181,60 @@ async def erased_bodies_are_not_wanted(stage: Stage) -> None:
     await session.until("a want for the missing body", lambda: missing.id in session.wanted)
     expect("The want for an offer of both", await session.offer(erased, missing), [missing.id])
     expect_absent("What was wanted outright", session.wanted, [erased])
+
+
+@case("ERA-1 ERA-3 ERA-4")
+async def just_the_targets_are_erased(stage: Stage) -> None:
+    """All 512 targets are erased, of any kind or standing, and nothing that is merely named."""
+    author = Author()
+    thief = Author(root=author.root)
+    kinds = "retraction", "adjudication", "sealed", "erasure.x", "cards"
+    late, withdrawn, named = author.samples(3)
+    targets = [
+        *(author.emit(kind, {}) for kind in kinds),
+        author.emit(UNKNOWN_KIND, {}, expires=now() + HOUR),
+        author.sample(time=now() + HOUR),
+        thief.sample(),
+    ]
+    listed = [
+        *(os.urandom(32).hex() for _ in range(511 - len(targets))),
+        *hex_ids([*targets, late]),
+    ]
+    await stage.node.store(*targets, late.bodiless(), withdrawn, named, thief.revoked())
+    await stage.node.store(
+        author.emit("erasure", {"targets": listed}, time=now() + HOUR, withdraws=[withdrawn.id]),
+        author.emit(UNKNOWN_KIND, {"targets": hex_ids([named])}),
+    )
+    await stage.node.unpack(late)
+    await stage.node.expect_holding(*(it.bodiless() for it in [*targets, late]), withdrawn, named)
+
+
+@case("ERA-8 ERA-7 SYNC-6")
+async def every_missing_body_is_wanted(stage: Stage) -> None:
+    """A body is missing though its emission is withdrawn, has no standing, or was once erased."""
+    author, peer = Author(), await stage.peer()
+    thief = Author(root=author.root)
+    withdrawn, once_erased, spared = author.samples(3)
+    missing = [
+        *(withdrawn, once_erased, spared, thief.sample(), author.emit(UNKNOWN_KIND, b"")),
+        author.emit(UNKNOWN_KIND, {}, expires=now() - MINUTE),
+    ]
+    await stage.node.store(thief.erase(once_erased), *(it.bodiless() for it in missing))
+    await stage.node.store(author.retract(withdrawn), Author().erase(spared), thief.revoked())
+    session = await peer.connect()
+    await session.until("wants for all the bodies", lambda: {*ids(missing)} <= {*session.wanted})
+    await session.sync()
+    await session.offer(*missing)
+    await stage.node.expect_holding(*missing)
+
+
+@case("ERA-1 EM-12")
+async def own_erasure_lasts(stage: Stage) -> None:
+    """What the node has erased stays so when it is brought back, also under a later key."""
+    secrets = [*await stage.node.claim(statement("hunter2"))]
+    await stage.node.do("erase", ids=hex_ids(secrets[:1]))
+    await stage.node.do("rotate")
+    await stage.node.do("erase", ids=hex_ids(secrets[1:]))
+    expected = {"stored": 0, "duplicate": 2, "refused": []}
+    expect("A packet with the bodies", await stage.node.unpack(*secrets), expected)
+    await stage.node.expect_holding(*(it.bodiless() for it in secrets))

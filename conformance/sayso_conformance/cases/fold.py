@@ -7,12 +7,13 @@ from ..differential.history import make_history
 from ..harness.case import Section
 from ..harness.stage import Stage
 from ..model.fold import Belief
-from ..wire.author import AREA, statement
+from ..wire.author import AREA, Author, statement
 from ..wire.cbor import Map
-from ..wire.emission import HOUR, MINUTE, now
+from ..wire.emission import HOUR, MINUTE, Emission, now
 from .encoding import NUMBERS, TEXTS
 from .outlook import (
     WITNESSED,
+    Ledger,
     believed,
     contested,
     expect_beliefs,
@@ -257,3 +258,70 @@ async def digest_ignores_order(stage: Stage) -> None:
         with stage.context.trying(f"order {order + 1}"):
             await deliver(history, stage.node, Random(order))
             await expect_digest(stage, *history.beliefs())
+
+
+@case("FOLD-8 POL-13 CLAIM-3 CLAIM-6", stays_up=True)
+async def right_after_every_change(stage: Stage) -> None:
+    """As six random histories arrive piecemeal, verdicts and digest are right after each piece."""
+    ledger, random, rounds = Ledger(stage), Random(0), 6
+    histories = [make_history(seed) for seed in range(6)]
+    items = [it for history in histories for it in history.items]
+    entries = [it for history in histories for it in history.passing_trust + history.trust]
+    random.shuffle(items)
+    for number in range(rounds):
+        with stage.context.trying(f"piece {number + 1}"):
+            await ledger.give(*items[number::rounds])
+            await ledger.check()
+            if number % 2:
+                for entry in entries[number // 2 :: rounds // 2]:
+                    await ledger.enter(entry)
+                await ledger.check()
+    await stage.node.restart("kill")
+    await ledger.check()
+
+
+@case("FOLD-2 FOLD-1 FOLD-3 FOLD-4 FOLD-5 POL-1 POL-9", stays_up=True)
+async def random_support(stage: Stage) -> None:
+    """Many keys, each with a few random voices, values and times, fold as the rules say."""
+    ledger, random = Ledger(stage), Random(0)
+    authors = [Author(random=random) for _ in range(5)]
+    for author, weight in zip(authors, (1, 2, 1, 3, 2), strict=True):
+        voice = "firm" if author in authors[2:4] else None
+        await ledger.trust(author, weight, voice=voice, each_actor=author is authors[0])
+    await ledger.trust(authors[1], 1, actor="bob")
+
+    def extras() -> Map:
+        choices: list[Map] = [{}, {"many": True}, {"many": False}, {"until": 1, "many": True}]
+        return random.choices(choices, (12, 3, 2, 1))[0]
+
+    emissions: list[Emission] = []
+    for subject in map(str, range(70)):
+        for _ in range(random.randint(2, 4)):
+            said = statement(random.choice([None, 9, 10, "a"]), subject)
+            seen = [
+                author.observe(said | extras(), actor=random.choice(["ann", "bob"]))
+                for author in random.choices(authors, k=random.randint(1, 2))
+            ]
+            # One that cites some other statement is a conclusion.
+            cited = seen if random.random() < 0.8 else emissions[:1] or seen
+            emissions += [*seen, random.choice(authors).propose(said | extras(), *cited)]
+    await ledger.give(*emissions)
+    await ledger.check()
+
+
+@case("FOLD-6 CLAIM-2", stays_up=True)
+async def fields_of_a_key_do_not_run_together(stage: Stage) -> None:
+    """Keys stay apart, and do not agree, though their fields would join to the same text."""
+    await (ledger := Ledger(stage)).trust(author := Author(), 1)
+    emissions: list[Emission] = []
+    for joint in ("", " ", "\0", "\n", ".", ",", ":", "/", "|", '","'):
+        one, other = statement(1, f"a{joint}b", "c"), statement(1, "a", f"b{joint}c")
+        claim = author.claim(one, area="x")
+        emissions += [*claim, author.propose(other, claim.observation, area="x")]
+    emissions += author.claim(statement(2, "b", "c"), area="x.a")
+    emissions += author.claim(statement(2, "b", "c"), area="xa")
+    await ledger.give(*emissions)
+    await ledger.check()
+    for proposal in emissions[1:-4:3]:
+        await ledger.decide(proposal, "reject")
+    await ledger.check()

@@ -1,11 +1,15 @@
 """identity.md: ids, keys, areas and patterns."""
 
+import os
+from itertools import product
+
 from ..harness.case import Section
 from ..harness.checks import expect, expect_absent, expect_that
 from ..harness.stage import Stage
 from ..wire.author import Author, statement
-from ..wire.names import TICKET_PREFIX, is_local, node_text, ticket_text
+from ..wire.names import TICKET_PREFIX, is_local, matches, node_text, ticket_text
 from .emissions import expect_sound
+from .outlook import expect_beliefs, says
 from .trials import Trials, Variants
 
 case = Section("identity", "format")
@@ -20,6 +24,7 @@ AREAS = {
     **dict.fromkeys(["dot.ted", "under_score"], True),
     **dict.fromkeys(["ops", "opsx.db", "dev.ops.db", "exactly", "inexact", "exact.sub"], False),
     **dict.fromkeys(["log", "x.logs", "abcd", "acb", "dot-ted", "under-score"], False),
+    **dict.fromkeys(["sayso.network", "sayso.net.x", "x.sayso.net"], False),
 }
 
 
@@ -62,6 +67,45 @@ async def ticket_in_either_case(stage: Stage) -> None:
         reply = await stage.node.attempt("join", ticket=ticket, read=["*"], write=["*"])
         expect(f"Joining when {variant}", reply.get("error"), "bad-ticket")
     await inviter.be_joined(stage.node, text.upper())
+
+
+@case("ID-2", profile="beliefs", stays_up=True)
+async def id_has_one_length(stage: Stage) -> None:
+    """A node id is read in mixed case, and refused if it is of another length or alphabet."""
+    author = next(it for it in iter(Author, None) if "k" in node_text(it.node))
+    text = node_text(author.node)
+    wrong = {
+        "31 bytes, soundly checked": node_text(author.node[:31]),
+        "33 bytes, soundly checked": node_text(author.node + os.urandom(1)),
+        "a letter is added": text + "a",
+        "a letter is missing": text[:-1],
+        "a Kelvin sign for a k": text.replace("k", "\u212a"),
+        **{f"letter {it} is wrong": mistyped(text, it) for it in (0, 52, 53, 55)},
+    }
+    for variant, node in wrong.items():
+        reply = await stage.node.attempt("trust", node=node, area="*", weight=1)
+        expect_that(f"Trusting an id ({variant})", "error" in reply, "an error", reply)
+    await stage.node.do("trust", node=text[:28].upper() + text[28:], area="*", weight=1)
+    await says(stage, author, 1)
+    await expect_beliefs(stage, 1)
+
+
+@case("ID-5 SYNC-5", profile="link")
+async def pieces_of_a_pattern_do_not_overlap(stage: Stage) -> None:
+    """The pieces between stars match in order, each on characters of its own."""
+    areas = ["".join(it) for size in range(1, 5) for it in product("ab", repeat=size)]
+    emissions = [Author().sample(area=it) for it in [*areas, "a.a", "a.b.a", "aabab"]]
+    await stage.node.store(*emissions)
+    peer = await stage.peer()
+    patterns = "a*a ab*ba a*a*a *a*a* *ab*b *ab*ba* a*ab* *b*a* a**b **a *aab* *ab a.*.a *.* ab*"
+    for pattern in patterns.split():
+        session = await peer.connect([pattern])
+        session.lacks = lambda _: False
+        await session.sync()
+        await session.hang_up()
+        given = [it.area for it in emissions if it.id in session.announced]
+        due = [it.area for it in emissions if matches(pattern, it.area or "")]
+        expect(f"The areas given under {pattern}", given, due)
 
 
 @case("ID-3", profile="link")

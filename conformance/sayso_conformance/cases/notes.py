@@ -73,3 +73,17 @@ async def challenge_withdraws_nothing(stage: Stage) -> None:
     expected = {it.proposal.id: WITNESSED for it in claims}
     expect("The verdicts", await stage.node.verdicts(), expected)
     await expect_notes(stage, *(it.proposal["statement"]["value"] for it in claims))
+
+
+@case("NOTE-1")
+async def challenge_may_name_anything(stage: Stage) -> None:
+    """A note is believed though it challenges what is no note, is not live, or is not held."""
+    author = await trusted(stage)
+    erased, withdrawn = author.claim(note("erased")), author.claim(note("withdrawn"))
+    targets = [
+        *(author.erase(*erased), erased.proposal, author.retract(*withdrawn), withdrawn.proposal),
+        *(author.sample(), author.sample().bodiless(), author.emit("observation", b"")),
+        *(author.observe(note("elsewhere"), area="elsewhere"), author.observe(note("new"))),
+    ]
+    await stage.node.store(*targets, *challenge(author, "new", *targets, author.sample()))
+    await expect_notes(stage, "new")

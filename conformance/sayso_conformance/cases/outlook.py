@@ -1,7 +1,7 @@
 """Steps that the cases about claims have in common.
 
 Their expectations are written out, and not taken from the suite's model, so that a reader can
-check each against the spec.
+check each against the spec. The exception is `Ledger`, for cases with hundreds of them.
 """
 
 from collections.abc import Sequence
@@ -10,10 +10,12 @@ from typing import Any
 from ..harness.checks import Failure, expect
 from ..harness.display import contrast, show
 from ..harness.stage import Stage
-from ..model.fold import Belief, digest
+from ..model.fold import Belief, digest, fold
+from ..model.journal import Journal
+from ..model.policy import Entry, Policy
 from ..wire.author import AREA, Author, Claim, statement
 from ..wire.cbor import encode
-from ..wire.emission import Emission
+from ..wire.emission import Emission, now
 
 WITNESSED, CONCLUDED = ("accept", "witnessed"), ("accept", "concluded")
 ACCEPTED, REJECTED = ("accept", "manual"), ("reject", "manual")
@@ -73,3 +75,44 @@ async def expect_weight(stage: Stage, weight: int) -> None:
     """Weighs the support for "theirs", by giving the node's own word that weight: a tie."""
     await stage.node.trust(stage.node.id, weight)
     await expect_beliefs(stage, contested("ours", "theirs"))
+
+
+class Ledger:
+    """Keeps account of what the node is given, and holds it to the suite's model of the spec."""
+
+    def __init__(self, stage: Stage) -> None:
+        self._stage = stage
+        self._given: list[Emission] = []
+        self._entries: list[Entry] = []
+        self._manual: dict[bytes, str] = {}
+        self._erased: set[bytes] = set()
+
+    async def give(self, *emissions: Emission) -> None:
+        self._given += emissions
+        # A node may destroy a body that is erased for a while, and would then get it from a peer.
+        erasures = (it for it in emissions if it.kind == "erasure")
+        self._erased |= {bytes.fromhex(target) for it in erasures for target in it["targets"]}
+        again = [it for it in self._given if it.id in self._erased]
+        reply = await self._stage.node.unpack(*emissions, *again)
+        expect("The refusals of sound items", reply.get("refused", reply), [])
+
+    async def enter(self, entry: Entry) -> None:
+        self._entries.append(entry)
+        await self._stage.node.enter(entry)
+
+    async def trust(self, author: Author, weight: int | None, **entry: Any) -> None:
+        await self.enter(Entry(author.node, "*", weight, **entry))
+
+    async def decide(self, proposal: Emission, verdict: str) -> None:
+        self._manual[proposal.id] = verdict
+        await self._stage.node.decide(proposal, verdict)
+
+    async def check(self) -> None:
+        journal = Journal(self._given)
+        verdicts = Policy(journal, self._entries, self._manual, now()).verdicts()
+        expected = {proposal: (it.verdict, it.rule) for proposal, it in verdicts.items()}
+        actual = await self._stage.node.verdicts()
+        for proposal in journal.held.values():
+            if (verdict := actual.get(proposal.id)) != expected.get(proposal.id):
+                expect("The verdict on " + show(proposal), verdict, expected.get(proposal.id))
+        await expect_digest(self._stage, *fold(verdicts.values(), now()))

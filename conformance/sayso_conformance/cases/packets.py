@@ -6,12 +6,12 @@ from typing import Any
 from ..harness.case import Section
 from ..harness.checks import expect, expect_absent, expect_that
 from ..harness.stage import Stage
-from ..wire.author import ABSENT, Author, present, statement
+from ..wire.author import ABSENT, UNKNOWN_KIND, Author, present, statement
 from ..wire.cbor import Raw, encode
-from ..wire.emission import Emission, Parcel
+from ..wire.emission import MINUTE, Emission, Parcel, now
 from ..wire.frames import padded
 from ..wire.packets import MAX_HEADER, header, items, write_packet
-from .parties import card_of, correspondent, receipt_for
+from .parties import MAIL, card_of, correspondent, mail_from_node, receipt_for
 from .trials import flipped
 
 case = Section("packets", "format")
@@ -44,6 +44,8 @@ async def written_in_form(stage: Stage) -> None:
 async def bad_header(stage: Stage) -> None:
     """A file that does not start with a header is refused whole."""
     expect("An empty file", await stage.node.read_file(b""), {"error": "bad-packet"})
+    reply = await stage.node.read_file(encode(header(0))[:-1])
+    expect("A file that ends in its header", reply, {"error": "bad-packet"})
     await expect_refused_whole(
         stage,
         "bad-packet",
@@ -54,6 +56,14 @@ async def bad_header(stage: Stage) -> None:
             "another `type` and `v`": header(1) | {"type": "packet", "v": 2},
             "no `count`": present(header(ABSENT)),
             "a negative `count`": header(-1),
+            "`count` is true": header(True),
+            "`count` is a float": header(1.5),
+            "no `v`": present(header(1) | {"v": ABSENT}),
+            "`v` is a text": header(1) | {"v": "1"},
+            "`v` is true": header(1) | {"v": True},
+            "`v` is a float": header(1) | {"v": 1.5},
+            "another `v`, and no `count`": present(header(ABSENT) | {"v": 2}),
+            "an array": [header(1)],
             "a long head": header(Raw.hex("1801")),
         },
     )
@@ -62,7 +72,8 @@ async def bad_header(stage: Stage) -> None:
 @case("PKT-2", refusals="unsupported-version")
 async def other_version(stage: Stage) -> None:
     """A packet of another version is refused whole, as such."""
-    await expect_refused_whole(stage, "unsupported-version", {"`v` 2": header(1) | {"v": 2}})
+    headers = {f"`v` {it}": header(1) | {"v": it} for it in (2, 0, -1)}
+    await expect_refused_whole(stage, "unsupported-version", headers)
 
 
 @case("PKT-2 VER-1", refusals="bad-packet")
@@ -164,3 +175,48 @@ async def parcel_by_packet(stage: Stage) -> None:
     if outcome == "stored":
         await bob.until("the parcel", lambda: bob.parcels)
         expect("The parcel", bob.parcels[0], Parcel(mail, hops=1, attempt=0))
+
+
+@case("PKT-4 PKT-3", refusals="truncated", stays_up=True)
+async def cut_whatever_the_count(stage: Stage) -> None:
+    """A cut item is one `truncated`, whatever size it claims, and whether or not it was counted."""
+    cut = Author().sample()
+    start = b"\x82" + encode(cut.envelope)
+    ends = {
+        "after the array's head": b"\x82",
+        "after the envelope": start,
+        "in the body's head": start + b"\x59\x01",
+        "in a body that is too large": start + b"\x5a\x00\x10\x00\x00" + bytes(70_000),
+        "in an envelope of a terabyte": b"\x82\x5b" + (2**40).to_bytes(8, "big"),
+    }
+    for count in (0, 1, 2, 2**53 - 1):
+        for variant, end in ends.items():
+            packet = encode(header(count)) + items(Author().sample()) + end
+            reply = await stage.node.read_file(packet)
+            expect(f"A `count` of {count}, cut {variant}", reply, report(1, "truncated"))
+    expect("Only a header", await stage.node.read_file(encode(header(1))), report(0, "truncated"))
+
+
+@case("PKT-5", refusals="bad-packet")
+async def near_items_are_damage(stage: Stage) -> None:
+    """What is nearly an item is `bad-packet`, and no `truncated` follows for the items it cost."""
+    near = [[], [b"x"], [b"x", None, None], [None, None], [b"x", False], [b"x", "y"], [b"x", 0]]
+    raw = [Raw.hex(it) for it in ("9f4178f6ff", "825f4178fff6", "824178f7", "00", "f6")]
+    for damage in map(encode, [*near, *raw, b"x"]):
+        for count in (1, 5):
+            with stage.context.trying(f"{damage.hex()}, with a `count` of {count}"):
+                packet = encode(header(count)) + items(Author().sample()) + damage
+                reply = await stage.node.read_file(packet)
+                sound = reply.get("stored") == 1 and {*reply["refused"]} == {"bad-packet"}
+                expect_that("Reading the file", sound, "1 stored, and only `bad-packet`", reply)
+
+
+@case("PKT-1 MAIL-16 MAIL-7", profile="routing", transit=True)
+async def waiting_parcels_are_packed(stage: Stage) -> None:
+    """A packet holds the node's mail that only a hop has taken, and a parcel within the margin."""
+    ann, away = await correspondent(stage, "ann"), await stage.peer("away", extensions=MAIL)
+    mail = (await mail_from_node(stage, ann)).emission
+    parcel = ann.author.emit(UNKNOWN_KIND, {}, to=away.node, expires=now() - MINUTE)
+    expect("The outcome", await ann.carry(parcel), "stored")
+    await ann.sync()
+    await stage.node.expect_holding(mail, parcel)

@@ -1,12 +1,14 @@
 """claims.md: the baseline policy."""
 
 from collections.abc import Awaitable, Callable
+from itertools import combinations, product
 
 from ..harness.case import Section
 from ..harness.checks import expect
 from ..harness.stage import Stage
-from ..wire.author import UNKNOWN_KIND, Author, statement
-from ..wire.emission import HOUR, MINUTE, SKEW_MARGIN, now
+from ..wire.author import UNKNOWN_KIND, Author, observation_of, statement
+from ..wire.cbor import Map
+from ..wire.emission import HOUR, MINUTE, SKEW_MARGIN, Emission, now
 from .outlook import (
     ACCEPTED,
     BLOCKED,
@@ -18,6 +20,7 @@ from .outlook import (
     STRANGER,
     VOID,
     WITNESSED,
+    Ledger,
     contested,
     expect_beliefs,
     expect_verdict,
@@ -302,3 +305,90 @@ async def verdicts_follow_the_clock(stage: Stage) -> None:
     after = await stage.node.verdicts()
     expect("The verdicts afterwards", [after.get(it.id) for it in proposals], [WITNESSED] * 2)
     await expect_beliefs(stage, 1)
+
+
+async def cast(ledger: Ledger) -> dict[str, Author]:
+    authors = {name: Author() for name in ("trusted", "stranger", "blocked")}
+    await ledger.trust(authors["trusted"], 2)
+    await ledger.trust(authors["blocked"], None)
+    return authors
+
+
+def every_sort_of_evidence(
+    authors: dict[str, Author], said: Map
+) -> tuple[list[Emission], list[Emission]]:
+    """What a proposal of `said` might cite, and what the node is to be given of it."""
+    author, other = authors["trusted"], statement(0, "other")
+    thief, unheld = author.successor(), author.observe(said)
+    cited, acts = [author.emit(UNKNOWN_KIND, {}, expires=now() + HOUR)], [thief.revoked()]
+    for each in (said, other):
+        withdrawn, erased = author.observe(each), author.observe(each)
+        both = observation_of(each) | {"evidence": [unheld.id.hex()]}
+        acts += [author.retract(withdrawn), author.erase(erased)]
+        cited += [
+            *(it.observe(each) for it in [*authors.values(), thief]),
+            *(withdrawn, erased, author.observe(each).bodiless()),
+            *(author.observe(each, time=now() + HOUR), author.observe(each | {"until": 1})),
+            *(author.observe(each, area="elsewhere"), author.emit("proposal", both)),
+        ]
+    cited.append(author.emit(UNKNOWN_KIND, observation_of(said)))
+    return [unheld, *cited], cited + acts
+
+
+@case("POL-8 POL-7 POL-9 POL-10 POL-11 CLAIM-6", stays_up=True)
+async def every_pair_of_evidence(stage: Stage) -> None:
+    """The first rule that applies decides, for each sort of evidence and for any two of them."""
+    authors = await cast(ledger := Ledger(stage))
+    cited, given = every_sort_of_evidence(authors, statement(1))
+    lists = [*combinations(cited, 1), *combinations(cited, 2)]
+    proposer = authors["trusted"]
+    await ledger.give(
+        *given,
+        *(proposer.propose(statement(1), *it[:: (-1) ** n]) for n, it in enumerate(lists)),
+    )
+    await ledger.check()
+
+
+@case("POL-5 POL-4 POL-6 POL-7 POL-8 POL-9", stays_up=True)
+async def every_sort_of_proposer(stage: Stage) -> None:
+    """Verdict and support are right for any proposer, date and evidence, by hand or not."""
+    authors = await cast(ledger := Ledger(stage))
+    await ledger.trust(witness := Author(), 3)
+    await ledger.trust(rival := Author(), 2)
+    emissions, by_hand = list[Emission](), {}
+    sorts = "witness", "echo", "future", "lapsed", "missing", "witness and missing", "ground"
+    for number, (proposer, ahead, verdict, sort) in enumerate(
+        product(authors.values(), (0, HOUR), (None, "accept", "reject"), sorts)
+    ):
+        said = statement(1, str(number))
+        seen = (authors["stranger"] if sort == "echo" else witness).observe(
+            said | {"lapsed": {"until": 1}, "ground": {"value": 0}}.get(sort, {}),
+            time=now() + HOUR * (sort == "future"),
+        )
+        unheld = [witness.sample()] * (sort == "witness and missing")
+        proposal = proposer.propose(said, seen, *unheld, time=now() + ahead)
+        # Against the rival's weight of 2, a weight of 1 loses, 2 ties and 3 wins.
+        emissions += [proposal, *rival.claim(said | {"value": 2}), *[seen] * (sort != "missing")]
+        by_hand |= {proposal: verdict} if verdict else {}
+    await ledger.give(*emissions)
+    for proposal, verdict in by_hand.items():
+        await ledger.decide(proposal, verdict)
+    await ledger.check()
+    await ledger.trust(authors["blocked"], 1)
+    await ledger.trust(authors["stranger"], 3)
+    await ledger.trust(witness, None)
+    await ledger.check()
+
+
+@case("POL-5 POL-13")
+async def verdict_is_on_one_proposal(stage: Stage) -> None:
+    """The operator's verdict binds no twin, and outlasts a time when its proposal is not live."""
+    author = await trusted(stage)
+    claim = await says(stage, author, 1)
+    await stage.node.decide(claim.proposal, "reject")
+    await stage.node.store(author.revoked())
+    expect("The verdicts", await stage.node.verdicts(), {})
+    twin = author.successor().propose(statement(1), claim.observation)
+    await stage.node.store(author.revoked(claim.proposal, number=2), twin)
+    expected = {claim.proposal.id: REJECTED, twin.id: WITNESSED}
+    expect("The verdicts", await stage.node.verdicts(), expected)

@@ -7,19 +7,26 @@ such as rewriting a file can spoil the saving of all that follows it.
 from collections.abc import Awaitable, Callable
 from typing import Any
 
+import trio
+
 from ..harness.case import Section
-from ..harness.checks import expect, expect_that
+from ..harness.checks import expect, expect_absent, expect_that
 from ..harness.peer import Peer
 from ..harness.stage import Stage
 from ..wire.author import UNKNOWN_KIND, Author, hex_ids, statement
+from ..wire.emission import HOUR, MINUTE, Emission, now
 from ..wire.frames import MAX_LIST, WINDOW
 from ..wire.names import node_text
 from .cards import own_card
 from .cursor import presented
-from .outlook import says, trusted
+from .emissions import about_to_expire
+from .outlook import contested, expect_beliefs, says, trusted
 from .parties import MAIL, card_of, correspondent, handed, mail_from_node, receipt_for
 
 case = Section("restarts", "link")
+
+# Long enough for whatever a node puts off until just after its start.
+SECONDS_TO_TIDY = 2
 
 Work = Callable[[Stage], Awaitable[None]]
 Look = Callable[[Stage], Awaitable[Any]]
@@ -34,8 +41,8 @@ async def expect_unchanged(stage: Stage, work: Work, look: Look) -> None:
         before = await look(stage)
         await stage.node.restart(how)
         with stage.context.trying(f"after a {how}"):
-            for name, now in (await look(stage)).items():
-                expect(name, now, before[name])
+            for name, after in (await look(stage)).items():
+                expect(name, after, before[name])
 
 
 async def erase_a_claim(stage: Stage) -> None:
@@ -164,3 +171,97 @@ async def mail_waits_for_a_peer(stage: Stage) -> None:
     ann = await peer.connect()
     await handed(ann, ours)
     await receipt_for(ann, theirs)
+
+
+async def start_and_tidy(stage: Stage, how: str) -> None:
+    await stage.node.restart(how)
+    await trio.sleep(SECONDS_TO_TIDY)
+
+
+def clutter() -> tuple[list[Emission], list[Emission]]:
+    """What a node might take for rubbish and has to keep: as it arrives, and as it is passed on."""
+    author, thief = Author(), Author()
+    erased, withdrawn, spared, forked = author.samples(4)
+    stolen = thief.successor().sample()
+    expiries = now() - MINUTE, now() + MINUTE, now() + HOUR, 2**53 - 1
+    emissions = [
+        *(author.emit(UNKNOWN_KIND, {}, expires=it) for it in expiries),
+        *(author.emit(UNKNOWN_KIND, {}, time=0, expires=it).bodiless() for it in expiries),
+        *(author.sample(time=it) for it in (0, 2**53 - 1)),
+        *(erased, author.erase(erased), withdrawn, author.retract(withdrawn)),
+        *(spared, Author().erase(spared), author.erase(spared, area="elsewhere")),
+        *(forked, author.sample(after=spared), author.sample(after=author.sample())),
+        *(stolen, thief.erase(stolen), thief.sample(), thief.revoked()),
+        *(thief.revoked(number=2), author.revoked(parts=2), author.erase(author.sample())),
+        *(author.sample().bodiless(), author.emit("proposal", b"")),
+    ]
+    # The revocations come first, or a node might destroy the body that the thief erases.
+    emissions.sort(key=lambda it: it.kind != "revocation")
+    return emissions, [it.bodiless() if it is erased else it for it in emissions]
+
+
+@case("SYNC-2 EM-23 EM-24 EM-12 EM-15 REV-7 ERA-2", slow=True, stays_up=True)
+async def tidying_spares_what_is_due(stage: Stage) -> None:
+    """A while after each start, a node has all that has not expired, and offers it in order."""
+    peer, late = await stage.peer(), Author().samples(2)
+    expired, deadline = await about_to_expire(stage, stage.node.admit)
+    arrivals, kept = clutter()
+    await stage.node.store(*(it.bodiless() for it in late), *arrivals)
+    await stage.pass_moment(deadline)
+    cursor: bytes | None = None
+    for count, how in enumerate(("stop", "kill", "kill")):
+        await start_and_tidy(stage, how)
+        session = await peer.connect()
+        await session.expect_given(*kept, *late[:count])
+        await stage.node.expect_holding(*kept, *late[:count])
+        expect_absent("What the peer was told of", session.announced, [expired])
+        order = [it.id for it in kept]
+        expect("The order of the journal", [it for it in session.announced if it in order], order)
+        await session.hang_up()
+        if cursor:
+            resumed = await peer.connect(cursor=cursor)
+            await resumed.expect_given(*kept[-2:])
+            await resumed.hang_up()
+        cursor = session.cursors[-1][0] if session.cursors else None
+        kept += Author().samples(2)
+        await stage.node.store(*late[count : count + 1], *kept[-2:])
+
+
+@case("FOLD-8 POL-5 CLAIM-3 REV-3 ERA-3", profile="beliefs", slow=True, stays_up=True)
+async def tidying_spares_what_waits(stage: Stage) -> None:
+    """What does nothing at a start, such as trust in an unheard author, still counts later."""
+    author, unheard, thief, doubted = *[await trusted(stage) for _ in range(3)], Author()
+    withdrawn, erased = author.claim(statement("withdrawn")), author.claim(statement("erased"))
+    by_hand, parts = await says(stage, doubted, "by hand"), {"set": "aa" * 16, "parts": 2}
+    await stage.node.decide(by_hand.proposal, "accept")
+    await says(stage, thief, "stolen")
+    await stage.node.store(
+        author.retract(*withdrawn),
+        author.erase(*erased),
+        thief.revoked(**parts),
+        doubted.retract(*by_hand),
+    )
+    await expect_beliefs(stage, "stolen")
+    await start_and_tidy(stage, "stop")
+    await stage.node.restart("kill")
+    await stage.node.store(
+        *withdrawn,
+        *erased,
+        thief.revoked(part=2, **parts),
+        doubted.revoked(by_hand.proposal),
+        *unheard.claim(statement("heard")),
+    )
+    await expect_beliefs(stage, contested("heard", "by hand"))
+
+
+@case("SYNC-12 SYNC-2 ERA-1", stays_up=True)
+async def long_journal_is_rewritten(stage: Stage) -> None:
+    """A journal of a thousand keeps its items and their order through an erasure and a rotation."""
+    emissions = await trio.to_thread.run_sync(Author().chain, MAX_LIST + 10)
+    await stage.node.store(*emissions)
+    await erase_a_claim(stage)
+    await rotate(stage)
+    await stage.node.restart("kill")
+    session, order = await stage.session(), dict.fromkeys(it.id for it in emissions)
+    await session.expect_given(*emissions)
+    expect("The order of the journal", [it for it in session.announced if it in order], [*order])

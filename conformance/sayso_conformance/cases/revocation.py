@@ -4,16 +4,20 @@ A node with only the `link` profile shows standing in two ways: whom it lets con
 erasures it obeys. So most of these cases ask whether an erasure under the revoked key counts.
 """
 
+import os
 from collections.abc import Sequence
+from random import Random
 
 from ..harness.case import Section
 from ..harness.checks import expect, expect_among, expect_that
 from ..harness.stage import Stage
 from ..model.journal import Journal
-from ..wire.author import ABSENT, Author, statement
-from ..wire.emission import Emission
+from ..wire.author import ABSENT, UNKNOWN_KIND, Author, statement
+from ..wire.crafted import Unreduced
+from ..wire.emission import HOUR, Emission, now
 from ..wire.signatures import mark, revocation_message
 from .emissions import expect_sound
+from .encoding import cofactored, weak_signers
 from .outlook import believed, expect_digest
 from .parties import card_of, correspondent, joined, mail_from_node, receipt_for
 from .trials import Trials, Variants
@@ -71,6 +75,14 @@ def forged_revocations(author: Author) -> Variants:
 def part_exceeds_parts(author: Author) -> Variants:
     """A part is refused if its number is above `parts`, though the root signed it."""
     yield "part 3 of 2", author.revoked(part=3, parts=2)
+
+
+@trial("REV-1 SIG-1 SIG-2 SIG-3", "bad-revocation", live=False)
+def crafted_root_signatures(author: Author) -> Variants:
+    """The rules for signatures hold for the root's on a revocation, as for any other."""
+    roots = {"cofactored": cofactored(), "unreduced": Unreduced(os.urandom(32))} | weak_signers()
+    for variant, root in roots.items():
+        yield variant, author.publish(Author(root=root).revocation())
 
 
 trial.repeat_by_link()
@@ -367,3 +379,76 @@ async def rotation_keeps_mail(stage: Stage) -> None:
     signed = [(await mail_from_node(stage, ann)).emission for _ in range(2)]
     await ann.carry(mail := ann.author.mail(await card_of(stage, ann), "hello"))
     await expect_rotation_keeps(stage, [*signed, (await receipt_for(ann, mail)).emission])
+
+
+@case("REV-1 REV-3", refusals="bad-revocation", stays_up=True)
+async def sound_part_excuses_no_other(stage: Stage) -> None:
+    """A part is refused if it only borrows the signature of one that is held, and adds nothing."""
+    gauges = Gauges(2, chained=False)
+    sound = gauges.old.revocation(gauges.erasures[0], parts=2)
+    await stage.node.store(*gauges.erasures, gauges.new.publish(sound))
+    for change in ({"part": 2}, {"parts": 1}, {"heads": []}):
+        outcome = await stage.node.admit(gauges.new.publish(sound | change))
+        expect(f"The outcome with {change}", outcome, "bad-revocation")
+    await gauges.expect_standing(stage, "with one sound part of two", [0, 1])
+
+
+@case("REV-5 REV-4 VER-2")
+async def last_of_many_heads(stage: Stage) -> None:
+    """The last of 512 heads counts, and a revocation's content in another kind revokes nothing."""
+    gauges = Gauges(3, chained=False)
+    await stage.node.store(*gauges.erasures, gauges.new.emit(UNKNOWN_KIND, gauges.old.revocation()))
+    await gauges.expect_standing(stage, "before any revocation", [0, 1, 2])
+    heads = [*(os.urandom(32).hex() for _ in range(511)), mark(gauges.erasures[1].id)]
+    await stage.node.store(gauges.revocation(heads=heads, number=2**53 - 2))
+    await gauges.expect_standing(stage, "with the second as the last head", [1])
+    await stage.node.store(gauges.revocation(2, number=2**53 - 1))
+    await gauges.expect_standing(stage, "under the highest number of all", [2])
+
+
+def tangle(random: Random) -> list[Emission]:
+    """A few targets, and then in any order: forked streams of erasures, and rival revocations."""
+    old = Author(random=random)
+    new, outsider = old.successor(), Author(key=old.key, random=random)
+    targets, signed = new.samples(5), list[Emission]()
+    for target in [*targets, random.choice(targets)]:
+        after = random.choice([None, *signed, *signed[-1:] * 4])
+        if random.random() < 0.25:
+            fields = random.choice([{}, {"expires": now() + HOUR}])
+            signed.append(after := old.emit(UNKNOWN_KIND, {}, after=after, **fields).bodiless())
+        signed.append(old.erase(target, after=after))
+    news = [outsider.erase(*targets), outsider.revoked()]
+    for _ in range(3):
+        parts = random.randint(1, 2)
+        name = {"number": random.choice([9, 9, 10]), "set": random.choice(["aa", "bb"]) * 16}
+        for part in [*range(1, parts + 1), *[1] * random.randint(0, 1)]:
+            content = old.revocation(random.choice(signed), part=part, parts=parts, **name)
+            news.append(random.choice([old, new, outsider]).publish(content))
+    return targets + random.sample(signed + news, len(signed + news))
+
+
+async def expect_erased_by_the_rules(stage: Stage, given: list[Emission]) -> None:
+    journal, held = Journal(given), await stage.node.held()
+    expect_among("The node's packet", held, given)
+    whole = [it for it in given if it.body is not None]
+    # A node may have destroyed a body while it was erased, so those are brought again.
+    if lacked := [it for it in whole if held[it.id].body is None and it.id not in journal.erased]:
+        await stage.node.unpack(*lacked)
+        held = await stage.node.held()
+    wrong = [it for it in whole if (held[it.id].body is None) != (it.id in journal.erased)]
+    expect("Emissions that are wrongly erased, or wrongly not", wrong, [])
+
+
+@case("REV-6 REV-2 REV-3 REV-4 REV-5 ERA-3 ERA-4 ERA-7", stays_up=True)
+async def standing_after_every_arrival(stage: Stage) -> None:
+    """In many random tangles of streams and revocations, standing is right after each arrival."""
+    tangles, given = [tangle(Random(seed)) for seed in range(20)], list[Emission]()
+    steps = [slice(5), *(slice(it, it + 1) for it in range(5, max(map(len, tangles))))]
+    for number, step in enumerate(steps):
+        with stage.context.trying(f"step {number}"):
+            arrivals = [emission for it in tangles for emission in it[step]]
+            await stage.node.store(*arrivals)
+            given += arrivals
+            if number in (7, len(steps) - 1):
+                await stage.node.restart("kill")
+            await expect_erased_by_the_rules(stage, given)

@@ -1,5 +1,7 @@
 """claims.md: trust."""
 
+from random import Random
+
 from ..harness.case import Section
 from ..harness.checks import expect
 from ..harness.stage import Stage
@@ -130,7 +132,7 @@ async def named_voice(stage: Stage) -> None:
     await stage.node.trust(twin.node, 3, voice="Vendor")
     await expect_weight(stage, 5)
     await stage.node.trust(author.node, 2)
-    for lookalike in (node_text(author.node), author.node.hex()):
+    for lookalike in (node_text(author.node), author.node.hex(), f"node {author.node.hex()}"):
         await stage.node.trust(twin.node, 3, voice=lookalike)
         await expect_weight(stage, 5)
 
@@ -187,3 +189,63 @@ async def verdicts_do_not_travel(stage: Stage) -> None:
             await stage.node.restart()
         await expect_verdict(stage, doubtful.proposal, STRANGER)
         await expect_beliefs(stage, 1)
+
+
+@case("POL-1", stays_up=True)
+async def entries_in_their_whole_order(stage: Stage) -> None:
+    """As each most specific entry is removed, the next gives the weight, whenever it was made."""
+    author, area = Author(), "a-0_b.c"
+    await stage.node.claim(statement("ours"), area=area)
+    await says(stage, author, "theirs", area=area)
+    patterns = "*a-0_b.c a-0_b.c a-0_b.c* *0_b* a*b*c *.c a*c ***c *-* *.* *0* *_* *b* a* * **"
+    ranked = [
+        *[("alice", it) for it in ("a*c", "*c", "*")],
+        *[(None, it) for it in patterns.split()],
+    ]
+    weights = dict(zip(ranked, Random(1).sample(range(1, 99), len(ranked)), strict=True))
+    for actor, pattern in sorted(ranked, key=weights.__getitem__):
+        await stage.node.trust(author.node, weights[actor, pattern], pattern, actor=actor)
+    for number, (actor, pattern) in enumerate(ranked):
+        if number == len(ranked) // 2:
+            await stage.node.restart("kill")
+        with stage.context.trying(f"{pattern} for {actor or 'any actor'}"):
+            await stage.node.trust(stage.node.id, weights[actor, pattern])
+            await expect_beliefs(stage, contested("ours", "theirs")._replace(area=area))
+            await stage.node.untrust(author.node, pattern, actor)
+
+
+@case("POL-1 FOLD-2", stays_up=True)
+async def actors_are_told_apart(stage: Stage) -> None:
+    """Each actor of each node has an entry and a voice of its own, whatever its name looks like."""
+    author, twin = await dispute(stage), Author()
+    actors = ["ann", "Ann", "ann ", "\u00e9", "e\u0301", "*", "node", "null", "undefined"]
+    await stage.node.trust(author.node)
+    for actor in actors:
+        await stage.node.trust(author.node, 2, actor=actor)
+        await says(stage, author, "theirs", actor=actor)
+    await stage.node.trust(twin.node, 3, each_actor=True)
+    await says(stage, twin, "theirs", actor="ann")
+    await stage.node.trust(twin.node, 5, actor="bob", voice="ann")
+    await says(stage, twin, "theirs", actor="bob")
+    await expect_weight(stage, total := 1 + 2 * len(actors) + 3 + 5)
+    await stage.node.untrust(author.node)
+    await stage.node.untrust(author.node, actor="ann")
+    await stage.node.restart("kill")
+    await expect_weight(stage, total - 3)
+
+
+@case("POL-1 FOLD-4", stays_up=True)
+async def sums_of_weights_are_exact(stage: Stage) -> None:
+    """One more decides, at a weight of a million and at any greater one that the node takes."""
+    heavy = Author(), Author()
+    for value, author in enumerate(heavy, start=1):
+        await says(stage, author, value)
+        await says(stage, await trusted(stage, value), value)
+    for weight in (1_000_000, 2**31 - 2, 2**32 - 2, 2**53 - 1):
+        for author in heavy:
+            entry = {"node": node_text(author.node), "area": "*", "weight": weight}
+            if weight == 1_000_000:
+                await stage.node.do("trust", **entry)
+            elif "error" in await stage.node.attempt("trust", **entry):
+                return
+        await expect_beliefs(stage, believed(2, 1))
