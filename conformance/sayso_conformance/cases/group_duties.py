@@ -1,7 +1,8 @@
 """groups.md: the epochs that a member owes, whatever the others do and whatever comes last."""
 
 from ..harness.case import Section
-from ..harness.checks import expect
+from ..harness.checks import expect_absent
+from ..harness.session import Session
 from ..wire import groups
 from ..wire.author import Author
 from ..wire.emission import HOUR, Emission, now
@@ -28,15 +29,24 @@ async def introduce(party: Outsider, *authors: Author) -> None:
     await party.node.store(party.hub.author.card(party.node.id, *(it.node for it in authors)))
 
 
+def keys_given(party: Outsider, session: Session) -> list[Emission]:
+    own = (it for it in session.items.values() if it.node == party.node.id)
+    return [it for it in own if it.kind == groups.KEYS and it.is_well_formed]
+
+
+async def courier(party: Outsider) -> Session:
+    return await party.stage.session("courier", [party.group.area], [party.group.area])
+
+
 async def wait_for_records(party: Outsider, seals: list[str], *epochs: bytes) -> None:
-    """Goes by the names in the node's records, and opens none."""
+    """Watches at the hub, since any request of the operator's might remind a node of its duty."""
 
     async def lacking() -> set[tuple[str, str]]:
-        records = [it for it in await party.written(groups.KEYS) if it.is_well_formed]
+        records = [it for each in party.hub.sessions for it in keys_given(party, each)]
         sent = {(seal, name) for it in records for seal in it["sealed"] for name in it["epochs"]}
         return {(seal, epoch_name(it)) for seal in seals for it in epochs} - sent
 
-    await party.stage.eventually("no epoch left to be sent", lacking, lambda left: not left)
+    await party.stage.eventually("every epoch at the hub", lacking, lambda left: not left)
 
 
 @case("GRP-17")
@@ -81,7 +91,7 @@ async def sends_whatever_comes_last(party: Member) -> None:
     lasts += [(it, True) for it in ("list", "keys", "removal")]
     rounds = [(*it, way, Author()) for way in ("packet", "link") for it in lasts]
     await introduce(party, *(it[-1] for it in rounds))
-    session = await party.hub.connect()
+    session = await courier(party)
     for name, only_body, way, newcomer in rounds:
         with party.stage.context.trying(f"{'the body of ' * only_body}the {name} last, by {way}"):
             earlier, parts = group.epoch, owing(group, newcomer, seal)
@@ -91,6 +101,7 @@ async def sends_whatever_comes_last(party: Member) -> None:
                 await party.wait_for_keys(newcomer, epoch_name(earlier))
             await party.expect_unsent("a newcomer, too early", newcomer, epoch_name(group.epoch))
             await (session if way == "link" else party.node).store(last)
+            await wait_for_records(party, [seal_of(newcomer)], group.epoch)
             await party.wait_for_keys(newcomer, epoch_name(group.epoch))
 
 
@@ -278,10 +289,11 @@ async def serves_each_group_apart(party: Outsider) -> None:
     await party.expect_unsent("a leaver that is a member elsewhere", bob)
 
 
-async def admit_crowd(party: Member) -> list[Author]:
+async def admit_crowd(party: Member, session: Session) -> list[Author]:
+    """By link, as a node may do its duties before it answers its operator."""
     crowd = [Author() for _ in range(CROWD)]
     await party.show_cards(*crowd)
-    await party.node.store(party.group.listing(*(it.node for it in crowd)))
+    await session.store(party.group.listing(*(it.node for it in crowd)))
     return crowd
 
 
@@ -289,21 +301,34 @@ async def admit_crowd(party: Member) -> list[Author]:
 @Member.plays
 async def duty_outlasts_a_kill(party: Member) -> None:
     """A node that is killed as soon as a duty arises does it unasked once it is back."""
-    crowd = await admit_crowd(party)
+    crowd = await admit_crowd(party, await courier(party))
     await party.node.restart("kill")
     await wait_for_records(party, list(map(seal_of, crowd)), party.group.epoch)
-    written = {it.id for it in await party.written(groups.KEYS)}
-    await party.stage.eventually("the keys at the hub", party.hub.received, written.issubset)
+
+
+@case("GRP-17", stays_up=True)
+@Member.plays
+async def duty_arises_during_another(party: Member) -> None:
+    """An epoch that comes while the node is passing on the last is passed on too."""
+    group, seal, session = party.group, await party.seal(), await courier(party)
+    first, crowd = group.epoch, await admit_crowd(party, session)
+    group.epoch = new_epoch()
+    await session.store(group.keys(group.keeper, seal), group.listing())
+    await wait_for_records(party, list(map(seal_of, crowd)), first, group.epoch)
 
 
 @case("GRP-15 GRP-17", stays_up=True)
 @Member.plays
 async def removal_overtakes_a_duty(party: Member) -> None:
     """Once it has acknowledged a removal, a node sends the leaver nothing that was still due."""
-    group, seal = party.group, await party.seal()
-    leaver, *others = await admit_crowd(party)
-    await party.node.store(group.remove(leaver.node))
-    before = list(await party.sent(leaver))
-    await party.node.store(group.keys(group.keeper, seal), group.listing())
+    group, seal, session = party.group, await party.seal(), await courier(party)
+    leaver, *others = await admit_crowd(party, session)
+    await session.store(group.remove(leaver.node))
+    await session.sync()
+    before = set(session.revealed)
+    await session.store(group.keys(group.keeper, seal), group.listing())
     await wait_for_records(party, list(map(seal_of, others)), group.epoch)
-    expect("The epochs that were sent to the leaver", list(await party.sent(leaver)), before)
+    await session.sync()
+    later = {it.id for it in keys_given(party, session)} - before
+    leavers = [it for it in keys_given(party, session) if seal_of(leaver) in it["sealed"]]
+    expect_absent("The records of keys that followed the removal", later, leavers)
