@@ -109,6 +109,7 @@ class LinkStoreView:
         self._cursor_held = False
         self._peer_has_put_off = False
         self._missing_after = 0
+        self._has_unasked = True
         self._mended = router.settings.get("mended")
         self._verifier = Verifier()
         # The removals that a leaver may read, though it may no longer read their area (GRP-30).
@@ -305,9 +306,14 @@ class LinkStoreView:
             (pos <= self._missing_after, pos, emission_id)
             for pos, emission_id, area, expires in self._queries.missing_bodies()
             if area and self._may_read(area, expires, now) and names.carries(self._write, area)
-        )[:limit]
-        self._missing_after = missing[-1][1] if missing else 0
-        return [emission_id for _, _, emission_id in missing]
+        )
+        batch, rest = missing[:limit], missing[limit:]
+        self._has_unasked &= bool(rest) and not rest[0][0]
+        self._missing_after = batch[-1][1] if batch else 0
+        return [emission_id for _, _, emission_id in batch]
+
+    def has_unasked(self) -> bool:
+        return self._has_unasked
 
     def delay(self, items: Sequence[Item]) -> int:
         limits = self._router.limits()

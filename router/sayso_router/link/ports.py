@@ -64,6 +64,9 @@ class StoreView(Protocol):
     def wanted_again(self) -> list[bytes]:
         """Ids to ask for without an offer: missing bodies, and items refused for the time being."""
 
+    def has_unasked(self) -> bool:
+        """Whether `wanted_again` has yet to name some missing body on this connection."""
+
     def delay(self, items: Sequence[Item]) -> int:
         """Charges the link's quota; returns the milliseconds to wait before storing these."""
 

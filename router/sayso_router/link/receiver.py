@@ -108,8 +108,11 @@ class Receiver:
             self.ask_at, self._ask_interval = None, _FIRST_ASK_MS
             return
         self._asked = set(ids)
-        self.ask_at = now + self._ask_interval
-        self._ask_interval = min(2 * self._ask_interval, _MAX_ASK_MS)
+        if self._store.has_unasked():
+            self.ask_at = now
+        else:
+            self.ask_at = now + self._ask_interval
+            self._ask_interval = min(2 * self._ask_interval, _MAX_ASK_MS)
         yield frame("want", ids=ids)
 
     def _note_answers(self, items: list[Item], gone: list[bytes], outcomes: list[Outcome]) -> None:
