@@ -17,11 +17,12 @@ from ..harness.stage import Stage
 from ..wire.author import UNKNOWN_KIND, Author, ids
 from ..wire.cbor import MAX_INTEGER, Map
 from ..wire.emission import HOUR, Emission, now
-from ..wire.frames import MAX_WAITING, WINDOW, frame
+from ..wire.frames import MAX_LIST, MAX_WAITING, WINDOW, frame
 from .backlogs import MANY
 from .cursor import told_after
 from .parties import copies, correspondent, joined
 from .sync import bulky, withhold_acks
+from .time_passing import SECONDS_TO_BACK_OFF
 
 case = Section("answers", "link")
 
@@ -85,6 +86,17 @@ class Dawdler:
             expect_among("What was acknowledged ahead of `synced`", self.acknowledged, wanted)
             expect("Wants unanswered at `synced`", [*{*asked} - {*self.reader.gone}], [])
 
+    async def sync_behind_a_backlog(self, sooner: str, later: str) -> None:
+        """One `sync` waits behind a full window, and answers of one type come as late as can be."""
+        for _ in range(WINDOW + 5):
+            await self.write()
+            await self.check()
+        await self.sync()
+        while self.reader.withheld:
+            is_owed = any(it["type"] == sooner for it in self.reader.withheld)
+            await self.answer(sooner if is_owed else later)
+            await self.check()
+
     async def dawdle(self) -> None:
         steps = (
             self.write,
@@ -94,7 +106,7 @@ class Dawdler:
         )
         # In turn the offers pile up, then the wants, then both drain, and then all is mixed.
         for weights in [(6, 1, 1, 1, 1), (3, 1, 1, 6, 0), (0, 0, 1, 3, 6), (2, 1, 1, 3, 3)]:
-            for step in self.random.choices(steps, weights, k=40):
+            for step in self.random.choices(steps, weights, k=32):
                 await step()
                 await self.check()
         while self.reader.withheld:
@@ -110,6 +122,7 @@ async def answers_at_any_pace(seed: int, stage: Stage) -> None:
     peer, writer = await stage.peer("reader"), await stage.session("writer")
     writer.lacks = lambda _: False
     dawdler = Dawdler(reader := await peer.connect(), writer, Random(seed))
+    await dawdler.sync_behind_a_backlog(*(("ack", "want") if seed % 2 else ("want", "ack")))
     await dawdler.dawdle()
     due, wanted = ids(dawdler.due), [it for it in dawdler.due if not is_declined(it.id)]
     expect("The order of offers and pushes", [it for it in reader.announced if it in due], due)
@@ -324,9 +337,9 @@ async def expect_all_wanted(
 
     while left := len(missing - {*session.wanted}):
         expected = f"wants for {left} more missing bodies"
-        with session.context.waiting_for(expected):
+        with session.context.waiting_for(expected, allowance=SECONDS_TO_BACK_OFF):
             while len(missing - {*session.wanted}) == left:
-                await session.until(expected, is_owed)
+                await session.until(expected, is_owed, SECONDS_TO_BACK_OFF)
                 batch = session.wanted[answered : answered + 700]
                 answered += len(batch)
                 await session.exchange(
@@ -352,9 +365,9 @@ async def thousands_of_missing_bodies(stage: Stage) -> None:
     """Over eight lists of bodies are missing. All are wanted, but for those erased meanwhile."""
     author, peer = Author(), await stage.peer()
     emissions: list[Emission] = []
-    for _ in range(WINDOW):
-        emissions += await trio.to_thread.run_sync(author.chain, MANY.size)
-        await stage.node.store(*emissions[-MANY.size :])
+    for count in [MAX_LIST] * (WINDOW - 1) + [MANY.size]:
+        emissions += await trio.to_thread.run_sync(author.chain, count)
+        await stage.node.store(*emissions[-count:])
     session = await peer.connect([])
     session.answers_wants = False
     await session.until("a want for a missing body", lambda: session.wanted)
