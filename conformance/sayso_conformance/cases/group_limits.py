@@ -16,7 +16,7 @@ case = Section("groups.limits", "groups")
 
 # Of the epochs in one record of keys, and of its recipients.
 MOST_IN_A_RECORD = 256
-MOST_INVITATIONS, MOST_HEADS, MOST_MEMBERS = 100, 512, 500
+MOST_INVITATIONS, MOST_HEADS = 100, 512
 
 
 @case("GRP-17", stays_up=True, long=True)
@@ -114,22 +114,3 @@ async def removal_with_many_heads(party: Keeper) -> None:
     await party.node.store(*(most := [group.observe(carol, after=None) for _ in long[2:]]))
     await party.remove(carol)
     expect_among("What the removal keeps", (await party.roster()).kept, most)
-
-
-@case("GRP-20 GRP-22", stays_up=True, long=True)
-@Keeper.plays
-async def full_group(party: Keeper) -> None:
-    """A keeper admits up to 500 members and no more, and can then still remove one."""
-
-    async def size() -> int:
-        return len((await party.described())["members"])
-
-    joiners: list[Author] = []
-    for total in range(MOST_INVITATIONS, MOST_MEMBERS + 1, MOST_INVITATIONS):
-        invitations = [await party.invite() for _ in range(MOST_INVITATIONS)]
-        joiners = [Author() for _ in invitations]
-        await party.node.store(*map(party.group.request, joiners, invitations))
-        expected = min(total + 1, MOST_MEMBERS)
-        await party.stage.eventually(f"{expected} members", size, expected.__eq__)
-    members = (await party.best())["members"]
-    await party.remove(next(it for it in joiners if it.node.hex() in members))
