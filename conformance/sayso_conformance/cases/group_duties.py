@@ -5,6 +5,7 @@ from ..harness.checks import expect_absent
 from ..harness.session import Session
 from ..wire import groups
 from ..wire.author import Author
+from ..wire.cbor import Map
 from ..wire.emission import HOUR, Emission, now
 from ..wire.group_author import KeptGroup, new_epoch, seal_of
 from ..wire.groups import epoch_name, removal_mark
@@ -209,13 +210,15 @@ async def every_mark_has_to_be_read(party: Member) -> None:
     first, read, unread = group.epoch, group.remove(gone), group.removal(gone, after=None)
     ignored = [group.removal(gone, by=party.ann), group.removal(gone, expires=soon)]
     marks = [[removal_mark(read), removal_mark(it)] for it in (unread, *ignored)]
-    barred, lists = [], []
-    for changes, fields in [
+    # Changes to a list's content, and to its envelope.
+    flaws: list[tuple[Map, Map]] = [
         *(({"removals": it}, {}) for it in marks),
         ({"undone": [removal_mark(unread)]}, {}),
         ({}, {"expires": soon}),
         ({}, {"area": group.name}),
-    ]:
+    ]
+    barred, lists = [], []
+    for changes, fields in flaws:
         barred.append(new_epoch())
         group.epoch = barred[-1]
         lists.append(group.record(groups.LIST, group.list_content(**changes), **fields))
