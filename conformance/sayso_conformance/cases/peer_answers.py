@@ -1,7 +1,7 @@
 """sync.md: each way in which a peer may answer, or not answer, what the node asks."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from functools import partial
 from itertools import cycle
@@ -98,12 +98,8 @@ class Dawdler:
             await self.check()
 
     async def dawdle(self) -> None:
-        steps = (
-            self.write,
-            self.ask,
-            self.sync,
-            *(partial(self.answer, it) for it in ("want", "ack")),
-        )
+        steps: list[Callable[[], Awaitable[None]]] = [self.write, self.ask, self.sync]
+        steps += [partial(self.answer, it) for it in ("want", "ack")]
         # In turn the offers pile up, then the wants, then both drain, and then all is mixed.
         for weights in [(6, 1, 1, 1, 1), (3, 1, 1, 6, 0), (0, 0, 1, 3, 6), (2, 1, 1, 3, 3)]:
             for step in self.random.choices(steps, weights, k=32):
