@@ -346,7 +346,7 @@ def control_field_by_field(author: Author) -> Variants:
     for kind in ("erasure", "revocation", "card"):
         sound = sound_content(author, kind) | ({"endpoints": []} if kind == "card" else {})
         for field, value in sound.items():
-            values = [None, {}, *wrong.get(field, [])]
+            values: list[Any] = [None, {}, *wrong.get(field, [])]
             values += [] if field in ("neighbours", "endpoints") else [ABSENT]
             if field in ("node", "key", "set", "signature", "seal"):
                 values += [value[2:], value + "00", "A" + value[1:]]

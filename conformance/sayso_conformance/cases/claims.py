@@ -269,7 +269,7 @@ async def malformed_proposals(stage: Stage) -> None:
         "a subject of 513 code points": (statement(1, "x" * 513), cited),
         "an empty predicate": (statement(1, predicate=""), cited),
         "a predicate of 129 code points": (statement(1, predicate="x" * 129), cited),
-        "`from` is null": (statement(1, **{"from": None}), cited),
+        "`from` is null": (statement(1) | {"from": None}, cited),
         "a byte string in an unknown field": (statement(1, x={"y": b""}), cited),
         "`many` is 1": (statement(1, many=1), cited),
         "`until` is a float": (statement(1, until=2.0**53), cited),
@@ -313,7 +313,7 @@ async def malformed_observations(stage: Stage) -> None:
 async def claims_at_their_limits(stage: Stage) -> None:
     """A claim is live with each field at its limit, and the last of 64 ids is evidence like any."""
     author, wide = await trusted(stage), "\U0001f600"
-    said = statement(1, predicate=wide * 128, x=None, until=2**53 - 1, **{"from": 1 - 2**53})
+    said = statement(1, predicate=wide * 128, x=None, until=2**53 - 1) | {"from": 1 - 2**53}
     changes: list[Map] = [
         {"confidence": 0, "method": wide * 64},
         {"confidence": 100, "source": wide * 1_024},

@@ -355,7 +355,7 @@ async def every_sort_of_proposer(stage: Stage) -> None:
     authors = await cast(ledger := Ledger(stage))
     await ledger.trust(witness := Author(), 3)
     await ledger.trust(rival := Author(), 2)
-    emissions, by_hand = list[Emission](), {}
+    emissions, by_hand = list[Emission](), dict[Emission, str]()
     sorts = "witness", "echo", "future", "lapsed", "missing", "witness and missing", "ground"
     for number, (proposer, ahead, verdict, sort) in enumerate(
         product(authors.values(), (0, HOUR), (None, "accept", "reject"), sorts)

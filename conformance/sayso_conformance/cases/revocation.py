@@ -13,6 +13,7 @@ from ..harness.checks import expect, expect_among, expect_that
 from ..harness.stage import Stage
 from ..model.journal import Journal
 from ..wire.author import ABSENT, UNKNOWN_KIND, Author, statement
+from ..wire.cbor import Map
 from ..wire.crafted import Unreduced
 from ..wire.emission import HOUR, Emission, now
 from ..wire.signatures import mark, revocation_message
@@ -387,7 +388,8 @@ async def sound_part_excuses_no_other(stage: Stage) -> None:
     gauges = Gauges(2, chained=False)
     sound = gauges.old.revocation(gauges.erasures[0], parts=2)
     await stage.node.store(*gauges.erasures, gauges.new.publish(sound))
-    for change in ({"part": 2}, {"parts": 1}, {"heads": []}):
+    changes: list[Map] = [{"part": 2}, {"parts": 1}, {"heads": []}]
+    for change in changes:
         outcome = await stage.node.admit(gauges.new.publish(sound | change))
         expect(f"The outcome with {change}", outcome, "bad-revocation")
     await gauges.expect_standing(stage, "with one sound part of two", [0, 1])
