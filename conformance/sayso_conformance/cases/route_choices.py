@@ -1,6 +1,6 @@
 """routing.md: the node's choices of a next hop, against a model of the spec."""
 
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
 from itertools import pairwise
 from random import Random
@@ -125,7 +125,8 @@ class Network:
         return written
 
     async def expect_routes(self) -> None:
-        sessions, right = [*self.peers.values(), self.directory], {}
+        sessions = [*self.peers.values(), self.directory]
+        right: dict[bytes, set[bytes]] = {}
         for session in sessions:
             await session.sync()
         for source in self.random.sample([*self.peers.values()], 3):
@@ -280,7 +281,7 @@ async def uplink_stays_the_first_joined(stage: Stage) -> None:
     async def remove_the_last() -> None:
         await node.do("unlink", node=node_text(inviters.pop().node))
 
-    changes = {
+    changes: dict[str, Callable[[], Awaitable[object]]] = {
         "to begin with": guest.ping,
         "after joining the second again": partial(join_again, 1),
         "after joining the first again": partial(join_again, 0),

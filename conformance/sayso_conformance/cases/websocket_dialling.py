@@ -275,7 +275,8 @@ async def goes_on_at_every_stage(stage: Stage) -> None:
     )
     with stage.context.waiting_for("the node to give up on an unknown root"):
         await first_byte(outer_tls(socket, Authority().web_server(LOOPBACK)))
-    for number, mishap in enumerate([*statuses, *after_upgrade]):
+    mishaps: list[str | bytes] = [*statuses, *after_upgrade]
+    for number, mishap in enumerate(mishaps):
         await socket.aclose()
         socket = await inviter.accept_socket(SECONDS_TO_BACK_OFF)
         request = await expect_path(inviter, socket, f"/{number}")
