@@ -104,6 +104,8 @@ class Mailer:
             return outcome
         if via:
             self._check_transit(emission.to, parcel, via)
+        if emission.node == router.node and not router.journal.held([emission.id]):  # EM-21
+            router.keyring.close_stream(emission.stream)
         self._custody.take(emission, now, via=via, hops=hops, attempt=parcel.attempt)
         return STORED
 

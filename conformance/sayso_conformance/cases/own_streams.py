@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Sequence
 
 from ..harness.case import Section
-from ..harness.checks import expect, expect_random, expect_that
+from ..harness.checks import Inapplicable, expect, expect_random, expect_that
 from ..harness.stage import Stage
 from ..model.journal import Journal
 from ..wire.author import AREA, Claim, hex_ids, statement
@@ -196,3 +196,25 @@ async def local_acts_outlive_a_rotation(stage: Stage) -> None:
     await expect_digest(stage, believed(2, area="local"))
     held = (await stage.node.held()).values()
     expect("Erasures in the node's packet", [it for it in held if it.kind == "erasure"], [])
+
+
+@case("EM-21", profile="routing", transit=True, stays_up=True)
+async def lost_mail_comes_back(stage: Stage) -> None:
+    """A stream of mail is left once the node takes custody of a piece of it that it had lost."""
+    peer, actors = await stage.peer("ann", extensions=["mail"]), ("by-link", "by-packet")
+
+    async def write() -> list[Emission]:
+        ann = await peer.connect()
+        return [(await mail_from_node(stage, ann, to_actor=it)).emission for it in actors]
+
+    await stage.node.store(peer.author.card(stage.node.id))
+    await write()
+    await stage.node.back_up()
+    lost = await write()
+    await stage.node.roll_back()
+    hop = await correspondent(stage, "hop")
+    outcomes = [await hop.carry(lost[0]), await stage.node.admit(lost[1])]
+    taken = [it for it, outcome in zip(lost, outcomes, strict=True) if outcome == "stored"]
+    if not taken:
+        raise Inapplicable("The node does not take custody of its own mail.")
+    expect_streams_left(await write(), taken)

@@ -122,13 +122,15 @@ async def serves_nothing_else(stage: Stage) -> None:
         "another version": ("GET /", upgrade | {"Sec-WebSocket-Version": "7"}),
         "a draft's version": ("GET /", upgrade | {"Sec-WebSocket-Version": "8"}),
         "another protocol": ("GET /", upgrade | {"Upgrade": "h2c"}),
+        "a short key": ("GET /", upgrade | {"Sec-WebSocket-Key": "c2hvcnQ="}),
+        "an old HTTP": ("GET / HTTP/1.0", upgrade),
         "no wish to upgrade": ("GET /", upgrade | {"Connection": "keep-alive"}),
         "no key": ("GET /", {k: it for k, it in upgrade.items() if k != "Sec-WebSocket-Key"}),
     }
     for variant, (line, headers) in requests.items():
         with stage.context.trying(variant), suppress(HungUp):
             http = peer.http((await peer.open_socket())[0])
-            await http.send(f"{line} HTTP/1.1", headers)
+            await http.send(line if "HTTP" in line else f"{line} HTTP/1.1", headers)
             words = (await http.receive("an answer")).words
             expect_that("The answer", "".join(words[1:2]).startswith("4"), "400 to 499", words)
     await peer.expect_served()

@@ -1,5 +1,6 @@
 """The HTTP exchange that turns a connection into a WebSocket, from either side (WS-4 to WS-6)."""
 
+import re
 from contextlib import suppress
 
 import trio
@@ -13,6 +14,9 @@ from sayso_router.wire.tickets import Endpoint
 MAX_REQUEST_BYTES = 16_384
 # A header that is not ASCII gets past wsproto's own checks.
 _FAULTS = (RemoteProtocolError, UnicodeError)
+# wsproto checks neither the version of HTTP nor that the key is 16 bytes (WS-6).
+_REQUEST_LINE = re.compile(rb"GET \S+ HTTP/1\.[1-9]\r?\n")
+_KEY = re.compile(rb"(?i)\nsec-websocket-key:\s*[a-z0-9+/]{22}==[ \t]*\r?\n")
 _UPGRADE_REQUIRED = events.RejectConnection(
     426,
     [(b"Upgrade", b"websocket"), (b"Connection", b"Upgrade"), (b"Sec-WebSocket-Version", b"13")],
@@ -21,13 +25,17 @@ _UPGRADE_REQUIRED = events.RejectConnection(
 
 async def accept(stream: trio.abc.Stream) -> WebSocketStream | None:
     """None if the other side asked for something else, or has gone."""
-    websocket, room = WSConnection(ConnectionType.SERVER), MAX_REQUEST_BYTES
+    websocket, head = WSConnection(ConnectionType.SERVER), b""
     with suppress(trio.BrokenResourceError):
         with suppress(*_FAULTS):
-            while room and (data := await stream.receive_some(room)):
-                room -= len(data)
-                websocket.receive_data(bytes(data))
+            while room := MAX_REQUEST_BYTES - len(head):
+                if not (data := bytes(await stream.receive_some(room))):
+                    break
+                head += data
+                websocket.receive_data(data)
                 if next(websocket.events(), None):
+                    if not (_REQUEST_LINE.match(head) and _KEY.search(head)):
+                        break
                     await stream.send_all(websocket.send(events.AcceptConnection()))
                     return WebSocketStream(stream, websocket)
         await stream.send_all(websocket.send(_UPGRADE_REQUIRED))
