@@ -115,6 +115,9 @@ class LinkStoreView:
         # The removals that a leaver may read, though it may no longer read their area (GRP-30).
         has_groups = router.db.has_groups
         self._farewells = router.groups.links.farewells(peer.node) if has_groups else set()
+        # A leaver counts as told once its position passes its removals, so that stops short of any
+        # that it has not subscribed to.
+        self._furthest_position = cbor.MAX_INTEGER
 
         self._news = news
         # The era in which the store itself was last checked, and the news that serves this step.
@@ -184,6 +187,9 @@ class LinkStoreView:
         self._subscribed = tuple(sorted(set(areas)))
         if self._db.has_groups:
             self._router.groups.note_subscription(self._peer, self._subscribed)
+        for removal in self._router.journal.entries_for(list(self._farewells)):
+            if not names.carries(self._subscribed, removal.area or ""):
+                self._furthest_position = min(self._furthest_position, removal.pos - 1)
         scope = cbor.encode([self._peer, self._read, self._subscribed])
         self._scope = sha256(scope).digest()[:_SCOPE_BYTES]
         point = Point.read(cursor or b"")
@@ -250,6 +256,7 @@ class LinkStoreView:
     def acknowledged(
         self, ids: Sequence[bytes], outcomes: Sequence[Outcome], position: int
     ) -> None:
+        position = min(position, self._furthest_position)
         if self._recent:
             self._note_in_news(position)
             return
@@ -271,6 +278,7 @@ class LinkStoreView:
             self._news.note_position(self._peer, self._read, position)
 
     def caught_up(self, position: int) -> None:
+        position = min(position, self._furthest_position)
         if self._recent:
             self._note_in_news(position)
             return

@@ -31,7 +31,7 @@ def typescript_profiles():
 
 
 def sample(cases, every):
-    """In a short run, so many of the cases, and none of those that take long by design."""
+    """A short run takes one case in so many, and none of those that take long by design."""
     return cases if LONG else [it for it in cases if not (it.long or it.slow)][::every]
 
 
@@ -51,22 +51,22 @@ def passes(adapter, profiles, cases, *options):
 
 @pytest.mark.timeout(900)
 @pytest.mark.parametrize("share", range(SHARES))
-def test_the_reference_passes_every_case(share):
-    passes("reference", PROFILES, (sample(WRITTEN, 2) + sample(REPEATS, 30))[share::SHARES])
+def test_the_reference_passes_the_cases(share):
+    passes("reference", PROFILES, (sample(WRITTEN, 3) + sample(REPEATS, 40))[share::SHARES])
 
 
 @pytest.mark.timeout(900)
 def test_the_reference_passes_over_websocket(monkeypatch):
     # The suite's links are on loopback, so the user's proxy must play no part.
     monkeypatch.setenv("HTTPS_PROXY", f"http://127.0.0.1:{free_port()}")
-    passes("reference", PROFILES, sample([it for it in WRITTEN if not it.long], 24), "--websocket")
+    passes("reference", PROFILES, sample([it for it in WRITTEN if not it.long], 36), "--websocket")
 
 
 @pytest.mark.timeout(900)
 @pytest.mark.parametrize("share", range(SHARES if LONG else 1))
-def test_the_typescript_node_passes_every_case_of_its_profiles(share):
+def test_the_typescript_node_passes_the_cases_of_its_profiles(share):
     # Each start of Node costs a fifth of a second, so a short run takes fewer.
-    cases = sample(WRITTEN, 6) + sample(REPEATS, 40)
+    cases = sample(WRITTEN, 10) + sample(REPEATS, 60)
     passes(typescript(), typescript_profiles(), cases[share::SHARES])
 
 

@@ -151,7 +151,7 @@ def test_a_partial_node_skips_the_profiles_that_it_lacks():
     chosen = ["--requirement", "EM-4", "--jobs", 1]
     status, result = report("run", "--adapter", fake("format_only"), *chosen)
     statuses = {it["profile"]: it["status"] for it in result["cases"]}
-    assert (status, statuses) == (0, {"format": "passed", "link": "skipped"})
+    assert (status, statuses) == (0, {"format": "passed", "link": "skipped", "routing": "skipped"})
 
 
 @pytest.mark.parametrize(

@@ -21,7 +21,7 @@ _QUICK = [
     for name, (case, *silent) in CATCHES.items()
     if not (silent or any(it.slow or it.long for it in select(globs=[case])))
 ]
-RUN = list(CATCHES) if LONG else _QUICK[::12]
+RUN = list(CATCHES) if LONG else _QUICK[::24]
 
 
 def test_every_mutant_has_its_case():

@@ -13,7 +13,8 @@ from ..wire.cbor import Map
 from ..wire.emission import HOUR, now
 from ..wire.group_author import NAME
 from ..wire.names import node_text
-from .group_hub import Hosted, expect_link, expect_released, host, hosting_ticket, is_linked
+from .group_hub import Hosted, expect_link, host, hosting_ticket, is_linked
+from .group_leavers import expect_released
 
 case = Section("groups.hub", "groups")
 

@@ -135,7 +135,8 @@ async def answers_at_any_pace(seed: int, stage: Stage) -> None:
 for _seed in (1, 2):
     case.add(
         f"at_any_pace.{_seed}",
-        "However and whenever a peer answers, order holds and each cursor and `synced` is true.",
+        "However and whenever a peer answers, order holds and each cursor and `synced` is true."
+        f" The seed is {_seed}.",
         "SYNC-26 SYNC-2 SYNC-7 SYNC-15 SYNC-16 SYNC-23",
         partial(answers_at_any_pace, _seed),
     )

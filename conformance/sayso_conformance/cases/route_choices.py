@@ -170,7 +170,8 @@ async def random_network(seed: int, stage: Stage) -> None:
 for _seed in (1, 2):
     case.add(
         f"random_network.{_seed}",
-        "As cards and links change, every parcel, mail and receipt takes a hop that is right.",
+        "As cards and links change, every parcel, mail and receipt takes a hop that is right."
+        f" The seed is {_seed}.",
         "MAIL-1 MAIL-2 MAIL-6 CARD-2 CARD-3",
         partial(random_network, _seed),
         transit=True,

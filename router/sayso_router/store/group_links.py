@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from sayso_router.store.db import Database
 from sayso_router.store.journal import split_ids
-from sayso_router.store.links import LinkTable
+from sayso_router.store.links import LinkTable, put_off_by
 
 
 class Farewell(NamedTuple):
@@ -53,7 +53,7 @@ class GroupLinks:
             link = self._links.get(peer)
             last = self._db.set_for("SELECT pos FROM journal WHERE id IN (?)", split_ids(joined))
             is_told = link and link.acknowledged >= max(last, default=0) and not link.connected
-            if is_told or now > until:
+            if (is_told and not self._links.postponed(put_off_by(peer), 1)) or now > until:
                 self.remove(peer, area, now)
 
     def remake(self, now: int) -> None:

@@ -6,6 +6,7 @@ from sayso_router import link_host
 from sayso_router.store.links import Areas
 from sayso_router.wire.emission import Heading
 from sayso_router.wire.frames import frame
+from sayso_router.wire.verify import verify_all
 from tests.router.link.drive import (
     Script,
     by_listener,
@@ -115,6 +116,18 @@ def test_a_missing_body_is_asked_for_less_and_less_often_until_it_comes(alice, b
     [answer] = script.say(send(6, [whole]))
     assert codes(answer) == ["stored"]
     assert script.connection.receiver.ask_at is None
+
+
+def test_every_missing_body_is_asked_for_once_before_any_pause(alice, bob):
+    wholes = emit(bob, 2100)
+    alice.router.admit(verify_all([each.item._replace(body=None) for each in wholes]), None)
+    script = Script.after_handshake(alice, bob)
+    answer, asked = script.say(frame("subscribe", areas=[])), []
+    for number in (1, 2, 3):
+        [want] = of_type(answer, "want")
+        asked += want["ids"]
+        answer = script.say(send(number, [], gone=want["ids"]))
+    assert (set(asked), of_type(answer, "want")) == (set(ids(wholes)), [])
 
 
 def test_a_link_over_its_rate_is_slowed_and_nothing_is_refused(alice, bob):
