@@ -113,6 +113,20 @@ async def only_its_own_node_and_area(stage: Stage) -> None:
         await stage.node.expect_holding(own.bodiless(), *spared)
 
 
+@case("ERA-1 ERA-4")
+async def void_erasures_undo_nothing(stage: Stage) -> None:
+    """A body stays hidden beside erasures of it that do not count, whichever came first."""
+    author = Author()
+    thief = Author(root=author.root)
+    await stage.node.store(thief.revoked())
+    for order in (1, -1):
+        secret = author.sample()
+        void = [Author().erase(secret), author.erase(secret, area="other"), thief.erase(secret)]
+        for batch in [[secret, author.erase(secret)], void][::order]:
+            await stage.node.store(*batch)
+        await stage.node.expect_holding(secret.bodiless())
+
+
 @case("ERA-4")
 async def control_is_never_erased(stage: Stage) -> None:
     """Erasing an erasure, or withdrawing it, neither removes its body nor undoes it."""

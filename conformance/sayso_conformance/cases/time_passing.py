@@ -7,6 +7,7 @@ there is no deadline, and `SECONDS_TO_BACK_OFF` only keeps a faulty node from ha
 import math
 from collections.abc import Awaitable, Callable
 from functools import partial
+from itertools import product
 
 import trio
 
@@ -15,11 +16,12 @@ from ..harness.checks import expect, expect_absent, expect_among, expect_that
 from ..harness.peer import SECONDS_TO_REDIAL, Inviter
 from ..harness.session import Session, refused
 from ..harness.stage import Stage
-from ..wire.author import UNKNOWN_KIND, Author
+from ..wire.author import UNKNOWN_KIND, Author, statement
 from ..wire.emission import now
 from ..wire.frames import frame, framed
 from ..wire.names import node_text, ticket_text
 from .emissions import about_to_expire
+from .outlook import believed, expect_beliefs, expect_same, trusted
 from .parties import (
     MAIL,
     SECONDS_TO_RETRY,
@@ -311,6 +313,38 @@ async def expiry_on_an_open_connection(stage: Stage) -> None:
     expect("The answer to a want for it", await reader.fetch(brief.id), [None])
     fresh = Author().emit(UNKNOWN_KIND, {}, expires=brief.payload["expires"])
     expect("The outcome of another that expired meanwhile", await writer.admit(fresh), "expired")
+
+
+async def expect_turn(stage: Stage, kind: str, field: str) -> None:
+    """One field of one half of a claim comes due. The claim is retracted afterwards."""
+    author = await trusted(stage)
+    for deadline in stage.deadlines():
+        said = {it: statement(1) for it in ("observation", "proposal")}
+        times = dict.fromkeys(said, now())
+        if field == "time":
+            times[kind] = deadline + SKEW_MARGIN
+        else:
+            said[kind][field] = deadline
+        seen = author.observe(said["observation"], time=times["observation"])
+        proposal = author.propose(said["proposal"], seen, time=times["proposal"])
+        await stage.node.store(seen, proposal)
+        before, _ = await stage.node.beliefs()
+        if now() < deadline:
+            break
+        await stage.node.store(author.retract(seen, proposal))
+    ends = field == "until"
+    expect_same("The beliefs beforehand", before, [believed(1)] * ends)
+    await stage.pass_moment(deadline)
+    await expect_beliefs(stage, *[1] * (not ends))
+    await stage.node.store(author.retract(seen, proposal))
+
+
+@case("POL-13 POL-7 FOLD-1", profile="beliefs", slow=True, stays_up=True)
+async def each_moment_counts_alone(stage: Stage) -> None:
+    """Beliefs turn at each `time`, `from` and `until`, though nothing else is due or arrives."""
+    for kind, field in product(("observation", "proposal"), ("time", "from", "until")):
+        with stage.context.trying(f"the {kind}'s `{field}`"):
+            await expect_turn(stage, kind, field)
 
 
 @case("EM-24 MAIL-7", profile="routing", transit=True, slow=True)
