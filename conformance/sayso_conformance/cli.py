@@ -24,9 +24,7 @@ def _positive(kind: Callable[[str], float]) -> Callable[[str], float]:
 
 
 def _add_selection(parser: argparse.ArgumentParser) -> None:
-    group = parser.add_argument_group(
-        "choosing cases (each may be repeated, and each kind narrows)"
-    )
+    group = parser.add_argument_group("choosing cases (repeats add up, and kinds narrow)")
     group.add_argument("--profile", action="append", default=[], choices=PROFILES)
     group.add_argument(
         "--case", action="append", default=[], metavar="GLOB", help="by name, such as 'sync.*'"

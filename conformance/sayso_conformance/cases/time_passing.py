@@ -17,7 +17,7 @@ from ..harness.peer import SECONDS_TO_REDIAL, Inviter
 from ..harness.session import Session, refused
 from ..harness.stage import Stage
 from ..wire.author import UNKNOWN_KIND, Author, statement
-from ..wire.emission import now
+from ..wire.emission import SKEW_MARGIN, now
 from ..wire.frames import frame, framed
 from ..wire.names import node_text, ticket_text
 from .emissions import about_to_expire
