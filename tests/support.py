@@ -5,6 +5,7 @@ import os
 import socket
 import subprocess
 import sys
+import tarfile
 import time
 from pathlib import Path
 
@@ -46,6 +47,13 @@ def router_of(node):
 def shared_rows(router, after=0):
     """The journal's rows past a position, in areas that can leave the node."""
     return [e for e in router.journal.after(after) if e.area and not e.area.startswith("local.")]
+
+
+def untar(file, folder):
+    with tarfile.open(file) as archive:
+        # Later Pythons warn without a filter, and Debian 12's has none.
+        archive.extraction_filter = getattr(tarfile, "data_filter", None)
+        archive.extractall(folder)
 
 
 def free_port():

@@ -4,7 +4,6 @@ import json
 import shutil
 import subprocess
 import sys
-import tarfile
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 from pathlib import Path
@@ -19,7 +18,7 @@ from tests.node.interfaces.http.client import Client
 from tests.release.groups import ANYWHERE, admit
 from tests.release.sample import NOW, recount
 from tests.release.test_stored_formats import cut_to
-from tests.support import files_holding, held, items_of, router_of, run, until
+from tests.support import files_holding, held, items_of, router_of, run, untar, until
 
 RELEASED = Path(__file__).parents[1] / "release" / "format-1"
 BELIEVED = [("safe", "code", SECRET)]
@@ -49,8 +48,7 @@ def keeper(make_node):
 
 def test_the_released_sample_follows_a_group_and_is_whole(make_node, clock, tmp_path):
     expected = json.loads((RELEASED / "expected.json").read_text(encoding="utf-8"))
-    with tarfile.open(RELEASED / "home.tar.gz") as archive:
-        archive.extractall(home := tmp_path / "home", filter="data")
+    untar(RELEASED / "home.tar.gz", home := tmp_path / "home")
     clock.now, at_that_time = NOW, Environment(now=lambda: NOW)
     rows = "SELECT pos, id, chain, here, standing, erased, envelope, body FROM journal"
     rows += " WHERE kind != 'card'"

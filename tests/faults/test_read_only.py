@@ -6,7 +6,6 @@ import shlex
 import shutil
 import subprocess
 import sys
-import tarfile
 import tempfile
 from contextlib import ExitStack
 from datetime import timedelta
@@ -28,7 +27,7 @@ from tests.faults.sandboxes import SANDBOXES, sandbox
 from tests.release.groups import ANYWHERE, admit
 from tests.release.sample import NOW, recount
 from tests.release.test_stored_formats import cut_to
-from tests.support import LONG, carry, held, node_on, router_of, run, run_json
+from tests.support import LONG, carry, held, node_on, router_of, run, run_json, untar
 
 READS = [
     *("recall kiln", "similar", "beliefs", "beliefs --at now", "why kiln state", "log", "pending"),
@@ -174,8 +173,7 @@ def test_work_that_is_due_is_done_for_the_reader_alone(clock, make_node, home, c
 def test_a_home_of_each_format_reads_whole(number, home, confine):
     sample = Path(__file__).parents[1] / "release" / f"format-{number}"
     expected = json.loads((sample / "expected.json").read_text(encoding="utf-8"))
-    with tarfile.open(sample / "home.tar.gz") as archive:
-        archive.extractall(home, filter="data")
+    untar(sample / "home.tar.gz", home)
     inside = confine()
     with inside(opened, home, Environment(now=lambda: NOW)) as node:
         assert cut_to(inside(recount, node.acting_as("ana")), expected) == expected

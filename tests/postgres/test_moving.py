@@ -4,7 +4,6 @@ import signal
 import sqlite3
 import subprocess
 import sys
-import tarfile
 from contextlib import closing
 from pathlib import Path
 from unittest import mock
@@ -18,7 +17,7 @@ from sayso_router.link_host import LinkStoreView
 from sayso_router.shared_home import database_at
 from tests.postgres.filling import ODD_TEXT, opened
 from tests.postgres.looking import ask, claims, statuses, texts
-from tests.support import held, router_of
+from tests.support import held, router_of, untar
 
 OF_1_0 = Path(__file__).parents[1] / "release" / "format-1" / "home.tar.gz"
 
@@ -110,8 +109,7 @@ def test_a_hub_in_format_1_keeps_its_cursors(make_node, url, cli, offered, monke
 
 def test_a_hub_of_release_1_0_moves_whole(tmp_path, url, cli):
     home = tmp_path / "home"
-    with tarfile.open(OF_1_0) as archive:
-        archive.extractall(home, filter="data")
+    untar(OF_1_0, home)
     # The sample is a full node's. This makes it a hub, and leaves its tables as 1.0 wrote them.
     with closing(sqlite3.connect(home / "sayso.db")) as file, file:
         file.execute("REPLACE INTO settings VALUES ('hub', 'true')")

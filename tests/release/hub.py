@@ -1,7 +1,6 @@
 """What is asked of the sample of a hub, whether it is in a file or in PostgreSQL."""
 
 import json
-import tarfile
 from pathlib import Path
 
 from sayso import Node
@@ -11,7 +10,7 @@ from sayso.core.context import Context
 from sayso.core.operation import as_json
 from sayso_router.router import Environment
 from tests.release.sample import cut_to
-from tests.support import items_of
+from tests.support import items_of, untar
 
 SAMPLE = Path(__file__).with_name("format-2")
 
@@ -35,8 +34,7 @@ def recount(hub):
 
 def extract(folder):
     """Returns what is expected of the hub, which is then in `folder / "hub"`."""
-    with tarfile.open(SAMPLE / "hub.tar.gz") as archive:
-        archive.extractall(folder, filter="data")
+    untar(SAMPLE / "hub.tar.gz", folder)
     return json.loads((folder / "expected.json").read_text(encoding="utf-8"))
 
 

@@ -5,7 +5,6 @@ Never change the folder of a format that has been released. `tools/freeze.py` ma
 
 import json
 import sqlite3
-import tarfile
 from contextlib import closing
 from pathlib import Path
 
@@ -22,7 +21,7 @@ from sayso_router.store.layout import FORMAT, required_tables
 from sayso_router.wire.emission import RECORD_KINDS
 from sayso_router.wire.tickets import Endpoint, Ticket
 from tests.release.sample import NOW, cut_to, recount
-from tests.support import held, items_of, router_of
+from tests.support import held, items_of, router_of, untar
 
 # These hold rows only while something is on its way, or are a cache of the embedding model's.
 _PASSING = {"awaited", "postponed", "stale", "vectors"}
@@ -46,8 +45,7 @@ def expected(sample):
 
 @pytest.fixture
 def home(sample, tmp_path):
-    with tarfile.open(sample / "home.tar.gz") as archive:
-        archive.extractall(tmp_path / "home", filter="data")
+    untar(sample / "home.tar.gz", tmp_path / "home")
     return tmp_path / "home"
 
 
@@ -86,8 +84,7 @@ def test_the_sample_leaves_no_table_and_no_kind_untried(home, sample):
 
 def test_the_newest_sample_has_the_tables_that_a_store_gets_today(make_node, tmp_path):
     """If not, and the format has not been released, run `python -m tools.freeze`."""
-    with tarfile.open(Path(__file__).with_name(f"format-{FORMAT}") / "home.tar.gz") as archive:
-        archive.extractall(tmp_path / "home", filter="data")
+    untar(Path(__file__).with_name(f"format-{FORMAT}") / "home.tar.gz", tmp_path / "home")
     with closing(Home(tmp_path / "home").open().db) as frozen:
         (new := make_node("new")).group_create("acme")
         sql = "SELECT name, type, pk FROM pragma_table_info(?)"

@@ -166,7 +166,10 @@ class ConnectionManager:
             channel = Channel(stream, connection, self._router.now, self._threads)
             try:
                 await channel.run(finished)
-            except* StoreError as errors:  # From `finished`, by way of the channel's nursery.
+            except ExceptionGroup as errors:  # From `finished`, by way of the channel's nursery.
+                # Not `except*`, in which Python before 3.11.4 wraps what is raised once more.
+                if errors.split(StoreError)[1]:
+                    raise
                 raise errors.exceptions[0] from None
         except StoreError as error:
             raise LinkFailure(error.code, error.text) from error

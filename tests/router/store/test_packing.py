@@ -1,7 +1,6 @@
 """A hub stores envelopes without what their stream shares, and nobody can tell but by its size."""
 
 import shutil
-import tarfile
 from pathlib import Path
 
 import pytest
@@ -11,7 +10,7 @@ from sayso import Node
 from sayso_router.errors import StoreError
 from sayso_router.wire.emission import Heading
 from tests.faults.full_store import query
-from tests.support import items_of, router_of
+from tests.support import items_of, router_of, untar
 
 RELEASED = Path(__file__).parents[2] / "release" / "format-1"
 CLAIMS = 200
@@ -75,8 +74,7 @@ def test_a_hub_from_before_is_backed_up_and_compact_packs_its_old_rows(make_node
 
 
 def test_the_released_sample_becomes_a_packed_hub_and_a_full_node_again(tmp_path):
-    with tarfile.open(RELEASED / "home.tar.gz") as archive:
-        archive.extractall(home := tmp_path / "home", filter="data")
+    untar(RELEASED / "home.tar.gz", home := tmp_path / "home")
     shutil.copytree(home, tmp_path / "twin")
     with Node(home, role="operator") as node, Node(tmp_path / "twin", role="operator") as twin:
         as_hub(node).compact()
