@@ -249,7 +249,7 @@ def ends_the_operators_link(real, links, peer, area, now):
     links._links.put(peer, None, now)
 
 
-returning("never-takes-a-grant-back", "GRP-29", f"{LINKS}.remove", None)
+returning("never-takes-a-grant-back", "GRP-29", f"{LINKS}.remove", None, silent=True)
 returning("tells-a-leaver-nothing", "GRP-30", f"{HOST}.farewell", None)
 
 
