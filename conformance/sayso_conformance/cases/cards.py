@@ -103,8 +103,9 @@ async def generation_outranks_counter(stage: Stage) -> None:
 async def id_breaks_a_tie(stage: Stage) -> None:
     """Of cards with one generation and counter, that with the greatest id is best."""
     author = Author()
-    low, middle, high = sorted((author.card(counter=1) for _ in range(3)), key=rank)
-    await stage.node.store(middle)
+    # So many, since a wrong order of ids agrees with the right one on most pairs.
+    low, *rising, middle, high = sorted((author.card(counter=1) for _ in range(60)), key=rank)
+    await stage.node.store(*rising, middle)
     await expect_best(stage, middle, low)
     await stage.node.store(high)
     await expect_best(stage, high)
