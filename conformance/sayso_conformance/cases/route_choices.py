@@ -24,7 +24,7 @@ from .parties import (
     next_hop,
     receipt_for,
 )
-from .routes import expect_route, hub, parcel_for, uplink
+from .routes import expect_route, hub, parcel_for, uplink, way_back_or_long_wait
 
 case = Section("routes", "routing")
 
@@ -347,13 +347,7 @@ async def waiting_parcels_follow_a_new_route(stage: Stage) -> None:
 @case("MAIL-2 MAIL-8 MAIL-4", transit=True)
 async def duplicate_keeps_its_source(stage: Stage) -> None:
     """A duplicate by another peer, with no higher attempt, changes neither source nor `hops`."""
-    recipient, relay = Author(), Author()
-    source, long = await hub(stage, "source", recipient), await stage.peer("long", extensions=MAIL)
-    await stage.node.store(
-        long.author.card(stage.node.id, relay.node, transit=True),
-        relay.card(long.node, recipient.node, transit=True),
-        recipient.card(relay.node, source.node),
-    )
+    recipient, source, long = await way_back_or_long_wait(stage)
     ann, parcel = await correspondent(stage, "ann"), parcel_for(recipient.node)
     expect("The outcome", await source.carry(parcel, hops=4, attempt=2), "stored")
     expect("A higher attempt", await source.carry(parcel, hops=9, attempt=3), "duplicate")

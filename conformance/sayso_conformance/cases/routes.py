@@ -2,6 +2,7 @@
 
 from ..harness.case import Section
 from ..harness.checks import expect, expect_absent, expect_among
+from ..harness.peer import Peer
 from ..harness.session import Session, refused
 from ..harness.stage import Stage
 from ..wire.author import UNKNOWN_KIND, Author
@@ -37,6 +38,18 @@ async def uplink(stage: Stage, name: str) -> Session:
     session = await (await joined(stage, name, MAIL)).be_dialled()
     await session.store(session.author.card(stage.node.id, transit=True))
     return session
+
+
+async def way_back_or_long_wait(stage: Stage) -> tuple[Author, Session, Peer]:
+    """A recipient, a connected hub beside it, and a hub two hops from it that is not connected."""
+    recipient, relay = Author(), Author()
+    source, long = await hub(stage, "source", recipient), await stage.peer("long", extensions=MAIL)
+    await stage.node.store(
+        long.author.card(stage.node.id, relay.node, transit=True),
+        relay.card(long.node, recipient.node, transit=True),
+        recipient.card(relay.node, source.node),
+    )
+    return recipient, source, long
 
 
 async def expect_route(stage: Stage, to: bytes, expected: str, *sessions: Session) -> None:
@@ -125,13 +138,7 @@ async def not_back_along_a_path(stage: Stage) -> None:
 @case("MAIL-2 MAIL-7", transit=True)
 async def not_back_while_it_waits(stage: Stage) -> None:
     """A parcel whose only way on is not connected waits for that, and does not go back."""
-    recipient, relay = Author(), Author()
-    source, long = await hub(stage, "source", recipient), await stage.peer("long", extensions=MAIL)
-    await stage.node.store(
-        long.author.card(stage.node.id, relay.node, transit=True),
-        relay.card(long.node, recipient.node, transit=True),
-        recipient.card(relay.node, source.node),
-    )
+    recipient, source, long = await way_back_or_long_wait(stage)
     expect("The outcome", await source.carry(parcel := parcel_for(recipient.node)), "stored")
     expect_among("The parcels in custody", await stage.node.held(), [parcel])
     await source.settle()
