@@ -102,7 +102,13 @@ def dies_of_packing(request, ask):
     return reply
 
 
-RELAYS = hostile, format_only, weightless, loses_mail, drops_leavers, dies_of_packing
+def dawdles(request, ask):
+    if request["op"] == "claim":
+        time.sleep(1.6)
+    return ask(request)
+
+
+RELAYS = hostile, format_only, weightless, loses_mail, drops_leavers, dies_of_packing, dawdles
 
 match sys.argv[1:]:
     case ["exits"]:

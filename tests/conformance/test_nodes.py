@@ -7,7 +7,7 @@ from itertools import product
 
 import pytest
 
-from sayso_conformance.cases import CASES
+from sayso_conformance.cases import CASES, select
 from sayso_conformance.spec import PROFILES
 from tests.conformance.running import fake, not_passed, report, suite, typescript
 from tests.support import LONG, free_port
@@ -68,6 +68,12 @@ def test_the_typescript_node_passes_the_cases_of_its_profiles(share):
     # Each start of Node costs a fifth of a second, so a short run takes fewer.
     cases = sample(WRITTEN, 10) + sample(REPEATS, 60)
     passes(typescript(), typescript_profiles(), cases[share::SHARES])
+
+
+def test_a_slow_node_is_not_taken_for_one_that_a_neighbour_holds_up():
+    # These connections close at once, and so before a slow node has served anyone.
+    names = ("neighbours.peer-that-breaks-the-transport", "neighbours.peer-that-wants-and-vanishes")
+    passes(fake("dawdles"), PROFILES, select(globs=names))
 
 
 @pytest.mark.timeout(900)

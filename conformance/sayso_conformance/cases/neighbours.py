@@ -41,7 +41,15 @@ async def expect_service(stage: Stage, standing: Session) -> None:
     await standing.sync()
 
 
+async def seconds_to_serve(stage: Stage, standing: Session) -> float:
+    started = trio.current_time()
+    await expect_service(stage, standing)
+    return trio.current_time() - started
+
+
 async def is_closed(connection: Socket) -> bool:
+    if connection.fileno() < 0:  # The nuisance has reset it.
+        return True
     with suppress(OSError):
         while connection.is_readable():
             if not await connection.recv(1 << 16):
@@ -53,21 +61,22 @@ async def is_closed(connection: Socket) -> bool:
 async def despite(nuisance: Nuisance, stage: Stage) -> None:
     """A node that serves the others only once it has given up on the nuisance was held up by it.
 
-    That may well be within the suite's patience, so it is told by the order of the two. A slow
-    machine could bring the same order about once, but hardly every time.
+    That may well be within the suite's patience, so it is told by the order of the two. A node
+    that is merely slow shows the same order, but is as slow without the nuisance.
     """
     standing = await (await stage.peer("standing")).connect(["fresh"])
     for _ in range(_TRIES):
-        connection, started = await nuisance(stage), trio.current_time()
-        await expect_service(stage, standing)
-        seconds = trio.current_time() - started
-        if seconds < _SECONDS_THAT_COUNT_AS_A_WAIT or not await is_closed(connection):
-            # The nuisance now goes without a word, which must not hurt the node either.
-            reset(connection)
-            await expect_service(stage, standing)
+        connection = await nuisance(stage)
+        seconds = await seconds_to_serve(stage, standing)
+        came_after = seconds > _SECONDS_THAT_COUNT_AS_A_WAIT and await is_closed(connection)
+        # The nuisance now goes without a word, which must not hurt the node either.
+        reset(connection)
+        usual = await seconds_to_serve(stage, standing)
+        if not came_after or seconds < 2 * usual + _SECONDS_THAT_COUNT_AS_A_WAIT:
             return
-    actual = f"service after {seconds:.0f} s, once the node had closed that connection"
-    raise Failure(f"Other links, {_TRIES} times over", "service at once", actual)
+    expected = f"service in about {usual:.1f} s, as without that connection"
+    actual = f"service after {seconds:.1f} s, once that connection had closed"
+    raise Failure(f"Other links, {_TRIES} times over", expected, actual)
 
 
 def nuisance(*, in_websockets_too: bool = False) -> Callable[[Nuisance], Nuisance]:
