@@ -34,7 +34,7 @@ test: $(MODEL) $(CWT) .venv-openai-agents/.installed $(TS_BUILD) $(AGENTS)
 
 # The same tests at their full counts of seeds, histories and kill rounds, and then the fuzzer, briefly.
 long: $(MODEL) $(CWT) $(EXAMPLES) $(TS_BUILD) $(AGENTS)
-	SAYSO_TEST_LONG=1 $(BIN)/pytest -q -n 3 --dist worksteal --timeout 0
+	SAYSO_TEST_LONG=1 $(BIN)/pytest -q -n 3 --dist worksteal
 	$(MAKE) fuzz FUZZ_SECONDS=30
 
 fuzz: .venv/.fuzz

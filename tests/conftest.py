@@ -38,6 +38,7 @@ _SLOW_FOLDERS = (
 _SLOW_FOLDERS += ("node/interfaces/setup",)  # Each setup makes a node, and writes files durably.
 _SLOW_FIXTURES = {"serve", "repo", "model_files"}
 _PROCESS_EVENTS = {"subprocess.Popen", "os.fork", "os.forkpty", "os.posix_spawn", "os.system"}
+_SECONDS_FOR_A_LONG_TEST = 3600
 
 
 def pytest_addoption(parser):
@@ -51,6 +52,8 @@ def pytest_collection_modifyitems(config, items):
     for item in items:
         if any(map(item.path.is_relative_to, folders)) or _SLOW_FIXTURES & {*item.fixturenames}:
             item.add_marker(pytest.mark.slow)
+        if support.LONG:
+            item.add_marker(pytest.mark.timeout(_SECONDS_FOR_A_LONG_TEST))
     if config.getoption("quick"):
         config.hook.pytest_deselected(items=[i for i in items if i.get_closest_marker("slow")])
         items[:] = [each for each in items if not each.get_closest_marker("slow")]

@@ -51,7 +51,6 @@ def is_accident(result, mutant):
 
 
 # Starting an adapter costs more than catching a mutant, so many share one.
-@pytest.mark.timeout(900)
 @pytest.mark.parametrize("share", range(SHARES))
 async def test_each_mutant_is_caught_by_a_case_that_names_its_requirement(share, tmp_path):
     choice, escapes = tmp_path / "mutant", []

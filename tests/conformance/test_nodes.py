@@ -49,20 +49,17 @@ def passes(adapter, profiles, cases, *options):
     assert (status, result["passed"]) == (0, len(cases) - len(lacked))
 
 
-@pytest.mark.timeout(900)
 @pytest.mark.parametrize("share", range(SHARES))
 def test_the_reference_passes_the_cases(share):
     passes("reference", PROFILES, (sample(WRITTEN, 3) + sample(REPEATS, 40))[share::SHARES])
 
 
-@pytest.mark.timeout(900)
 def test_the_reference_passes_over_websocket(monkeypatch):
     # The suite's links are on loopback, so the user's proxy must play no part.
     monkeypatch.setenv("HTTPS_PROXY", f"http://127.0.0.1:{free_port()}")
     passes("reference", PROFILES, sample([it for it in WRITTEN if not it.long], 36), "--websocket")
 
 
-@pytest.mark.timeout(900)
 @pytest.mark.parametrize("share", range(SHARES if LONG else 1))
 def test_the_typescript_node_passes_the_cases_of_its_profiles(share):
     # Each start of Node costs a fifth of a second, so a short run takes fewer.
@@ -76,7 +73,6 @@ def test_a_slow_node_is_not_taken_for_one_that_a_neighbour_holds_up():
     passes(fake("dawdles"), PROFILES, select(globs=names))
 
 
-@pytest.mark.timeout(900)
 def test_the_two_nodes_interoperate_in_every_cell():
     status, result = report(
         "interop", "--adapter", "reference", "--adapter", typescript(), "--jobs", 1, *PATIENCE
@@ -90,7 +86,6 @@ def test_the_two_nodes_interoperate_in_every_cell():
     assert sorted(grouped) == list(product(able, repeat=3))
 
 
-@pytest.mark.timeout(3_000)
 def test_the_two_nodes_agree_on_random_histories():
     adapters = ["--adapter", "reference", "--adapter", typescript()]
     count = 500 if LONG else 8

@@ -4,7 +4,6 @@ import json
 import shlex
 import subprocess
 
-import pytest
 import trio
 
 from sayso_conformance.cases import select
@@ -29,7 +28,6 @@ def test_every_mutant_has_its_case():
     assert {it["name"] for file in files for it in json.loads(file.read_text())} == {*CATCHES}
 
 
-@pytest.mark.timeout(900)
 async def test_each_mutant_fails_its_case(tmp_path):
     *node, _ = shlex.split(typescript())
     build = [*node, TYPESCRIPT_ADAPTER.with_name("mutate.js"), tmp_path, *RUN]

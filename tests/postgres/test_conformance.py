@@ -4,8 +4,6 @@ import shlex
 import sys
 from pathlib import Path
 
-import pytest
-
 from sayso_conformance.cases import CASES
 from tests.conformance.running import not_passed, report
 from tests.support import LONG
@@ -24,7 +22,6 @@ _SLOW = {each.name for each in CASES if each.slow or each.repeats or "limits." i
 _SHARE = {"mail.node-opens-mail", *[each for each in HUB_CASES if each not in _SLOW][::36]}
 
 
-@pytest.mark.timeout(1800)
 def test_a_hub_passes_its_cases(url, monkeypatch):
     monkeypatch.setenv("SAYSO_TEST_DATABASE", url)
     monkeypatch.chdir(Path(__file__).parents[2])

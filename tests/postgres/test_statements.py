@@ -4,7 +4,6 @@ import sys
 from pathlib import Path
 
 import psycopg
-import pytest
 
 from sayso_router.errors import StoreError
 from sayso_router.store import queries
@@ -54,7 +53,6 @@ def refused(db, statements):
     return found
 
 
-@pytest.mark.timeout(900)
 def test_postgres_can_plan_every_statement_of_a_simulated_group(hub, monkeypatch):
     statements = record(monkeypatch)
     for seed in range(1, 30) if LONG else [4]:

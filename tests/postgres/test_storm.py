@@ -8,8 +8,6 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from itertools import count
 
-import pytest
-
 from sayso import Node
 from tests.postgres.looking import ask, claims, connected, has_card, statuses, texts
 from tests.support import LONG, free_port, router_of, until
@@ -108,7 +106,6 @@ class Storm:
             assert texts(reader) == self.sent[reader.id]
 
 
-@pytest.mark.timeout(300 * ROUNDS)
 def test_every_reader_ends_with_everything_and_mail_arrives_once(
     own_postgres, make_hub, make_node, serve, serving, quick_redialling
 ):
