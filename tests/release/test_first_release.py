@@ -6,7 +6,8 @@ from functools import partial
 
 import pytest
 
-from tests.conformance.running import report
+from sayso_conformance.cases import select
+from tests.conformance.running import not_passed, report
 from tests.release.installing import ROOT, call, install, installs
 from tests.release.sample import cut_to
 from tests.support import run_json, until
@@ -24,9 +25,21 @@ def programs(tmp_path_factory):
     return programs
 
 
-def test_it_links_to_todays_node_directly_and_through_either_hub(programs):
-    old = shlex.join([str(programs / "python"), "-m", "sayso.faces.adapter"])
-    status, result = report("interop", "--adapter", "reference", "--adapter", old, "--timeout", 60)
+@pytest.fixture
+def adapter(programs):
+    return ["--adapter", shlex.join([str(programs / "python"), "-m", "sayso.faces.adapter"])]
+
+
+def test_it_still_conforms(adapter):
+    cases = [it for it in select(["format", "link", "routing", "beliefs"]) if not it.repeats]
+    chosen = [f"--case={it.name}" for it in cases]
+    status, result = report("run", *adapter, *chosen, "--jobs", 4, "--timeout", 60)
+    assert not_passed(result) == []
+    assert (status, result["passed"]) == (0, len(cases))
+
+
+def test_it_links_to_todays_node_directly_and_through_either_hub(adapter):
+    status, result = report("interop", "--adapter", "reference", *adapter, "--timeout", 60)
     assert [it for it in result["cells"] if it["status"] != "passed"] == []
     assert (status, result["passed"]) == (0, 12)
 

@@ -49,6 +49,22 @@ def test_a_repeat_is_answered_after_the_first_receipt_has_expired(nodes):
     assert len(bob.router.custody.unexpired(bob.clock.now)) == 1
 
 
+def test_a_stream_of_mail_is_left_when_a_lost_piece_of_it_comes_back(nodes, tmp_path):
+    ann, bob = nodes
+
+    def write(node):
+        return node.post.send(Heading("mail", "a", to=bob.id, expires=ann.clock.now + DAY), "hi")
+
+    # A node of the same name draws the same keys and streams, as if from a copy of the disk.
+    with closing(Node(tmp_path / "copy", "ann", ann.clock)) as copy:
+        for node in (ann, copy):
+            Pair(bob.join(node.invite()), node.listen(), ann.clock).settle()
+        assert write(copy).stream == write(ann).stream
+        lost = write(ann)
+        copy.post.take([Parcel(lost.item, 0, 0)], None)
+        assert write(copy).stream != lost.stream
+
+
 async def test_a_lasting_connection_that_times_out_is_dialled_again_soon(nodes, autojump_clock):
     server, scope, waits = Server(nodes[0].router, nodes[0].post), trio.CancelScope(), []
     ended = trio.current_time()

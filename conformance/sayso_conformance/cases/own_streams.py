@@ -11,7 +11,15 @@ from ..wire.author import AREA, Claim, hex_ids, statement
 from ..wire.emission import MAX_ITEM, SALT, Emission, now
 from .emissions import expect_chained, expect_sound, own
 from .outlook import believed, expect_digest
-from .parties import card_of, correspondent, mail_from_node, receipt_for
+from .parties import (
+    MAIL,
+    SECONDS_TO_RETRY,
+    card_of,
+    correspondent,
+    handed,
+    mail_from_node,
+    receipt_for,
+)
 from .revocation import expect_rotation_keeps
 
 case = Section("emissions", "format")
@@ -198,23 +206,18 @@ async def local_acts_outlive_a_rotation(stage: Stage) -> None:
     expect("Erasures in the node's packet", [it for it in held if it.kind == "erasure"], [])
 
 
-@case("EM-21", profile="routing", transit=True, stays_up=True)
+@case("EM-20", profile="routing", transit=True, stays_up=True)
 async def lost_mail_comes_back(stage: Stage) -> None:
-    """A stream of mail is left once the node takes custody of a piece of it that it had lost."""
-    peer, actors = await stage.peer("ann", extensions=["mail"]), ("by-link", "by-packet")
-
-    async def write() -> list[Emission]:
-        ann = await peer.connect()
-        return [(await mail_from_node(stage, ann, to_actor=it)).emission for it in actors]
-
+    """A restored node passes on mail of its own that it had lost, and what it wrote instead."""
+    peer = await stage.peer("ann", extensions=MAIL)
     await stage.node.store(peer.author.card(stage.node.id))
-    await write()
+    await mail_from_node(stage, await peer.connect())
     await stage.node.back_up()
-    lost = await write()
+    lost = (await mail_from_node(stage, await peer.connect(), "lost")).emission
     await stage.node.roll_back()
-    hop = await correspondent(stage, "hop")
-    outcomes = [await hop.carry(lost[0]), await stage.node.admit(lost[1])]
-    taken = [it for it, outcome in zip(lost, outcomes, strict=True) if outcome == "stored"]
-    if not taken:
+    instead = await stage.node.send(peer.node, "instead")
+    if await (await correspondent(stage, "hop")).carry(lost) != "stored":
         raise Inapplicable("The node does not take custody of its own mail.")
-    expect_streams_left(await write(), taken)
+    ann = await peer.connect()
+    for parcel_id in (lost.id, instead):
+        await handed(ann, parcel_id, allowance=SECONDS_TO_RETRY)
