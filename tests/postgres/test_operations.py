@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 import shlex
 import shutil
 import subprocess
@@ -95,6 +96,11 @@ def shape(value):
     return list(map(shape, value)) if isinstance(value, list) else type(value).__name__
 
 
+def timeless(result):
+    """The two are asked one after the other, so an age in a sentence may have moved on."""
+    return re.sub(r"\d+[smhd] ago|just now", "some time ago", json.dumps(result))
+
+
 def compare(name, results, *, is_unchanged):
     """Until something has been written, the two say the very same."""
     codes = tuple(each.get("code") for each in results)
@@ -106,7 +112,7 @@ def compare(name, results, *, is_unchanged):
     first, second = ({k: v for k, v in each.items() if k not in VARYING} for each in results)
     assert shape(first) == shape(second), name
     if is_unchanged and not codes[0]:
-        assert json.dumps(first) == json.dumps(second), name
+        assert timeless(first) == timeless(second), name
 
 
 def test_every_command_does_the_same_on_both(filled, hubs, capsys, monkeypatch):
